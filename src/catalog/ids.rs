@@ -1,0 +1,51 @@
+//! The spellings that hosts and gateways give one model.
+
+/// Reduces any known spelling to the catalog's key, such as `haiku-4-5`.
+///
+/// Only decoration is removed. What is left must match exactly, because `opus-5` is a prefix of
+/// `opus-5-5` and has another price.
+pub fn normalise(id: &str) -> String {
+    let id = id.trim().to_ascii_lowercase();
+    let mut name = id.rsplit_once("claude-").map_or(id.as_str(), |(_, name)| name);
+    name = name.strip_suffix("[1m]").unwrap_or(name);
+    name = name.split_once('@').map_or(name, |(name, _)| name);
+    name = strip_last_word(name, is_bedrock_version);
+    name = strip_last_word(name, |word| word == "latest" || is_date(word));
+    name.replace('.', "-")
+}
+
+fn strip_last_word(name: &str, is_decoration: impl Fn(&str) -> bool) -> &str {
+    name.rsplit_once('-').filter(|(_, word)| is_decoration(word)).map_or(name, |(rest, _)| rest)
+}
+
+fn is_date(word: &str) -> bool {
+    word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_bedrock_version(word: &str) -> bool {
+    word.strip_prefix('v').is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit() || b == b':'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::normalise;
+
+    #[test]
+    fn decorations_go_and_versions_stay() {
+        for (id, key) in [
+            ("claude-haiku-4-5-20251001", "haiku-4-5"),
+            ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "haiku-4-5"),
+            ("anthropic.claude-opus-4-6-v1", "opus-4-6"),
+            ("claude-haiku-4-5@20251001", "haiku-4-5"),
+            ("claude-3-5-sonnet-v2@20241022", "3-5-sonnet"),
+            ("anthropic/claude-haiku-4.5", "haiku-4-5"),
+            ("databricks-claude-opus-5-5", "opus-5-5"),
+            ("claude-opus-4-6[1m]", "opus-4-6"),
+            ("claude-3-7-sonnet-latest", "3-7-sonnet"),
+            ("claude-opus-5-9", "opus-5-9"),
+            ("claude-opus-5-turbo", "opus-5-turbo"),
+        ] {
+            assert_eq!(normalise(id), key);
+        }
+    }
+}

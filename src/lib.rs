@@ -1,0 +1,7 @@
+//! Chat with Claude and its advisor in the terminal, and see what every block cost.
+//!
+//! Every source yields the same events, and one fold turns them into a conversation.
+//! docs/architecture.md has the map. The library serves the binary and its tests, and is not a stable API.
+
+pub mod catalog;
+pub mod model;

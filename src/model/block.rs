@@ -1,0 +1,327 @@
+//! The skeleton of a content block: enough to pair, filter and validate it without its body.
+
+use std::hash::{BuildHasher, Hash};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use strum::Display;
+
+use super::json::{self, Str};
+use super::{Body, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Assistant,
+    System,
+    #[serde(other)]
+    User,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Harness(Harness),
+    Thinking,
+    Call(Tool),
+    Result(Tool),
+    /// An image or a document.
+    Media,
+    Compaction,
+    Fallback,
+    Other,
+    /// Not a block, and never sent.
+    Notice(Notice),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Client,
+    Server,
+    Advisor,
+}
+
+/// Text in a user message that the user's program wrote, not the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Harness {
+    Command,
+    Output,
+    Interrupt,
+    Reminder,
+    Summary,
+    /// A text file that was attached to a prompt.
+    Attachment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    Info,
+    Setting,
+    Command,
+    Warning,
+    Error,
+    /// Why the entry's exchange ended as it did; the words come from the exchange.
+    Outcome,
+    /// The turn's prompt went back to the composer, and the turn is never sent.
+    Withdrawn,
+    /// The turn asks for a summary, and is never sent.
+    Summarising,
+    /// History starts again here.
+    Compacted,
+    /// History starts again here, except for the turn before.
+    CompactedOlder,
+    /// Earlier encrypted advice is left out from here on.
+    DroppedAdvice,
+    /// Earlier thinking is left out from here on.
+    DroppedThinking,
+    /// This server rejects advisor blocks unless the tool is attached.
+    AdviceNeedsTool,
+    Damage,
+    /// The file ends inside a line, which may yet be finished.
+    Torn,
+    /// A record or event of a type that we do not know.
+    Unknown,
+    Bookkeeping,
+}
+
+impl Notice {
+    /// Whether the notice changes what is sent from then on.
+    pub fn shapes_history(self) -> bool {
+        use Notice::*;
+        matches!(
+            self,
+            Withdrawn | Summarising | Compacted | CompactedOlder | DroppedAdvice | DroppedThinking | AdviceNeedsTool
+        )
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u16 {
+        const EMPTY = 1;
+        /// Empty, or white space alone.
+        const BLANK = 1 << 1;
+        const UNSIGNED = 1 << 2;
+        const FAILED = 1 << 3;
+        const ENCRYPTED = 1 << 4;
+        const TRUNCATED = 1 << 5;
+        /// The block never got its `content_block_stop`.
+        const UNFINISHED = 1 << 6;
+        /// The server took the block back; it is no part of the message.
+        const RETRACTED = 1 << 7;
+        const BAD_INPUT = 1 << 8;
+        const LONE_SURROGATE = 1 << 9;
+        /// A result whose chain of parents misses its call.
+        const ASTRAY = 1 << 10;
+        /// A notice that the program which logged it turns into a message.
+        const IN_HISTORY = 1 << 11;
+        /// A call that starts a sub-agent.
+        const DELEGATES = 1 << 12;
+    }
+}
+
+/// A hash that stands in for an id, so that skeletons hold no strings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Digest(pub u64);
+
+impl Digest {
+    pub fn of(value: impl Hash) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one(value))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Skeleton {
+    pub kind: Kind,
+    pub marks: Marks,
+    /// The id of the call that this block makes or answers.
+    pub call: Digest,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub skeleton: Skeleton,
+    pub body: Body,
+    pub line: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+struct Fields<'a> {
+    #[serde(rename = "type")]
+    kind: Str<'a>,
+    id: Option<Str<'a>>,
+    tool_use_id: Option<Str<'a>>,
+    name: Option<Str<'a>>,
+    text: Option<&'a RawValue>,
+    signature: Option<&'a RawValue>,
+    input: Option<&'a RawValue>,
+    content: Option<&'a RawValue>,
+    is_error: Option<bool>,
+}
+
+impl Skeleton {
+    pub fn bare(kind: Kind) -> Self {
+        Self { kind, marks: Marks::empty(), call: Digest::default() }
+    }
+
+    /// Reads a block, or a bare string that stands for a text block.
+    pub fn scan(block: &str) -> Self {
+        Self::scan_as(block, false)
+    }
+
+    /// Also recognises the wrappers that agent programs put in user messages.
+    pub fn scan_user(block: &str) -> Self {
+        Self::scan_as(block, true)
+    }
+
+    fn scan_as(block: &str, from_harness: bool) -> Self {
+        let text = |quoted: &str| {
+            let kind = Harness::of(quoted).filter(|_| from_harness).map_or(Kind::Text, Kind::Harness);
+            Self { marks: blankness(quoted), ..Self::bare(kind) }
+        };
+        if block.starts_with('"') {
+            return text(block);
+        }
+        let fields: Fields = serde_json::from_str(block).unwrap_or_default();
+        let mut marks = Marks::empty();
+        let kind = match &*fields.kind {
+            "text" => return text(fields.text.map_or("\"\"", RawValue::get)),
+            "thinking" => {
+                marks.set(Marks::UNSIGNED, fields.signature.is_none_or(|signature| signature.get() == "\"\""));
+                Kind::Thinking
+            }
+            "redacted_thinking" => Kind::Thinking,
+            "tool_use" => Kind::Call(Tool::Client),
+            "server_tool_use" if fields.name.as_deref() == Some("advisor") => Kind::Call(Tool::Advisor),
+            "server_tool_use" | "mcp_tool_use" => Kind::Call(Tool::Server),
+            "tool_result" => Kind::Result(Tool::Client),
+            "advisor_tool_result" => Kind::Result(Tool::Advisor),
+            name if name.ends_with("_tool_result") => Kind::Result(Tool::Server),
+            "image" | "document" => Kind::Media,
+            "compaction" => Kind::Compaction,
+            "fallback" => Kind::Fallback,
+            _ => Kind::Other,
+        };
+        let content = fields.content.map_or("\"\"", RawValue::get);
+        let id = match kind {
+            Kind::Call(_) => {
+                marks.set(Marks::BAD_INPUT, !fields.input.is_some_and(|input| input.get().starts_with('{')));
+                marks.set(Marks::DELEGATES, matches!(fields.name.as_deref(), Some("Task" | "Agent")));
+                fields.id
+            }
+            Kind::Result(_) => {
+                marks = result_marks(content);
+                marks.set(Marks::FAILED, marks.contains(Marks::FAILED) || fields.is_error == Some(true));
+                fields.tool_use_id
+            }
+            _ => None,
+        };
+        let is_flat = kind == Kind::Thinking || (kind == Kind::Result(Tool::Client) && content.starts_with('"'));
+        if !is_flat && json::too_deep(block) {
+            return Self::bare(Kind::Notice(Notice::Damage));
+        }
+        Self { kind, marks, call: id.map(|id| Digest::of(&*id)).unwrap_or_default() }
+    }
+
+    pub fn is(&self, marks: Marks) -> bool {
+        self.marks.intersects(marks)
+    }
+
+    /// Marks a text block as written by the user's program.
+    pub fn written_by(self, harness: Option<Harness>) -> Self {
+        harness
+            .filter(|_| self.kind == Kind::Text)
+            .map_or(self, |harness| Self { kind: Kind::Harness(harness), ..self })
+    }
+
+    pub fn harness(&self) -> Option<Harness> {
+        if let Kind::Harness(harness) = self.kind { Some(harness) } else { None }
+    }
+
+    /// Whether such a block in a user message begins a new turn.
+    pub fn opens_turn(&self) -> bool {
+        matches!(self.kind, Kind::Text | Kind::Media | Kind::Harness(Harness::Command))
+    }
+}
+
+fn blankness(quoted: &str) -> Marks {
+    let starts_visibly =
+        quoted.as_bytes().get(1).is_some_and(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte));
+    match quoted {
+        "\"\"" => Marks::EMPTY | Marks::BLANK,
+        _ if !starts_visibly && json::string(quoted).is_some_and(|text| is_blank(&text)) => Marks::BLANK,
+        _ => Marks::empty(),
+    }
+}
+
+/// The server also counts the four ASCII separators as white space.
+pub fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
+}
+
+fn result_marks(content: &str) -> Marks {
+    let mut marks = Marks::empty();
+    if content.starts_with('{') {
+        let fields = json::fields(content);
+        let text = |name| json::find(&fields, name).and_then(json::string).unwrap_or_default();
+        marks.set(Marks::FAILED, text("type").ends_with("_error"));
+        marks.set(Marks::ENCRYPTED, text("type") == "advisor_redacted_result");
+        marks.set(Marks::TRUNCATED, text("stop_reason") == "max_tokens");
+    }
+    marks
+}
+
+impl Harness {
+    fn of(quoted: &str) -> Option<Self> {
+        const OPENINGS: [(&str, Harness); 12] = [
+            ("<command-name>", Harness::Command),
+            ("<command-message>", Harness::Command),
+            ("<bash-input>", Harness::Command),
+            ("<local-command-stdout>", Harness::Output),
+            ("<local-command-stderr>", Harness::Output),
+            ("<bash-stdout>", Harness::Output),
+            ("<task-notification>", Harness::Output),
+            ("[Request interrupted by user", Harness::Interrupt),
+            ("<local-command-caveat>", Harness::Reminder),
+            ("<system-reminder>", Harness::Reminder),
+            ("<ide_opened_file>", Harness::Reminder),
+            ("<ide_selection>", Harness::Reminder),
+        ];
+        let text = quoted.strip_prefix('"')?;
+        OPENINGS.iter().find(|(opening, _)| text.starts_with(opening)).map(|&(_, harness)| harness)
+    }
+}
+
+impl Block {
+    pub fn read(block: &str, origin: &Origin) -> Self {
+        Self::new(Skeleton::scan(block), block, origin)
+    }
+
+    pub fn new(skeleton: Skeleton, block: &str, origin: &Origin) -> Self {
+        let line = origin.line_of(block);
+        if skeleton.kind == Kind::Notice(Notice::Damage) {
+            let text = format!("a value nests deeper than the limit of {} levels, and was left out", json::MAX_DEPTH);
+            return Self::notice(Notice::Damage, &text, line);
+        }
+        Self { skeleton, body: origin.body(block), line }
+    }
+
+    /// A notice whose body is a record of the file, kept as it is.
+    pub fn record(notice: Notice, origin: &Origin, record: &str) -> Self {
+        let kind = Kind::Notice(if json::too_deep(record) { Notice::Damage } else { notice });
+        Self::new(Skeleton::bare(kind), record, origin)
+    }
+
+    pub fn notice(notice: Notice, text: &str, line: u32) -> Self {
+        Self { skeleton: Skeleton::bare(Kind::Notice(notice)), body: json::quote(text).as_str().into(), line }
+    }
+}
+
+/// The blocks of a message's `content`, which is an array or one string.
+pub fn content_blocks(content: &str) -> Vec<&str> {
+    if content.starts_with('"') { vec![content] } else { json::items(content) }
+}

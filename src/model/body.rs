@@ -1,0 +1,105 @@
+//! Where a piece of JSON is kept: in memory, or in a file that is read on demand.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
+
+use super::json;
+
+/// One of the files behind a conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SourceId(pub u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub source: SourceId,
+    pub offset: u64,
+    pub len: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Inline(Arc<str>),
+    Stored(Span),
+}
+
+/// Reads stored bodies, which keeps the model itself free of IO.
+pub trait Bodies {
+    fn read(&self, span: Span) -> io::Result<String>;
+}
+
+impl Body {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Inline(json) => json.len(),
+            Self::Stored(span) => span.len as usize,
+        }
+    }
+
+    pub fn json(&self, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
+        match self {
+            Self::Inline(json) => Ok(Cow::Borrowed(json)),
+            Self::Stored(span) => bodies.read(*span).map(Cow::Owned),
+        }
+    }
+
+    /// About the first `len` bytes.
+    pub fn start(&self, len: usize, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
+        match self {
+            Self::Stored(span) if self.size() > len => {
+                // One of four lengths in a row ends between two characters.
+                let mut cuts =
+                    (0..4).map(|shorter| bodies.read(Span { len: len.saturating_sub(shorter) as u32, ..*span }));
+                cuts.find(Result::is_ok).unwrap_or_else(|| bodies.read(*span)).map(Cow::Owned)
+            }
+            Self::Stored(_) => self.json(bodies),
+            Self::Inline(json) => Ok(json[..json.floor_char_boundary(len)].into()),
+        }
+    }
+
+    /// The body as a content block: a message's `content` may be a bare string.
+    pub fn block_json(&self, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
+        self.json(bodies).map(as_block)
+    }
+}
+
+pub fn as_block(json: Cow<'_, str>) -> Cow<'_, str> {
+    if json.starts_with('"') { format!(r#"{{"type":"text","text":{json}}}"#).into() } else { json }
+}
+
+pub fn text_block(text: &str) -> String {
+    as_block(json::quote(text).into()).into_owned()
+}
+
+impl From<&str> for Body {
+    fn from(json: &str) -> Self {
+        Self::Inline(json::one_line(json).into())
+    }
+}
+
+/// The record that is being read. Slices of it become spans, and anything else is kept inline.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    pub text: &'a str,
+    /// Where `text` is stored, if anywhere.
+    pub span: Option<Span>,
+    pub line: u32,
+    /// The offsets of the line breaks in `text`, when it is a pretty-printed document.
+    pub breaks: &'a [usize],
+}
+
+impl Origin<'_> {
+    pub fn body(&self, part: &str) -> Body {
+        match (self.span, json::range_in(self.text, part)) {
+            (Some(span), Some(range)) => {
+                Body::Stored(Span { offset: span.offset + range.start as u64, len: range.len() as u32, ..span })
+            }
+            _ => part.into(),
+        }
+    }
+
+    pub fn line_of(&self, part: &str) -> u32 {
+        let start = json::range_in(self.text, part).map_or(0, |range| range.start);
+        self.line + self.breaks.partition_point(|&at| at < start) as u32
+    }
+}

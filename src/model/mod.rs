@@ -1,0 +1,31 @@
+//! Events, and the conversation that they fold into. No IO and no clock.
+
+pub mod advisor;
+mod block;
+mod body;
+mod conversation;
+mod event;
+mod exchange;
+mod fold;
+pub mod harness;
+pub mod history;
+pub mod json;
+mod partial;
+pub mod rules;
+pub mod secrets;
+mod sent;
+pub mod sse;
+mod time;
+mod usage;
+mod wire;
+
+pub use block::{Block, Digest, Harness, Kind, Marks, Notice, Role, Skeleton, Tool, content_blocks, is_blank};
+pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
+pub use conversation::{Content, Conversation, Entry, EntryId, ExchangeId, ThreadId, TurnId};
+pub use event::{Change, Event, Fact, Request, RequestKey, ThreadKey, TurnKey};
+pub use exchange::{Cause, Exchange, Failure, MessageFields, Provenance, Reply, State, StopReason, Traffic, WireLog};
+pub use partial::Partial;
+pub use sent::{ADVISOR_TOOL, Sent, Setup, WholeRequest, advisor_tool};
+pub use time::Moment;
+pub use usage::{Pass, PassKind, Reported, Terms, Tier, Tokens, Usage};
+pub use wire::{Delta, Step, WireEvent};

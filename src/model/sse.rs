@@ -1,0 +1,87 @@
+//! Server-sent events: bytes in, the `data` of each event out.
+//!
+//! One decoder serves the network, the proxy and files. Files need what stream crates do not give:
+//! line-by-line input, and a last event that has no blank line after it.
+
+/// The most that one line, event or document may hold.
+pub const MAX_RECORD: usize = 128 << 20;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("one event is larger than the limit of 128 MB")]
+pub struct TooLarge;
+
+#[derive(Default)]
+pub struct Decoder {
+    unfinished_line: Vec<u8>,
+    after_carriage_return: bool,
+    data: String,
+}
+
+impl Decoder {
+    /// Lines are framed as bytes and decoded whole, so a chunk may end inside a character.
+    pub fn push(&mut self, mut chunk: &[u8], emit: &mut impl FnMut(&str)) -> Result<(), TooLarge> {
+        while let Some(end) = memchr::memchr2(b'\n', b'\r', chunk) {
+            let ends_crlf = end == 0 && chunk[0] == b'\n' && self.after_carriage_return;
+            self.after_carriage_return = chunk[end] == b'\r';
+            if !self.unfinished_line.is_empty() {
+                let line = [&std::mem::take(&mut self.unfinished_line), &chunk[..end]].concat();
+                self.line(&String::from_utf8_lossy(&line), emit);
+            } else if !ends_crlf {
+                self.line(&String::from_utf8_lossy(&chunk[..end]), emit);
+            }
+            chunk = &chunk[end + 1..];
+        }
+        self.after_carriage_return &= chunk.is_empty();
+        self.unfinished_line.extend_from_slice(chunk);
+        if self.unfinished_line.len() + self.data.len() > MAX_RECORD { Err(TooLarge) } else { Ok(()) }
+    }
+
+    pub fn line(&mut self, line: &str, emit: &mut impl FnMut(&str)) {
+        if let Some(data) = data_of(line.trim_start_matches('\u{feff}')) {
+            if !self.data.is_empty() {
+                self.data.push('\n');
+            }
+            self.data.push_str(data);
+        } else if line.is_empty() || line.starts_with("event:") {
+            self.dispatch(emit);
+        }
+    }
+
+    /// Ends the input. Captures often lack the blank line that would end the last event.
+    pub fn finish(&mut self, emit: &mut impl FnMut(&str)) {
+        let line = std::mem::take(&mut self.unfinished_line);
+        self.line(&String::from_utf8_lossy(&line), emit);
+        self.dispatch(emit);
+    }
+
+    fn dispatch(&mut self, emit: &mut impl FnMut(&str)) {
+        if !self.data.is_empty() {
+            emit(&self.data);
+            self.data.clear();
+        }
+    }
+}
+
+pub fn data_of(line: &str) -> Option<&str> {
+    line.strip_prefix("data:").map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_split_and_any_line_ending_give_the_same_events() {
+        for ending in ["\n", "\r\n", "\r"] {
+            let stream =
+                "\u{feff}data: é🦀\n\n: comment\nevent: x\ndata: a\ndata: b\n\ndata:last".replace('\n', ending);
+            for size in 1..=stream.len() {
+                let (mut decoder, mut events) = (Decoder::default(), Vec::new());
+                let mut emit = |data: &str| events.push(data.to_owned());
+                stream.as_bytes().chunks(size).for_each(|chunk| decoder.push(chunk, &mut emit).unwrap());
+                decoder.finish(&mut emit);
+                assert_eq!(events, ["é🦀", "a\nb", "last"], "{ending:?} in chunks of {size}");
+            }
+        }
+    }
+}
