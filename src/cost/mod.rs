@@ -1,0 +1,15 @@
+//! Money: bills, running totals, reports, what-ifs and cache explanations.
+
+mod amount;
+mod bill;
+pub mod cache;
+mod distinct;
+mod ledger;
+mod rates;
+pub mod statement;
+pub mod whatif;
+
+pub use amount::{Amount, Certainty};
+pub use bill::{Bill, Charge};
+pub use ledger::{Ledger, Tally};
+pub use rates::Rates;
