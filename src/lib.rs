@@ -6,3 +6,5 @@
 pub mod catalog;
 pub mod model;
 pub mod cost;
+pub mod platform;
+pub mod transcript;

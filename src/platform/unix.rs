@@ -1,0 +1,118 @@
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Pid, Signal};
+use tokio::signal::unix::{self as signal, SignalKind};
+
+use super::Interruption;
+
+pub const DEFAULT_EDITOR: &str = "vi";
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.read_at(buffer, offset)
+}
+
+pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
+/// Changes when a path comes to name another file.
+pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
+}
+
+/// Options that create a file which only its owner can read.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+pub fn make_private(file: &File) -> io::Result<()> {
+    file.set_permissions(std::fs::Permissions::from_mode(0o600))
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Gives the child a session of its own: no terminal, and a process group that can be ended whole.
+#[allow(unsafe_code)]
+pub fn detach(command: &mut Command) {
+    // SAFETY: `setsid` is async-signal-safe and touches no memory. The standard library has no stable
+    // way to call it, and a new process group alone could still open `/dev/tty`.
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+    }
+}
+
+/// Asks one process to end.
+pub fn terminate(process: u32) {
+    if let Some(process) = process.try_into().ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process(process, Signal::TERM);
+    }
+}
+
+pub fn kill_group(leader: u32) {
+    if let Some(leader) = leader.try_into().ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(leader, Signal::KILL);
+    }
+}
+
+/// Keeps children from reading our environment, and the key in it, through `/proc`.
+pub fn hide_own_environment() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+}
+
+/// Stops the process until the shell continues it.
+pub fn suspend() {
+    let _ = rustix::process::kill_process(rustix::process::getpid(), Signal::STOP);
+}
+
+/// A child's status as a shell would report it.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+}
+
+/// Whether a program must stay alive for what it copied to be pasted.
+pub fn clipboard_needs_owner() -> bool {
+    !cfg!(target_os = "macos")
+}
+
+pub struct Interruptions(Vec<(signal::Signal, Interruption)>);
+
+impl Interruptions {
+    /// A program that has put the terminal in raw mode must also hear of `Suspend`.
+    pub fn listen(for_suspend: bool) -> io::Result<Self> {
+        // With a handler in place, a write past a quota fails like one to a full disk, and does not kill us.
+        drop(signal::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
+        let mut wanted = vec![
+            (SignalKind::interrupt(), Interruption::Interrupt),
+            (SignalKind::terminate(), Interruption::Terminate),
+            (SignalKind::hangup(), Interruption::Terminate),
+            (SignalKind::quit(), Interruption::Terminate),
+        ];
+        wanted.extend(for_suspend.then(|| (SignalKind::from_raw(Signal::TSTP.as_raw()), Interruption::Suspend)));
+        wanted
+            .into_iter()
+            .map(|(kind, meaning)| Ok((signal::signal(kind)?, meaning)))
+            .collect::<io::Result<_>>()
+            .map(Self)
+    }
+
+    pub async fn next(&mut self) -> Interruption {
+        std::future::poll_fn(|context| {
+            let heard = self
+                .0
+                .iter_mut()
+                .find_map(|(signal, meaning)| signal.poll_recv(context).is_ready().then_some(*meaning));
+            heard.map_or(std::task::Poll::Pending, std::task::Poll::Ready)
+        })
+        .await
+    }
+}

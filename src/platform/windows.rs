@@ -1,0 +1,85 @@
+use std::fs::{File, Metadata, OpenOptions};
+use std::io;
+use std::os::windows::fs::{FileExt, MetadataExt};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use tokio::signal::windows::{self as signal, CtrlC, CtrlClose};
+
+use super::Interruption;
+
+pub const DEFAULT_EDITOR: &str = "notepad";
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.seek_read(buffer, offset)
+}
+
+pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    let mut written = 0;
+    while written < bytes.len() {
+        written += file.seek_write(&bytes[written..], offset + written as u64)?;
+    }
+    Ok(())
+}
+
+pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.creation_time(), 0)
+}
+
+/// Files under the user's profile are private to the user already.
+pub fn private_file() -> OpenOptions {
+    OpenOptions::new()
+}
+
+pub fn make_private(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)
+}
+
+pub fn detach(command: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}
+
+pub fn terminate(process: u32) {
+    kill_group(process);
+}
+
+pub fn kill_group(leader: u32) {
+    let mut command = super::child("taskkill");
+    let _ =
+        command.args(["/F", "/T", "/PID", &leader.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();
+}
+
+pub fn hide_own_environment() {}
+
+/// Windows has no job control.
+pub fn suspend() {}
+
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or(1)
+}
+
+pub fn clipboard_needs_owner() -> bool {
+    false
+}
+
+pub struct Interruptions(CtrlC, CtrlClose);
+
+impl Interruptions {
+    pub fn listen(_for_suspend: bool) -> io::Result<Self> {
+        Ok(Self(signal::ctrl_c()?, signal::ctrl_close()?))
+    }
+
+    pub async fn next(&mut self) -> Interruption {
+        tokio::select! {
+            _ = self.0.recv() => Interruption::Interrupt,
+            _ = self.1.recv() => Interruption::Terminate,
+        }
+    }
+}
