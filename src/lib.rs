@@ -8,3 +8,6 @@ pub mod model;
 pub mod cost;
 pub mod platform;
 pub mod transcript;
+pub mod config;
+pub mod api;
+pub mod chat;

@@ -1,0 +1,58 @@
+//! Talking to the Messages API, or to the scripted demo in its place.
+
+mod bursts;
+mod client;
+pub mod demo;
+pub mod endpoint;
+mod request;
+mod retry;
+
+use std::sync::Arc;
+
+pub use bursts::Bursts;
+pub use client::{Client, Delivery, root_cause};
+pub use endpoint::Endpoint;
+pub use request::{ADVISOR_BETA, API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
+pub use retry::{MAX_RETRIES, Retry};
+
+use crate::catalog::Catalog;
+use crate::model::secrets::{Secrets, recordable_headers};
+
+#[derive(Clone, Debug)]
+pub enum Backend {
+    Live(Arc<Client>),
+    Demo,
+}
+
+impl Backend {
+    pub fn is_demo(&self) -> bool {
+        matches!(self, Self::Demo)
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        match self {
+            Self::Live(client) => client.endpoint.secrets.clone(),
+            Self::Demo => Secrets::default(),
+        }
+    }
+
+    /// The headers that go with a request and may be kept, as a JSON object.
+    pub fn recordable_headers(&self, request: &Request) -> String {
+        match self {
+            Self::Live(client) => recordable_headers(endpoint::text_headers(&client.endpoint.headers_for(request))),
+            Self::Demo => recordable_headers(request.headers().iter().map(|(name, value)| (*name, value.as_str()))),
+        }
+    }
+
+    pub async fn send(&self, catalog: &Catalog, request: Request, mut deliver: impl FnMut(Delivery) + Send) {
+        match self {
+            Self::Live(client) => client.send(request, &mut deliver).await,
+            Self::Demo => {
+                for (pause, delivery) in demo::reply(catalog, &request) {
+                    tokio::time::sleep(pause).await;
+                    deliver(delivery);
+                }
+            }
+        }
+    }
+}
