@@ -11,3 +11,5 @@ pub mod transcript;
 pub mod config;
 pub mod api;
 pub mod chat;
+pub mod check;
+pub mod tap;
