@@ -13,3 +13,6 @@ pub mod api;
 pub mod chat;
 pub mod check;
 pub mod tap;
+pub mod render;
+pub mod report;
+pub mod export;

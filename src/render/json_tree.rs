@@ -1,0 +1,152 @@
+//! JSON as foldable rows. A value is only taken apart when its row is opened.
+
+use std::ops::Range;
+
+use super::{Ink, Line};
+use crate::model::json;
+
+/// How many rows are opened at first.
+const OPENING_ROWS: usize = 200;
+const OPENING_STRING: usize = 4000;
+
+enum Row {
+    Value {
+        depth: usize,
+        key: Option<String>,
+        range: Range<usize>,
+        is_open: bool,
+    },
+    /// One row of an opened string.
+    Text {
+        depth: usize,
+        line: Line,
+    },
+}
+
+impl Row {
+    fn depth(&self) -> usize {
+        let (Self::Value { depth, .. } | Self::Text { depth, .. }) = self;
+        *depth
+    }
+}
+
+pub struct JsonTree {
+    source: String,
+    rows: Vec<Row>,
+    width: usize,
+}
+
+impl JsonTree {
+    pub fn new(source: String, width: usize) -> Self {
+        let root = Row::Value { depth: 0, key: None, range: 0..source.len(), is_open: false };
+        let mut tree = Self { source, rows: vec![root], width };
+        for depth in 0..4 {
+            for index in (0..tree.rows.len()).rev() {
+                let is_wanted = |value: &str| depth < 2 && !value.starts_with('"') || value.len() < OPENING_STRING;
+                let is_opaque = matches!(&tree.rows[index], Row::Value { key: Some(key), .. } if key == "signature" || key == "data" || key.starts_with("encrypted"));
+                if tree.rows[index].depth() == depth
+                    && tree.rows.len() < OPENING_ROWS
+                    && !is_opaque
+                    && is_wanted(tree.value(index))
+                {
+                    tree.toggle(index);
+                }
+            }
+        }
+        tree
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The row of the value that a row belongs to.
+    fn owner(&self, index: usize) -> usize {
+        self.rows[..=index.min(self.rows.len() - 1)]
+            .iter()
+            .rposition(|row| matches!(row, Row::Value { .. }))
+            .unwrap_or(0)
+    }
+
+    /// The source of the value at a row.
+    pub fn value(&self, index: usize) -> &str {
+        match &self.rows[self.owner(index)] {
+            Row::Value { range, .. } => &self.source[range.clone()],
+            Row::Text { .. } => "",
+        }
+    }
+
+    fn can_open(&self, value: &str, indent: usize) -> bool {
+        if value.starts_with('"') {
+            value.len() + indent > self.width || value.contains("\\n")
+        } else {
+            value.starts_with(['{', '[']) && value.len() > 2
+        }
+    }
+
+    /// Opens or closes the value at a row, and returns that value's row.
+    pub fn toggle(&mut self, index: usize) -> usize {
+        let index = self.owner(index);
+        let Row::Value { depth, key, range, is_open } = &self.rows[index] else { return index };
+        let (value, depth, was_open) = (&self.source[range.clone()], depth + 1, *is_open);
+        if !self.can_open(value, depth * 2 + key.as_ref().map_or(0, |key| key.len() + 2)) {
+            return index;
+        }
+        let child =
+            |key, value| Some(Row::Value { depth, key, range: json::range_in(&self.source, value)?, is_open: false });
+        let children: Vec<_> = match value.as_bytes()[0] {
+            _ if was_open => Vec::new(),
+            b'{' => json::fields(value)
+                .into_iter()
+                .filter_map(|(key, value)| child(Some(key.into_owned()), value))
+                .collect(),
+            b'[' => json::items(value).into_iter().filter_map(|value| child(None, value)).collect(),
+            _ => {
+                let room = self.width.saturating_sub(depth * 2 + 2).max(10);
+                let text = json::string(value).unwrap_or_default();
+                text.lines()
+                    .flat_map(|line| Line::new(line, Ink::String).wrapped(room))
+                    .map(|line| Row::Text { depth, line })
+                    .collect()
+            }
+        };
+        let old = self.rows[index + 1..].iter().take_while(|row| row.depth() >= depth).count();
+        self.rows.splice(index + 1..index + 1 + old, children);
+        if let Row::Value { is_open, .. } = &mut self.rows[index] {
+            *is_open = !was_open;
+        }
+        index
+    }
+
+    pub fn line(&self, index: usize) -> Line {
+        let indent = Line::new(" ".repeat((self.rows[index].depth() * 2).min(self.width / 2)), Ink::Text);
+        let (key, value, is_open) = match &self.rows[index] {
+            Row::Text { line, .. } => return indent.and("  ", Ink::Text).then(line),
+            Row::Value { key, range, is_open, .. } => (key, &self.source[range.clone()], *is_open),
+        };
+        let start = &value[..value.floor_char_boundary(self.width * 4)];
+        let lead = indent.width() + 2 + key.as_ref().map_or(0, |key| key.len() + 2);
+        let marker = if is_open {
+            "▾ "
+        } else if self.can_open(start, lead) {
+            "▸ "
+        } else {
+            "  "
+        };
+        let line = key
+            .iter()
+            .fold(indent.and(marker, Ink::Muted), |line, key| line.and(key, Ink::Function).and(": ", Ink::Muted));
+        match (value.as_bytes().first(), is_open) {
+            (Some(b'{'), true) => line.and("{}", Ink::Faint),
+            (Some(b'['), true) => line.and("[]", Ink::Faint),
+            (_, true) => line,
+            (Some(b'{' | b'['), _) => line.and(json::one_line(start), Ink::Muted),
+            (Some(b'"'), _) => line.and(start, Ink::String),
+            _ => line.and(start, Ink::Number),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Source and width in, lines out. Nothing here knows the terminal.
+
+pub mod diff;
+mod document;
+pub mod figures;
+pub mod highlight;
+mod json_tree;
+mod line;
+pub mod markdown;
+mod pieces;
+pub mod rows;
+pub mod sanitise;
+mod table;
+pub mod theme;
+pub mod view;
+
+pub use document::{Document, Form, Section};
+pub use json_tree::JsonTree;
+pub use line::{Face, Ink, Line, Style, fitting, row_end, width_of};
+pub use table::Table;

@@ -1,0 +1,109 @@
+//! The one-line facts on an advisor card and under a turn.
+
+use std::time::Duration;
+
+use crate::catalog::Catalog;
+use crate::cost::{Bill, Ledger};
+use crate::model::advisor::Progress;
+use crate::model::{Conversation, EntryId, Kind, Moment, PassKind, Provenance, Tool, TurnId, json};
+use crate::render::figures;
+use crate::transcript::Transcript;
+
+/// Model, state, wait, tokens and cost. `now` drives the timer of a call that is still waiting.
+pub fn consultation(catalog: &Catalog, conversation: &Conversation, row: EntryId, now: Option<Moment>) -> Vec<String> {
+    let call = conversation.consultation(row);
+    let mut facts = Vec::from_iter(call.model.map(|model| catalog.short(model).to_owned()));
+    if call.progress != Progress::Advice {
+        facts.push(call.progress.to_string());
+    }
+    if let Some((exchange, now)) = call.awaited_in.map(|exchange| &conversation[exchange]).zip(now) {
+        facts.extend(conversation[row].at.max(exchange.started).map(|began| figures::clock(now.since(began))));
+        let ping = exchange
+            .traffic
+            .as_ref()
+            .and_then(|traffic| traffic.last_ping)
+            .filter(|ping| Some(*ping) >= conversation[row].at);
+        facts.extend(ping.map(|ping| format!("last ping {} ago", figures::clock(now.since(ping)))));
+    }
+    facts.extend(call.wait.map(figures::duration));
+    let billed_in = call.result.and_then(|result| conversation[result].exchange);
+    match call
+        .billed
+        .and_then(|(exchange, pass)| Bill::of(catalog, conversation, exchange).charges.into_iter().nth(pass))
+    {
+        Some(charge) => {
+            let cached = if charge.tokens.cache_read > 0 {
+                format!(" ({} cached)", figures::tokens(charge.tokens.cache_read))
+            } else {
+                String::new()
+            };
+            facts.push(format!("{} in{cached}", figures::tokens(charge.tokens.prompt())));
+            facts.push(format!("{} out", figures::tokens(charge.tokens.output)));
+            facts.push(if charge.rates.is_some() { charge.amount.to_string() } else { "unpriced".into() });
+        }
+        None if call.progress == Progress::Failed => {}
+        None => facts.extend(billed_in.map(|exchange| {
+            if conversation[exchange].is_open() { "usage comes at the end" } else { "usage not reported" }.to_owned()
+        })),
+    }
+    facts
+}
+
+/// From the turn's prompt to the last that was heard of it.
+pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<(Moment, Moment)> {
+    let turn = &conversation[turn];
+    let began = turn
+        .entries
+        .iter()
+        .take(8)
+        .find(|&&entry| conversation[entry].is_prompt())
+        .and_then(|&prompt| conversation[prompt].at);
+    let ended = turn.exchanges.iter().rev().find_map(|&exchange| conversation[exchange].last_heard)?;
+    Some((began.or(conversation[*turn.exchanges.first()?].started)?, ended))
+}
+
+/// Empty while the turn is running, or if there is nothing to say.
+pub fn turn(catalog: &Catalog, transcript: &Transcript, ledger: &Ledger, id: TurnId) -> Vec<String> {
+    let conversation = &transcript.conversation;
+    let (exchanges, mut facts) =
+        (conversation[id].exchanges.iter().map(|&exchange| &conversation[exchange]), Vec::new());
+    let last = exchanges.clone().rfind(|exchange| exchange.is_response());
+    if let Some(last) = last.filter(|_| !exchanges.clone().next_back().is_some_and(|latest| latest.is_open())) {
+        let tally = ledger.turn(conversation, id);
+        facts.extend(last.model().map(|model| catalog.short(model).to_owned()));
+        facts.extend(
+            turn_span(conversation, id)
+                .map(|(began, ended)| ended.since(began))
+                .filter(|span| *span > Duration::ZERO)
+                .map(figures::duration),
+        );
+        facts.push(tally.headline());
+        if last.provenance == Provenance::Inherited {
+            facts.push("inherited".into());
+        }
+        let passes = || last.reply.usage.iter().flat_map(|usage| usage.passes());
+        let was_used = tally.advisor_calls > 0
+            || passes().any(|pass| pass.kind == PassKind::Advisor)
+            || last.blocks.iter().any(|&block| conversation[block].kind() == Kind::Result(Tool::Advisor));
+        if last.advisor.is_some() && !was_used {
+            facts.push("advisor offered, not used".into());
+        }
+        let envelope = last
+            .reply
+            .envelope
+            .as_ref()
+            .filter(|_| last.traffic.is_some())
+            .and_then(|envelope| envelope.json(&transcript.store).ok());
+        let changes =
+            envelope.as_ref().and_then(|envelope| json::field(envelope, "input_transformations")).unwrap_or_default();
+        match changes.matches("\"thinking_dropped\"").count() {
+            0 => {}
+            dropped => facts.push(format!("{} dropped", figures::count(dropped, "earlier thinking block"))),
+        }
+    }
+    let siblings = conversation.siblings(id);
+    if let Some(position) = siblings.iter().position(|&sibling| sibling == id).filter(|_| siblings.len() > 1) {
+        facts.push(format!("branch {} of {}", position + 1, siblings.len()));
+    }
+    facts
+}

@@ -1,0 +1,25 @@
+//! Figures and findings as lines and JSON, shared by the screen, the commands and the exports.
+
+pub mod advisor;
+pub mod arithmetic;
+pub mod captions;
+pub mod findings;
+pub mod models;
+pub mod spending;
+
+use crate::render::{Ink, Line};
+
+pub const LIST_PRICES: &str =
+    "Dollars are list prices. Under a subscription, they are what the API would have charged.";
+
+pub fn heading(text: &str) -> Line {
+    Line::new(text, Ink::Heading.bold())
+}
+
+pub fn plain(text: impl AsRef<str>) -> Line {
+    Line::new(text, Ink::Text)
+}
+
+pub fn note(text: impl AsRef<str>, width: usize) -> Vec<Line> {
+    Line::new(text, Ink::Muted).wrapped(width)
+}
