@@ -3,16 +3,18 @@
 //! Every source yields the same events, and one fold turns them into a conversation.
 //! docs/architecture.md has the map. The library serves the binary and its tests, and is not a stable API.
 
-pub mod catalog;
-pub mod model;
-pub mod cost;
-pub mod platform;
-pub mod transcript;
-pub mod config;
 pub mod api;
+pub mod catalog;
 pub mod chat;
 pub mod check;
-pub mod tap;
+pub mod cli;
+pub mod config;
+pub mod cost;
+pub mod export;
+pub mod model;
+pub mod platform;
 pub mod render;
 pub mod report;
-pub mod export;
+pub mod tap;
+pub mod transcript;
+pub mod tui;

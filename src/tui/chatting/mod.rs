@@ -1,0 +1,437 @@
+//! Chatting: the composer, the queue of prompts, and the commands that need a live conversation.
+
+mod approval;
+mod completion;
+mod composer;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use strum::VariantArray;
+
+use super::actions::Action;
+use super::app::{App, Effect, Focus};
+use super::editor::Editor;
+use super::overlay::Overlay;
+use super::overlay::compare::Comparison;
+use super::source::{Progress, Source};
+use super::tasks::Task;
+use crate::api::demo;
+use crate::catalog::Caching;
+use crate::chat::resume::{self, Resumed};
+use crate::chat::{Chat, Consent, Outcome, Prompt, Setup, Signal, attach};
+use crate::config::{self, Refused, Setting, Settings};
+use crate::model::{Moment, Notice, TurnId, json};
+use crate::transcript::Transcript;
+use crate::transcript::record::{self, Record};
+use approval::Approval;
+use completion::Completion;
+
+const RECALLED_PROMPTS: usize = 200;
+const MOST_COMPARED: usize = 3;
+
+pub struct Chatting {
+    pub chat: Chat,
+    pub composer: Editor,
+    /// Why the journal cannot be written at the moment.
+    pub save_trouble: Option<String>,
+    /// Files for the next prompt, beside those that it mentions.
+    files: Vec<PathBuf>,
+    queue: VecDeque<Prompt>,
+    /// An earlier prompt is being edited: the turn to ask after, and the files that it had.
+    editing: Option<(Option<TurnId>, Prompt)>,
+    /// Earlier prompts, oldest first, and which one is shown in place of what draft.
+    history: Vec<String>,
+    recalled: Option<(usize, String)>,
+    completion: Completion,
+    approval: Option<Approval>,
+    last_typed: Option<Moment>,
+}
+
+impl Chatting {
+    fn remember(&mut self, text: &str) {
+        self.recalled = None;
+        if !text.trim().is_empty() && self.history.last().is_none_or(|last| last != text) {
+            self.history.push(text.to_owned());
+        }
+    }
+
+    fn clear(&mut self) {
+        let text = self.composer.text().to_owned();
+        self.remember(&text);
+        self.composer.set("");
+    }
+
+    pub fn stop_editing(&mut self) {
+        if self.editing.take().is_some() {
+            self.clear();
+        }
+    }
+
+    /// Puts prompts that were not answered back in the composer. A draft that is there keeps its place.
+    fn give_back(&mut self, texts: Vec<String>) {
+        match self.composer.text() {
+            _ if texts.is_empty() => {}
+            "" => self.composer.offer(&texts.join("\n\n")),
+            _ => texts.iter().for_each(|text| self.remember(text)),
+        }
+    }
+
+    /// Everything that was typed and has not been sent.
+    pub fn unsent(&self) -> String {
+        let draft = Some(self.composer.text()).filter(|text| !text.trim().is_empty() && !text.starts_with('/'));
+        self.queue.iter().map(|prompt| prompt.text.as_str()).chain(draft).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl App {
+    pub fn start_chat(&mut self, transcript: Transcript, settings: Settings) -> Result<(), Refused> {
+        let (backend, conversation) = (self.connect()?, &transcript.conversation);
+        let prompts = conversation
+            .lineage(conversation.head())
+            .filter_map(|turn| conversation.prompt_of(turn))
+            .take(RECALLED_PROMPTS);
+        let mut history: Vec<_> = prompts
+            .filter_map(|prompt| {
+                Some(json::text_field(&conversation[prompt].json(&transcript.store).ok()?, "text")?.into_owned())
+            })
+            .collect();
+        history.reverse();
+        let notes = settings.notes(self.session.catalog()).join(" · ");
+        let (files, queue, editing, recalled, completion, approval, last_typed) = Default::default();
+        let (chat, composer) =
+            (Chat::new(settings, backend, Consent::Ask), Editor::selected(&conversation.facts.draft));
+        let chatting = Chatting {
+            chat,
+            composer,
+            save_trouble: None,
+            files,
+            queue,
+            editing,
+            history,
+            recalled,
+            completion,
+            approval,
+            last_typed,
+        };
+        self.show(transcript, Source::Chat(chatting.into()));
+        if !notes.is_empty() {
+            self.session.announce(Notice::Setting, &notes, self.now);
+        }
+        Ok(())
+    }
+
+    pub fn new_chat(&mut self) -> Result<(), Refused> {
+        self.stop_turn();
+        let settings = self.source.chatting().map_or(&self.settings, |chatting| &chatting.chat.settings).clone();
+        let (saves, draft) = (!self.connect()?.is_demo(), self.source.chatting().map(Chatting::unsent));
+        self.start_chat(resume::new_transcript(&self.session.resources, saves), settings)?;
+        self.source.chatting_mut().into_iter().zip(draft).for_each(|(chatting, draft)| chatting.composer.offer(&draft));
+        Ok(())
+    }
+
+    /// Plays the demo's first turn.
+    pub fn open_demo(&mut self) -> Result<(), Refused> {
+        self.ask_now(&Prompt::from(demo::opening_prompt().as_str()))
+    }
+
+    pub fn resume_chat(&mut self, resumed: Resumed, settings: Option<Settings>) -> Result<(), Refused> {
+        let settings = settings
+            .unwrap_or_else(|| resume::settings_of(&resumed.transcript, &self.settings, &self.session.resources));
+        self.start_chat(resumed.transcript, settings)?;
+        resumed.note.iter().for_each(|note| self.session.announce(Notice::Setting, note, self.now));
+        Ok(())
+    }
+
+    pub(super) fn continue_in_chat(&mut self) -> Result<(), Refused> {
+        if matches!(&self.source, Source::File(reading) if reading.progress != Progress::CaughtUp && !reading.is_pipe) {
+            return Err(Refused("the file is still being read; try again in a moment".into()));
+        }
+        let saves = !self.connect()?.is_demo();
+        self.start(Task::Continue {
+            source: self.session.transcript.snapshot().into(),
+            leaf: self.pane.rows.leaf,
+            saves,
+        });
+        Ok(())
+    }
+
+    /// What was typed and not sent, and is in no journal.
+    pub fn unsaved_draft(&self) -> Option<String> {
+        let is_saved = |chatting: &&Chatting| {
+            chatting.save_trouble.is_none() && self.session.transcript.journal().is_some_and(|journal| journal.exists())
+        };
+        self.source
+            .chatting()
+            .filter(|chatting| !is_saved(chatting))
+            .map(Chatting::unsent)
+            .filter(|unsent| !unsent.is_empty())
+    }
+
+    /// Attaches files to the next prompt.
+    pub fn attach(&mut self, files: &[PathBuf]) -> Result<(), Refused> {
+        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+        let files = [&chatting.files[..], files].concat();
+        Prompt::with_files("", &files, self.session.catalog().get(&chatting.chat.settings.model))?;
+        chatting.files = files;
+        Ok(())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.source.chatting().is_some_and(|chatting| chatting.chat.is_busy())
+    }
+
+    pub(super) fn require_idle(&self) -> Result<(), Refused> {
+        if self.is_busy() {
+            Err(Refused(format!("a turn is running; {} stops it", self.keymap.mention(Action::Back))))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn stop_turn(&mut self) {
+        if let Some(chatting) = self.source.chatting_mut() {
+            chatting.chat.cancel(&mut self.session, self.now);
+            self.after_turns();
+        }
+    }
+
+    /// Keeps what was typed and not sent in the journal, for `--resume`.
+    pub fn keep_draft(&mut self) {
+        if let Some(unsent) = self
+            .source
+            .chatting()
+            .map(Chatting::unsent)
+            .filter(|unsent| **unsent != *self.session.conversation().facts.draft)
+        {
+            self.session.transcript.record(Some(self.now), Record::Draft { text: record::text(&unsent) });
+        }
+    }
+
+    /// Writes out what has happened. It comes before each frame, so what was seen is on disk.
+    pub fn save_journal(&mut self) {
+        let trouble = self
+            .session
+            .transcript
+            .flush()
+            .err()
+            .map(|error| format!("not saved: {error}; /export can still write it elsewhere"));
+        self.source
+            .chatting_mut()
+            .into_iter()
+            .zip([trouble])
+            .for_each(|(chatting, trouble)| chatting.save_trouble = trouble);
+    }
+
+    pub(super) fn hear_from_chat(&mut self, signal: Signal) {
+        if let Some(chatting) = self.source.chatting_mut() {
+            chatting.chat.hear(&mut self.session, signal);
+            self.after_turns();
+        }
+    }
+
+    fn after_turns(&mut self) {
+        let Some(chatting) = self.source.chatting_mut() else { return };
+        let finished = chatting.chat.take_finished();
+        let is_comparing = self.overlays.iter().any(|overlay| matches!(overlay, Overlay::Comparison(_)));
+        let Some(last) = finished.last().filter(|_| !chatting.chat.is_busy() && !is_comparing) else { return };
+        // After a failure the queued prompts may no longer make sense, so they wait for the user.
+        if last.outcome != Outcome::Answered {
+            let withdrawn = (last.outcome == Outcome::Withdrawn).then(|| last.prompt.clone());
+            let texts = withdrawn.into_iter().chain(chatting.queue.drain(..).map(|prompt| prompt.text)).collect();
+            chatting.give_back(texts);
+        } else if let Some(next) = chatting.queue.pop_front() {
+            if let Err(refused) = self.ask_now(&next) {
+                self.source.chatting_mut().into_iter().for_each(|chatting| {
+                    let texts = std::iter::once(next.text.clone())
+                        .chain(chatting.queue.drain(..).map(|prompt| prompt.text))
+                        .collect();
+                    chatting.give_back(texts);
+                });
+                self.refuse(refused);
+            }
+            self.keep_draft();
+        }
+    }
+
+    fn ask_now(&mut self, prompt: &Prompt) -> Result<(), Refused> {
+        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+        let parent = chatting.editing.as_ref().map_or(self.session.conversation().head(), |(parent, _)| *parent);
+        chatting.chat.ask(&mut self.session, prompt, parent, self.now)?;
+        chatting.editing = None;
+        Ok(())
+    }
+
+    fn send(&mut self, text: &str) -> Result<(), Refused> {
+        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+        let kept = chatting.editing.as_ref().map(|(_, earlier)| earlier);
+        let known = kept.map(|earlier| attach::mentioned_files(&earlier.text)).unwrap_or_default();
+        let mut files = chatting.files.clone();
+        files.extend(
+            attach::mentioned_files(text)
+                .into_iter()
+                .filter(|file| !known.contains(file) && !chatting.files.contains(file)),
+        );
+        let mut prompt = Prompt::with_files(text, &files, self.session.catalog().get(&chatting.chat.settings.model))?;
+        prompt.attachments.splice(..0, kept.map(|earlier| earlier.attachments.clone()).unwrap_or_default());
+        if chatting.chat.is_busy() {
+            chatting.queue.push_back(prompt);
+        } else {
+            self.ask_now(&prompt)?;
+            self.pane.follow();
+        }
+        if let Some(chatting) = self.source.chatting_mut() {
+            chatting.files.clear();
+            chatting.clear();
+        }
+        self.keep_draft();
+        Ok(())
+    }
+
+    /// A line that starts with a command's name is that command. Any other line is a prompt.
+    fn submit(&mut self) -> Result<(), Refused> {
+        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+        let text = chatting.composer.text().to_owned();
+        let (word, argument) = text.trim_end().split_once(char::is_whitespace).unwrap_or((text.trim_end(), ""));
+        let name = word
+            .strip_prefix('/')
+            .filter(|name| !name.is_empty() && name.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
+        let typed = name.map(|name| {
+            Action::named(if name == "exit" { "quit" } else { name }).filter(|spec| spec.argument.is_some())
+        });
+        let command = match (typed, chatting.completion.command(&text)) {
+            _ if text.trim().is_empty() && chatting.files.is_empty() => return Ok(()),
+            (Some(Some(spec)), None | Some((_, false))) => spec.action.with(argument.trim()),
+            (_, Some((command, _))) => command,
+            (Some(None), None) => {
+                return Err(Refused(format!(
+                    "there is no command {word}; /help lists them, and a space before it sends it as text"
+                )));
+            }
+            (None, None) => return self.send(&text),
+        };
+        chatting.clear();
+        self.try_to(&command)
+            .inspect_err(|_| self.source.chatting_mut().into_iter().for_each(|chatting| chatting.composer.offer(&text)))
+    }
+
+    pub(super) fn chat_action(&mut self, action: Action, argument: &str) -> Result<(), Refused> {
+        if matches!(action, Action::Retry | Action::Edit | Action::Compact | Action::Compare) {
+            self.require_idle()?;
+        }
+        let not_a_chat = || {
+            Refused(format!(
+                "that needs a chat; {} continues this conversation in one",
+                self.keymap.mention(Action::Continue)
+            ))
+        };
+        let (chatting, session, now) =
+            (self.source.chatting_mut().ok_or_else(not_a_chat)?, &mut self.session, self.now);
+        let next = |current: Caching| Caching::VARIANTS[(current as usize + 1) % Caching::VARIANTS.len()].to_string();
+        match action {
+            Action::Set(setting) if setting.is_list() && !argument.contains([',', ' ', '+']) && argument != "off" => {
+                let current = chatting.chat.settings.get(setting);
+                let (same, mut others): (Vec<_>, Vec<_>) =
+                    current.split(',').filter(|on| *on != "off").partition(|on| *on == argument);
+                others.extend(same.is_empty().then_some(argument));
+                chatting.chat.change(session, setting, &others.join(","), now)?;
+            }
+            Action::Set(setting) => chatting.chat.change(session, setting, argument, now)?,
+            Action::NextAdvisorCache => chatting.chat.change(
+                session,
+                Setting::AdvisorCache,
+                &next(chatting.chat.settings.advisor_cache),
+                now,
+            )?,
+            Action::NextCache => {
+                chatting.chat.change(session, Setting::Cache, &next(chatting.chat.settings.cache), now)?
+            }
+            Action::Send => self.submit()?,
+            Action::Newline => chatting.composer.insert("\n"),
+            Action::Clear => chatting.clear(),
+            Action::Undo | Action::Redo => chatting.composer.undo(action == Action::Redo),
+            Action::Editor => self.effects.push(Effect::Edit(chatting.composer.text().to_owned())),
+            Action::Rename => session.transcript.record(Some(now), Record::Title { text: record::text(argument) }),
+            Action::Attach => {
+                self.attach(&[config::expand_home(argument.trim_start_matches('@').trim_matches('"'))])?
+            }
+            Action::Consult if chatting.chat.settings.advisor_model(session.catalog()).is_none() => {
+                return Err(Refused("the advisor is off; choose one with /advisor first".into()));
+            }
+            Action::Consult => {
+                chatting.chat.must_consult = true;
+                session.announce(Notice::Setting, "the next turn will consult the advisor", now);
+                (!argument.is_empty()).then(|| self.send(argument)).transpose()?;
+            }
+            Action::Compact => {
+                chatting.chat.compact(session, now)?;
+                self.pane.follow();
+            }
+            _ => self.ask_again(action, argument)?,
+        }
+        Ok(())
+    }
+
+    /// Retries, edits or compares a prompt. Each makes a new branch, and overwrites nothing.
+    fn ask_again(&mut self, action: Action, setups: &str) -> Result<(), Refused> {
+        let conversation = self.session.conversation();
+        let chosen = self
+            .pane
+            .selected()
+            .filter(|_| self.focus != Focus::Composer && action != Action::Compare)
+            .map(|row| conversation[row].turn);
+        let chosen =
+            chosen.filter(|&turn| conversation.prompt_of(turn).is_some()).map(|turn| (turn, conversation[turn].parent));
+        let (turn, parent) = chosen
+            .or_else(|| self.session.last_prompt())
+            .ok_or_else(|| Refused("there is no prompt yet; send one first".into()))?;
+        let (prompt, head) = (
+            self.session.prompt_of(turn).map_err(|error| Refused(error.to_string()))?,
+            conversation.head().unwrap_or(turn),
+        );
+        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+        self.focus = Focus::Composer;
+        match action {
+            Action::Edit => {
+                chatting.clear();
+                chatting.composer.set(&prompt.text);
+                chatting.editing = Some((parent, prompt));
+                return Ok(());
+            }
+            Action::Compare => {
+                let parse = |name| Setup::parse(name, &chatting.chat.settings, &self.session.resources);
+                let setups = setups
+                    .split([' ', ','])
+                    .filter(|name| !name.is_empty())
+                    .map(parse)
+                    .collect::<Result<Vec<_>, _>>()?;
+                if !(2..=MOST_COMPARED).contains(&setups.len()) {
+                    return Err(Refused("give two or three setups, such as sonnet-5 sonnet-5+opus-4-8@medium".into()));
+                }
+                let settings: Vec<_> = setups.iter().map(|setup| setup.settings.clone()).collect();
+                let turns = chatting.chat.ask_each(&mut self.session, &prompt, parent, &settings, self.now)?;
+                let runs = setups
+                    .into_iter()
+                    .zip(turns)
+                    .filter_map(|(setup, turn)| Some((setup.name, self.session.conversation().turn_of(turn)?)));
+                self.overlays.push(Overlay::Comparison(Comparison::new(runs, head)));
+            }
+            _ => drop(chatting.chat.ask(&mut self.session, &prompt, parent, self.now)?),
+        }
+        if chatting.composer.text() == prompt.text {
+            chatting.clear();
+        }
+        self.pane.follow();
+        Ok(())
+    }
+
+    /// Goes on from one of the compared branches. The settings stay as they were.
+    pub(super) fn keep_compared(&mut self, setup: &str, turn: TurnId) {
+        self.select_turn(turn);
+        self.session.announce(
+            Notice::Setting,
+            &format!("going on from the answer of {setup}; the settings are unchanged"),
+            self.now,
+        );
+    }
+}

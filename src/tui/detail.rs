@@ -1,0 +1,251 @@
+//! The detail pane: the selected block rendered, as JSON, priced, and as it went over the wire.
+
+use std::io;
+
+use strum::{IntoStaticStr, VariantArray};
+
+use super::scroll::{Motion, Pager, list_top};
+use crate::chat::Session;
+use crate::model::{Conversation, Digest, EntryId, ExchangeId, json};
+use crate::render::view::{self, Look};
+use crate::render::{Document, Face, Form, Ink, JsonTree, Line, Section, figures, rows};
+use crate::report::{self, arithmetic, captions};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+pub enum Tab {
+    Block,
+    #[strum(serialize = "JSON")]
+    Json,
+    Cost,
+    Request,
+    Wire,
+    Headers,
+}
+
+enum Content {
+    /// With the text that copying it gives, if that is not the block's.
+    Text(Pager, Option<String>),
+    Tree {
+        tree: JsonTree,
+        cursor: usize,
+        top: usize,
+    },
+}
+
+pub struct Detail {
+    tab: Tab,
+    content: Content,
+    /// The row and tab that the content is of, and the state that it was made from.
+    made_for: Option<((EntryId, Tab), Digest)>,
+    height: usize,
+}
+
+/// The exchange that a row came in, or for a prompt or a result, the one that it went out in.
+pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<ExchangeId> {
+    let turn = &conversation[conversation[row].turn];
+    let later = turn.entries.iter().skip_while(|&&entry| entry != row);
+    later.filter_map(|&entry| conversation[entry].exchange).next().or(turn.exchanges.last().copied())
+}
+
+impl Detail {
+    pub fn new() -> Self {
+        Self { tab: Tab::Block, content: Content::Text(Vec::new().into(), None), made_for: None, height: 1 }
+    }
+
+    pub fn turn_tab(&mut self, forward: bool) {
+        let count = Tab::VARIANTS.len();
+        self.tab = Tab::VARIANTS[(self.tab as usize + if forward { 1 } else { count - 1 }) % count];
+    }
+
+    /// Picks the tab whose name is at a column of the tab bar.
+    pub fn click_tab(&mut self, column: usize) {
+        let mut end = 0;
+        let is_under = |tab: &&Tab| {
+            end += <&str>::from(**tab).len() + 2;
+            column < end
+        };
+        self.tab = Tab::VARIANTS.iter().find(is_under).copied().unwrap_or(self.tab);
+    }
+
+    pub fn tabs(&self) -> Line {
+        let style =
+            |tab| if tab == self.tab { Ink::Accent.with(Face::BOLD | Face::REVERSED) } else { Ink::Muted.into() };
+        Tab::VARIANTS
+            .iter()
+            .fold(Line::default(), |line, &tab| line.and(format!(" {} ", <&str>::from(tab)), style(tab)))
+    }
+
+    pub fn scroll(&mut self, motion: Motion) {
+        match &mut self.content {
+            Content::Text(pager, _) => pager.scroll(motion),
+            Content::Tree { tree, cursor, .. } => *cursor = motion.applied_to(*cursor, tree.row_count(), self.height),
+        }
+    }
+
+    pub fn fold(&mut self) {
+        if let Content::Tree { tree, cursor, .. } = &mut self.content {
+            *cursor = tree.toggle(*cursor);
+        }
+    }
+
+    pub fn click(&mut self, y: usize) {
+        if let Content::Tree { tree, cursor, top } = &mut self.content
+            && *top + y < tree.row_count()
+        {
+            *cursor = tree.toggle(*top + y);
+        }
+    }
+
+    /// What copying gives here: the value at the cursor, or the tab's text.
+    pub fn copyable(&self) -> Option<String> {
+        match &self.content {
+            Content::Text(_, text) => text.clone(),
+            Content::Tree { tree, cursor, .. } => {
+                Some(json::string(tree.value(*cursor)).unwrap_or(tree.value(*cursor).into()).into_owned())
+            }
+        }
+    }
+
+    /// The lines in view, the one that the cursor is on, and whether there are more below.
+    pub fn view(
+        &mut self,
+        session: &Session,
+        row: Option<EntryId>,
+        width: usize,
+        height: usize,
+    ) -> (Vec<Line>, Option<usize>, bool) {
+        let Some(row) = row else { return (report::note("Select a block to see its details.", width), None, false) };
+        self.refresh(session, row, width);
+        self.height = height;
+        match &mut self.content {
+            Content::Text(pager, _) => {
+                let (lines, has_more) = pager.view(width, height);
+                (lines, None, has_more)
+            }
+            Content::Tree { tree, cursor, top } => {
+                *top = list_top(*top, *cursor, tree.row_count(), height);
+                let shown = *top..tree.row_count().min(*top + height);
+                (
+                    shown.clone().map(|index| tree.line(index).clipped(width)).collect(),
+                    Some(*cursor - *top),
+                    shown.end < tree.row_count(),
+                )
+            }
+        }
+    }
+
+    fn refresh(&mut self, session: &Session, row: EntryId, width: usize) {
+        let conversation = session.conversation();
+        let exchange = exchange_of(conversation, row);
+        // While a block streams, the pane is made again each time that it has grown by about a tenth.
+        let size: usize = rows::parts(conversation, row).into_iter().map(|part| conversation[part].size()).sum();
+        let growth = (self.tab != Tab::Request).then(|| {
+            (
+                (size as f64).log(1.1) as u32,
+                exchange.map(|id| (conversation[id].is_open(), conversation[id].blocks.len())),
+            )
+        });
+        let (subject, state) = ((row, self.tab), Digest::of((growth, exchange, width)));
+        let earlier = self.made_for.replace((subject, state));
+        if earlier == self.made_for {
+            return;
+        }
+        let said = |text: &str| Content::Text(report::note(text, width).into(), None);
+        let content = match make(session, row, exchange, self.tab, width) {
+            Ok(content) => content.unwrap_or_else(|| said("This transcript does not record that for this block.")),
+            Err(error) => said(&format!("Cannot read it: {error}")),
+        };
+        self.content = match (content, &self.content, earlier.is_some_and(|earlier| earlier.0 == subject)) {
+            (Content::Text(pager, text), Content::Text(old, _), true) => Content::Text(pager.at_position_of(old), text),
+            (content, ..) => content,
+        };
+    }
+}
+
+fn make(
+    session: &Session,
+    row: EntryId,
+    exchange: Option<ExchangeId>,
+    tab: Tab,
+    width: usize,
+) -> io::Result<Option<Content>> {
+    let (transcript, conversation) = (&session.transcript, session.conversation());
+    let tree = |json: String| Content::Tree { tree: JsonTree::new(json, width), cursor: 0, top: 0 };
+    let text = |lines: Vec<Line>| {
+        let source = lines.iter().map(|line| line.text().trim_end().to_owned() + "\n").collect();
+        Content::Text(lines.into(), Some(source))
+    };
+    Ok(match (tab, exchange.map(|id| (id, &conversation[id]))) {
+        (Tab::Block, _) => Some(Content::Text(block(session, row).into(), None)),
+        (Tab::Json, _) => Some(tree(view::row_json(conversation, &transcript.store, row)?)),
+        (_, None) => None,
+        (Tab::Cost, Some((id, _))) => {
+            // Advice is billed where its result arrives, which may be a later response than its call.
+            let billed = conversation[row].partner.and_then(|result| conversation[result].exchange).unwrap_or(id);
+            Some(text(arithmetic::lines(session.catalog(), transcript, billed, width)))
+        }
+        (Tab::Request, Some((_, exchange))) => conversation
+            .whole_request(exchange)
+            .map(|request| request.to_json(&transcript.store.sequential()))
+            .transpose()?
+            .map(tree),
+        (Tab::Wire, Some((_, exchange))) => {
+            let line = |(at, event): (_, String)| match exchange.started.zip(at) {
+                Some((started, at)) => {
+                    format!("{:>8.3} s  {event}\n", crate::model::Moment::since(at, started).as_secs_f64())
+                }
+                None => event + "\n",
+            };
+            let events: String = transcript.wire_events(exchange)?.into_iter().map(line).collect();
+            (!events.is_empty()).then(|| {
+                Content::Text(Document::new(vec![Section::new(Form::Output(Ink::Text), &*events)]).into(), Some(events))
+            })
+        }
+        (Tab::Headers, Some((_, exchange))) => {
+            let mut lines = Vec::new();
+            let status = exchange
+                .traffic
+                .as_ref()
+                .and_then(|traffic| traffic.status)
+                .map(|status| format!("  HTTP {status}"))
+                .unwrap_or_default();
+            let sides = [
+                (
+                    report::heading("Response").and(status, Ink::Text),
+                    exchange.traffic.as_ref().and_then(|traffic| traffic.headers.as_ref()),
+                ),
+                (report::heading("Request"), exchange.sent().and_then(|sent| sent.headers.as_ref())),
+            ];
+            for (heading, headers) in sides.into_iter().filter_map(|(heading, headers)| Some((heading, headers?))) {
+                lines.push(heading);
+                for (name, value) in json::fields(&headers.json(&transcript.store)?) {
+                    lines.extend(
+                        Line::new(format!("{name}: "), Ink::Muted)
+                            .and(json::string(value).unwrap_or_default(), Ink::Text)
+                            .wrapped(width),
+                    );
+                }
+                lines.push(Line::default());
+            }
+            (!lines.is_empty())
+                .then(|| text([lines, report::note("Only known, harmless headers are kept.", width)].concat()))
+        }
+    })
+}
+
+fn block(session: &Session, row: EntryId) -> Document {
+    let (conversation, entry) = (session.conversation(), &session.conversation()[row]);
+    let view = view::describe(conversation, &session.transcript.store, row);
+    let mut facts = vec![if view.title.is_empty() { entry.role.to_string() } else { view.title }];
+    match view.look {
+        Look::Advisor => facts.extend(captions::consultation(session.catalog(), conversation, row, None)),
+        Look::Thinking => {}
+        _ => facts.extend([view.subject, view.outcome]),
+    }
+    facts.push(figures::bytes(rows::parts(conversation, row).into_iter().map(|part| conversation[part].size()).sum()));
+    facts.extend(entry.at.map(|at| figures::local_time(at, "%Y-%m-%d %H:%M:%S")));
+    facts.extend((entry.line > 0).then(|| format!("line {}", entry.line)));
+    facts.retain(|fact| !fact.is_empty());
+    let ink = if view.look == Look::Advisor { Ink::Advisor } else { Ink::Muted };
+    Document::new(std::iter::once(Section::new(Form::Plain(ink), facts.join(" · "))).chain(view.sections).collect())
+}

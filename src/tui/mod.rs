@@ -1,0 +1,30 @@
+//! The terminal interface: state and `update`, one file per pane, and the loop that does the IO.
+
+pub mod actions;
+mod app;
+mod appearance;
+mod canvas;
+mod chatting;
+pub mod clipboard;
+mod commands;
+mod detail;
+mod editor;
+mod input;
+pub mod keys;
+mod menus;
+mod overlay;
+mod replay;
+mod runtime;
+mod screen;
+mod scroll;
+mod sidebar;
+mod source;
+mod take_out;
+pub mod tasks;
+pub mod terminal;
+mod transcript;
+
+pub use app::{App, Effect, Message};
+pub use appearance::Appearance;
+pub use overlay::help::markdown as keys_as_markdown;
+pub use runtime::run;

@@ -1,0 +1,173 @@
+//! A list to choose from, narrowed by typing.
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use ratatui::layout::Rect;
+
+use crate::render::{Ink, Line};
+use crate::tui::actions::{Action, Command};
+use crate::tui::canvas::{self, Canvas, Labels};
+use crate::tui::editor::Editor;
+use crate::tui::scroll::{Motion, list_top};
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub label: String,
+    pub detail: Line,
+    /// Shown at the right edge.
+    pub tag: Line,
+    pub is_current: bool,
+    pub command: Command,
+}
+
+impl Choice {
+    pub fn new(label: impl ToString, detail: impl AsRef<str>, command: Command) -> Self {
+        Self {
+            label: label.to_string(),
+            detail: Line::new(detail, Ink::Muted),
+            tag: Line::default(),
+            is_current: false,
+            command,
+        }
+    }
+
+    pub fn tagged(self, tag: impl AsRef<str>, ink: Ink) -> Self {
+        Self { tag: Line::new(tag, ink), ..self }
+    }
+
+    pub fn line(&self, label_width: usize, width: usize) -> Line {
+        let label = Line::new(if self.is_current { "✓ " } else { "  " }, Ink::Good).and(&self.label, Ink::Text);
+        let label = if self.detail.is_empty() { label } else { label.padded(label_width + 4) };
+        label.then(&self.detail).spread(&self.tag, width)
+    }
+}
+
+/// The indexes of the texts that match, best first.
+pub fn fuzzy<'a>(query: &str, texts: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    let pattern = Pattern::new(query, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
+    let mut config = Config::DEFAULT;
+    config.prefer_prefix = true;
+    let (mut matcher, mut buffer) = (Matcher::new(config), Vec::new());
+    let rank = |(index, text): (usize, &str)| {
+        Some((text != query, std::cmp::Reverse(pattern.score(Utf32Str::new(text, &mut buffer), &mut matcher)?), index))
+    };
+    let mut ranked: Vec<_> = texts.enumerate().filter_map(rank).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(.., index)| index).collect()
+}
+
+/// A cursor in a list that scrolls.
+#[derive(Debug, Default)]
+pub struct Cursor {
+    pub index: usize,
+    top: usize,
+    area: Rect,
+}
+
+impl Cursor {
+    pub fn go(&mut self, motion: Motion, len: usize) {
+        self.index = motion.applied_to(self.index, len, self.area.height.into());
+    }
+
+    /// Moves to the row under a click, if there is one.
+    pub fn click(&mut self, at: ratatui::layout::Position, len: usize) -> bool {
+        let row = self.area.contains(at).then(|| self.top + usize::from(at.y - self.area.y)).filter(|row| *row < len);
+        row.inspect(|row| self.index = *row).is_some()
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, len: usize, line: impl FnMut(usize) -> Line) {
+        self.index = self.index.min(len.saturating_sub(1));
+        (self.area, self.top) = (area, list_top(self.top, self.index, len, area.height.into()));
+        canvas.text(area, (self.top..len).take(area.height.into()).map(line).collect());
+        if len > 0 {
+            canvas.highlight(area, self.index - self.top);
+        }
+    }
+}
+
+/// A one-line input with a marker before it, which has the cursor.
+pub fn draw_input(canvas: &mut Canvas, area: Rect, marker: &str, input: &mut Editor, placeholder: &str) {
+    let indent = crate::render::width_of(marker);
+    let window = input.window(canvas::size(area).0.saturating_sub(indent), 1);
+    let shown = if input.text().is_empty() { Line::new(placeholder, Ink::Faint) } else { window.lines[0].clone() };
+    canvas.text(area, vec![Line::new(marker, Ink::Accent.bold()).then(&shown)]);
+    canvas.put_cursor(area, (window.caret.0 + indent, 0));
+}
+
+pub struct Picker {
+    title: String,
+    choices: Vec<Choice>,
+    shown: Vec<usize>,
+    label_width: usize,
+    pub input: Editor,
+    pub cursor: Cursor,
+    /// What to do with typed text that matches no choice.
+    pub for_typed: Option<Action>,
+}
+
+impl Picker {
+    pub fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
+        let cursor =
+            Cursor { index: choices.iter().position(|choice| choice.is_current).unwrap_or(0), ..Cursor::default() };
+        let label_width = choices
+            .iter()
+            .filter(|choice| !choice.detail.is_empty())
+            .map(|choice| choice.label.len())
+            .max()
+            .unwrap_or(0)
+            .min(40);
+        Self {
+            title: title.into(),
+            shown: (0..choices.len()).collect(),
+            choices,
+            label_width,
+            input: Editor::default(),
+            cursor,
+            for_typed: None,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.shown.len()
+    }
+
+    pub fn narrow(&mut self) {
+        let query = self.input.text().trim();
+        self.shown = fuzzy(query, self.choices.iter().map(|choice| choice.label.as_str()));
+        let (lowercase, named) = (query.to_lowercase(), self.shown.iter().copied().collect::<foldhash::HashSet<_>>());
+        let described = (0..self.choices.len()).filter(|index| {
+            !named.contains(index) && self.choices[*index].detail.text().to_lowercase().contains(&lowercase)
+        });
+        self.shown.extend(described);
+        self.cursor.index = 0;
+    }
+
+    pub fn chosen(&self) -> Option<Command> {
+        let listed = self.shown.get(self.cursor.index).map(|&index| self.choices[index].command.clone());
+        listed.or_else(|| Some(self.for_typed?.with(self.input.text().trim())))
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
+        let area = super::centred(screen, 92, self.choices.len().clamp(1, 20) as u16 + 4);
+        let (inside, count) = (canvas::inside(area), format!("{} of {}", self.shown.len(), self.choices.len()));
+        let labels = Labels {
+            title: Line::new(&self.title, Ink::Text.bold()),
+            corner: Line::new(count, Ink::Muted),
+            foot: Line::new("enter choose · esc close", Ink::Muted),
+        };
+        canvas.frame(area, Ink::Accent, labels);
+        draw_input(canvas, canvas::row(inside, 0), "› ", &mut self.input, "type to narrow");
+        let list = Rect { y: inside.y + 2, height: inside.height.saturating_sub(2), ..inside };
+        self.cursor.draw(canvas, list, self.shown.len(), |row| {
+            self.choices[self.shown[row]].line(self.label_width, list.width.into())
+        });
+        if self.shown.is_empty() {
+            let advice = if self.for_typed.is_some() {
+                "  Enter uses it as typed."
+            } else {
+                "  Nothing matches. Backspace widens the list."
+            };
+            canvas.text(list, vec![Line::new(advice, Ink::Muted)]);
+        }
+    }
+}

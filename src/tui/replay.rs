@@ -1,0 +1,239 @@
+//! Playing a transcript's events in time, through the same fold as a live chat.
+
+use std::time::Duration;
+
+use crate::chat::Session;
+use crate::cost::Ledger;
+use crate::model::{Change, Conversation, Event, Kind, Moment, Notice, Step, Tool};
+use crate::render::{Ink, Line, figures};
+
+/// With idle gaps skipped, a longer silence than this plays as `SKIPPED_GAP`.
+const LONG_GAP: Duration = Duration::from_secs(5);
+const SKIPPED_GAP: Duration = Duration::from_millis(1500);
+const SPEEDS: [f64; 9] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0];
+/// Seeking back folds again from a copy made this many events earlier, so that the next step back is quick too.
+const CHECKPOINT_LEAD: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Stride {
+    Event,
+    Block,
+    Turn,
+}
+
+pub struct Replay {
+    events: Vec<Event>,
+    /// When each event is due, on the replay's own clock.
+    due: Vec<Duration>,
+    advisor_calls: Vec<usize>,
+    latest_time: Option<Moment>,
+    timed_blocks: usize,
+    untimed_blocks: usize,
+    /// How many events have been folded.
+    played: usize,
+    clock: Duration,
+    speed: usize,
+    pub is_playing: bool,
+    pub skips_idle: bool,
+    checkpoint: Option<(usize, Conversation, Ledger)>,
+}
+
+impl Default for Replay {
+    fn default() -> Self {
+        let (events, due, advisor_calls) = Default::default();
+        Self {
+            events,
+            due,
+            advisor_calls,
+            latest_time: None,
+            timed_blocks: 0,
+            untimed_blocks: 0,
+            played: 0,
+            clock: Duration::ZERO,
+            speed: 2,
+            is_playing: true,
+            skips_idle: true,
+            checkpoint: None,
+        }
+    }
+}
+
+/// The kind of the block that an event begins.
+fn block_begun(event: &Event) -> Option<Kind> {
+    match &event.change {
+        Change::Entry { block, .. } => {
+            Some(block.skeleton.kind).filter(|kind| *kind != Kind::Notice(Notice::Bookkeeping))
+        }
+        Change::Wire { event, .. } if let Step::BlockStart { block, .. } = &event.step => {
+            Some(crate::model::Skeleton::scan(block).kind)
+        }
+        _ => None,
+    }
+}
+
+fn begins(event: &Event, stride: Stride) -> bool {
+    match stride {
+        Stride::Event => {
+            block_begun(event).is_some() || matches!(event.change, Change::Wire { .. } | Change::Output { .. })
+        }
+        Stride::Block => block_begun(event).is_some(),
+        Stride::Turn => matches!(event.change, Change::Turn { .. }),
+    }
+}
+
+impl Replay {
+    pub fn extend(&mut self, events: Vec<Event>) {
+        self.events.extend(events);
+        self.schedule();
+    }
+
+    fn schedule(&mut self) {
+        for (index, event) in self.events.iter().enumerate().skip(self.due.len()) {
+            let kind = block_begun(event);
+            self.advisor_calls.extend((kind == Some(Kind::Call(Tool::Advisor))).then_some(index));
+            let is_own_notice = matches!(kind, Some(Kind::Notice(_)));
+            *(if event.at.is_some() { &mut self.timed_blocks } else { &mut self.untimed_blocks }) +=
+                usize::from(kind.is_some() && !is_own_notice);
+            let gap = match (event.at, kind, &event.change) {
+                (Some(at), ..) => self.latest_time.map_or(Duration::ZERO, |latest| at.since(latest)),
+                (None, Some(Kind::Result(Tool::Advisor)), _) => Duration::from_millis(1200),
+                (None, Some(_), Change::Entry { .. }) if index > 3 => Duration::from_millis(400),
+                (None, _, Change::Wire { .. }) => Duration::from_millis(25),
+                _ => Duration::ZERO,
+            };
+            self.latest_time = self.latest_time.max(event.at);
+            let gap = if self.skips_idle && gap > LONG_GAP { SKIPPED_GAP } else { gap };
+            self.due.push(self.due.last().copied().unwrap_or_default().saturating_add(gap));
+        }
+    }
+
+    pub fn toggle_idle_gaps(&mut self) {
+        self.skips_idle = !self.skips_idle;
+        (self.due, self.advisor_calls, self.latest_time, self.timed_blocks, self.untimed_blocks) = Default::default();
+        self.schedule();
+        self.clock = self.due_of(self.played);
+    }
+
+    /// The time of the last of the first `count` events.
+    fn due_of(&self, count: usize) -> Duration {
+        count.checked_sub(1).map_or(Duration::ZERO, |last| self.due[last])
+    }
+
+    fn length(&self) -> Duration {
+        self.due_of(self.due.len())
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.played == self.events.len()
+    }
+
+    pub fn change_speed(&mut self, faster: bool) {
+        self.speed = self.speed.saturating_add_signed(if faster { 1 } else { -1 }).min(SPEEDS.len() - 1);
+    }
+
+    /// The recorded time that is being shown.
+    pub fn now(&self) -> Option<Moment> {
+        let recorded = self.events[..self.played].iter().rev().take(64).find_map(|event| event.at);
+        recorded.filter(|_| !self.is_at_end()).map(|at| at + self.clock.saturating_sub(self.due_of(self.played)))
+    }
+
+    /// How long until something is due.
+    pub fn wait(&self) -> Option<Duration> {
+        let next = self.due.get(self.played).filter(|_| self.is_playing)?;
+        Some(next.saturating_sub(self.clock).div_f64(SPEEDS[self.speed]).min(Duration::from_secs(1)))
+    }
+
+    pub fn advance(&mut self, elapsed: Duration, session: &mut Session) {
+        if self.is_playing {
+            let clock = self.clock.saturating_add(elapsed.mul_f64(SPEEDS[self.speed])).min(self.length());
+            self.go_to(self.due.partition_point(|due| *due <= clock).max(self.played), session);
+            self.clock = clock;
+        }
+    }
+
+    /// Returns whether it had to fold again, which makes everything on screen stale.
+    fn go_to(&mut self, count: usize, session: &mut Session) -> bool {
+        let goes_back = count < self.played;
+        if goes_back {
+            self.checkpoint.take_if(|checkpoint| checkpoint.0 > count);
+            (self.played, session.transcript.conversation, session.ledger) =
+                self.checkpoint.clone().unwrap_or_default();
+            if count > self.played + 2 * CHECKPOINT_LEAD {
+                self.go_to(count - CHECKPOINT_LEAD, session);
+                self.checkpoint = Some((self.played, session.conversation().clone(), session.ledger.clone()));
+            }
+        }
+        self.events[self.played..count].iter().for_each(|event| session.transcript.conversation.apply(event));
+        (self.played, self.clock) = (count, self.due_of(count));
+        session.catch_up();
+        goes_back
+    }
+
+    /// To a fraction of the whole.
+    pub fn seek_to(&mut self, fraction: f64, session: &mut Session) -> bool {
+        let clock = self.length().mul_f64(fraction.clamp(0.0, 1.0));
+        let went_back = self.go_to(
+            if clock.is_zero() && fraction < 1.0 { 0 } else { self.due.partition_point(|due| *due <= clock) },
+            session,
+        );
+        self.clock = clock;
+        went_back
+    }
+
+    pub fn seek_by(&mut self, fraction: f64, session: &mut Session) -> bool {
+        self.seek_to(self.fraction(self.clock) + fraction, session)
+    }
+
+    /// Pauses at the end of the next or the previous event, block or turn.
+    pub fn step(&mut self, stride: Stride, forward: bool, session: &mut Session) -> bool {
+        self.is_playing = false;
+        let is_boundary = |&index: &usize| begins(&self.events[index], stride);
+        let target = match forward {
+            true => (self.played + 1..self.events.len()).find(is_boundary).unwrap_or(self.events.len()),
+            false => (0..self.played).rfind(is_boundary).unwrap_or(0),
+        };
+        self.go_to(target, session)
+    }
+
+    fn fraction(&self, clock: Duration) -> f64 {
+        if self.length().is_zero() { f64::from(self.is_at_end()) } else { clock.div_duration_f64(self.length()) }
+    }
+
+    /// The timeline, and a line about the state of play.
+    pub fn lines(&self, width: usize) -> [Line; 2] {
+        let cell = |clock| ((self.fraction(clock) * width as f64) as usize).min(width.saturating_sub(1));
+        let (head, mut calls) = (cell(self.clock), vec![false; width]);
+        self.advisor_calls
+            .iter()
+            .filter(|_| width > 0)
+            .map(|&index| cell(self.due[index]))
+            .for_each(|cell| calls[cell] = true);
+        let timeline = (0..width).fold(Line::default(), |line, cell| match () {
+            () if cell == head => line.and("●", Ink::Text.bold()),
+            () if calls[cell] => line.and("◆", Ink::Advisor),
+            () if cell < head => line.and("━", Ink::Accent),
+            () => line.and("─", Ink::Faint),
+        });
+        let state = match (self.is_at_end(), self.is_playing) {
+            (true, _) => "■ end",
+            (_, true) => "▶ playing",
+            (_, false) => "‖ paused",
+        };
+        let pace = match (self.timed_blocks, self.untimed_blocks, self.skips_idle) {
+            (0, ..) => "steady pace: the file has no timing",
+            (_, 1.., _) => "steady pace where the file has no timing",
+            (_, _, true) => "recorded timing, idle gaps skipped",
+            (_, _, false) => "recorded timing",
+        };
+        let status = Line::new(state, Ink::Text.bold())
+            .and(format!("  {}×  ", SPEEDS[self.speed]), Ink::Text)
+            .and(pace, Ink::Muted);
+        [
+            timeline,
+            status.spread(
+                &Line::new(format!("{} of {}", figures::clock(self.clock), figures::clock(self.length())), Ink::Muted),
+                width,
+            ),
+        ]
+    }
+}

@@ -1,0 +1,330 @@
+//! How a row looks: a head, the pieces of its body, and a tail. Only rows that are seen get a card.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::chat::Session;
+use crate::check::Finding;
+use crate::model::{Conversation, Digest, EntryId, Kind, Marks, Moment, Notice, Tool};
+use crate::render::rows::{self, Category};
+use crate::render::view::{self, Look, View};
+use crate::render::{Document, Face, Ink, Line, figures};
+use crate::report::{self, captions};
+use crate::tui::scroll::Pages;
+
+const KEPT_CARDS: usize = 64;
+/// Below this, a growing block is simply described again.
+const SMALL: usize = 2048;
+pub const GUTTER: usize = 2;
+
+/// What rows are drawn from.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub session: &'a Session,
+    /// The time to show running timers at, if the conversation is live.
+    pub now: Option<Moment>,
+    pub findings: &'a [Finding],
+}
+
+pub struct Card {
+    pub view: View,
+    pub document: Document,
+    /// All that it was made from, except for the size of its last block.
+    stamp: Digest,
+    size: usize,
+    /// How much of a streaming text is in the document.
+    streamed: Option<usize>,
+    is_foldable: bool,
+    /// The lines that show while it is folded, and how many more there are.
+    preview: (Vec<Line>, usize),
+    last_used: u64,
+}
+
+#[derive(Default)]
+pub struct Cards {
+    cards: HashMap<EntryId, Card>,
+    /// Rows whose fold is the opposite of what it would be.
+    toggled: HashSet<EntryId>,
+    unfolds_all: bool,
+    pass: u64,
+}
+
+impl Card {
+    fn new(session: &Session, row: EntryId, (stamp, size): (Digest, usize)) -> Self {
+        let conversation = session.conversation();
+        let mut view = view::describe(conversation, &session.transcript.store, row);
+        let preview = view.preview.and_then(|(section, most)| Some((view.sections.get(section)?, most))).map(
+            |(section, most)| {
+                let text = section.text.trim_matches('\n');
+                let total = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+                // The newest output of a running command is the part that matters.
+                let is_running =
+                    conversation[row].partner.is_some_and(|result| conversation[result].partial().is_some());
+                let lines = text.lines().skip(if is_running { total.saturating_sub(most) } else { 0 }).take(most);
+                (
+                    lines.map(|line| section.plain_line(&line[..line.floor_char_boundary(1000)])).collect(),
+                    total.saturating_sub(most),
+                )
+            },
+        );
+        let last = rows::parts(conversation, row).last().map(|&last| &conversation[last]);
+        let streaming = last
+            .filter(|last| matches!(last.kind(), Kind::Text | Kind::Thinking) && view.sections.len() == 1)
+            .and_then(|last| last.partial());
+        let is_foldable = view.is_foldable();
+        let document = Document::new(std::mem::take(&mut view.sections));
+        Self {
+            view,
+            document,
+            stamp,
+            size,
+            streamed: streaming.map(|partial| partial.text().len()),
+            is_foldable,
+            preview: preview.unwrap_or_default(),
+            last_used: 0,
+        }
+    }
+
+    /// Brings the card up to date if that can be done without making it again.
+    fn keeps_up(&mut self, conversation: &Conversation, last: EntryId, (stamp, size): (Digest, usize)) -> bool {
+        match (self.streamed, conversation[last].partial()) {
+            _ if stamp != self.stamp => false,
+            _ if size == self.size => true,
+            _ if self.size < SMALL => false,
+            (Some(streamed), Some(partial)) => {
+                self.document.append(&partial.text()[streamed..]);
+                (self.streamed, self.size) = (Some(partial.text().len()), size);
+                true
+            }
+            // A large tool input is parsed again only each time it has grown by a share, which keeps the cost linear.
+            _ => self.size >= 64 << 10 && size < self.size + self.size / 4,
+        }
+    }
+}
+
+impl Cards {
+    pub fn get(&mut self, session: &Session, row: EntryId) -> &mut Card {
+        let pass = self.pass;
+        if self.cards.get(&row).is_none_or(|card| card.last_used != pass) {
+            let conversation = session.conversation();
+            let parts = rows::parts(conversation, row);
+            let last = parts.last().copied().unwrap_or(row);
+            let progress = (conversation[row].kind() == Kind::Call(Tool::Advisor))
+                .then(|| conversation.consultation(row).progress as u8);
+            let state = (
+                Digest::of((
+                    last,
+                    conversation[last].skeleton.marks.bits(),
+                    conversation[last].partial().is_some(),
+                    progress,
+                )),
+                conversation[last].size(),
+            );
+            if !self.cards.get_mut(&row).is_some_and(|card| card.keeps_up(conversation, last, state)) {
+                self.cards.insert(row, Card::new(session, row, state));
+            }
+        }
+        let card = self.cards.entry(row).or_insert_with(|| Card::new(session, row, Default::default()));
+        card.last_used = pass;
+        card
+    }
+
+    /// Starts a round of layout, and lets go of cards that have not been seen lately.
+    fn begin_pass(&mut self) {
+        if self.cards.len() > KEPT_CARDS || self.cards.values().map(|card| card.size).sum::<usize>() > 2 << 20 {
+            self.cards.retain(|_, card| card.last_used + 3 > self.pass);
+        }
+        self.pass += 1;
+    }
+
+    pub fn is_folded(&mut self, session: &Session, row: EntryId) -> bool {
+        let (is_toggled, unfolds_all) = (self.toggled.contains(&row), self.unfolds_all);
+        let card = self.get(session, row);
+        card.is_foldable && (card.view.starts_folded() && !unfolds_all) != is_toggled
+    }
+
+    pub fn toggle(&mut self, row: EntryId) {
+        if !self.toggled.remove(&row) {
+            self.toggled.insert(row);
+        }
+    }
+
+    pub fn toggle_all(&mut self) {
+        self.toggled.clear();
+        self.unfolds_all = !self.unfolds_all;
+    }
+}
+
+/// One round of layout at one width.
+pub struct Layout<'a> {
+    scene: Scene<'a>,
+    rows: &'a [EntryId],
+    pub cards: &'a mut Cards,
+    width: usize,
+    /// Heads and tails hold figures that change, so they last only for the round.
+    edges: HashMap<(usize, usize), Rc<[Line]>>,
+}
+
+impl Pages for Layout<'_> {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn parts(&mut self, row: usize) -> usize {
+        let (session, id) = (self.scene.session, self.rows[row]);
+        2 + if self.cards.is_folded(session, id) { 1 } else { self.cards.get(session, id).document.piece_count() }
+    }
+
+    fn lines(&mut self, row: usize, part: usize) -> Rc<[Line]> {
+        let (session, id, last) = (self.scene.session, self.rows[row], self.parts(row) - 1);
+        if (1..last).contains(&part) && !self.cards.is_folded(session, id) {
+            let card = self.cards.get(session, id);
+            return card.document.lines(part - 1, self.width.saturating_sub(inset(card.view.look)));
+        }
+        if !self.edges.contains_key(&(row, part)) {
+            let lines = match part {
+                0 => self.head(row),
+                _ if part == last => self.tail(row),
+                _ => self.preview(id),
+            };
+            self.edges.insert((row, part), lines.into());
+        }
+        self.edges[&(row, part)].clone()
+    }
+}
+
+/// How far a body stands in from its head.
+fn inset(look: Look) -> usize {
+    if matches!(look, Look::Tool { .. } | Look::Thinking | Look::Aside) { 2 } else { 0 }
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(scene: Scene<'a>, rows: &'a [EntryId], cards: &'a mut Cards, width: usize) -> Self {
+        cards.begin_pass();
+        Self { scene, rows, cards, width: width.max(1), edges: HashMap::default() }
+    }
+
+    fn head(&mut self, row: usize) -> Vec<Line> {
+        let (session, id) = (self.scene.session, self.rows[row]);
+        let (conversation, is_folded) = (session.conversation(), self.cards.is_folded(session, id));
+        let group =
+            |row: usize| match (rows::category(conversation, self.rows[row]), conversation[self.rows[row]].kind()) {
+                (_, Kind::Call(Tool::Server)) => None,
+                (Some(Category::Thinking | Category::Tools | Category::Bookkeeping), _) => Some(Category::Tools),
+                (Some(category @ (Category::Notices | Category::Prompts)), _) => Some(category),
+                _ => None,
+            };
+        let is_same_turn = row > 0 && conversation[self.rows[row - 1]].turn == conversation[id].turn;
+        let is_packed = row == 0 || (is_same_turn && group(row).is_some() && group(row) == group(row - 1));
+        let mut lines = Vec::from_iter((!is_packed).then(Line::default));
+        let card = self.cards.get(session, id);
+        let View { look, title, subject, outcome, failed, .. } = &card.view;
+        let marker = match (card.is_foldable, is_folded) {
+            (false, _) => "· ",
+            (true, true) => "▸ ",
+            (true, false) => "▾ ",
+        };
+        match look {
+            Look::Prompt | Look::Answer | Look::Notice(_) => {}
+            Look::Advisor => {
+                let facts = captions::consultation(session.catalog(), conversation, id, self.scene.now).join(" · ");
+                lines
+                    .extend(Line::new("◆ advisor  ", Ink::Advisor.bold()).and(facts, Ink::Advisor).wrapped(self.width));
+            }
+            Look::Thinking | Look::Aside => {
+                let subject = if is_folded || !card.is_foldable || !outcome.is_empty() { subject } else { "" };
+                let face = if *look == Look::Thinking { Face::ITALIC } else { Face::empty() };
+                let head = Line::new(format!("{marker}{title}  "), Ink::Muted).and(subject, Ink::Muted.with(face));
+                lines.push(head.spread(&Line::new(outcome, Ink::Muted), self.width));
+            }
+            Look::Tool { is_server } => {
+                let head =
+                    Line::new(marker, Ink::Muted).and(title, if *failed { Ink::Error } else { Ink::Tool }.bold());
+                let head = head.and(if *is_server { " (server)  " } else { "  " }, Ink::Tool).and(subject, Ink::Text);
+                lines.push(
+                    head.spread(&tool_state(self.scene, id, outcome, *failed).clipped(self.width / 2), self.width),
+                );
+            }
+        }
+        lines
+    }
+
+    fn preview(&mut self, id: EntryId) -> Vec<Line> {
+        let card = self.cards.get(self.scene.session, id);
+        let ((lines, more), width) = (&card.preview, self.width.saturating_sub(inset(card.view.look)));
+        match (card.view.look, card.document.sections().first()) {
+            (Look::Prompt | Look::Answer, Some(text)) => {
+                let start = text.text.trim_start();
+                vec![
+                    Line::new("▸ ", Ink::Muted)
+                        .and(&start[..start.floor_char_boundary(width * 4)], Ink::Muted)
+                        .clipped(width),
+                ]
+            }
+            _ => {
+                let rest =
+                    (*more > 0).then(|| Line::new(format!("… {}", figures::count(*more, "more line")), Ink::Faint));
+                lines.iter().map(|line| line.clone().clipped(width)).chain(rest).collect()
+            }
+        }
+    }
+
+    fn tail(&mut self, row: usize) -> Vec<Line> {
+        let (Scene { session, findings, .. }, id) = (self.scene, self.rows[row]);
+        let (conversation, turn) = (session.conversation(), session.conversation()[id].turn);
+        let own = findings
+            .iter()
+            .filter(|finding| finding.entry.is_some_and(|entry| rows::row_of(conversation, entry) == id));
+        let mut lines: Vec<_> =
+            own.flat_map(|finding| report::findings::lines(finding, Line::new("✗ ", Ink::Error), self.width)).collect();
+        // A change of settings comes after the turn in which it is kept.
+        let is_setting = |&id: &EntryId| conversation[id].kind() == Kind::Notice(Notice::Setting);
+        let mut rest_of_turn = self.rows[row + 1..].iter().take_while(|&&next| conversation[next].turn == turn);
+        if !is_setting(&id) && rest_of_turn.all(is_setting) {
+            let facts = captions::turn(session.catalog(), &session.transcript, &session.ledger, turn);
+            let footer = (!facts.is_empty()).then(|| Line::new(facts.join(" · "), Ink::Muted).wrapped(self.width));
+            lines.extend(footer.into_iter().flatten().map(|line| Line::default().spread(&line, self.width)));
+        }
+        lines
+    }
+
+    /// What stands to the left of a line, and whether the line is the block's own rather than a gap or a footer.
+    pub fn gutter(&mut self, row: usize, part: usize, line: usize) -> (Line, bool) {
+        let is_gap = part == 0 && self.lines(row, 0)[line].is_empty();
+        if is_gap || part + 1 == self.parts(row) {
+            return (Line::new("  ", Ink::Text), false);
+        }
+        let (look, is_first) = (self.cards.get(self.scene.session, self.rows[row]).view.look, (part, line) == (1, 0));
+        let gutter = match look {
+            Look::Advisor => Line::new("┃ ", Ink::Advisor),
+            Look::Tool { is_server: true } => Line::new("┃ ", Ink::Tool),
+            Look::Prompt if is_first => Line::new("❯ ", Ink::Accent.bold()),
+            Look::Notice(Ink::Error) if is_first => Line::new("✗ ", Ink::Error),
+            Look::Notice(Ink::Warning) if is_first => Line::new("! ", Ink::Warning.bold()),
+            Look::Notice(ink) if is_first => Line::new("· ", ink),
+            _ => Line::new("  ", Ink::Text),
+        };
+        let bar = if look == (Look::Tool { is_server: true }) { "  " } else { "│ " };
+        (if part > 0 && inset(look) > 0 { gutter.and(bar, Ink::Faint) } else { gutter }, true)
+    }
+}
+
+fn tool_state(scene: Scene, call: EntryId, outcome: &str, failed: bool) -> Line {
+    let conversation = scene.session.conversation();
+    let (entry, result) = (&conversation[call], conversation[call].partner.map(|result| &conversation[result]));
+    let is_live = scene.now.is_some() && conversation[entry.turn].children.is_empty();
+    match (conversation.sub_agent_of(call), result) {
+        (Some(thread), _) => {
+            Line::new(format!("sub-agent {} ⏎", scene.session.ledger.thread(thread).headline()), Ink::Accent)
+        }
+        _ if failed => Line::new(format!("✗ {}", if outcome.is_empty() { "failed" } else { outcome }), Ink::Error),
+        (_, None) if matches!(entry.kind(), Kind::Call(_)) && is_live => Line::new("…", Ink::Muted),
+        (_, None) if entry.is(Marks::UNFINISHED) => Line::new("cut off", Ink::Warning),
+        (_, None) if matches!(entry.kind(), Kind::Call(_)) => Line::new("no result", Ink::Muted),
+        (_, Some(result)) if result.is(Marks::UNFINISHED) => {
+            Line::new(if is_live { "running" } else { "cut off" }, Ink::Warning)
+        }
+        _ => Line::new(outcome, Ink::Muted),
+    }
+}
