@@ -59,6 +59,13 @@ pub struct Signal {
     pub news: News,
 }
 
+impl Signal {
+    /// Whether it only adds to a block, so that nothing waits for it.
+    pub fn is_mid_stream(&self) -> bool {
+        matches!(&self.news, News::Delivery(Delivery::Events(events)) if events.last().is_some_and(|event| event.contains("content_block_delta")))
+    }
+}
+
 /// Whether local tools may run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Consent {

@@ -7,8 +7,7 @@ use super::{Finding, Problem};
 use crate::catalog::Catalog;
 use crate::model::history::{block_json, message_json};
 use crate::model::rules::{self, Item, Source};
-use crate::model::{Kind, Role, Skeleton, Tool, as_block, content_blocks, json};
-use crate::transcript::threader::role_of;
+use crate::model::{Kind, Role, Skeleton, Tool, as_block, blocks_of, json, role_of};
 
 /// A message's number, and a block's within it.
 type Position = (usize, usize);
@@ -22,8 +21,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn parse(body: &'a str) -> Option<Self> {
         let list = if body.trim_start().starts_with('[') { body.trim() } else { json::field(body, "messages")? };
-        let parts =
-            |message| (message, role_of(message), content_blocks(json::field(message, "content").unwrap_or_default()));
+        let parts = |message| (message, role_of(message), blocks_of(message));
         Some(Self { body, list, messages: json::items(list).into_iter().map(parts).collect() })
     }
 

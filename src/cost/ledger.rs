@@ -175,7 +175,10 @@ impl Ledger {
         self.by_thread.get(thread.index()).copied().unwrap_or_default()
     }
 
+    /// With the sub-agents that the turn started.
     pub fn turn(&self, conversation: &Conversation, turn: TurnId) -> Tally {
-        conversation[turn].exchanges.iter().filter_map(|exchange| self.by_exchange.get(exchange.index())).sum()
+        let own = conversation[turn].exchanges.iter().filter_map(|exchange| self.by_exchange.get(exchange.index()));
+        let calls = if self.by_thread.len() > 1 { &conversation[turn].entries[..] } else { &[] };
+        own.chain(calls.iter().filter_map(|&call| self.by_thread.get(conversation.sub_agent_of(call)?.index()))).sum()
     }
 }

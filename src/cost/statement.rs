@@ -113,11 +113,11 @@ impl Posting {
                 calls.push(AdvisorCall { at: exchange.started, wait: None, progress: None, model, spend: Some(index) });
             }
         }
-        let spends = bill.charges.into_iter().map(|charge| Spend {
+        let spends = bill.charges.iter().map(|charge| Spend {
             kind: charge.kind,
             is_priced: charge.rates.is_some(),
             is_waived: charge.waived,
-            model: charge.model.unwrap_or_else(|| "(no model named)".into()),
+            model: charge.model.clone().unwrap_or_else(|| "(no model named)".into()),
             tokens: charge.tokens,
             amount: charge.amount,
         });

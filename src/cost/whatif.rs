@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use strum::VariantArray;
 
 use super::statement::{AdvisorCall, Period, Posting, Spend, Statement};
-use super::{Amount, Certainty, Rates};
+use super::{Amount, Rates};
 use crate::catalog::{Caching, Catalog, Model, Pairing};
 use crate::model::{Moment, PassKind, Tokens};
 
@@ -61,6 +61,8 @@ impl Study {
             let (advisor, searching) = (advisor.and_then(|advisor| catalog.get(advisor)), posting.searching(catalog));
             study.without += searching + if posting.incomplete { Amount::UNKNOWN } else { Amount::default() };
             study.advisor_alone += searching;
+            study.advisor +=
+                if posting.incomplete && !posting.calls.is_empty() { Amount::UNKNOWN } else { Amount::default() };
             for spend in posting.spends.iter().filter(|spend| !spend.is_waived) {
                 if spend.kind == PassKind::Advisor {
                     study.advisor += spend.amount;
@@ -85,9 +87,8 @@ impl Study {
     }
 }
 
-/// A lower bound stays one: calling it an estimate would hide what is missing.
 fn as_estimate(amount: Amount) -> Amount {
-    if amount.certainty == Certainty::AtLeast { amount } else { Amount::estimate(amount.usd) }
+    Amount::estimate(amount.usd)
 }
 
 fn reprice(catalog: &Catalog, model: Option<&Model>, posting: &Posting, kind: PassKind, tokens: Tokens) -> Amount {

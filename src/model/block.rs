@@ -3,11 +3,9 @@
 use std::hash::{BuildHasher, Hash};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use strum::Display;
 
-use super::json::{self, Str};
-use super::{Body, Origin};
+use super::{Body, Origin, Scanned, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -148,21 +146,6 @@ pub struct Block {
     pub line: u32,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct Fields<'a> {
-    #[serde(rename = "type")]
-    kind: Str<'a>,
-    id: Option<Str<'a>>,
-    tool_use_id: Option<Str<'a>>,
-    name: Option<Str<'a>>,
-    text: Option<&'a RawValue>,
-    signature: Option<&'a RawValue>,
-    input: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
-    is_error: Option<bool>,
-}
-
 impl Skeleton {
     pub fn bare(kind: Kind) -> Self {
         Self { kind, marks: Marks::empty(), call: Digest::default() }
@@ -170,61 +153,7 @@ impl Skeleton {
 
     /// Reads a block, or a bare string that stands for a text block.
     pub fn scan(block: &str) -> Self {
-        Self::scan_as(block, false)
-    }
-
-    /// Also recognises the wrappers that agent programs put in user messages.
-    pub fn scan_user(block: &str) -> Self {
-        Self::scan_as(block, true)
-    }
-
-    fn scan_as(block: &str, from_harness: bool) -> Self {
-        let text = |quoted: &str| {
-            let kind = Harness::of(quoted).filter(|_| from_harness).map_or(Kind::Text, Kind::Harness);
-            Self { marks: blankness(quoted), ..Self::bare(kind) }
-        };
-        if block.starts_with('"') {
-            return text(block);
-        }
-        let fields: Fields = serde_json::from_str(block).unwrap_or_default();
-        let mut marks = Marks::empty();
-        let kind = match &*fields.kind {
-            "text" => return text(fields.text.map_or("\"\"", RawValue::get)),
-            "thinking" => {
-                marks.set(Marks::UNSIGNED, fields.signature.is_none_or(|signature| signature.get() == "\"\""));
-                Kind::Thinking
-            }
-            "redacted_thinking" => Kind::Thinking,
-            "tool_use" => Kind::Call(Tool::Client),
-            "server_tool_use" if fields.name.as_deref() == Some("advisor") => Kind::Call(Tool::Advisor),
-            "server_tool_use" | "mcp_tool_use" => Kind::Call(Tool::Server),
-            "tool_result" => Kind::Result(Tool::Client),
-            "advisor_tool_result" => Kind::Result(Tool::Advisor),
-            name if name.ends_with("_tool_result") => Kind::Result(Tool::Server),
-            "image" | "document" => Kind::Media,
-            "compaction" => Kind::Compaction,
-            "fallback" => Kind::Fallback,
-            _ => Kind::Other,
-        };
-        let content = fields.content.map_or("\"\"", RawValue::get);
-        let id = match kind {
-            Kind::Call(_) => {
-                marks.set(Marks::BAD_INPUT, !fields.input.is_some_and(|input| input.get().starts_with('{')));
-                marks.set(Marks::DELEGATES, matches!(fields.name.as_deref(), Some("Task" | "Agent")));
-                fields.id
-            }
-            Kind::Result(_) => {
-                marks = result_marks(content);
-                marks.set(Marks::FAILED, marks.contains(Marks::FAILED) || fields.is_error == Some(true));
-                fields.tool_use_id
-            }
-            _ => None,
-        };
-        let is_flat = kind == Kind::Thinking || (kind == Kind::Result(Tool::Client) && content.starts_with('"'));
-        if !is_flat && json::too_deep(block) {
-            return Self::bare(Kind::Notice(Notice::Damage));
-        }
-        Self { kind, marks, call: id.map(|id| Digest::of(&*id)).unwrap_or_default() }
+        Scanned::of(block).skeleton()
     }
 
     pub fn is(&self, marks: Marks) -> bool {
@@ -248,57 +177,14 @@ impl Skeleton {
     }
 }
 
-fn blankness(quoted: &str) -> Marks {
-    let starts_visibly =
-        quoted.as_bytes().get(1).is_some_and(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte));
-    match quoted {
-        "\"\"" => Marks::EMPTY | Marks::BLANK,
-        _ if !starts_visibly && json::string(quoted).is_some_and(|text| is_blank(&text)) => Marks::BLANK,
-        _ => Marks::empty(),
-    }
-}
-
 /// The server also counts the four ASCII separators as white space.
 pub fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
 }
 
-fn result_marks(content: &str) -> Marks {
-    let mut marks = Marks::empty();
-    if content.starts_with('{') {
-        let fields = json::fields(content);
-        let text = |name| json::find(&fields, name).and_then(json::string).unwrap_or_default();
-        marks.set(Marks::FAILED, text("type").ends_with("_error"));
-        marks.set(Marks::ENCRYPTED, text("type") == "advisor_redacted_result");
-        marks.set(Marks::TRUNCATED, text("stop_reason") == "max_tokens");
-    }
-    marks
-}
-
-impl Harness {
-    fn of(quoted: &str) -> Option<Self> {
-        const OPENINGS: [(&str, Harness); 12] = [
-            ("<command-name>", Harness::Command),
-            ("<command-message>", Harness::Command),
-            ("<bash-input>", Harness::Command),
-            ("<local-command-stdout>", Harness::Output),
-            ("<local-command-stderr>", Harness::Output),
-            ("<bash-stdout>", Harness::Output),
-            ("<task-notification>", Harness::Output),
-            ("[Request interrupted by user", Harness::Interrupt),
-            ("<local-command-caveat>", Harness::Reminder),
-            ("<system-reminder>", Harness::Reminder),
-            ("<ide_opened_file>", Harness::Reminder),
-            ("<ide_selection>", Harness::Reminder),
-        ];
-        let text = quoted.strip_prefix('"')?;
-        OPENINGS.iter().find(|(opening, _)| text.starts_with(opening)).map(|&(_, harness)| harness)
-    }
-}
-
 impl Block {
-    pub fn read(block: &str, origin: &Origin) -> Self {
-        Self::new(Skeleton::scan(block), block, origin)
+    pub fn read(block: &Scanned, origin: &Origin) -> Self {
+        Self::new(block.skeleton(), block.json, origin)
     }
 
     pub fn new(skeleton: Skeleton, block: &str, origin: &Origin) -> Self {
@@ -319,9 +205,4 @@ impl Block {
     pub fn notice(notice: Notice, text: &str, line: u32) -> Self {
         Self { skeleton: Skeleton::bare(Kind::Notice(notice)), body: json::quote(text).as_str().into(), line }
     }
-}
-
-/// The blocks of a message's `content`, which is an array or one string.
-pub fn content_blocks(content: &str) -> Vec<&str> {
-    if content.starts_with('"') { vec![content] } else { json::items(content) }
 }

@@ -7,7 +7,9 @@ use serde_json::value::RawValue;
 use strum::{Display, EnumString};
 
 use super::json::{self, Str};
-use super::{Body, EntryId, Moment, PassKind, Reported, RequestKey, Sent, SourceId, Span, TurnId, Usage};
+use super::{
+    Body, Contents, EntryId, Moment, Origin, PassKind, Reported, RequestKey, Sent, SourceId, Span, TurnId, Usage,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -115,13 +117,13 @@ pub enum State {
     Failed(Box<Failure>),
 }
 
-/// A Message's own fields. `content` is left unread.
+/// A Message's own fields.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct MessageFields<'a> {
     pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
-    pub content: Option<&'a RawValue>,
+    pub content: Contents<'a>,
     pub stop_reason: Option<Str<'a>>,
     pub stop_details: Option<&'a RawValue>,
     pub usage: Option<Reported<'a>>,
@@ -143,13 +145,13 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn new(message: &MessageFields, envelope: Body) -> Self {
+    /// `json` is what `message` was read from.
+    pub fn new<'a>(message: &MessageFields<'a>, json: &'a str, origin: &Origin) -> Self {
         let stop = message.stop_reason.as_deref().map(StopReason::read);
         let usage = message.usage.as_ref().map(Usage::from);
         let fell_back = usage.iter().flat_map(Usage::passes).any(|pass| pass.kind == PassKind::Fallback);
-        let blocks =
-            message.content.filter(|_| fell_back).map(|content| json::items(content.get())).unwrap_or_default();
-        let trigger = blocks.into_iter().find_map(|block| json::field(block, "trigger"));
+        let blocks = if fell_back { message.content.blocks(json) } else { Vec::new() };
+        let trigger = blocks.into_iter().find_map(|block| json::field(block.json, "trigger"));
         Self {
             id: message.id.as_deref().map(Arc::from),
             model: message.model.as_deref().map(Arc::from),
@@ -157,7 +159,7 @@ impl Reply {
             usage_is_final: stop.is_some() && message.usage.is_some(),
             stop,
             billable_refusal: trigger.or(message.stop_details.map(RawValue::get)).and_then(is_billable_refusal),
-            envelope: Some(envelope),
+            envelope: Some(origin.body(json)),
         }
     }
 

@@ -185,7 +185,11 @@ pub fn one_line(json: &str) -> Cow<'_, str> {
 
 pub fn too_deep(json: &str) -> bool {
     let mut depth = 0_usize;
-    json.len() > MAX_DEPTH
+    let openings = json
+        .as_bytes()
+        .chunks(255)
+        .map(|chunk| chunk.iter().fold(0, |count, byte| count + u8::from(byte | 0x20 == b'{')));
+    openings.map(usize::from).sum::<usize>() > MAX_DEPTH
         && structure(json).any(|(_, byte)| {
             match byte {
                 b'[' | b'{' => depth += 1,

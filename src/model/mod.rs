@@ -1,5 +1,6 @@
 //! Events, and the conversation that they fold into. No IO and no clock.
 
+mod accumulate;
 pub mod advisor;
 mod block;
 mod body;
@@ -12,6 +13,7 @@ pub mod history;
 pub mod json;
 mod partial;
 pub mod rules;
+mod scan;
 pub mod secrets;
 mod sent;
 pub mod sse;
@@ -19,12 +21,13 @@ mod time;
 mod usage;
 mod wire;
 
-pub use block::{Block, Digest, Harness, Kind, Marks, Notice, Role, Skeleton, Tool, content_blocks, is_blank};
+pub use block::{Block, Digest, Harness, Kind, Marks, Notice, Role, Skeleton, Tool, is_blank};
 pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
 pub use conversation::{Content, Conversation, Entry, EntryId, ExchangeId, ThreadId, TurnId};
 pub use event::{Change, Event, Fact, Request, RequestKey, ThreadKey, TurnKey};
 pub use exchange::{Cause, Exchange, Failure, MessageFields, Provenance, Reply, State, StopReason, Traffic, WireLog};
 pub use partial::Partial;
+pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
 pub use sent::{ADVISOR_TOOL, Sent, Setup, WholeRequest, advisor_tool};
 pub use time::Moment;
 pub use usage::{Pass, PassKind, Reported, Terms, Tier, Tokens, Usage};

@@ -151,7 +151,11 @@ impl Document {
                 let highlighter = highlighter.insert(resume(language, *opens));
                 let code = text.lines().skip(usize::from(*opens)).take_while(|line| !fence.is_closed_by(line));
                 lines.extend(opens.then(|| code_heading(language, width)));
-                lines.extend(code.flat_map(|line| highlighter.line(line).folded(width)));
+                // A line that is still arriving gets its colours once, when it is whole.
+                let is_arriving =
+                    |line: &str| line.as_bytes().as_ptr_range().end == section.text.as_bytes().as_ptr_range().end;
+                let colour = |line| if is_arriving(line) { Line::new(line, Ink::Text) } else { highlighter.line(line) };
+                lines.extend(code.map(colour).flat_map(|line| line.folded(width)));
             }
             (Shape::Lines, Form::Code(language)) => {
                 let highlighter = highlighter.insert(resume(language, starts_section));

@@ -34,6 +34,7 @@ pub fn bytes(count: usize) -> String {
 
 pub fn duration(span: Duration) -> String {
     match span.as_secs() {
+        0 if span.as_millis() < 100 => format!("{} ms", span.as_millis()),
         0..60 => format!("{:.1} s", span.as_secs_f32()),
         seconds @ 60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
@@ -61,12 +62,11 @@ pub fn local_time(at: Moment, format: &str) -> String {
     at.timestamp().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
 }
 
-/// A bar of the executor's and the advisor's shares of `width`. They differ in pattern as well as colour.
+/// A bar of the executor's and the advisor's shares of `width`. They differ in shape as well as colour.
 pub fn bar(executor: f64, advisor: f64, width: usize) -> Line {
     let cells = |share: f64| ((share * width as f64).round() as usize).max(usize::from(share > 0.0));
-    let whole = cells(executor + advisor).min(width);
-    let advisor = cells(advisor).min(whole.saturating_sub(usize::from(executor > 0.0 && whole > 1)));
-    Line::new("█".repeat(whole - advisor), Ink::Executor).and("▒".repeat(advisor), Ink::Advisor)
+    let executor = cells(executor).min(width.saturating_sub(usize::from(advisor > 0.0)));
+    Line::new("■".repeat(executor), Ink::Executor).and("◆".repeat(cells(advisor).min(width - executor)), Ink::Advisor)
 }
 
 pub fn sparkline(values: &[f64]) -> String {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Ink, Line};
+use super::{Ink, Line, figures};
 use crate::model::json;
 
 /// How many rows are opened at first.
@@ -14,13 +14,11 @@ enum Row {
         depth: usize,
         key: Option<String>,
         range: Range<usize>,
-        is_open: bool,
+        /// How many children it has, while it is open.
+        open: Option<usize>,
     },
     /// One row of an opened string.
-    Text {
-        depth: usize,
-        line: Line,
-    },
+    Text { depth: usize, line: Line },
 }
 
 impl Row {
@@ -38,9 +36,9 @@ pub struct JsonTree {
 
 impl JsonTree {
     pub fn new(source: String, width: usize) -> Self {
-        let root = Row::Value { depth: 0, key: None, range: 0..source.len(), is_open: false };
+        let root = Row::Value { depth: 0, key: None, range: 0..source.len(), open: None };
         let mut tree = Self { source, rows: vec![root], width };
-        for depth in 0..4 {
+        for depth in 0..6 {
             for index in (0..tree.rows.len()).rev() {
                 let is_wanted = |value: &str| depth < 2 && !value.starts_with('"') || value.len() < OPENING_STRING;
                 let is_opaque = matches!(&tree.rows[index], Row::Value { key: Some(key), .. } if key == "signature" || key == "data" || key.starts_with("encrypted"));
@@ -91,13 +89,13 @@ impl JsonTree {
     /// Opens or closes the value at a row, and returns that value's row.
     pub fn toggle(&mut self, index: usize) -> usize {
         let index = self.owner(index);
-        let Row::Value { depth, key, range, is_open } = &self.rows[index] else { return index };
-        let (value, depth, was_open) = (&self.source[range.clone()], depth + 1, *is_open);
+        let Row::Value { depth, key, range, open } = &self.rows[index] else { return index };
+        let (value, depth, was_open) = (&self.source[range.clone()], depth + 1, open.is_some());
         if !self.can_open(value, depth * 2 + key.as_ref().map_or(0, |key| key.len() + 2)) {
             return index;
         }
         let child =
-            |key, value| Some(Row::Value { depth, key, range: json::range_in(&self.source, value)?, is_open: false });
+            |key, value| Some(Row::Value { depth, key, range: json::range_in(&self.source, value)?, open: None });
         let children: Vec<_> = match value.as_bytes()[0] {
             _ if was_open => Vec::new(),
             b'{' => json::fields(value)
@@ -115,22 +113,22 @@ impl JsonTree {
             }
         };
         let old = self.rows[index + 1..].iter().take_while(|row| row.depth() >= depth).count();
-        self.rows.splice(index + 1..index + 1 + old, children);
-        if let Row::Value { is_open, .. } = &mut self.rows[index] {
-            *is_open = !was_open;
+        if let Row::Value { open, .. } = &mut self.rows[index] {
+            *open = (!was_open).then_some(children.len());
         }
+        self.rows.splice(index + 1..index + 1 + old, children);
         index
     }
 
     pub fn line(&self, index: usize) -> Line {
         let indent = Line::new(" ".repeat((self.rows[index].depth() * 2).min(self.width / 2)), Ink::Text);
-        let (key, value, is_open) = match &self.rows[index] {
+        let (key, value, open) = match &self.rows[index] {
             Row::Text { line, .. } => return indent.and("  ", Ink::Text).then(line),
-            Row::Value { key, range, is_open, .. } => (key, &self.source[range.clone()], *is_open),
+            Row::Value { key, range, open, .. } => (key, &self.source[range.clone()], *open),
         };
         let start = &value[..value.floor_char_boundary(self.width * 4)];
         let lead = indent.width() + 2 + key.as_ref().map_or(0, |key| key.len() + 2);
-        let marker = if is_open {
+        let marker = if open.is_some() {
             "▾ "
         } else if self.can_open(start, lead) {
             "▸ "
@@ -140,10 +138,10 @@ impl JsonTree {
         let line = key
             .iter()
             .fold(indent.and(marker, Ink::Muted), |line, key| line.and(key, Ink::Function).and(": ", Ink::Muted));
-        match (value.as_bytes().first(), is_open) {
-            (Some(b'{'), true) => line.and("{}", Ink::Faint),
-            (Some(b'['), true) => line.and("[]", Ink::Faint),
-            (_, true) => line,
+        match (value.as_bytes().first(), open) {
+            (Some(b'{'), Some(count)) => line.and(format!("{{{}}}", figures::count(count, "field")), Ink::Comment),
+            (Some(b'['), Some(count)) => line.and(format!("[{}]", figures::count(count, "item")), Ink::Comment),
+            (_, Some(_)) => line,
             (Some(b'{' | b'['), _) => line.and(json::one_line(start), Ink::Muted),
             (Some(b'"'), _) => line.and(start, Ink::String),
             _ => line.and(start, Ink::Number),

@@ -82,6 +82,15 @@ pub fn category(conversation: &Conversation, id: EntryId) -> Option<Category> {
     })
 }
 
+/// The row at which to show something about an entry that may have none, such as an empty block.
+pub fn nearest_row(conversation: &Conversation, id: EntryId) -> EntryId {
+    let entries = &conversation[conversation[id].turn].entries;
+    let (before, after) = entries.split_at(entries.partition_point(|&entry| entry < id));
+    let mut rows = after.iter().chain(before.iter().rev()).map(|&entry| row_of(conversation, entry));
+    rows.find(|&row| category(conversation, row).is_some_and(|category| category != Category::Bookkeeping))
+        .unwrap_or(id)
+}
+
 /// Errors are also the tool calls and consultations that failed.
 pub fn is_error(conversation: &Conversation, row: EntryId) -> bool {
     let failed = conversation[row].partner.is_some_and(|result| conversation[result].is(Marks::FAILED));

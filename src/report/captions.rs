@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::catalog::Catalog;
 use crate::cost::{Bill, Ledger};
 use crate::model::advisor::Progress;
-use crate::model::{Conversation, EntryId, Kind, Moment, PassKind, Provenance, Tool, TurnId, json};
+use crate::model::{Conversation, EntryId, Exchange, Kind, Moment, PassKind, Provenance, Tool, TurnId, json};
 use crate::render::figures;
 use crate::transcript::Transcript;
 
@@ -74,7 +74,7 @@ pub fn turn(catalog: &Catalog, transcript: &Transcript, ledger: &Ledger, id: Tur
         facts.extend(
             turn_span(conversation, id)
                 .map(|(began, ended)| ended.since(began))
-                .filter(|span| *span > Duration::ZERO)
+                .filter(|span| *span >= Duration::from_millis(50))
                 .map(figures::duration),
         );
         facts.push(tally.headline());
@@ -85,19 +85,14 @@ pub fn turn(catalog: &Catalog, transcript: &Transcript, ledger: &Ledger, id: Tur
         let was_used = tally.advisor_calls > 0
             || passes().any(|pass| pass.kind == PassKind::Advisor)
             || last.blocks.iter().any(|&block| conversation[block].kind() == Kind::Result(Tool::Advisor));
-        if last.advisor.is_some() && !was_used {
+        if last.advisor.is_some() && !was_used && last.failure().is_none() {
             facts.push("advisor offered, not used".into());
         }
-        let envelope = last
-            .reply
-            .envelope
-            .as_ref()
-            .filter(|_| last.traffic.is_some())
-            .and_then(|envelope| envelope.json(&transcript.store).ok());
-        let changes =
-            envelope.as_ref().and_then(|envelope| json::field(envelope, "input_transformations")).unwrap_or_default();
-        match changes.matches("\"thinking_dropped\"").count() {
-            0 => {}
+        // The server drops the same blocks on every later request, which is news only once.
+        let earlier = conversation.last_exchange(conversation[id].parent, Exchange::is_response);
+        match dropped_thinking(transcript, last) {
+            dropped
+                if dropped == 0 || dropped <= earlier.map_or(0, |earlier| dropped_thinking(transcript, earlier)) => {}
             dropped => facts.push(format!("{} dropped", figures::count(dropped, "earlier thinking block"))),
         }
     }
@@ -106,4 +101,10 @@ pub fn turn(catalog: &Catalog, transcript: &Transcript, ledger: &Ledger, id: Tur
         facts.push(format!("branch {} of {}", position + 1, siblings.len()));
     }
     facts
+}
+
+fn dropped_thinking(transcript: &Transcript, exchange: &Exchange) -> usize {
+    let envelope = exchange.reply.envelope.as_ref().filter(|_| exchange.traffic.is_some());
+    let envelope = envelope.and_then(|envelope| envelope.json(&transcript.store).ok()).unwrap_or_default();
+    json::field(&envelope, "input_transformations").unwrap_or_default().matches("\"thinking_dropped\"").count()
 }

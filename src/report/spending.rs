@@ -53,7 +53,7 @@ pub fn notes(catalog: &Catalog, report: &Report, period: &Period, width: usize) 
         (figures::count(sums.advisor_calls, "advisor call"), figures::percent(sums.advisor.share_of(sums.total)));
     let zone = period.zone.iana_name().unwrap_or("local time");
     let notes = [
-        (sums.advisor_calls > 0).then(|| format!("█ executor  ▒ advisor: {calls}, {share} of the cost.")),
+        (sums.advisor_calls > 0).then(|| format!("■ executor  ◆ advisor: {calls}, {share} of the cost.")),
         (*incomplete > 0).then(|| {
             format!(
                 "{} of {} lack final usage, so ≥ marks a lower bound.",

@@ -220,7 +220,7 @@ impl Feed {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', &self.buffer[self.searched..self.filled]).map(|end| end + self.searched) {
             if !std::mem::take(&mut self.skips_line) {
-                self.reader.read(&self.buffer[start..end], self.span(start, end), self.line, out)?;
+                self.reader.read(&self.buffer[start..end], self.span(start, end), self.line, &[], out)?;
             }
             (start, self.line) = (end + 1, self.line.saturating_add(1));
         }
@@ -254,7 +254,8 @@ impl Feed {
                     let (start, end) = (values.byte_offset() - value.get().len(), values.byte_offset());
                     self.line += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u32;
                     counted = start;
-                    self.reader.read(&text[start..end], self.span(start, end), self.line, out)?;
+                    let breaks: Vec<_> = memchr::memchr_iter(b'\n', &text[start..end]).collect();
+                    self.reader.read(&text[start..end], self.span(start, end), self.line, &breaks, out)?;
                 }
                 Err(error) if self.reader.format().is_none() => return Err(ReadError::BrokenJson(error)),
                 Err(error) => {
@@ -293,7 +294,7 @@ impl Feed {
             {
                 return Err(ReadError::TooDeep);
             }
-            self.reader.read(&self.buffer[..self.filled], self.span(0, self.filled), self.line, out)?;
+            self.reader.read(&self.buffer[..self.filled], self.span(0, self.filled), self.line, &[], out)?;
             self.consume(self.filled);
         }
         self.buffer = self.buffer[..self.filled].to_vec();

@@ -163,13 +163,13 @@ impl Record<'_> {
             },
             Self::Message { request, turn, data } => {
                 let message: MessageFields = serde_json::from_str(data.get()).unwrap_or_default();
-                emit(Change::Reply { request, reply: Reply::new(&message, origin.body(data.get())).into() });
-                for block in content_blocks(message.content.map_or("[]", RawValue::get)) {
+                emit(Change::Reply { request, reply: Reply::new(&message, data.get(), origin).into() });
+                for block in message.content.blocks(data.get()) {
                     emit(Change::Entry {
                         turn,
                         role: Role::Assistant,
                         request: Some(request),
-                        block: Block::read(block, origin),
+                        block: Block::read(&block, origin),
                     });
                 }
                 return;

@@ -85,14 +85,6 @@ fn take(counter: &mut u32) -> u32 {
     std::mem::replace(counter, *counter + 1)
 }
 
-fn blocks_of(message: &str) -> Vec<&str> {
-    content_blocks(json::field(message, "content").unwrap_or_default())
-}
-
-pub fn role_of(message: &str) -> Role {
-    json::field(message, "role").and_then(|role| serde_json::from_str(role).ok()).unwrap_or(Role::User)
-}
-
 impl Threader {
     pub fn request(&mut self, scribe: &mut Scribe, at: Option<Moment>, parts: &Parts, origin: &Origin) -> RequestKey {
         let (mut roles, mut prefixes) = (Vec::new(), vec![Digest::default()]);
@@ -200,8 +192,9 @@ impl Threader {
         };
         let mut has_answer = earlier.is_some();
         for (message, &role) in messages.iter().zip(roles) {
-            let scan = if role == Role::Assistant { Skeleton::scan } else { Skeleton::scan_user };
-            let blocks: Vec<_> = blocks_of(message).into_iter().map(|block| (block, scan(block))).collect();
+            let scan = if role == Role::Assistant { Scanned::skeleton } else { Scanned::user_skeleton };
+            let blocks: Vec<_> =
+                blocks_of(message).into_iter().map(|block| (block, scan(&Scanned::of(block)))).collect();
             let has_results = blocks.iter().any(|(_, skeleton)| matches!(skeleton.kind, Kind::Result(_)));
             let is_prompt =
                 role == Role::User && !has_results && blocks.iter().any(|(_, skeleton)| skeleton.opens_turn());

@@ -15,7 +15,7 @@ pub enum Action {
     Quit,
     Interrupt,
     Back,
-    Focus,
+    NextPane,
     Suspend,
     Redraw,
     PageUp,
@@ -236,7 +236,7 @@ const OTHERS: &[Row] = {
 
         (Help, Anywhere, "f1 ?", SLASH, "List every key and command"),
         (Palette, Anywhere, "ctrl+p :", None, "Find an action by name"),
-        (Focus, Anywhere, "tab shift+tab", None, "Move between the panes"),
+        (NextPane, Anywhere, "tab shift+tab", None, "Move between the panes"),
         (Back, Anywhere, "esc", None, "Stop the turn, or close what is open"),
         (PageUp, Anywhere, "pageup", None, "Scroll up a page"),
         (PageDown, Anywhere, "pagedown", None, "Scroll down a page"),

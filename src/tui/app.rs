@@ -16,10 +16,10 @@ use super::tasks::{Lease, Report, Task, Ticket};
 use super::transcript::{Pane, Subject};
 use crate::api::Backend;
 use crate::chat::{Connector, Session, Signal};
-use crate::check;
+use crate::check::{self, Finding};
 use crate::config::{Refused, Resources, Settings};
 use crate::model::{Change, Moment};
-use crate::render::{Ink, Line};
+use crate::render::{Ink, Line, rows};
 use crate::tap::Batch;
 use crate::transcript::{Loader, Transcript, Update};
 
@@ -268,7 +268,7 @@ impl App {
         reading.checked.1 = false;
         if is_due && (entries < ALWAYS_CHECKED || entries > checked + checked / 20) {
             (reading.findings, reading.checked.0) =
-                (check::findings(self.session.catalog(), &self.session.transcript), entries);
+                (at_rows(&self.session, check::findings(self.session.catalog(), &self.session.transcript)), entries);
         }
     }
 
@@ -280,12 +280,9 @@ impl App {
         let conversation = self.session.conversation();
         for event in &batch.events {
             if let Change::End { request, failure: Some(_) } = event.change {
-                tapping.findings.extend(
-                    conversation
-                        .exchange_of(request)
-                        .into_iter()
-                        .flat_map(|id| check::of_request(self.session.catalog(), &self.session.transcript, id)),
-                );
+                tapping.findings.extend(conversation.exchange_of(request).into_iter().flat_map(|id| {
+                    at_rows(&self.session, check::of_request(self.session.catalog(), &self.session.transcript, id))
+                }));
             }
         }
         // The view moves to where the traffic is, unless the user is reading or this conversation is still busy.
@@ -364,4 +361,13 @@ impl App {
     pub(super) fn refuse(&mut self, Refused(why): Refused) {
         self.toast = Some(Line::new("✗ ", Ink::Error).and(why, Ink::Error));
     }
+}
+
+/// Moves each finding to the row that shows its entry.
+fn at_rows(session: &Session, findings: Vec<Finding>) -> Vec<Finding> {
+    let at_row = |finding: Finding| Finding {
+        entry: finding.entry.map(|entry| rows::nearest_row(session.conversation(), entry)),
+        ..finding
+    };
+    findings.into_iter().map(at_row).collect()
 }

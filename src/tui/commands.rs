@@ -37,7 +37,7 @@ impl App {
         match action {
             Help => {
                 let first = if self.source.chatting().is_some() {
-                    vec![Scope::Chat]
+                    vec![Scope::Composer, Scope::Chat]
                 } else if self.source.replay().is_some() {
                     vec![Scope::Replay, Scope::Transcript]
                 } else {
@@ -52,7 +52,7 @@ impl App {
             }
             Interrupt => self.quit(),
             Back => self.go_back(),
-            Focus => self.move_focus(),
+            NextPane => self.move_focus(),
             Suspend => self.effects.push(Effect::Suspend),
             Redraw => self.effects.push(Effect::Redraw),
             Plain => self.is_plain = !self.is_plain,
@@ -70,7 +70,7 @@ impl App {
             | Send | Newline | Editor | Clear | Undo | Redo => {
                 self.chat_action(action, argument)?;
             }
-            Continue if self.source.chatting().is_some() => self.focus = self::Focus::Composer,
+            Continue if self.source.chatting().is_some() => self.focus = Focus::Composer,
             Continue => self.continue_in_chat()?,
             Copy | CopyCode | CopyJson | CopyCurl | Save | Export => self.take_out(action, argument)?,
             Pause | Faster | Slower | SeekForward | SeekBack | StepEvent | StepEventBack | StepBlock
@@ -85,7 +85,7 @@ impl App {
     fn navigate(&mut self, action: Action, argument: &str) -> Result<(), Refused> {
         use Action::*;
         let (scene, conversation) = (self.source.scene(&self.session, self.now), self.session.conversation());
-        let detail = self.detail.as_mut().filter(|_| self.focus == self::Focus::Details);
+        let detail = self.detail.as_mut().filter(|_| self.focus == Focus::Details);
         let number = || argument.parse::<u32>().map_err(|_| Refused(format!("/{} takes no argument", action.name())));
         match (action, detail, action.motion()) {
             (_, Some(detail), Some(motion)) => detail.scroll(motion),
@@ -104,7 +104,7 @@ impl App {
             }
             (Enter | Details, ..) => {
                 self.pane.hold_selection();
-                (self.detail, self.focus) = (self.detail.take().or_else(|| Some(Detail::new())), self::Focus::Details);
+                (self.detail, self.focus) = (self.detail.take().or_else(|| Some(Detail::new())), Focus::Details);
             }
             (NextAdvice | PreviousAdvice | NextPrompt | PreviousPrompt | NextError | PreviousError, ..) => {
                 self.jump(action)?
@@ -115,7 +115,7 @@ impl App {
                 let from = if self.pane.selects_last() { 0 } else { self.pane.selected_index() };
                 self.pane.search = self::Search::new(argument, from);
                 self.search_input = argument.is_empty().then(|| (self::Editor::default(), from));
-                self.focus = self::Focus::Transcript;
+                self.focus = Focus::Transcript;
             }
             (NextMatch | PreviousMatch, ..) if self.pane.search.is_none() => {
                 return Err(Refused(format!("press {} to search first", self.keymap.mention(Search))));
@@ -137,7 +137,7 @@ impl App {
             (Outline, ..) => {
                 let row = EntryId(number()?);
                 self.pane.jump_to(scene, self.pane.rows.position(row));
-                self.focus = self::Focus::Transcript;
+                self.focus = Focus::Transcript;
             }
             (Threads, ..) => conversation
                 .thread_ids()
@@ -152,8 +152,7 @@ impl App {
     fn jump(&mut self, action: Action) -> Result<(), Refused> {
         let (scene, conversation) = (self.source.scene(&self.session, self.now), self.session.conversation());
         let forward = matches!(action, Action::NextAdvice | Action::NextPrompt | Action::NextError);
-        let flagged: Vec<_> =
-            scene.findings.iter().filter_map(|finding| Some(rows::row_of(conversation, finding.entry?))).collect();
+        let flagged: foldhash::HashSet<_> = scene.findings.iter().filter_map(|finding| finding.entry).collect();
         let (what, wanted): (_, &dyn Fn(EntryId) -> bool) = match action {
             Action::NextAdvice | Action::PreviousAdvice => {
                 ("advisor call", &|row| rows::category(conversation, row) == Some(Category::Advisor))

@@ -18,6 +18,7 @@ mod runtime;
 mod screen;
 mod scroll;
 mod sidebar;
+mod signposts;
 mod source;
 mod take_out;
 pub mod tasks;

@@ -8,10 +8,11 @@ use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
 
 use crossterm::event::{self, Event, EventStream, KeyCode};
-use crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
+use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
 use futures_util::StreamExt;
-use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Rect;
+use ratatui::{Terminal, TerminalOptions, Viewport};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -27,7 +28,7 @@ use crate::tap::Batch;
 use crate::transcript::Update;
 
 /// Between frames that only show a stream's progress. A key is drawn at once.
-const FRAME: Duration = Duration::from_millis(50);
+const FRAME: Duration = Duration::from_millis(80);
 
 /// Everything that has to be let go of while another program has the terminal.
 struct Screen {
@@ -41,6 +42,16 @@ struct Screen {
 /// Holds a frame's bytes until it is whole, however often ratatui flushes within it.
 #[derive(Clone, Default)]
 struct Frames(Rc<RefCell<Vec<u8>>>);
+
+impl Frames {
+    /// A blank terminal of the current size. Left to find its own size, ratatui would open the tty on every frame.
+    fn terminal(&self) -> io::Result<Terminal<CrosstermBackend<Self>>> {
+        let (width, height) = crossterm::terminal::size()?;
+        crossterm::queue!(self.clone(), Clear(ClearType::All))?;
+        let viewport = Viewport::Fixed(Rect::new(0, 0, width, height));
+        Terminal::with_options(CrosstermBackend::new(self.clone()), TerminalOptions { viewport })
+    }
+}
 
 impl Write for Frames {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -58,7 +69,7 @@ impl Screen {
     fn take(input: mpsc::UnboundedSender<Input>) -> io::Result<Self> {
         let guard = Guard::take()?;
         let frames = Frames::default();
-        let terminal = Terminal::new(CrosstermBackend::new(frames.clone()))?;
+        let terminal = frames.terminal()?;
         Ok(Self {
             terminal,
             frames,
@@ -144,6 +155,7 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
     }
     let (mut driver, mut effects) = (Driver::default(), app.update(Message::Tick, now()));
     let (mut last_frame, mut next_frame) = (Instant::now(), None);
+    let mut is_streaming = false;
     let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
     let ending = 'running: loop {
         while !effects.is_empty() {
@@ -192,15 +204,25 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
                 false => (Message::Input(events), at, true),
             },
             () = &mut timer, if wake.is_some() => (Message::Tick, now(), true),
-            signal = driver.next() => (Message::Chat(signal), now(), false),
+            // While a frame is pending, deltas wait for it in the queue.
+            signal = driver.next(), if !is_streaming || next_frame.is_none() => (Message::Chat(signal), now(), false),
             Some((ticket, report)) = reported.recv() => {
                 let is_progress = matches!(&report, Report::Read(Update::Events(..)) | Report::Summaries(_));
                 (Message::Report(ticket, report), now(), !is_progress)
             }
             Some(batch) = async { traffic.as_mut()?.recv().await } => (Message::Tap(batch), now(), false),
         };
+        if matches!(&message, Message::Input(events) if events.iter().any(Event::is_resize)) {
+            screen.terminal = screen.frames.terminal()?;
+        }
         let was_busy = app.is_busy();
-        effects = app.update(message, at);
+        is_streaming = matches!(&message, Message::Chat(signal) if signal.is_mid_stream());
+        // What has arrived belongs before a key that would cut it off.
+        while let Some(signal) = is_urgent.then(|| driver.try_next()).flatten() {
+            is_streaming = signal.is_mid_stream();
+            effects.extend(app.update(Message::Chat(signal), at));
+        }
+        effects.extend(app.update(message, at));
         next_frame = Some(if is_urgent || was_busy != app.is_busy() { Instant::now() } else { last_frame + FRAME });
     };
     screen.release().await;

@@ -7,7 +7,7 @@ use crate::model::{Conversation, Kind, Moment, Notice, PassKind, ThreadId, Tool,
 use crate::render::{Ink, Line, figures};
 use crate::report::{captions, plain};
 
-pub const WIDTH: u16 = 38;
+pub const WIDTH: u16 = 40;
 /// From this share of the window on, the sidebar warns.
 const NEARLY_FULL: f64 = 0.8;
 
@@ -34,9 +34,12 @@ impl Sidebar<'_> {
         self.session.conversation()
     }
 
-    /// The last turn on a branch that made a request.
+    /// The turns of a branch that got a response, latest first.
     fn with_traffic(&self, from: Option<TurnId>) -> impl Iterator<Item = TurnId> {
-        self.conversation().lineage(from).take(500).filter(|&turn| !self.conversation()[turn].exchanges.is_empty())
+        self.conversation()
+            .lineage(from)
+            .take(500)
+            .filter(|&turn| self.conversation()[turn].exchanges.iter().any(|&id| self.conversation()[id].is_response()))
     }
 
     pub fn lines(&self, width: usize, height: usize) -> Vec<Line> {
@@ -51,28 +54,38 @@ impl Sidebar<'_> {
     /// What is left of the sidebar on a narrow screen.
     pub fn one_line(&self, width: usize) -> Line {
         let (total, catalog) = (self.session.ledger.total(), self.session.catalog());
-        let mut line = strong(total.headline());
-        if total.advisor_calls > 0 {
-            line = line
-                .and("  ◆ ", Ink::Advisor)
-                .and(format!("{} {}", total.advisor(), figures::count(total.advisor_calls, "call")), Ink::Advisor);
-        }
-        if let Some((used, window)) = self.context() {
-            let is_nearly_full = window.is_some_and(|window| used as f64 >= window as f64 * NEARLY_FULL);
-            line.push(
-                &format!("  context {}{}", figures::tokens(used), if is_nearly_full { " nearly full" } else { "" }),
-                if is_nearly_full { Ink::Warning } else { Ink::Muted },
-            );
-        }
-        let Some(Chat { settings, .. }) = self.chat else { return line };
-        line.push(&settings.budget.map(|budget| format!("  budget ${budget}")).unwrap_or_default(), Ink::Muted);
-        let advisor = settings
-            .advisor_model(catalog)
-            .map(|advisor| format!(" + {}", catalog.short(&advisor)))
+        let advisor = Some(total.advisor())
+            .filter(|amount| !amount.usd.is_zero())
+            .map(|amount| format!(" {amount}"))
             .unwrap_or_default();
-        let pair = Line::new(catalog.short(&settings.model), Ink::Executor).and(advisor, Ink::Advisor);
-        let room = width.saturating_sub(line.width() + 1);
-        line.spread(&pair.clipped(room), width)
+        let context = |(used, window): (u64, Option<u64>)| match window {
+            Some(window) if used as f64 >= window as f64 * NEARLY_FULL => {
+                Line::new(format!("context {} nearly full", figures::tokens(used)), Ink::Warning)
+            }
+            _ => muted(format!("context {}", figures::tokens(used))),
+        };
+        let settings = self.chat.map(|chat| &chat.settings);
+        let cap = settings
+            .and_then(|settings| settings.max_advisor_calls)
+            .map(|most| format!(" of {most}"))
+            .unwrap_or_default();
+        let facts = [
+            (total.advisor_calls > 0).then(|| {
+                Line::new(format!("◆ {}{cap}{advisor}", figures::count(total.advisor_calls, "call")), Ink::Advisor)
+            }),
+            settings.and_then(|settings| settings.budget).map(|budget| muted(format!("budget ${budget}"))),
+            self.context().map(context),
+        ];
+        let line =
+            facts.iter().flatten().fold(strong(total.headline()), |line, fact| line.and(" ─ ", Ink::Faint).then(fact));
+        let pair = settings.map(|settings| {
+            let advisor = settings.advisor_model(catalog).map(|advisor| format!(" + {}", catalog.short(&advisor)));
+            Line::new(format!(" {}", catalog.short(&settings.model)), Ink::Executor)
+                .and(advisor.unwrap_or_default(), Ink::Advisor)
+        });
+        let pair = pair.unwrap_or_default().clipped(width.saturating_sub(line.width()));
+        let gap = width.saturating_sub(line.width() + pair.width());
+        line.and(" ".repeat(gap.min(1)) + &"─".repeat(gap.saturating_sub(1)), Ink::Faint).then(&pair)
     }
 
     fn bill(&self, width: usize) -> Vec<Line> {
@@ -93,8 +106,8 @@ impl Sidebar<'_> {
         let mut lines = vec![
             strong("Conversation").spread(&strong(tally.headline()), width),
             bar,
-            share("█ executor", Ink::Executor, executor, String::new(), tally.executor()),
-            share("▒ advisor", Ink::Advisor, advisor, calls, tally.advisor()),
+            share("■ executor", Ink::Executor, executor, String::new(), tally.executor()),
+            share("◆ advisor", Ink::Advisor, advisor, calls, tally.advisor()),
         ];
         let sub_agents: Vec<_> = conversation
             .thread_ids()
@@ -193,7 +206,7 @@ impl Sidebar<'_> {
                 line.and("━", Ink::Executor)
             }
         };
-        (span > 0.0).then(|| (0..cells).fold(Line::default(), mark).spread(&muted(label), width))
+        (span >= 0.05).then(|| (0..cells).fold(Line::default(), mark).spread(&muted(label), width))
     }
 
     /// Tokens in the window, and its size. Unknown between a compaction and the next response.

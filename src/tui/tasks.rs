@@ -13,7 +13,7 @@ use super::overlay::library::Summary;
 use crate::chat::resume::{self, Resumed};
 use crate::config::{Clipboard, Resources};
 use crate::export::{self, Export};
-use crate::model::{Body, Kind, Notice, TurnId};
+use crate::model::{Body, Kind, TurnId};
 use crate::render::figures;
 use crate::transcript::discover::{self, Found};
 use crate::transcript::search::{Query, searchable};
@@ -190,7 +190,7 @@ fn snippet(path: &Path, query: &Query, ticket: &Ticket) -> Option<String> {
             .rposition(|entry| entry.partial().is_some())
             .filter(|at| entries.len() - at < 4)
             .unwrap_or(entries.len());
-        let mut said = entries.iter().filter(|entry| entry.kind() != Kind::Notice(Notice::Bookkeeping));
+        let mut said = entries.iter().filter(|entry| !matches!(entry.kind(), Kind::Notice(_)));
         found = said.find_map(|entry| query.snippet(&searchable(entry), &bodies));
         if found.is_none() && ticket.is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };

@@ -33,7 +33,7 @@ impl Guard {
         terminal::enable_raw_mode()?;
         IS_TAKEN.store(true, Ordering::SeqCst);
         let guard = Self(());
-        execute!(io::stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        execute!(io::stdout(), EnterAlternateScreen)?;
         // Terminals that lack these ignore them, and asking first would cost a round trip.
         let _ = execute!(io::stdout(), EnableBracketedPaste);
         let _ =

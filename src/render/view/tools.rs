@@ -162,7 +162,7 @@ fn describe_result(view: &mut View, name: &str, content: &str) {
                 .strip_prefix("<tool_use_error>")
                 .and_then(|text| text.strip_suffix("</tool_use_error>"))
                 .map_or(text.clone(), String::from);
-            if view.outcome.is_empty() && view.preview.is_none() && text.contains('\n') {
+            if name == "Read" && !view.failed && text.contains('\n') {
                 view.outcome =
                     figures::count(memchr::memchr_iter(b'\n', text.trim_end().as_bytes()).count() + 1, "line");
             }

@@ -23,7 +23,19 @@ and claude-tap captures";
 impl Format {
     /// The format that a line or document belongs to, if it is telling.
     pub fn of(record: &str) -> Option<Self> {
-        if ["event:", "data:", "HTTP/"].iter().any(|start| record.starts_with(start)) {
+        if [
+            "event: message_",
+            "event:message_",
+            "event: content_",
+            "event: ping",
+            "event: error",
+            "data: {",
+            "data:{",
+            "HTTP/",
+        ]
+        .iter()
+        .any(|start| record.starts_with(start))
+        {
             return Some(Self::Sse);
         }
         if record.starts_with('[') {

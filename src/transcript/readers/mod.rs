@@ -92,8 +92,15 @@ impl Reader {
         self.found.as_ref().map(|(format, _)| *format)
     }
 
-    /// Reads one line, or one pretty-printed document.
-    pub fn read(&mut self, bytes: &[u8], span: Span, line: u32, out: &mut Output) -> Result<(), ReadError> {
+    /// Reads one line, or one pretty-printed document with the offsets of its line breaks.
+    pub fn read(
+        &mut self,
+        bytes: &[u8],
+        span: Span,
+        line: u32,
+        breaks: &[usize],
+        out: &mut Output,
+    ) -> Result<(), ReadError> {
         if let Some((_, State::ClaudeCode(log))) = &mut self.found
             && log.passes_over(bytes, &out.need)
         {
@@ -103,16 +110,14 @@ impl Reader {
             return self.damage(line, "is not valid UTF-8, and was left out; save the file as UTF-8", out);
         };
         let mended = json::mend_surrogates(text);
-        let breaks: Vec<_> = memchr::memchr_iter(b'\n', bytes).collect();
-        let origin = Origin { text: &mended, span: Some(span), line, breaks: &breaks };
+        let origin = Origin { text: &mended, span: Some(span), line, breaks };
         let (record, before) = (mended.trim_start_matches('\u{feff}').trim_ascii(), out.scribe.events.len());
-        if self.found.is_none() && !record.is_empty() {
-            self.found = Format::of(record).map(|format| (format, State::new(format, self.is_companion)));
-        }
+        self.recognise(record);
         let outcome = match &mut self.found {
             Some((Format::Sse, State::Stream(stream))) => stream.line(record, &origin, out),
             _ if record.is_empty() => Ok(()),
             Some((_, state)) => state.record(record, &origin, out),
+            None if record.starts_with(':') => Ok(()),
             None => Err(Unreadable::Shape),
         };
         self.note_turn(before, out);
@@ -136,6 +141,15 @@ impl Reader {
             self.notice(block, out);
         }
         Ok(())
+    }
+
+    fn recognise(&mut self, record: &str) {
+        if self.found.is_none() {
+            // A stream may begin in the middle of an event, but one that is quoted in some other file is none.
+            let format =
+                Format::of(record).filter(|format| *format != Format::Sse || self.waiting_for_a_turn.len() <= 2);
+            self.found = format.map(|format| (format, State::new(format, self.is_companion)));
+        }
     }
 
     /// Keeps what can be kept of a record that its reader could not take.
@@ -168,10 +182,7 @@ impl Reader {
         }
         for value in whole {
             let before = out.scribe.events.len();
-            self.found = self
-                .found
-                .take()
-                .or_else(|| Format::of(value).map(|format| (format, State::new(format, self.is_companion))));
+            self.recognise(value);
             let outcome = self.found.as_mut().map(|(_, state)| state.record(value, origin, out));
             self.note_turn(before, out);
             if !matches!(outcome, Some(Ok(()))) {

@@ -106,7 +106,9 @@ impl Agent {
             out.notice(at, self.turn, Block::record(Notice::Error, origin, json));
             return Ok(());
         }
-        let reply = Reply::new(&message, json::with_field(json, "content", "[]").as_str().into());
+        let mut reply = Reply::new(&message, json, origin);
+        // A later `message_delta` can only add to an envelope that is in memory.
+        reply.envelope = Some(json::with_field(json, "content", "[]").as_str().into());
         if self.response.as_ref().is_none_or(|current| current.id != reply.id) {
             self.begin(reply.id.clone(), false, at, origin, out);
         }
@@ -115,8 +117,8 @@ impl Agent {
         };
         *has_final_usage |= reply.usage_is_final;
         out.scribe.emit(at, Change::Reply { request: *request, reply: reply.into() });
-        for block in content_blocks(message.content.map_or("[]", RawValue::get)) {
-            let block = Block::read(block, origin);
+        for block in message.content.blocks(json) {
+            let block = Block::read(&block, origin);
             out.scribe
                 .emit(at, Change::Entry { turn: self.turn, role: Role::Assistant, request: Some(*request), block });
         }
@@ -126,8 +128,8 @@ impl Agent {
     fn user(&mut self, message: &str, at: Option<Moment>, origin: &Origin, out: &mut Output) {
         self.response.as_ref().filter(|response| !response.is_streamed).inspect(|response| response.end(out));
         self.next_turn(at, out);
-        for block in content_blocks(json::field(message, "content").unwrap_or_default()) {
-            let block = Block::new(Skeleton::scan_user(block), block, origin);
+        for block in blocks_of(message) {
+            let block = Block::new(Scanned::of(block).user_skeleton(), block, origin);
             out.scribe.emit(at, Change::Entry { turn: self.turn, role: Role::User, request: None, block });
         }
     }

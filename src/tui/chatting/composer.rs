@@ -143,7 +143,7 @@ impl Chatting {
         let inside = canvas::inside(area);
         canvas.text(
             inside,
-            if self.composer.text().is_empty() { vec![Line::new(placeholder, Ink::Faint)] } else { window.lines },
+            if self.composer.text().is_empty() { vec![Line::new(placeholder, Ink::Comment)] } else { window.lines },
         );
         if has_focus {
             canvas.put_cursor(inside, window.caret);

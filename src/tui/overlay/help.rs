@@ -17,12 +17,14 @@ pub fn spelled(spec: &Spec) -> String {
 
 /// The scopes in `first` are listed before the rest.
 pub fn lines(keymap: &Keymap, first: &[Scope], width: usize) -> Vec<Line> {
-    const KEYS: usize = 14;
+    const KEYS: usize = 13;
     const NAME: usize = 21;
     let mut lines = Vec::new();
     for &scope in first.iter().chain(Scope::VARIANTS.iter().filter(|scope| !first.contains(scope))) {
         lines.push(heading(scope.into()));
-        for spec in TABLE.iter().filter(|spec| spec.scope == scope) {
+        let mut specs: Vec<_> = TABLE.iter().filter(|spec| spec.scope == scope).collect();
+        specs.sort_by_key(|spec| keymap.keys(spec.action).next().is_none());
+        for spec in specs {
             let keys = Line::new(keymap.label(spec.action), Ink::Accent).wrapped(KEYS - 1);
             let help = Line::new(spec.help, Ink::Text).wrapped(width.saturating_sub(KEYS + NAME).max(10));
             for row in 0..keys.len().max(help.len()) {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use ratatui::layout::Rect;
@@ -147,72 +148,64 @@ impl Library {
         self.refresh();
         let (inside, files) = (canvas::inside(area), self.files.clone().unwrap_or_else(|| Arc::new([])));
         let is_searching = self.search.as_ref().is_some_and(|search| search.1.is_some());
-        let progress = match () {
-            () if is_searching => "searching… ".to_owned(),
-            () if self.summaries.len() < files.len() => {
-                format!("reading {} ", figures::percent(self.summaries.len() as f64 / files.len() as f64))
-            }
-            () => String::new(),
+        let progress = match self.summaries.len() {
+            _ if is_searching => "searching… ".to_owned(),
+            read if read < files.len() => format!("reading {} ", figures::percent(read as f64 / files.len() as f64)),
+            _ => String::new(),
         };
-        let corner =
-            Line::new(format!("{progress}{} of {}", self.shown.len(), files.len() - self.deleted.len()), Ink::Muted);
-        let foot = Line::new("enter open · ctrl+r resume · F2 rename · ctrl+x delete · esc close", Ink::Muted);
+        let corner = muted(format!("{progress}{} of {}", self.shown.len(), files.len() - self.deleted.len()));
+        let foot = muted("enter open · ctrl+r resume · F2 rename · ctrl+x delete · esc close");
         canvas.frame(area, Ink::Accent, Labels { title: Line::new("Conversations", Ink::Text.bold()), corner, foot });
         draw_input(canvas, canvas::row(inside, 0), "› ", &mut self.input, "type to search titles and text");
         let width = canvas::size(inside).0;
-        let columns = |title: Line, project: &str, date: &str, models: &str, calls: Line, cost: Line| {
-            let column = |text: &str, size: usize, from_width| {
-                if width >= from_width {
-                    Line::new(text, Ink::Muted).padded(size).and("  ", Ink::Text)
-                } else {
-                    Line::default()
-                }
-            };
-            let rest = column(project, 14, 70).then(&column(date, 12, 0)).then(&column(models, 20, 100));
-            title.spread(
-                &Line::new(" ", Ink::Text).then(&rest).then(&calls.padded(5)).then(&Line::default().spread(&cost, 9)),
-                width,
-            )
-        };
-        let heading = |text| Line::new(text, Ink::Muted);
         canvas.text(
             canvas::row(inside, 2),
-            vec![columns(heading("title"), "project", "date", "models", heading("calls"), heading("cost"))],
+            vec![columns(["title", "project", "date", "models", "calls", "cost"].map(muted), width)],
         );
-        let list = Rect {
-            y: inside.y + 3,
-            height: inside.height.saturating_sub(if self.search.is_some() { 5 } else { 3 }),
-            ..inside
+        let list = Rect { y: inside.y + 3, height: inside.height.saturating_sub(3), ..inside };
+        let snippet = |index: &usize| {
+            let (snippet, (query, _)) = self.snippets.get(index).zip(self.search.as_ref())?;
+            let line = muted(format!("  {snippet}")).clipped(width);
+            Some(line.marked(query.matches(line.text()), Ink::Warning.with(Face::REVERSED)))
         };
-        let (unknown, this_year) = (Summary::default(), figures::local_time(std::time::SystemTime::now().into(), "%Y"));
-        self.cursor.draw(canvas, list, self.shown.len(), |row| {
-            let (file, summary) = (&files[self.shown[row]], self.summaries.get(&self.shown[row]));
-            let title = summary.map_or_else(
-                || Line::new(name_of(&file.path), Ink::Faint),
-                |summary| Line::new(&summary.title, Ink::Text),
-            );
-            let Summary { project, models, advisor_calls, cost, .. } = summary.unwrap_or(&unknown);
-            let is_recent = figures::local_time(file.modified.into(), "%Y") == this_year;
-            let date = figures::local_time(file.modified.into(), if is_recent { "%b %d %H:%M" } else { "%Y-%m-%d" });
-            let calls =
-                Line::new(if *advisor_calls > 0 { format!("◆ {advisor_calls}") } else { String::new() }, Ink::Advisor);
-            columns(title, project, &date, models, calls, Line::new(cost, Ink::Text))
+        let row_height = if self.search.is_some() { 2 } else { 1 };
+        self.cursor.draw_tall(canvas, list, self.shown.len(), row_height, |row| {
+            let index = self.shown[row];
+            std::iter::once(describe(&files[index], self.summaries.get(&index), width)).chain(snippet(&index)).collect()
         });
-        let snippet = self.shown.get(self.cursor.index).and_then(|index| self.snippets.get(index));
-        if let Some((snippet, (query, _))) = snippet.zip(self.search.as_ref()) {
-            let line = Line::new(snippet, Ink::Muted).clipped(width);
-            canvas.text(
-                canvas::row(inside, canvas::size(inside).1.saturating_sub(1)),
-                vec![line.marked(query.matches(line.text()), Ink::Warning.with(Face::REVERSED))],
-            );
-        }
         if self.shown.is_empty() && self.files.is_some() && !is_searching {
-            let advice = if files.is_empty() {
-                "No conversations yet. Run `counsel` to start one, or `counsel FILE` to open a transcript."
-            } else {
-                "Nothing matches. Backspace widens the search."
+            let advice = match files.is_empty() {
+                true => "No conversations yet. Run `counsel` to start one, or `counsel FILE` to open a transcript.",
+                false => "Nothing matches. Backspace widens the search.",
             };
-            canvas.text(list, Line::new(advice, Ink::Muted).wrapped(width));
+            canvas.text(list, muted(advice).wrapped(width));
         }
     }
+}
+
+fn muted(text: impl AsRef<str>) -> Line {
+    Line::new(text, Ink::Muted)
+}
+
+/// The project and the models give way on a narrow screen.
+fn columns([title, project, date, models, calls, cost]: [Line; 6], width: usize) -> Line {
+    let column = |line: Line, size: usize, from_width| {
+        if width >= from_width { line.padded(size).and("  ", Ink::Text) } else { Line::default() }
+    };
+    let rest = muted(" ").then(&column(project, 14, 70)).then(&column(date, 12, 0)).then(&column(models, 20, 100));
+    title.spread(&rest.then(&calls.padded(5)).then(&Line::default().spread(&cost, 9)), width)
+}
+
+fn describe(file: &Found, summary: Option<&Summary>, width: usize) -> Line {
+    const HALF_A_YEAR: Duration = Duration::from_secs(182 * 24 * 3600);
+    let is_recent = file.modified.elapsed().unwrap_or_default() < HALF_A_YEAR;
+    let date = muted(figures::local_time(file.modified.into(), if is_recent { "%b %d %H:%M" } else { "%Y-%m-%d" }));
+    let Some(Summary { title, project, models, advisor_calls, cost }) = summary else {
+        return columns([muted(name_of(&file.path)), muted(""), date, muted(""), muted(""), muted("…")], width);
+    };
+    let calls = Line::new(if *advisor_calls > 0 { format!("◆ {advisor_calls}") } else { String::new() }, Ink::Advisor);
+    columns(
+        [Line::new(title, Ink::Text), muted(project), date, muted(models), calls, Line::new(cost, Ink::Text)],
+        width,
+    )
 }

@@ -62,26 +62,44 @@ pub struct Cursor {
     pub index: usize,
     top: usize,
     area: Rect,
+    row_height: usize,
 }
 
 impl Cursor {
     pub fn go(&mut self, motion: Motion, len: usize) {
-        self.index = motion.applied_to(self.index, len, self.area.height.into());
+        self.index = motion.applied_to(self.index, len, usize::from(self.area.height) / self.row_height.max(1));
     }
 
     /// Moves to the row under a click, if there is one.
     pub fn click(&mut self, at: ratatui::layout::Position, len: usize) -> bool {
-        let row = self.area.contains(at).then(|| self.top + usize::from(at.y - self.area.y)).filter(|row| *row < len);
+        let row = self
+            .area
+            .contains(at)
+            .then(|| self.top + usize::from(at.y - self.area.y) / self.row_height)
+            .filter(|row| *row < len);
         row.inspect(|row| self.index = *row).is_some()
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, len: usize, line: impl FnMut(usize) -> Line) {
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, len: usize, line: impl Fn(usize) -> Line) {
+        self.draw_tall(canvas, area, len, 1, |index| vec![line(index)]);
+    }
+
+    pub fn draw_tall(
+        &mut self,
+        canvas: &mut Canvas,
+        area: Rect,
+        len: usize,
+        row_height: usize,
+        lines: impl Fn(usize) -> Vec<Line>,
+    ) {
+        let fitting = usize::from(area.height) / row_height;
         self.index = self.index.min(len.saturating_sub(1));
-        (self.area, self.top) = (area, list_top(self.top, self.index, len, area.height.into()));
-        canvas.text(area, (self.top..len).take(area.height.into()).map(line).collect());
-        if len > 0 {
-            canvas.highlight(area, self.index - self.top);
-        }
+        (self.area, self.row_height, self.top) = (area, row_height, list_top(self.top, self.index, len, fitting));
+        let row = |index| lines(index).into_iter().chain(std::iter::repeat(Line::default())).take(row_height);
+        canvas.text(area, (self.top..len).take(fitting).flat_map(row).collect());
+        (0..row_height)
+            .filter(|_| len > 0)
+            .for_each(|line| canvas.highlight(area, (self.index - self.top) * row_height + line));
     }
 }
 
@@ -89,7 +107,7 @@ impl Cursor {
 pub fn draw_input(canvas: &mut Canvas, area: Rect, marker: &str, input: &mut Editor, placeholder: &str) {
     let indent = crate::render::width_of(marker);
     let window = input.window(canvas::size(area).0.saturating_sub(indent), 1);
-    let shown = if input.text().is_empty() { Line::new(placeholder, Ink::Faint) } else { window.lines[0].clone() };
+    let shown = if input.text().is_empty() { Line::new(placeholder, Ink::Comment) } else { window.lines[0].clone() };
     canvas.text(area, vec![Line::new(marker, Ink::Accent.bold()).then(&shown)]);
     canvas.put_cursor(area, (window.caret.0 + indent, 0));
 }

@@ -49,7 +49,7 @@ impl App {
             },
             (Overlay::Comparison(comparison), character) => match (character.and_then(|c| c.to_digit(10)), action) {
                 (Some(number), _) => comparison.choose((number as usize).saturating_sub(1)),
-                (_, Some(Action::NextBranch | Action::Focus)) => comparison.choose(comparison.chosen + 1),
+                (_, Some(Action::NextBranch | Action::NextPane)) => comparison.choose(comparison.chosen + 1),
                 (_, Some(Action::PreviousBranch)) => comparison.choose(comparison.chosen.saturating_sub(1)),
                 (_, Some(Action::Quit)) => self.dismiss(),
                 _ if is_accept => return self.accept(),

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::chat::Session;
 use crate::check::Finding;
-use crate::model::{Conversation, Digest, EntryId, Kind, Marks, Moment, Notice, Tool};
+use crate::model::{Conversation, Digest, EntryId, Kind, Marks, Moment, Notice, StopReason, Tool};
 use crate::render::rows::{self, Category};
 use crate::render::view::{self, Look, View};
 use crate::render::{Document, Face, Ink, Line, figures};
@@ -47,6 +47,7 @@ pub struct Cards {
     /// Rows whose fold is the opposite of what it would be.
     toggled: HashSet<EntryId>,
     unfolds_all: bool,
+    pub has_footers: bool,
     pass: u64,
 }
 
@@ -61,11 +62,17 @@ impl Card {
                 // The newest output of a running command is the part that matters.
                 let is_running =
                     conversation[row].partner.is_some_and(|result| conversation[result].partial().is_some());
-                let lines = text.lines().skip(if is_running { total.saturating_sub(most) } else { 0 }).take(most);
-                (
-                    lines.map(|line| section.plain_line(&line[..line.floor_char_boundary(1000)])).collect(),
-                    total.saturating_sub(most),
-                )
+                let lines = text.lines().skip(if is_running { total.saturating_sub(most) } else { 0 });
+                // One more line takes no more room than saying that there is one.
+                let lines = lines.filter(|line| !line.trim_start().is_empty()).take(if total == most + 1 {
+                    total
+                } else {
+                    most
+                });
+                let lines: Vec<_> =
+                    lines.map(|line| section.plain_line(&line[..line.floor_char_boundary(1000)])).collect();
+                let more = if total > most + 1 { total - lines.len() } else { 0 };
+                (lines, more)
             },
         );
         let last = rows::parts(conversation, row).last().map(|&last| &conversation[last]);
@@ -264,7 +271,7 @@ impl<'a> Layout<'a> {
             }
             _ => {
                 let rest =
-                    (*more > 0).then(|| Line::new(format!("… {}", figures::count(*more, "more line")), Ink::Faint));
+                    (*more > 0).then(|| Line::new(format!("… {}", figures::count(*more, "more line")), Ink::Comment));
                 lines.iter().map(|line| line.clone().clipped(width)).chain(rest).collect()
             }
         }
@@ -273,15 +280,17 @@ impl<'a> Layout<'a> {
     fn tail(&mut self, row: usize) -> Vec<Line> {
         let (Scene { session, findings, .. }, id) = (self.scene, self.rows[row]);
         let (conversation, turn) = (session.conversation(), session.conversation()[id].turn);
-        let own = findings
-            .iter()
-            .filter(|finding| finding.entry.is_some_and(|entry| rows::row_of(conversation, entry) == id));
+        let own = findings.iter().filter(|finding| finding.entry == Some(id));
         let mut lines: Vec<_> =
             own.flat_map(|finding| report::findings::lines(finding, Line::new("✗ ", Ink::Error), self.width)).collect();
         // A change of settings comes after the turn in which it is kept.
         let is_setting = |&id: &EntryId| conversation[id].kind() == Kind::Notice(Notice::Setting);
         let mut rest_of_turn = self.rows[row + 1..].iter().take_while(|&&next| conversation[next].turn == turn);
-        if !is_setting(&id) && rest_of_turn.all(is_setting) {
+        let last_stop = conversation[turn].exchanges.last().and_then(|&last| conversation[last].reply.stop);
+        let goes_on = matches!(last_stop, Some(StopReason::ToolUse | StopReason::PauseTurn))
+            && self.scene.now.is_some()
+            && conversation[turn].children.is_empty();
+        if self.cards.has_footers && !goes_on && !is_setting(&id) && rest_of_turn.all(is_setting) {
             let facts = captions::turn(session.catalog(), &session.transcript, &session.ledger, turn);
             let footer = (!facts.is_empty()).then(|| Line::new(facts.join(" · "), Ink::Muted).wrapped(self.width));
             lines.extend(footer.into_iter().flatten().map(|line| Line::default().spread(&line, self.width)));

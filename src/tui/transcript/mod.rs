@@ -43,7 +43,10 @@ pub enum Marker {
 
 impl Pane {
     pub fn new(subject: Subject, follows: bool) -> Self {
-        Self { rows: Rows::of(subject), follows, selects_last: follows, width: 80, height: 20, ..Self::default() }
+        let mut pane =
+            Self { rows: Rows::of(subject), follows, selects_last: follows, width: 80, height: 20, ..Self::default() };
+        pane.cards.has_footers = !matches!(subject, Subject::Answer(_));
+        pane
     }
 
     /// A pane in the same place and shape, over another subject.

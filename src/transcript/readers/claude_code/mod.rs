@@ -3,12 +3,14 @@
 //! Records form a tree, but most of its forks are parallel tools and hooks. So a record joins its
 //! parent's turn, in file order, and only a prompt opens a new turn and can start a branch.
 
+mod glance;
 mod record;
 
 use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
-use self::record::{Glance, Parent, Record};
+use self::glance::{Frame, Glance};
+use self::record::{Parent, Record};
 use super::{Output, Unreadable};
 use crate::model::*;
 use crate::transcript::Need;
@@ -61,6 +63,7 @@ pub struct Log {
     prompts: u32,
     user_lines: u32,
     knows_project: bool,
+    frame: Frame,
 }
 
 impl Log {
@@ -73,8 +76,13 @@ impl Log {
         match need {
             Need::Everything => false,
             Need::Mentions(query) => !query.may_match(line),
+            Need::Costs if let Some(uuid) = self.frame.repeated_by(line) => {
+                self.by_uuid.entry(Digest::of(uuid)).or_insert(self.nodes.len().saturating_sub(1) as u32);
+                true
+            }
             Need::Costs => {
-                let glance = record::glance(line);
+                self.frame.forget();
+                let glance = glance::glance(line);
                 self.user_lines += u32::from(glance == Glance::ToolResult);
                 glance != Glance::Wanted
             }
@@ -88,19 +96,15 @@ impl Log {
         if uuid.is_some_and(|uuid| self.by_uuid.contains_key(&uuid)) {
             // A resumed session repeats records, and the repeat may have the final usage.
             if let Some(message) = record.message.as_ref().filter(|message| message.usage.is_some()) {
-                self.report(Digest::of(message.id.as_deref()), Reply::new(message, origin.body(line)), None, out);
+                self.report(Digest::of(message.id.as_deref()), Reply::new(message, line, origin), None, out);
             }
             return Ok(());
         }
         self.learn_facts(&record, out);
-        let content = record.message.as_ref().and_then(|message| message.content).map_or("[]", RawValue::get);
-        let mut inputs = Vec::new();
-        if &*record.kind == "user" {
-            let scan = if record.harness().is_some() { Skeleton::scan } else { Skeleton::scan_user };
-            inputs.extend(
-                content_blocks(content).into_iter().map(|block| (block, scan(block).written_by(record.harness()))),
-            );
-        }
+        let blocks = record.message.as_ref().map(|message| message.content.blocks(line)).unwrap_or_default();
+        let scan = if record.harness().is_some() { Scanned::skeleton } else { Scanned::user_skeleton };
+        let inputs = blocks.iter().filter(|_| &*record.kind == "user");
+        let inputs: Vec<_> = inputs.map(|block| (block.json, scan(block).written_by(record.harness()))).collect();
         let has_results = inputs.iter().any(|(_, skeleton)| matches!(skeleton.kind, Kind::Result(_)));
         let prompt = inputs.iter().find(|(_, skeleton)| skeleton.opens_turn()).map(|(block, _)| *block);
         let prompt = prompt.filter(|_| !has_results && record.harness().is_none());
@@ -134,13 +138,17 @@ impl Log {
                 let is_synthetic = message.model.as_deref() == Some("<synthetic>");
                 let request = (!is_synthetic).then(|| self.response(&record, message, (line, origin), turn, at, out));
                 let was_refused = message.stop_reason.as_deref() == Some("refusal");
-                if !matches!(out.need, Need::Costs) || was_refused || record::mentions_advisor(content) {
-                    for json in content_blocks(content) {
-                        let mut block = Block::read(json, origin);
-                        out.delegations.note_call(&block.skeleton, json);
-                        self.follow_server_call(&mut block.skeleton, node, request, &out.need);
-                        out.scribe.emit(at, Change::Entry { turn, role: Role::Assistant, request, block });
-                    }
+                let needs_only_usage = matches!(out.need, Need::Costs) && !was_refused;
+                if let (true, Some(id), [only], Some(uuid)) =
+                    (needs_only_usage && !is_synthetic, &message.id, &blocks[..], &record.uuid)
+                {
+                    self.frame.learn(origin.text, id, only.json, uuid);
+                }
+                for scanned in blocks.iter().filter(|block| !needs_only_usage || block.is_server_side()) {
+                    let mut block = Block::read(scanned, origin);
+                    out.delegations.note_call(&block.skeleton, scanned.json);
+                    self.follow_server_call(&mut block.skeleton, node, request, &out.need);
+                    out.scribe.emit(at, Change::Entry { turn, role: Role::Assistant, request, block });
                 }
             }
             _ => {
@@ -218,16 +226,16 @@ impl Log {
     }
 
     /// The response that a line belongs to. Lines share a message id, but so may all of a gateway's responses.
-    fn response(
+    fn response<'a>(
         &mut self,
         record: &Record,
-        message: &MessageFields,
-        (line, origin): (&str, &Origin),
+        message: &MessageFields<'a>,
+        (line, origin): (&'a str, &Origin),
         turn: TurnKey,
         at: Option<Moment>,
         out: &mut Output,
     ) -> RequestKey {
-        let reply = Reply::new(message, origin.body(line));
+        let reply = Reply::new(message, line, origin);
         let (id, request_id) = (Digest::of(message.id.as_deref()), record.request_id.as_deref().map(Digest::of));
         let prompt_tokens = reply.usage.as_ref().map(|usage| usage.top_level().prompt());
         let now = (self.prompts, self.user_lines);

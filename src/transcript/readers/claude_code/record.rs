@@ -1,8 +1,5 @@
 //! The fields of a Claude Code record that the reader needs.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -110,31 +107,4 @@ impl Record<'_> {
         let becomes_a_message = self.uuid.is_some() && (notice == Notice::Command || &*self.kind == "attachment");
         (notice, if becomes_a_message { Marks::IN_HISTORY } else { Marks::empty() })
     }
-}
-
-/// What a line may be, judged by a byte search. Quotes inside strings are escaped, so these match only structure.
-#[derive(PartialEq)]
-pub enum Glance {
-    Wanted,
-    ToolResult,
-    Irrelevant,
-}
-
-pub fn glance(line: &[u8]) -> Glance {
-    static FINDERS: LazyLock<[Finder; 5]> =
-        LazyLock::new(|| ["\"tool_result\"", "\"assistant\"", "\"user\"", "Title\"", "\"summary\""].map(Finder::new));
-    let [tool_result, assistant, rest @ ..] = &*FINDERS;
-    let line = line.trim_ascii_end();
-    match () {
-        // Damage is reported by the full reader.
-        () if !line.starts_with(b"{") || !line.ends_with(b"}") || assistant.find(line).is_some() => Glance::Wanted,
-        () if tool_result.find(line).is_some() => Glance::ToolResult,
-        () if rest.iter().any(|finder| finder.find(line).is_some()) => Glance::Wanted,
-        () => Glance::Irrelevant,
-    }
-}
-
-pub fn mentions_advisor(content: &str) -> bool {
-    static ADVISOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"advisor"));
-    ADVISOR.find(content.as_bytes()).is_some()
 }
