@@ -18,10 +18,10 @@ use crate::catalog::Catalog;
 use crate::cost::statement::{Account, Grouping, Label, Period, Statement};
 use crate::cost::whatif::Study;
 use crate::cost::{Amount, cache};
-use crate::model::{Kind, Marks, Notice, json};
+use crate::model::json;
 use crate::render::{Ink, Line, figures};
 use crate::report::{self, advisor, arithmetic, spending};
-use crate::transcript::discover::{self, Found};
+use crate::transcript::discover;
 use crate::transcript::{Format, Loader, Need, ReadError, Transcript};
 
 /// Say what files or folders cost
@@ -80,6 +80,7 @@ struct Survey<'a> {
     period: &'a Period,
     /// The width at which to explain cache misses, if they are wanted.
     explains: Option<usize>,
+    needs_titles: bool,
     findings: Mutex<Findings>,
     files_seen: AtomicU32,
 }
@@ -94,9 +95,7 @@ fn gather(context: &Context, paths: &[PathBuf], unreadable: &mut usize) -> Vec<I
             |error: &walkdir::Error| error.io_error().is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound);
         found.map_err(|error| (!is_dangling(&error)).then(|| (complain(error), *unreadable += 1))).ok()
     });
-    let mut found: Vec<Found> =
-        listed.filter(|found| !paths.is_empty() || discover::is_json_lines(&found.path)).collect();
-    found.sort_by_key(|found| found.modified);
+    let found = discover::by_age(listed.filter(|path| !paths.is_empty() || discover::is_json_lines(path)).collect());
     let named = files.into_iter().map(|path| Input {
         size: path.metadata().map_or(0, |metadata| metadata.len()),
         path,
@@ -114,6 +113,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
         catalog,
         period: &period,
         explains: arguments.cache.then_some(out.width),
+        needs_titles: *by == Some(Grouping::Conversation),
         findings: Mutex::default(),
         files_seen: 0.into(),
     };
@@ -203,7 +203,9 @@ impl Survey<'_> {
             let findings = || self.findings.lock().unwrap_or_else(PoisonError::into_inner);
             match read {
                 Ok(transcript) => self.add(first + index as u32, input, &transcript),
-                Err(ReadError::NotATranscript | ReadError::BrokenJson(_) | ReadError::TooDeep) if !input.is_named => {
+                Err(ReadError::NotATranscript | ReadError::BrokenJson { .. } | ReadError::TooDeep)
+                    if !input.is_named =>
+                {
                     findings().skipped += 1
                 }
                 Err(error) => {
@@ -216,14 +218,13 @@ impl Survey<'_> {
 
     fn add(&self, file: u32, input: &Input, transcript: &Transcript) {
         let (conversation, facts) = (&transcript.conversation, &transcript.conversation.facts);
-        let damaged = conversation.entries().iter().filter(|entry| {
-            matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn)) && !entry.is(Marks::RETRACTED)
-        });
         let label = Label {
             conversation: facts.session.as_deref().map_or_else(|| input.path.display().to_string(), String::from),
-            title: (!discover::is_sub_agent_file(&input.path)).then(|| transcript.title()).flatten(),
+            title: (self.needs_titles && !discover::is_sub_agent_file(&input.path))
+                .then(|| transcript.title())
+                .flatten(),
             project: facts.project.as_deref().map(String::from),
-            damaged_lines: damaged.count(),
+            damaged_lines: conversation.damaged_lines() as usize,
         };
         let account = Account::of(self.catalog, conversation, conversation.exchange_ids(), file, label);
         let is_named_log = input.is_named && transcript.format == Some(Format::ClaudeCode);

@@ -1,7 +1,7 @@
 //! Lines for standard output and standard error: in colour on a terminal, and inert everywhere.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
@@ -75,16 +75,19 @@ pub fn remark(text: impl AsRef<str>) {
 }
 
 /// A bar on standard error that appears once work has taken half a second.
-pub struct Progress(ProgressBar);
+pub struct Progress(ProgressBar, Option<Instant>);
 
 impl Progress {
     pub fn new(total: u64, template: &str) -> Self {
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden()).with_style(style))
+        Self(
+            ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden()).with_style(style),
+            io::stderr().is_terminal().then(Instant::now),
+        )
     }
 
     pub fn advance(&self, by: u64) {
-        if self.0.elapsed() > Duration::from_millis(500) && self.0.is_hidden() && io::stderr().is_terminal() {
+        if self.1.is_some_and(|began| began.elapsed() > Duration::from_millis(500)) && self.0.is_hidden() {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.0.inc(by);

@@ -107,6 +107,7 @@ pub struct Ledger {
     copies: HashSet<ExchangeId>,
     in_flight: Vec<ExchangeId>,
     revisions_seen: usize,
+    damage_seen: i32,
 }
 
 impl Ledger {
@@ -125,6 +126,8 @@ impl Ledger {
         self.revisions_seen = conversation.revised().len();
         self.by_exchange.resize_with(conversation.exchanges().len(), Tally::default);
         self.by_thread.resize_with(conversation.thread_ids().len(), Tally::default);
+        let damaged = conversation.damaged_lines() as i32;
+        self.total.executor.lower_bounds += damaged - std::mem::replace(&mut self.damage_seen, damaged);
         for id in stale {
             let exchange = &conversation[id];
             let bill = Bill::of(catalog, conversation, id);

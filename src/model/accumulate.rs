@@ -15,10 +15,10 @@ impl Conversation {
                 so_far.len = reach.try_into().unwrap_or(so_far.len);
             }
             (WireLog::Empty, None) => {
-                *log = WireLog::Growing(String::new());
+                *log = WireLog::Kept(String::new());
                 self.log_wire(id, event, None, at);
             }
-            (WireLog::Growing(lines), _) => {
+            (WireLog::Kept(lines), _) => {
                 if let Some(Moment(milliseconds)) = at {
                     let _ = write!(lines, "{milliseconds}");
                 }
@@ -37,7 +37,7 @@ impl Conversation {
             // The official SDKs ignore a repeated start, and so do we.
             Step::MessageStart(_) if self[id].reply.usage.is_some() => {}
             Step::MessageStart(message) => {
-                let fields: MessageFields = serde_json::from_str(message).unwrap_or_default();
+                let fields = MessageFields::read(message);
                 self.set_reply(id, Reply::new(&fields, message, &Origin::default()));
                 for block in fields.content.blocks(message) {
                     let block = Block::read(&block, &Origin { line, ..Origin::default() });

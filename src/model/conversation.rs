@@ -140,6 +140,7 @@ pub struct Conversation {
     pub(super) links: Links,
     pub(super) revised: Vec<ExchangeId>,
     pub(super) reshapes: u32,
+    pub(super) damaged_lines: u32,
     pub(super) inline_bytes: usize,
 }
 
@@ -201,6 +202,11 @@ impl Conversation {
     /// A log of the exchanges whose price may have changed, for ledgers to catch up on.
     pub fn revised(&self) -> &[ExchangeId] {
         &self.revised
+    }
+
+    /// Lines that could not be read, and may have held usage.
+    pub fn damaged_lines(&self) -> u32 {
+        self.damaged_lines
     }
 
     /// Counts the changes that did more than add to the end of a branch.

@@ -129,6 +129,16 @@ pub struct MessageFields<'a> {
     pub usage: Option<Reported<'a>>,
 }
 
+impl<'a> MessageFields<'a> {
+    /// If the usage makes no sense, the rest is still read, and the response counts as one with no usage.
+    pub fn read(message: &'a str) -> Self {
+        serde_json::from_str(message).unwrap_or_else(|_| {
+            let text = |name| json::text_field(message, name).map(Str);
+            Self { id: text("id"), model: text("model"), stop_reason: text("stop_reason"), ..Self::default() }
+        })
+    }
+}
+
 /// What a response says of itself, apart from its content.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
@@ -180,8 +190,9 @@ pub enum WireLog {
     #[default]
     Empty,
     /// Lines of `milliseconds<TAB>event`.
-    Growing(String),
-    Closed(Body),
+    Kept(String),
+    /// The same lines, in a file.
+    Spilled(Span),
     /// The stretch of a file that holds them, perhaps among other records.
     Within(Span),
 }

@@ -48,6 +48,7 @@ impl Conversation {
             Change::Healed => {
                 if let Some(torn) = self.links.torn.take() {
                     self.retire(torn);
+                    self.damaged_lines -= 1;
                 }
             }
         }
@@ -60,6 +61,14 @@ impl Conversation {
             return;
         }
         self.inline_bytes = 0;
+        let ended = self.exchanges.iter_mut().filter(|exchange| !exchange.is_open());
+        for traffic in ended.filter_map(|exchange| exchange.traffic.as_mut()) {
+            if let WireLog::Kept(lines) = &traffic.wire
+                && let Some(span) = keep(lines)
+            {
+                traffic.wire = WireLog::Spilled(span);
+            }
+        }
         let mut store = |body: &mut Body| {
             if let Body::Inline(json) = body
                 && json.len() > WORTH_MOVING
@@ -77,9 +86,6 @@ impl Conversation {
             exchange.reply.envelope.iter_mut().for_each(&mut store);
             let Some(traffic) = &mut exchange.traffic else { continue };
             traffic.headers.iter_mut().for_each(&mut store);
-            if let WireLog::Closed(body) = &mut traffic.wire {
-                store(body);
-            }
             if let Some(sent) = traffic.sent.as_mut().and_then(Arc::get_mut) {
                 let fields = sent.fields.iter_mut().filter_map(|field| field.1.as_mut());
                 fields.chain(&mut sent.messages).chain(&mut sent.headers).for_each(&mut store);
@@ -294,7 +300,8 @@ impl Conversation {
                     self.entries[call.index()].partner = Some(id);
                 }
             }
-            Kind::Notice(Notice::Torn) => self.links.torn = Some(id),
+            Kind::Notice(Notice::Torn) => (self.links.torn, self.damaged_lines) = (Some(id), self.damaged_lines + 1),
+            Kind::Notice(Notice::Damage) => self.damaged_lines += 1,
             _ => {}
         }
         let turn = &mut self.turns[entry.turn.index()];
@@ -347,11 +354,8 @@ impl Conversation {
             exchange.state = failure.map_or(State::Done, State::Failed);
             exchange.last_heard = exchange.last_heard.max(at);
         }
-        if let Some(traffic) = &mut exchange.traffic
-            && let WireLog::Growing(lines) = &traffic.wire
-        {
+        if let Some(WireLog::Kept(lines)) = exchange.traffic.as_ref().map(|traffic| &traffic.wire) {
             self.inline_bytes += lines.len();
-            traffic.wire = WireLog::Closed(Body::Inline(lines.as_str().into()));
         }
         let ended_badly = exchange.failure().is_some() || exchange.reply.stop.is_some_and(|stop| !stop.is_ordinary());
         if ended_badly && exchange.outcome.is_none() {

@@ -47,6 +47,10 @@ impl<'de> Deserialize<'de> for Members<'de> {
 
 /// Quoted keys and their values, both slices of `object`.
 fn members(object: &str) -> Vec<(&str, &str)> {
+    // serde's error for a value of another type would quote all of it.
+    if !object.trim_start().starts_with('{') {
+        return Vec::new();
+    }
     let members = serde_json::from_str(object).map_or_else(|_| Vec::new(), |Members(members)| members);
     members.into_iter().map(|(key, value)| (key.get(), value.get())).collect()
 }
@@ -71,6 +75,9 @@ pub fn text_field<'a>(object: &'a str, name: &str) -> Option<Cow<'a, str>> {
 
 /// The items of an array; none if it is not an array.
 pub fn items(array: &str) -> Vec<&str> {
+    if !array.trim_start().starts_with('[') {
+        return Vec::new();
+    }
     serde_json::from_str::<Vec<&RawValue>>(array).unwrap_or_default().into_iter().map(RawValue::get).collect()
 }
 

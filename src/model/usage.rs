@@ -3,7 +3,8 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 use strum::Display;
 
 use super::json::Str;
@@ -118,14 +119,29 @@ pub struct Usage {
     pub terms: Terms,
 }
 
-/// A `usage` object or one of its iterations. Counts are 32-bit so that no sum of them overflows.
+/// 32 bits, so that no sum of counts overflows. Some gateways and data tools write `12.0` or `"12"`.
+#[derive(Clone, Copy, Debug)]
+struct Count(u32);
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let digits = <&RawValue>::deserialize(deserializer)?.get();
+        digits
+            .parse()
+            .or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse())
+            .map(Self)
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// A `usage` object or one of its iterations.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct Reported<'a> {
-    input_tokens: Option<u32>,
-    output_tokens: Option<u32>,
-    cache_read_input_tokens: Option<u32>,
-    cache_creation_input_tokens: Option<u32>,
+    input_tokens: Option<Count>,
+    output_tokens: Option<Count>,
+    cache_read_input_tokens: Option<Count>,
+    cache_creation_input_tokens: Option<Count>,
     cache_creation: Option<Lifetimes>,
     #[serde(rename = "type")]
     kind: Option<PassKind>,
@@ -140,20 +156,20 @@ pub struct Reported<'a> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 struct Lifetimes {
-    ephemeral_5m_input_tokens: Option<u32>,
-    ephemeral_1h_input_tokens: Option<u32>,
+    ephemeral_5m_input_tokens: Option<Count>,
+    ephemeral_1h_input_tokens: Option<Count>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 struct ServerToolUse {
-    web_search_requests: Option<u32>,
+    web_search_requests: Option<Count>,
 }
 
 impl Reported<'_> {
     fn overwrite(&self, pass: &mut Pass) {
         let tokens = &mut pass.tokens;
-        let or = |count: Option<u32>, earlier: u64| count.map_or(earlier, u64::from);
+        let or = |count: Option<Count>, earlier: u64| count.map_or(earlier, |Count(count)| count.into());
         tokens.input = or(self.input_tokens, tokens.input);
         tokens.output = or(self.output_tokens, tokens.output);
         tokens.cache_read = or(self.cache_read_input_tokens, tokens.cache_read);
@@ -162,7 +178,7 @@ impl Reported<'_> {
             tokens.write_1h = or(lifetimes.ephemeral_1h_input_tokens, 0);
             pass.lifetime_assumed = false;
         } else if tokens.written() == 0 {
-            pass.lifetime_assumed = self.cache_creation_input_tokens > Some(0);
+            pass.lifetime_assumed = or(self.cache_creation_input_tokens, 0) > 0;
         }
         // The split can be stale: what the server writes after a tool result lasts five minutes.
         let written = or(self.cache_creation_input_tokens, tokens.written());
@@ -197,7 +213,7 @@ impl Usage {
             }
             Some(all) => self.iterations = all.iter().map(|iteration| iteration.to_pass(&self.top)).collect(),
         }
-        if let Some(count) = reported.server_tool_use.as_ref().and_then(|used| used.web_search_requests) {
+        if let Some(Count(count)) = reported.server_tool_use.as_ref().and_then(|used| used.web_search_requests) {
             self.web_searches = count;
         }
         self.terms.tier = match reported.service_tier.as_deref() {

@@ -26,20 +26,19 @@ fn neighbours(conversation: &Conversation, id: EntryId) -> (&[EntryId], &[EntryI
 /// Citations cut one paragraph into many text blocks. A run of them is cut here too, or a row could have no end.
 const LONGEST_RUN: usize = 256;
 
-fn starts_run(conversation: &Conversation, id: EntryId) -> EntryId {
+/// The text blocks, not blank, that a text block is joined on to, nearest first.
+fn joined_before(conversation: &Conversation, id: EntryId) -> impl Iterator<Item = EntryId> {
     let before = neighbours(conversation, id).0;
-    let run = before[before.len() / LONGEST_RUN * LONGEST_RUN..]
-        .iter()
-        .rev()
-        .take_while(|&&block| conversation[block].kind() == Kind::Text);
-    run.filter(|&&block| !conversation[block].is(Marks::BLANK)).last().copied().unwrap_or(id)
+    let run = before[before.len() / LONGEST_RUN * LONGEST_RUN..].iter().rev().copied();
+    run.take_while(|&block| conversation[block].kind() == Kind::Text)
+        .filter(|&block| !conversation[block].is(Marks::BLANK))
 }
 
 /// The row in which an entry is shown.
 pub fn row_of(conversation: &Conversation, id: EntryId) -> EntryId {
     match conversation[id].kind() {
         Kind::Result(_) => conversation[id].partner.unwrap_or(id),
-        Kind::Text => starts_run(conversation, id),
+        Kind::Text => joined_before(conversation, id).last().unwrap_or(id),
         _ => id,
     }
 }
@@ -63,7 +62,9 @@ pub fn category(conversation: &Conversation, id: EntryId) -> Option<Category> {
         || entry.exchange.and_then(|exchange| conversation[exchange].failure()).is_some_and(|failure| failure.retried);
     Some(match entry.kind() {
         Kind::Notice(_) if entry.is(Marks::RETRACTED) => return None,
-        _ if entry.is(Marks::BLANK) || row_of(conversation, id) != id => return None,
+        _ if entry.is(Marks::BLANK) => return None,
+        Kind::Result(_) if entry.partner.is_some() => return None,
+        Kind::Text if joined_before(conversation, id).next().is_some() => return None,
         Kind::Text | Kind::Media if entry.role == Role::User => Category::Prompts,
         Kind::Text if entry.role == Role::System => Category::Notices,
         Kind::Harness(Harness::Command | Harness::Attachment) => Category::Prompts,

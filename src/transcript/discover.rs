@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::feed::decoded;
@@ -17,21 +18,28 @@ pub struct Found {
     pub modified: SystemTime,
 }
 
-/// Every file under `root`, in the order of their names, and what could not be listed.
-pub fn walk(root: &Path) -> impl Iterator<Item = Result<Found, walkdir::Error>> + use<> {
+/// Every file under `root`, and what could not be listed.
+pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
     };
-    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
-    entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file())).map(|entry| {
-        let entry = entry?;
-        let metadata = entry.metadata()?;
-        Ok(Found {
-            size: metadata.len(),
-            modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
-            path: entry.into_path(),
-        })
-    })
+    let entries = WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted);
+    entries
+        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
+        .map(|entry| entry.map(walkdir::DirEntry::into_path))
+}
+
+/// The files that still exist, oldest first.
+pub fn by_age(paths: Vec<PathBuf>) -> Vec<Found> {
+    let look_up = |path: PathBuf| {
+        let metadata = path.metadata().ok()?;
+        Some(Found { size: metadata.len(), modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH), path })
+    };
+    let mut found: Vec<_> = paths.into_par_iter().with_min_len(256).filter_map(look_up).collect();
+    found.sort_unstable_by(|one, other| {
+        (one.modified, one.path.as_os_str()).cmp(&(other.modified, other.path.as_os_str()))
+    });
+    found
 }
 
 pub fn is_json_lines(path: &Path) -> bool {
@@ -44,14 +52,13 @@ pub fn is_sub_agent_file(path: &Path) -> bool {
 
 /// The conversations in these folders, newest first. Sub-agents are not conversations of their own.
 pub fn conversations(folders: &[PathBuf]) -> Vec<Found> {
-    let is_conversation = |found: &Found| {
-        is_json_lines(&found.path)
-            && !is_sub_agent_file(&found.path)
-            && !found.path.iter().any(|part| part == "subagents")
+    let is_conversation = |path: &PathBuf| {
+        is_json_lines(path) && !is_sub_agent_file(path) && !path.iter().any(|part| part == "subagents")
     };
-    let mut found: Vec<_> = folders.iter().flat_map(|folder| walk(folder)).flatten().filter(is_conversation).collect();
-    found.sort_by(|one, other| (other.modified, &other.path).cmp(&(one.modified, &one.path)));
-    found
+    by_age(folders.iter().flat_map(|folder| walk(folder)).flatten().filter(is_conversation).collect())
+        .into_iter()
+        .rev()
+        .collect()
 }
 
 /// The files of a Claude Code log's sub-agents. Given the session, also those of the old flat layout.
@@ -64,12 +71,12 @@ pub fn sub_agent_files(log: &Path, session: Option<&str>) -> Vec<PathBuf> {
         [Some(log.with_extension("")), session.filter(|id| !id.contains(['/', '\\', '.'])).map(|id| folder.join(id))];
     let own_folder = own_folders.into_iter().flatten().map(|own| own.join("subagents")).find(|own| own.is_dir());
     let nested = own_folder.into_iter().flat_map(|own| walk(&own)).flatten();
-    let mut files: Vec<_> = nested.map(|found| found.path).filter(|path| is_sub_agent_file(path)).collect();
+    let mut files: Vec<_> = nested.filter(|path| is_sub_agent_file(path)).collect();
     if let Some(session) = session {
         let beside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         files.extend(beside.filter(|path| is_sub_agent_file(path) && session_of(path).as_deref() == Some(session)));
-        files.sort();
     }
+    files.sort();
     files
 }
 

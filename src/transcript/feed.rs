@@ -12,7 +12,7 @@ use super::ReadError;
 use super::readers::{Format, Output, Reader};
 use super::store::{Source, Spool, Store};
 use crate::model::sse::MAX_RECORD;
-use crate::model::{Block, Change, Notice, SourceId, Span, json};
+use crate::model::{Block, Change, Notice, SourceId, Span};
 use crate::platform;
 
 /// Small enough to stay in the processor's cache between reading and parsing.
@@ -207,7 +207,16 @@ impl Feed {
         match values.next() {
             _ if !matches!(start.first(), Some(b'{' | b'[')) => Framing::Lines,
             Some(Ok(_)) if values.byte_offset() > first_line => Framing::Pretty,
-            Some(Err(error)) if error.is_eof() && first_line < start.len() => Framing::Pretty,
+            Some(Err(error))
+                if error.is_eof() && start[first_line..].iter().any(|byte| !byte.is_ascii_whitespace()) =>
+            {
+                Framing::Pretty
+            }
+            // Read as a document, a broken one gets the place of its fault and not one complaint for each line.
+            Some(Err(_)) if start[..first_line].trim_ascii().len() == 1 && start[first_line..].starts_with(b"\n ") => {
+                Framing::Pretty
+            }
+            Some(Err(error)) if error.is_eof() && has_more => Framing::Undecided,
             _ => Framing::Lines,
         }
     }
@@ -257,7 +266,7 @@ impl Feed {
                     let breaks: Vec<_> = memchr::memchr_iter(b'\n', &text[start..end]).collect();
                     self.reader.read(&text[start..end], self.span(start, end), self.line, &breaks, out)?;
                 }
-                Err(error) if self.reader.format().is_none() => return Err(ReadError::BrokenJson(error)),
+                Err(error) if self.reader.format().is_none() => return Err(ReadError::broken(&error, 1)),
                 Err(error) => {
                     self.reader.damage(error.line() as u32, "is not valid JSON, and the rest was left out", out)?
                 }
@@ -270,32 +279,18 @@ impl Feed {
     /// Deals with a last line that has no line break: it is either whole, or still being written.
     fn finish(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let rest = self.buffer[..self.filled].trim_ascii();
-        let value = rest.strip_prefix(b"data:").unwrap_or(rest);
-        let is_torn = match serde_json::from_slice::<serde::de::IgnoredAny>(value) {
-            _ if rest.is_empty() => false,
-            Err(error)
-                if self.reader.format().is_none()
-                    && error.is_eof()
-                    && !json::too_deep(&String::from_utf8_lossy(rest)) =>
-            {
-                return Err(ReadError::BrokenJson(error));
-            }
-            Err(error) if self.reader.format() == Some(Format::Sse) => error.is_eof() || !rest.starts_with(b"{"),
-            Err(error) => error.is_eof() && self.reader.format().is_some(),
-            Ok(_) => false,
+        let parsed = serde_json::from_slice::<serde::de::IgnoredAny>(rest.strip_prefix(b"data:").unwrap_or(rest));
+        let is_torn = match (parsed, self.reader.format()) {
+            (Ok(_), _) | (_, None) => false,
+            (Err(error), Some(Format::Sse)) => error.is_eof() || !rest.starts_with(b"{"),
+            (Err(error), Some(_)) => error.is_eof(),
         };
-        if is_torn && !std::mem::replace(&mut self.reported_torn, true) {
-            let text = format!("line {} is unfinished: the file ends in the middle of it", self.line);
-            self.reader.notice(Block::notice(Notice::Torn, &text, self.line), out);
-        } else if !is_torn && !rest.is_empty() {
-            if self.reader.format().is_none()
-                && json::too_deep(&String::from_utf8_lossy(rest))
-                && Format::of(&String::from_utf8_lossy(rest)).is_none()
-            {
-                return Err(ReadError::TooDeep);
-            }
+        if !rest.is_empty() && !is_torn {
             self.reader.read(&self.buffer[..self.filled], self.span(0, self.filled), self.line, &[], out)?;
             self.consume(self.filled);
+        } else if !rest.is_empty() && !std::mem::replace(&mut self.reported_torn, true) {
+            let text = format!("line {} is unfinished: the file ends in the middle of it", self.line);
+            self.reader.notice(Block::notice(Notice::Torn, &text, self.line), out);
         }
         self.buffer = self.buffer[..self.filled].to_vec();
         self.close();

@@ -18,14 +18,25 @@ pub enum ReadError {
     Io(#[from] io::Error),
     #[error("this is not a transcript. {READABLE}")]
     NotATranscript,
-    #[error("its JSON {} at line {}, column {}; save or copy the whole file again", if .0.is_eof() { "breaks off" } else { "is not valid" }, .0.line(), .0.column())]
-    BrokenJson(serde_json::Error),
+    #[error("its JSON {} at line {line}, column {column}; save or copy the whole file again", if *.is_cut { "breaks off" } else { "is not valid" })]
+    BrokenJson { line: usize, column: usize, is_cut: bool },
     #[error("one record is larger than the limit of 128 MB; split it into one record per line")]
     TooLarge,
     #[error("it nests deeper than the limit of {} levels, which no transcript does", crate::model::json::MAX_DEPTH)]
     TooDeep,
     #[error("it is a journal of format {0}, from a newer counsel; upgrade to open it")]
     NewerJournal(u32),
+}
+
+impl ReadError {
+    /// `first_line` is the line of the file on which the JSON began.
+    pub(super) fn broken(error: &serde_json::Error, first_line: u32) -> Self {
+        Self::BrokenJson {
+            line: error.line() + first_line as usize - 1,
+            column: error.column(),
+            is_cut: error.is_eof(),
+        }
+    }
 }
 
 /// How much of a log a job needs. Lines that it does not need are not parsed.

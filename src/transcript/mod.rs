@@ -15,6 +15,7 @@ pub mod threader;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use feed::decoded;
 pub use journal::Journal;
@@ -33,7 +34,8 @@ const INLINE_LIMIT: usize = 4 << 20;
 /// A conversation with the files that hold its bodies, and its journal if it is being written.
 #[derive(Debug, Default)]
 pub struct Transcript {
-    pub conversation: Conversation,
+    /// Shared with snapshots, and copied only if it changes while one is in use.
+    pub conversation: Arc<Conversation>,
     pub store: Store,
     pub format: Option<Format>,
     scribe: Scribe,
@@ -76,8 +78,9 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, events: &[Event]) {
-        events.iter().for_each(|event| self.conversation.apply(event));
-        self.conversation.spill(INLINE_LIMIT, |json| {
+        let conversation = Arc::make_mut(&mut self.conversation);
+        events.iter().for_each(|event| conversation.apply(event));
+        conversation.spill(INLINE_LIMIT, |json| {
             self.spool = self.spool.take().or_else(|| Spool::new(&self.store).ok());
             self.spool.as_mut()?.keep(json.as_bytes()).ok()
         });
@@ -95,7 +98,8 @@ impl Transcript {
     }
 
     fn fold_written(&mut self) {
-        self.scribe.events.drain(..).for_each(|event| self.conversation.apply(&event));
+        let conversation = Arc::make_mut(&mut self.conversation);
+        self.scribe.events.drain(..).for_each(|event| conversation.apply(&event));
     }
 
     /// Goes on writing the journal that this transcript was read from.
@@ -148,8 +152,8 @@ impl Transcript {
         };
         Ok(match exchange.traffic.as_ref().map(|traffic| &traffic.wire) {
             None | Some(WireLog::Empty) => Vec::new(),
-            Some(WireLog::Growing(lines)) => logged(lines),
-            Some(WireLog::Closed(body)) => logged(&body.json(&self.store)?),
+            Some(WireLog::Kept(lines)) => logged(lines),
+            Some(WireLog::Spilled(span)) => logged(&self.store.read(*span)?),
             Some(WireLog::Within(span)) => self.store.read(*span)?.lines().filter_map(stored).collect(),
         })
     }

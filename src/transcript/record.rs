@@ -162,7 +162,7 @@ impl Record<'_> {
                 None => return,
             },
             Self::Message { request, turn, data } => {
-                let message: MessageFields = serde_json::from_str(data.get()).unwrap_or_default();
+                let message = MessageFields::read(data.get());
                 emit(Change::Reply { request, reply: Reply::new(&message, data.get(), origin).into() });
                 for block in message.content.blocks(data.get()) {
                     emit(Change::Entry {

@@ -321,7 +321,7 @@ impl App {
                 )
             }
             Report::Resumed(resumed) => self.resume_chat(*resumed, None).unwrap_or_else(|refused| self.refuse(refused)),
-            Report::Costs(_) | Report::Listed(_) | Report::Summaries(_) | Report::Snippets(_) => {
+            Report::Costs(_) | Report::Choices(_) | Report::Listed(_) | Report::Summaries(_) | Report::Snippets(_) => {
                 self.report_to_overlay(report)
             }
         }

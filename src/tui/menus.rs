@@ -3,17 +3,21 @@
 use strum::VariantArray;
 
 use super::actions::{Action, Scope, Spec, TABLE};
-use super::app::App;
+use super::app::{App, Effect};
 use super::appearance::theme_names;
 use super::overlay::picker::{Choice, Picker};
 use super::overlay::{Overlay, Purpose, Question, help};
-use crate::catalog::{Caching, Effort, Model, Pairing, Thinking};
+use super::tasks::Task;
+use crate::catalog::{Caching, Catalog, Effort, Model, Pairing, Thinking};
 use crate::chat::Setup;
 use crate::config::{Advisor, Clipboard, Guidance, Refused, Setting, Settings};
+use crate::cost::Ledger;
 use crate::export::Format;
+use crate::model::TurnId;
 use crate::render::rows::Category;
-use crate::render::{Ink, figures};
+use crate::render::{Ink, Line, figures};
 use crate::report::models::price_tag;
+use crate::transcript::Transcript;
 
 fn names<T: ToString>(values: &[T]) -> Vec<String> {
     values.iter().map(ToString::to_string).collect()
@@ -26,7 +30,18 @@ impl App {
         let (Some(spec), false) = (spec, action == Action::Set(Setting::Mouse)) else { return Ok(false) };
         let (title, choices) = match action {
             Action::Palette => ("Commands", self.action_choices(|_| true)),
-            Action::Outline => ("Prompts", self.prompt_choices()),
+            Action::Outline => {
+                let selected = self.pane.selected().map(|row| self.session.conversation()[row].turn);
+                let task = Task::Outline {
+                    transcript: self.session.transcript.snapshot().into(),
+                    leaf: self.pane.rows.leaf,
+                    selected,
+                };
+                let picker = Picker::new("Prompts", Vec::new());
+                self.effects.push(Effect::Start(picker.lease.ticket(), task));
+                self.overlays.push(Overlay::Picker(picker));
+                return Ok(true);
+            }
             Action::Threads => ("Sub-agents and conversations", self.thread_choices()),
             Action::Compare => {
                 return self.ask(spec, &Setup::usual_names(self.chat_settings(), self.session.catalog()).join(" "));
@@ -157,32 +172,6 @@ impl App {
         values.iter().map(|value| choice(value, "", current.split(',').any(|on| on == value))).collect()
     }
 
-    fn prompt_choices(&self) -> Vec<Choice> {
-        let (conversation, ledger) = (self.session.conversation(), &self.session.ledger);
-        let (selected, bodies) =
-            (self.pane.selected().map(|row| conversation[row].turn), self.session.transcript.store.sequential());
-        let prompts = conversation
-            .branch(self.pane.rows.leaf)
-            .into_iter()
-            .filter_map(|(turn, _)| Some((turn, conversation.prompt_of(turn)?)));
-        let describe = |(number, (turn, prompt))| {
-            let (tally, gist) =
-                (ledger.turn(conversation, turn), conversation.gist(prompt, &bodies).unwrap_or_default());
-            let mut choice = Choice::new(format!("{number}. {gist}"), "", Action::Outline.with(prompt.0));
-            let calls = if tally.advisor_calls > 0 { format!("◆ {}", tally.advisor_calls) } else { String::new() };
-            choice = choice.tagged(calls, Ink::Advisor);
-            choice.tag.push(
-                &format!(
-                    "{:>10}",
-                    if conversation[turn].exchanges.is_empty() { String::new() } else { tally.headline() }
-                ),
-                Ink::Text,
-            );
-            Choice { is_current: Some(turn) == selected, ..choice }
-        };
-        (1..).zip(prompts).map(describe).collect()
-    }
-
     fn thread_choices(&self) -> Vec<Choice> {
         let conversation = self.session.conversation();
         let shown = self.pane.rows.leaf.map(|leaf| conversation[leaf].thread);
@@ -203,4 +192,29 @@ impl App {
         };
         conversation.thread_ids().map(describe).collect()
     }
+}
+
+/// The prompts of a branch with the cost of each. On a huge log this is too slow for the thread that draws.
+pub fn outline(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    leaf: Option<TurnId>,
+    selected: Option<TurnId>,
+) -> Vec<Choice> {
+    let (conversation, bodies) = (&transcript.conversation, transcript.store.sequential());
+    let ledger = Ledger::of(catalog, conversation);
+    let prompts =
+        conversation.branch(leaf).into_iter().filter_map(|(turn, _)| Some((turn, conversation.prompt_of(turn)?)));
+    let describe = |(number, (turn, prompt))| {
+        let (tally, gist) = (ledger.turn(conversation, turn), conversation.gist(prompt, &bodies).unwrap_or_default());
+        let calls = if tally.advisor_calls > 0 { format!("◆ {}", tally.advisor_calls) } else { String::new() };
+        let cost = if conversation[turn].exchanges.is_empty() { String::new() } else { tally.headline() };
+        let tag = Line::new(calls, Ink::Advisor).and(format!("{cost:>10}"), Ink::Text);
+        Choice {
+            is_current: Some(turn) == selected,
+            tag,
+            ..Choice::new(format!("{number}. {gist}"), "", Action::Outline.with(prompt.0))
+        }
+    };
+    (1..).zip(prompts).map(describe).collect()
 }

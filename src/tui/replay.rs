@@ -1,5 +1,6 @@
 //! Playing a transcript's events in time, through the same fold as a live chat.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::chat::Session;
@@ -35,7 +36,7 @@ pub struct Replay {
     speed: usize,
     pub is_playing: bool,
     pub skips_idle: bool,
-    checkpoint: Option<(usize, Conversation, Ledger)>,
+    checkpoint: Option<(usize, Arc<Conversation>, Ledger)>,
 }
 
 impl Default for Replay {
@@ -160,10 +161,13 @@ impl Replay {
                 self.checkpoint.clone().unwrap_or_default();
             if count > self.played + 2 * CHECKPOINT_LEAD {
                 self.go_to(count - CHECKPOINT_LEAD, session);
-                self.checkpoint = Some((self.played, session.conversation().clone(), session.ledger.clone()));
+                self.checkpoint = Some((self.played, session.transcript.conversation.clone(), session.ledger.clone()));
             }
         }
-        self.events[self.played..count].iter().for_each(|event| session.transcript.conversation.apply(event));
+        if count > self.played {
+            let conversation = Arc::make_mut(&mut session.transcript.conversation);
+            self.events[self.played..count].iter().for_each(|event| conversation.apply(event));
+        }
         (self.played, self.clock) = (count, self.due_of(count));
         session.catch_up();
         goes_back

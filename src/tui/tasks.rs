@@ -8,8 +8,10 @@ use std::sync::{Arc, Weak};
 use rayon::prelude::*;
 
 use super::clipboard::{self, Route};
+use super::menus;
 use super::overlay::costs::Costs;
 use super::overlay::library::Summary;
+use super::overlay::picker::Choice;
 use crate::chat::resume::{self, Resumed};
 use crate::config::{Clipboard, Resources};
 use crate::export::{self, Export};
@@ -45,6 +47,7 @@ pub enum Task {
     Save { path: PathBuf, bytes: Vec<u8> },
     Export { transcript: Box<Transcript>, leaf: Option<TurnId>, format: export::Format, path: PathBuf },
     Costs(Box<Transcript>),
+    Outline { transcript: Box<Transcript>, leaf: Option<TurnId>, selected: Option<TurnId> },
     List,
     SearchFiles { query: Query, files: Arc<[Found]> },
     Resume { path: PathBuf, saves: bool },
@@ -67,6 +70,7 @@ pub enum Report {
     },
     Done(Result<String, String>),
     Costs(Box<Costs>),
+    Choices(Vec<Choice>),
     Listed(Arc<[Found]>),
     Summaries(Vec<(usize, Summary)>),
     /// Files by their place in the list, each with a snippet. An empty batch ends the search.
@@ -119,6 +123,9 @@ impl Task {
                 write_new(&path, |out| Export::new(&resources.catalog, &transcript, leaf).write(format, out)),
             ),
             Self::Costs(transcript) => Report::Costs(Costs::of(&resources.catalog, &transcript).into()),
+            Self::Outline { transcript, leaf, selected } => {
+                Report::Choices(menus::outline(&resources.catalog, &transcript, leaf, selected))
+            }
             Self::List => {
                 let files: Arc<[_]> = discover::conversations(&resources.folders.with_conversations()).into();
                 tell(Report::Listed(files.clone()));

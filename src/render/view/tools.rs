@@ -158,10 +158,8 @@ fn describe_result(view: &mut View, name: &str, content: &str) {
         }
         _ => {
             let text = listed(content);
-            let text = text
-                .strip_prefix("<tool_use_error>")
-                .and_then(|text| text.strip_suffix("</tool_use_error>"))
-                .map_or(text.clone(), String::from);
+            let error = text.strip_prefix("<tool_use_error>").and_then(|text| text.strip_suffix("</tool_use_error>"));
+            let text = error.map(String::from).unwrap_or(text);
             if name == "Read" && !view.failed && text.contains('\n') {
                 view.outcome =
                     figures::count(memchr::memchr_iter(b'\n', text.trim_end().as_bytes()).count() + 1, "line");

@@ -85,6 +85,8 @@ pub struct Reader {
     /// The latest turn, which is where notices about the file itself go.
     turn: Option<TurnKey>,
     waiting_for_a_turn: Vec<Block>,
+    /// What is wrong with the file's first line, if that looked like JSON.
+    first_fault: Option<ReadError>,
 }
 
 impl Reader {
@@ -155,7 +157,15 @@ impl Reader {
     /// Keeps what can be kept of a record that its reader could not take.
     fn salvage(&mut self, record: &str, origin: &Origin, out: &mut Output) -> Result<(), ReadError> {
         static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\""));
-        let error = match serde_json::from_str::<&RawValue>(record) {
+        let parsed = serde_json::from_str::<&RawValue>(record);
+        if self.found.is_none()
+            && self.waiting_for_a_turn.is_empty()
+            && (record.starts_with("{\"") || record.starts_with("[{") || record.starts_with("[["))
+        {
+            let broken = || parsed.as_ref().err().map(|error| ReadError::broken(error, origin.line));
+            self.first_fault = json::too_deep(record).then_some(ReadError::TooDeep).or_else(broken);
+        }
+        let error = match parsed {
             // Raw records of a capture hold credentials, and so may those of a file not yet recognised.
             Ok(_)
                 if matches!(self.format(), None | Some(Format::Capture)) || USAGE.find(record.as_bytes()).is_some() =>
@@ -212,11 +222,11 @@ impl Reader {
 
     pub fn damage(&mut self, line: u32, problem: &str, out: &mut Output) -> Result<(), ReadError> {
         self.notice(Block::notice(Notice::Damage, &format!("line {line} {problem}"), line), out);
-        if self.found.is_none() && self.waiting_for_a_turn.len() > PATIENCE {
-            Err(ReadError::NotATranscript)
-        } else {
-            Ok(())
-        }
+        if self.found.is_none() && self.waiting_for_a_turn.len() > PATIENCE { Err(self.refusal()) } else { Ok(()) }
+    }
+
+    fn refusal(&mut self) -> ReadError {
+        self.first_fault.take().unwrap_or(ReadError::NotATranscript)
     }
 
     /// The end of the file, for now: it may grow.
@@ -224,7 +234,7 @@ impl Reader {
         let before = out.scribe.events.len();
         match &mut self.found {
             None if self.waiting_for_a_turn.is_empty() => {}
-            None => return Err(ReadError::NotATranscript),
+            None => return Err(self.refusal()),
             Some((_, State::Journal { open })) => {
                 open.iter().for_each(|&request| out.scribe.emit(None, unfinished(request)))
             }

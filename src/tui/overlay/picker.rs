@@ -9,6 +9,7 @@ use crate::tui::actions::{Action, Command};
 use crate::tui::canvas::{self, Canvas, Labels};
 use crate::tui::editor::Editor;
 use crate::tui::scroll::{Motion, list_top};
+use crate::tui::tasks::Lease;
 
 #[derive(Clone, Debug)]
 pub struct Choice {
@@ -112,7 +113,10 @@ pub fn draw_input(canvas: &mut Canvas, area: Rect, marker: &str, input: &mut Edi
     canvas.put_cursor(area, (window.caret.0 + indent, 0));
 }
 
+#[derive(Default)]
 pub struct Picker {
+    /// For the task that is to fill it, if one is.
+    pub lease: Lease,
     title: String,
     choices: Vec<Choice>,
     shown: Vec<usize>,
@@ -125,24 +129,16 @@ pub struct Picker {
 
 impl Picker {
     pub fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
-        let cursor =
-            Cursor { index: choices.iter().position(|choice| choice.is_current).unwrap_or(0), ..Cursor::default() };
-        let label_width = choices
-            .iter()
-            .filter(|choice| !choice.detail.is_empty())
-            .map(|choice| choice.label.len())
-            .max()
-            .unwrap_or(0)
-            .min(40);
-        Self {
-            title: title.into(),
-            shown: (0..choices.len()).collect(),
-            choices,
-            label_width,
-            input: Editor::default(),
-            cursor,
-            for_typed: None,
-        }
+        let mut picker = Self { title: title.into(), ..Self::default() };
+        picker.fill(choices);
+        picker
+    }
+
+    pub fn fill(&mut self, choices: Vec<Choice>) {
+        let described = choices.iter().filter(|choice| !choice.detail.is_empty());
+        self.label_width = described.map(|choice| choice.label.len()).max().unwrap_or(0).min(40);
+        self.choices = choices;
+        self.narrow();
     }
 
     pub fn len(&self) -> usize {
@@ -151,6 +147,11 @@ impl Picker {
 
     pub fn narrow(&mut self) {
         let query = self.input.text().trim();
+        if query.is_empty() {
+            self.shown = (0..self.choices.len()).collect();
+            self.cursor.index = self.choices.iter().position(|choice| choice.is_current).unwrap_or(0);
+            return;
+        }
         self.shown = fuzzy(query, self.choices.iter().map(|choice| choice.label.as_str()));
         let (lowercase, named) = (query.to_lowercase(), self.shown.iter().copied().collect::<foldhash::HashSet<_>>());
         let described = (0..self.choices.len()).filter(|index| {
@@ -182,6 +183,8 @@ impl Picker {
         if self.shown.is_empty() {
             let advice = if self.for_typed.is_some() {
                 "  Enter uses it as typed."
+            } else if self.choices.is_empty() {
+                "  Nothing to list yet."
             } else {
                 "  Nothing matches. Backspace widens the list."
             };

@@ -195,16 +195,10 @@ impl App {
 
     pub fn report_to_overlay(&mut self, report: Report) {
         let is_list = matches!(report, Report::Listed(_));
-        match (
-            report,
-            self.overlays.iter_mut().find(|overlay| {
-                matches!(
-                    overlay,
-                    Overlay::Library(_) | Overlay::Page(Page { subject: Subject::AwaitedCosts { .. }, .. })
-                )
-            }),
-        ) {
+        // Only the library can have another overlay above it while it waits.
+        match (report, self.overlays.first_mut()) {
             (Report::Costs(costs), Some(Overlay::Page(page))) => *page = Page::new(Subject::Costs(costs)),
+            (Report::Choices(choices), Some(Overlay::Picker(picker))) => picker.fill(choices),
             (report, Some(Overlay::Library(library))) => library.hear(report),
             _ => {}
         }
