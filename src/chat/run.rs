@@ -217,6 +217,11 @@ impl Run {
                 Notice::DroppedThinking,
                 "The API rejected earlier thinking, so that thinking is left out of requests from here on",
             )
+        } else if says(&["non-whitespace"]) && holds(|block| block.is(Marks::BLANK)) {
+            (
+                Notice::DroppedSpacing,
+                "The API rejected blank text between cited passages, so that is left out of requests from here on",
+            )
         } else if says(&["advisor"])
             && self.options.advisor.is_none()
             && holds(|block| block.kind == Kind::Call(Tool::Advisor))

@@ -11,7 +11,7 @@ use super::{Context, Conversation, FAILED, block_on, turn};
 use crate::chat::{Chat, Consent, Outcome, Phase, Prompt, Session};
 use crate::config;
 use crate::cost::statement::{Grouping, Period, Statement};
-use crate::model::{EntryId, Kind, Notice, Role, Tool, TurnId, json};
+use crate::model::{EntryId, Kind, Role, Tool, TurnId, json};
 use crate::platform::Interruptions;
 use crate::render::sanitise::inert;
 use crate::render::{Document, Ink, Line, figures, rows, view};
@@ -264,8 +264,7 @@ impl Narrator {
                     Ink::Warning,
                 )]
             }
-            Kind::Notice(Notice::DroppedAdvice | Notice::DroppedThinking | Notice::AdviceNeedsTool)
-            | Kind::Fallback => {
+            kind if kind == Kind::Fallback || matches!(kind, Kind::Notice(notice) if notice.is_mend()) => {
                 vec![Line::new(view().source_text().unwrap_or_default(), Ink::Warning)]
             }
             _ => return Ok(()),

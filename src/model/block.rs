@@ -75,6 +75,8 @@ pub enum Notice {
     DroppedAdvice,
     /// Earlier thinking is left out from here on.
     DroppedThinking,
+    /// Earlier blank text between cited passages is left out from here on.
+    DroppedSpacing,
     /// This server rejects advisor blocks unless the tool is attached.
     AdviceNeedsTool,
     Damage,
@@ -88,11 +90,12 @@ pub enum Notice {
 impl Notice {
     /// Whether the notice changes what is sent from then on.
     pub fn shapes_history(self) -> bool {
-        use Notice::*;
-        matches!(
-            self,
-            Withdrawn | Summarising | Compacted | CompactedOlder | DroppedAdvice | DroppedThinking | AdviceNeedsTool
-        )
+        matches!(self, Self::Withdrawn | Self::Summarising | Self::Compacted | Self::CompactedOlder) || self.is_mend()
+    }
+
+    /// Whether it records what was left out after the API rejected a request.
+    pub fn is_mend(self) -> bool {
+        matches!(self, Self::DroppedAdvice | Self::DroppedThinking | Self::DroppedSpacing | Self::AdviceNeedsTool)
     }
 }
 
@@ -118,6 +121,7 @@ bitflags::bitflags! {
         const IN_HISTORY = 1 << 11;
         /// A call that starts a sub-agent.
         const DELEGATES = 1 << 12;
+        const CITED = 1 << 13;
     }
 }
 

@@ -43,6 +43,7 @@ impl Conversation {
                         summary_at = Some(0);
                     }
                     Kind::Notice(Notice::DroppedThinking) => drop_thinking(&mut items),
+                    Kind::Notice(Notice::DroppedSpacing) => items.retain(|item| !item.skeleton.is(Marks::BLANK)),
                     Kind::Notice(Notice::DroppedAdvice) => {
                         let encrypted = items.iter().filter(|item| item.skeleton.is(Marks::ENCRYPTED));
                         let calls: HashSet<_> = encrypted.map(|item| item.skeleton.call).collect();

@@ -63,7 +63,7 @@ pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Fault)> {
         for (at, Item { role, skeleton, .. }) in (start..).zip(message) {
             let fault = match skeleton.kind {
                 _ if skeleton.is(Marks::EMPTY) => Some(Fault::EmptyText),
-                _ if skeleton.is(Marks::BLANK) => Some(Fault::BlankText),
+                _ if skeleton.is(Marks::BLANK) && !is_spacing(message, at - start) => Some(Fault::BlankText),
                 _ if skeleton.is(Marks::UNSIGNED) => Some(Fault::UnsignedThinking),
                 _ if skeleton.is(Marks::BAD_INPUT) => Some(Fault::BadToolInput),
                 Kind::Thinking if at + 1 == start + message.len() => Some(Fault::TrailingThinking),
@@ -96,6 +96,12 @@ pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Fault)> {
     faults.extend(overtaken.map(|call| (call, Fault::UnansweredServerCall)));
     faults.sort_by_key(|&(at, _)| at);
     faults
+}
+
+/// The API itself writes a block of white space between two cited passages.
+fn is_spacing<T>(message: &[Item<T>], at: usize) -> bool {
+    let is_cited = |at| message.get(at).is_some_and(|item: &Item<T>| item.skeleton.is(Marks::CITED));
+    at > 0 && is_cited(at - 1) && is_cited(at + 1)
 }
 
 /// Applies each fault's remedy until none is left, and returns what was mended.

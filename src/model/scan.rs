@@ -22,6 +22,7 @@ pub struct Scanned<'a> {
     tool_use_id: &'a str,
     name: &'a str,
     text: &'a str,
+    citations: &'a str,
     signature: &'a str,
     input: &'a str,
     content: &'a str,
@@ -59,6 +60,7 @@ impl<'de> Visitor<'de> for Scan {
                 "tool_use_id" => &mut block.tool_use_id,
                 "name" => &mut block.name,
                 "text" => &mut block.text,
+                "citations" => &mut block.citations,
                 "signature" => &mut block.signature,
                 "input" => &mut block.input,
                 "content" => &mut block.content,
@@ -144,7 +146,10 @@ impl<'a> Scanned<'a> {
 
     pub fn skeleton(&self) -> Skeleton {
         let kind = match self.kind.trim_matches('"') {
-            "text" => return Skeleton { marks: blankness(self.text), ..Skeleton::bare(Kind::Text) },
+            "text" => {
+                let cited = if self.citations.contains('{') { Marks::CITED } else { Marks::empty() };
+                return Skeleton { marks: blankness(self.text) | cited, ..Skeleton::bare(Kind::Text) };
+            }
             "thinking" => {
                 let is_signed = self.signature.starts_with('"') && self.signature.len() > 2;
                 return Skeleton {

@@ -40,13 +40,13 @@ impl JsonTree {
         let mut tree = Self { source, rows: vec![root], width };
         for depth in 0..6 {
             for index in (0..tree.rows.len()).rev() {
-                let is_wanted = |value: &str| depth < 2 && !value.starts_with('"') || value.len() < OPENING_STRING;
-                let is_opaque = matches!(&tree.rows[index], Row::Value { key: Some(key), .. } if key == "signature" || key == "data" || key.starts_with("encrypted"));
-                if tree.rows[index].depth() == depth
-                    && tree.rows.len() < OPENING_ROWS
-                    && !is_opaque
-                    && is_wanted(tree.value(index))
-                {
+                let Row::Value { depth: own_depth, key, range, .. } = &tree.rows[index] else { continue };
+                let value = &tree.source[range.clone()];
+                let is_wanted = depth < 2 && !value.starts_with('"') || value.len() < OPENING_STRING;
+                let is_opaque = key
+                    .as_deref()
+                    .is_some_and(|key| matches!(key, "signature" | "data") || key.starts_with("encrypted"));
+                if *own_depth == depth && tree.rows.len() < OPENING_ROWS && is_wanted && !is_opaque {
                     tree.toggle(index);
                 }
             }

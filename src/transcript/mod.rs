@@ -154,7 +154,7 @@ impl Transcript {
             None | Some(WireLog::Empty) => Vec::new(),
             Some(WireLog::Kept(lines)) => logged(lines),
             Some(WireLog::Spilled(span)) => logged(&self.store.read(*span)?),
-            Some(WireLog::Within(span)) => self.store.read(*span)?.lines().filter_map(stored).collect(),
+            Some(WireLog::Within(span)) => self.store.read(*span)?.split(['\n', '\r']).filter_map(stored).collect(),
         })
     }
 }

@@ -116,7 +116,10 @@ impl Reader {
         let (record, before) = (mended.trim_start_matches('\u{feff}').trim_ascii(), out.scribe.events.len());
         self.recognise(record);
         let outcome = match &mut self.found {
-            Some((Format::Sse, State::Stream(stream))) => stream.line(record, &origin, out),
+            // In a stream, a carriage return alone ends a line too.
+            Some((Format::Sse, State::Stream(stream))) => {
+                record.split('\r').try_for_each(|line| stream.line(line, &origin, out))
+            }
             _ if record.is_empty() => Ok(()),
             Some((_, state)) => state.record(record, &origin, out),
             None if record.starts_with(':') => Ok(()),

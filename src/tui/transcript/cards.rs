@@ -300,7 +300,7 @@ impl<'a> Layout<'a> {
 
     /// What stands to the left of a line, and whether the line is the block's own rather than a gap or a footer.
     pub fn gutter(&mut self, row: usize, part: usize, line: usize) -> (Line, bool) {
-        let is_gap = part == 0 && self.lines(row, 0)[line].is_empty();
+        let is_gap = part == 0 && self.lines(row, 0).get(line).is_none_or(Line::is_empty);
         if is_gap || part + 1 == self.parts(row) {
             return (Line::new("  ", Ink::Text), false);
         }
