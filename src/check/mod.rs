@@ -115,27 +115,13 @@ pub enum RepairError {
 }
 
 pub fn repair(catalog: &Catalog, original: &str) -> Result<Repaired, RepairError> {
-    const MOST_ROUNDS: usize = 8;
-    let read = |text: &str| Transcript::read_all(&mut Loader::of_text(text.to_owned())?);
-    let mut transcript = read(original)?;
+    let transcript = read(original)?;
     let halves = findings(catalog, &transcript).into_iter().filter(|finding| finding.problem == Problem::LoneSurrogate);
     let mut changes: Vec<_> =
         halves.map(|finding| format!("line {}: replaced half of a surrogate pair with U+FFFD", finding.line)).collect();
     let mut text = json::mend_surrogates(original).into_owned();
     match transcript.format {
-        Some(Format::ClaudeCode) => {
-            // One repair can uncover another, such as a result whose call was removed.
-            for _ in 0..MOST_ROUNDS {
-                let mut repair = Repair::new(&text, &transcript.conversation, &transcript.store);
-                findings(catalog, &transcript).iter().for_each(|finding| repair.mend(finding).unwrap_or_default());
-                if repair.changes.is_empty() {
-                    break;
-                }
-                let mended = repair.finish();
-                changes.append(&mut repair.changes);
-                (transcript, text) = (read(&mended)?, mended);
-            }
-        }
+        Some(Format::ClaudeCode) => text = repair_log(catalog, transcript, text, &mut changes)?,
         Some(Format::Bodies)
             if transcript.conversation.exchanges().iter().all(|exchange| exchange.sent().is_some()) =>
         {
@@ -148,4 +134,36 @@ pub fn repair(catalog: &Catalog, original: &str) -> Result<Repaired, RepairError
         _ => return Err(RepairError::Unsupported),
     }
     Ok(Repaired { remaining: findings(catalog, &read(&text)?), text, changes })
+}
+
+fn read(text: &str) -> Result<Transcript, ReadError> {
+    Transcript::read_all(&mut Loader::of_text(text.to_owned())?)
+}
+
+/// One repair can uncover another, such as a result whose call was removed. Rounds that lead nowhere are undone.
+fn repair_log(
+    catalog: &Catalog,
+    mut transcript: Transcript,
+    mut text: String,
+    changes: &mut Vec<String>,
+) -> Result<String, ReadError> {
+    const MOST_ROUNDS: usize = 8;
+    let (mut fewest, mut best, mut kept_changes) = (usize::MAX, String::new(), 0);
+    for _ in 0..MOST_ROUNDS {
+        let mut found = findings(catalog, &transcript);
+        found.retain(|finding| finding.problem != Problem::LoneSurrogate);
+        if found.len() < fewest {
+            (fewest, best, kept_changes) = (found.len(), text.clone(), changes.len());
+        }
+        let mut repair = Repair::new(&text, &transcript.conversation, &transcript.store);
+        found.iter().for_each(|finding| repair.mend(finding).unwrap_or_default());
+        if repair.changes.is_empty() {
+            break;
+        }
+        let mended = repair.finish();
+        changes.append(&mut repair.changes);
+        (transcript, text) = (read(&mended)?, mended);
+    }
+    changes.truncate(kept_changes);
+    Ok(best)
 }

@@ -48,7 +48,7 @@ impl Setting {
             Self::Cache => ("off|5m|1h", "Cache the executor's prompt between requests"),
             Self::Effort => ("LEVEL", "How hard the executor works: low, medium, high, xhigh, max or default"),
             Self::Thinking => ("summarized|omitted|off", "Show the executor's thinking, hide it, or turn it off"),
-            Self::AdvisorMaxUses => ("N|off", "The most advisor calls in one turn"),
+            Self::AdvisorMaxUses => ("N|off", "The most advisor calls in one request"),
             Self::AdvisorMaxTokens => ("N|off", "The most tokens of one piece of advice, from 1024"),
             Self::MaxAdvisorCalls => ("N|off", "The most advisor calls in the conversation"),
             Self::Budget => ("DOLLARS|off", "Stop before the next request once this much is spent"),

@@ -83,7 +83,8 @@ impl Page<'_> {
             Look::Advisor => "is-advisor",
             Look::Tool { .. } => "is-tool",
             Look::Thinking | Look::Aside => "is-thinking",
-            Look::Answer | Look::Notice(_) => "is-answer",
+            Look::Notice(_) => "is-notice",
+            Look::Answer => "is-answer",
         };
         let label = format!(
             "<b>{}{}</b> {} {}",

@@ -93,7 +93,7 @@ impl Conversation {
 /// An advisor error code in plain words.
 pub fn explain_error(code: &str) -> &'static str {
     match code {
-        "max_uses_exceeded" => "this turn had used up its advisor calls",
+        "max_uses_exceeded" => "this request had used up its advisor calls",
         "too_many_requests" => "the advisor's rate limit was reached",
         "overloaded" => "the advisor had no capacity",
         "prompt_too_long" => "the conversation is larger than the advisor's context window",

@@ -186,7 +186,7 @@ impl<'a> Scanned<'a> {
             }
             _ => return Skeleton::bare(kind),
         };
-        Skeleton { kind, marks, call: json::string(id).map(|id| Digest::of(&*id)).unwrap_or_default() }
+        Skeleton { kind, marks, call: Digest::of(&*json::string(id).unwrap_or_default()) }
     }
 }
 

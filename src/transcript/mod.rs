@@ -23,7 +23,7 @@ pub use loader::{Loader, Need, ReadError, Update, is_standard_input};
 pub use readers::Format;
 pub use store::{Sequential, Store};
 
-use crate::model::{Bodies, Conversation, Event, Exchange, Moment, Origin, ThreadId, WireLog, json, sse};
+use crate::model::{Bodies, Cause, Conversation, Event, Exchange, Moment, Origin, ThreadId, WireLog, json, sse};
 use record::Record;
 use scribe::{Parts, Placement, Scribe};
 use store::Spool;
@@ -105,6 +105,19 @@ impl Transcript {
     /// Goes on writing the journal that this transcript was read from.
     pub fn continue_in(&mut self, journal: Journal) -> io::Result<()> {
         self.scribe.journal = Some(journal);
+        // A process that was killed never wrote how its last requests ended.
+        let is_cut_off =
+            |exchange: &&Exchange| exchange.failure().is_some_and(|failure| failure.cause == Cause::Unfinished);
+        let latest = self
+            .conversation
+            .exchanges()
+            .iter()
+            .filter(|exchange| self.conversation[exchange.turn].children.is_empty());
+        for (request, failure) in
+            latest.filter(is_cut_off).map(|exchange| (exchange.key, exchange.failure().cloned())).collect::<Vec<_>>()
+        {
+            self.record(None, Record::End { request, failure });
+        }
         let conversation = &self.conversation;
         let Some(last) = conversation.last_exchange(conversation.head(), |exchange| exchange.sent().is_some()) else {
             return Ok(());

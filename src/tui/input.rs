@@ -111,10 +111,7 @@ impl App {
         }
         if let Some((_, origin)) = self.search_input.take().filter(|_| is_cancel) {
             self.pane.search = None;
-            self.pane.select(
-                self.source.scene(&self.session, self.now),
-                origin.min(self.pane.rows.list.len().saturating_sub(1)),
-            );
+            self.pane.select(self.source.scene(&self.session, self.now), origin);
         }
     }
 

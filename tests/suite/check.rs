@@ -45,6 +45,10 @@ fn each_kind_of_damage_in_a_log_is_found_and_mended() {
         (split_by(user(true)), "4 split_call"),
         (split_by(user(false)), "4 split_call"),
         (asked().block("msg_1", advice("s", "Keep this.")), "2 result_without_call"),
+        (
+            asked().block("msg_1", advice("s", "Keep this.")).with("/message/content/0/tool_use_id", Value::Null),
+            "2 result_without_call",
+        ),
         (asked().block("msg_1", kept()).user(json!([result("t", "stray")])), "3 result_without_call"),
         (asked().block("msg_1", kept()).block("msg_1", call("t", "Bash", json!({}))), "3 unanswered_tool_call"),
         (asked().block("msg_1", text("")).block("msg_1", kept()), "2 empty_text"),

@@ -182,7 +182,7 @@ proptest! {
     fn a_mangled_transcript_is_refused_or_gives_valid_exports(text in mangled_transcript()) {
         let Ok(transcript) = Transcript::read_all(&mut Loader::of_text(text.clone()).unwrap()) else { return Ok(()) };
         for format in [Format::Responses, Format::Messages] {
-            prop_assert!(serde_json::from_str::<Value>(&export(&transcript, format)).is_ok());
+            prop_assert!(serde_json::from_str::<serde::de::IgnoredAny>(&export(&transcript, format)).is_ok());
         }
         for format in [Format::Markdown, Format::Outline] {
             prop_assert!(!export(&transcript, format).contains('\x1b'));

@@ -27,6 +27,11 @@ fn search_is_smart_about_case_and_opens_folded_output() {
 }
 
 #[test]
+fn keys_that_move_the_selection_do_no_harm_where_there_is_none() {
+    Ui::viewing("").keys("/a<esc><enter>JK<esc>kj<space>y").shows("no messages here yet");
+}
+
+#[test]
 fn jumps_land_on_advice_errors_and_prompts() {
     let mut ui = session();
     ui.keys("]yEy}y").keys("]").shows("no advisor call below");

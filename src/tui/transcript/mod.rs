@@ -162,6 +162,7 @@ impl Pane {
 
     /// Selects a row, and scrolls as little as brings it into view.
     pub fn select(&mut self, scene: Scene, row: usize) {
+        let Some(row) = self.rows.list.len().checked_sub(1).map(|last| row.min(last)) else { return };
         let (top, height) = (self.settled_top(scene), self.height);
         let mut layout = self.layout(scene);
         let (start, showing_its_end) = (Spot::start_of(row), layout.back(Spot::start_of(row + 1), height));

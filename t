@@ -1,0 +1,1 @@
+Why does the pool hang?

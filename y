@@ -1,0 +1,2 @@
+The order matters.
+A worker may still be busy.
