@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use bursts::Bursts;
 pub use client::{Client, Delivery, root_cause};
 pub use endpoint::Endpoint;
-pub use request::{ADVISOR_BETA, API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
+pub use request::{API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
 pub use retry::{MAX_RETRIES, Retry};
 
 use crate::catalog::Catalog;

@@ -8,7 +8,7 @@ use crate::model::secrets::mask_token_fields;
 use crate::model::{ADVISOR_TOOL, Setup, json};
 
 pub const API_VERSION: &str = "2023-06-01";
-pub const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";
+const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 
 const USUAL_MAX_TOKENS: u32 = 32_000;

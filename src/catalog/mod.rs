@@ -97,12 +97,14 @@ impl TryFrom<StatedPrices> for Prices {
     }
 }
 
-/// A prompt of more than `over` tokens multiplies the price of every token of its iteration.
+/// A prompt of more than `over` tokens changes the price of every token of its iteration.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LongContext {
     pub over: u64,
-    pub factor: Decimal,
+    pub factor: Option<Decimal>,
+    /// In place of the usual ones, where they do not all rise by one factor.
+    pub prices: Option<Prices>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]

@@ -14,7 +14,7 @@ use crate::model::secrets::Secrets;
 use crate::platform;
 
 /// What is kept of a command's output. The rest would cost tokens on every later request.
-pub const OUTPUT_LIMIT: usize = 32 << 10;
+const OUTPUT_LIMIT: usize = 32 << 10;
 
 const BASH: &str = "Run a command with bash in the user's working folder, once the user has approved it. Each call \
 starts a new shell with no terminal and no input, and whatever it leaves running is stopped when it returns.";

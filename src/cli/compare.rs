@@ -181,8 +181,7 @@ impl Workload<'_> {
         let outcome = turn::finish(&mut chat, &mut session, interrupted, share_budget).await;
         let (time, unsaved) =
             (began.elapsed(), session.transcript.flush().err().map(|error| format!("the run was not saved: {error}")));
-        let (conversation, mut tokens) = (session.conversation(), Tokens::default());
-        conversation.exchange_ids().flat_map(|id| session.bill(id).charges).for_each(|charge| tokens += charge.tokens);
+        let conversation = session.conversation();
         let said = conversation.branch_entries(conversation.head()).filter(|&id| {
             conversation[id].role == Role::Assistant
                 && conversation[id].kind() == Kind::Text
@@ -197,7 +196,7 @@ impl Workload<'_> {
             conversation.head().filter(|_| outcome != Outcome::Answered).and_then(|turn| turn::failure(&session, turn));
         Run {
             tally: *session.ledger.total(),
-            tokens,
+            tokens: conversation.exchange_ids().map(|id| session.bill(id).tokens()).sum(),
             time,
             answer: answer.join("\n\n"),
             error: failure.or(unsaved),
@@ -244,9 +243,8 @@ fn table(runs: &[Run], setups: &[Setup], width: usize) -> Vec<Line> {
     let most = tallies.iter().map(Tally::total).max_by_key(|total| total.usd).unwrap_or_default();
     let mut table = Table::new(&["setup", ">runs", ">failed", ">mean time", ">calls", ">in", ">out", ">cost", ""]);
     for (index, (setup, tally)) in setups.iter().zip(&tallies).enumerate() {
-        let (count, failed, mut tokens) =
-            (of_setup(index).count(), of_setup(index).filter(|run| run.error.is_some()).count(), Tokens::default());
-        of_setup(index).for_each(|run| tokens += run.tokens);
+        let (count, failed) = (of_setup(index).count(), of_setup(index).filter(|run| run.error.is_some()).count());
+        let tokens: Tokens = of_setup(index).map(|run| run.tokens).sum();
         table.row([
             plain(&setup.name),
             plain(count.to_string()),

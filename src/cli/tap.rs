@@ -16,7 +16,7 @@ use crate::api::endpoint::{self, DEFAULT_ORIGIN};
 use crate::chat::Session;
 use crate::chat::resume::TAP_PREFIX;
 use crate::check;
-use crate::model::{Change, ExchangeId, Tokens};
+use crate::model::{Change, ExchangeId};
 use crate::platform::{self, Interruption, Interruptions};
 use crate::render::{Ink, Line, figures, view};
 use crate::report;
@@ -172,8 +172,7 @@ impl Log {
     fn describe(&self, id: ExchangeId) -> Vec<Line> {
         let (conversation, catalog, bill) =
             (self.session.conversation(), self.session.catalog(), self.session.bill(id));
-        let (exchange, calls, mut tokens) = (&conversation[id], conversation.advisor_calls(id), Tokens::default());
-        bill.charges.iter().for_each(|charge| tokens += charge.tokens);
+        let (exchange, calls, tokens) = (&conversation[id], conversation.advisor_calls(id), bill.tokens());
         let status = exchange
             .traffic
             .as_ref()

@@ -95,6 +95,10 @@ impl Bill {
         bill
     }
 
+    pub fn tokens(&self) -> Tokens {
+        self.charges.iter().map(|charge| charge.tokens).sum()
+    }
+
     pub fn certainty(&self) -> Certainty {
         match (self.in_flight, self.incomplete) {
             (true, _) => Certainty::Estimate,

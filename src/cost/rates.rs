@@ -20,13 +20,14 @@ impl Rates {
         let long = model.long_context.filter(|tier| tokens.prompt() > tier.over);
         let fast = terms.fast && kind != PassKind::Advisor;
         let factors = [
-            ("long context", long.map(|tier| tier.factor)),
+            ("long context", long.and_then(|tier| tier.factor)),
             ("fast mode", model.fast.filter(|_| fast)),
             ("US routing", model.us_routing.filter(|_| terms.us_routing)),
             ("batch", (terms.tier == Tier::Batch).then_some(catalog.batch_factor)),
         ];
         let factors = factors.into_iter().filter_map(|(reason, factor)| Some((reason, factor?))).collect();
-        Some(Self { list: model.prices?, factors, lacks_fast_price: fast && model.fast.is_none() })
+        let list = long.and_then(|tier| tier.prices).or(model.prices)?;
+        Some(Self { list, factors, lacks_fast_price: fast && model.fast.is_none() })
     }
 
     /// Each kind of token with its count and its list price.

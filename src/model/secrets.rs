@@ -13,18 +13,8 @@ const SHORTEST_SECRET: usize = 12;
 /// Headers are recorded by allow-list, because a gateway may take its credential under any name.
 pub fn is_recordable_header(name: &str) -> bool {
     const NAMES: [&str; 12] = [
-        "anthropic-beta",
-        "anthropic-version",
-        "content-encoding",
-        "content-type",
-        "date",
-        "request-id",
-        "retry-after",
-        "retry-after-ms",
-        "server",
-        "user-agent",
-        "via",
-        "x-should-retry",
+        "anthropic-beta", "anthropic-version", "content-encoding", "content-type", "date", "request-id", "retry-after",
+        "retry-after-ms", "server", "user-agent", "via", "x-should-retry",
     ];
     NAMES.contains(&name) || name.starts_with("anthropic-ratelimit-") || name.starts_with("anthropic-priority-")
 }

@@ -4,17 +4,8 @@ use std::io;
 use std::sync::Arc;
 
 use super::{Bodies, Body, Conversation, Digest, Exchange, RequestKey, json};
-use crate::catalog::Caching;
 
 pub const ADVISOR_TOOL: &str = "advisor_20260301";
-
-fn caching(control: Option<&str>) -> Caching {
-    match control.map(|control| json::text_field(control, "ttl")) {
-        None => Caching::Off,
-        Some(Some(ttl)) if ttl == "1h" => Caching::OneHour,
-        Some(_) => Caching::FiveMinutes,
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Sent {
@@ -48,7 +39,6 @@ impl Sent {
 pub struct Setup {
     pub model: Option<Arc<str>>,
     pub advisor: Option<Arc<str>>,
-    pub advisor_caching: Caching,
     pub advisor_max_tokens: Option<u64>,
     pub system: Digest,
     pub tools: Digest,
@@ -65,7 +55,6 @@ impl Setup {
                 let tool = advisor_tool(value).unwrap_or_default();
                 self.tools = digest();
                 self.advisor = json::text_field(tool, "model").map(Into::into);
-                self.advisor_caching = caching(json::field(tool, "caching"));
                 self.advisor_max_tokens = json::field(tool, "max_tokens").and_then(|cap| cap.parse().ok());
             }
             _ => {}

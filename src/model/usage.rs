@@ -1,5 +1,6 @@
 //! Token counts, as the API reports them and as they are billed.
 
+use std::iter::Sum;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
@@ -48,6 +49,14 @@ impl Tokens {
             write_5m: written - write_1h,
             write_1h,
         }
+    }
+}
+
+impl Sum for Tokens {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        let mut sum = Self::default();
+        all.for_each(|tokens| sum += tokens);
+        sum
     }
 }
 

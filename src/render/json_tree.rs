@@ -58,10 +58,6 @@ impl JsonTree {
         self.rows.len()
     }
 
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
     /// The row of the value that a row belongs to.
     fn owner(&self, index: usize) -> usize {
         self.rows[..=index.min(self.rows.len() - 1)]

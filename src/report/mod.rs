@@ -20,6 +20,10 @@ pub fn plain(text: impl AsRef<str>) -> Line {
     Line::new(text, Ink::Text)
 }
 
+pub fn muted(text: impl AsRef<str>) -> Line {
+    Line::new(text, Ink::Muted)
+}
+
 pub fn note(text: impl AsRef<str>, width: usize) -> Vec<Line> {
-    Line::new(text, Ink::Muted).wrapped(width)
+    muted(text).wrapped(width)
 }

@@ -48,13 +48,10 @@ pub fn lines(catalog: &Catalog, with_retired: bool, width: usize) -> Vec<Line> {
         vec![heading("Dollars per million tokens").and(format!("  list prices as of {}", catalog.as_of), Ink::Muted)];
     lines.extend(prices.lines(width));
     for (model, tier) in models.iter().filter_map(|model| Some((model, model.long_context?))) {
+        let prices = tier.prices.map(|prices| format!("${} in and ${} out", prices.input, prices.output));
+        let price = prices.or(tier.factor.map(|factor| format!("{factor} times as much"))).unwrap_or("the same".into());
         lines.extend(note(
-            format!(
-                "* {} costs {} times as much with a prompt over {} tokens.",
-                model.name,
-                tier.factor,
-                figures::grouped(tier.over)
-            ),
+            format!("* {} costs {price} with a prompt over {} tokens.", model.name, figures::grouped(tier.over)),
             width,
         ));
     }

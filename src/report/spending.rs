@@ -110,12 +110,7 @@ pub fn write_csv(report: &Report, grouping: Grouping, out: &mut dyn io::Write) -
         let name =
             if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into_owned() };
         let counts = [
-            *responses,
-            tokens.input,
-            tokens.cache_read,
-            tokens.write_5m,
-            tokens.write_1h,
-            tokens.output,
+            *responses, tokens.input, tokens.cache_read, tokens.write_5m, tokens.write_1h, tokens.output,
             *advisor_calls,
         ];
         let usd = if total.is_unknown() { String::new() } else { total.unrounded() };

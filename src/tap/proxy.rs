@@ -24,15 +24,8 @@ type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 /// These describe one connection, and the other side has its own.
 const HOP_BY_HOP: [&str; 9] = [
-    "connection",
-    "keep-alive",
-    "proxy-connection",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
+    "connection", "keep-alive", "proxy-connection", "proxy-authenticate", "proxy-authorization", "te", "trailer",
+    "transfer-encoding", "upgrade",
 ];
 
 pub struct Proxy {

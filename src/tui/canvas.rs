@@ -139,22 +139,8 @@ fn paint_line(line: &Line, row: Rect, theme: &Theme, buffer: &mut Buffer) {
 fn colour(ink: Ink, theme: &Theme) -> Color {
     use Color::*;
     const SIXTEEN: [Color; 16] = [
-        Black,
-        Red,
-        Green,
-        Yellow,
-        Blue,
-        Magenta,
-        Cyan,
-        Gray,
-        DarkGray,
-        LightRed,
-        LightGreen,
-        LightYellow,
-        LightBlue,
-        LightMagenta,
-        LightCyan,
-        White,
+        Black, Red, Green, Yellow, Blue, Magenta, Cyan, Gray, DarkGray, LightRed, LightGreen, LightYellow, LightBlue,
+        LightMagenta, LightCyan, White,
     ];
     match theme.colour(ink) {
         None => Reset,

@@ -5,7 +5,7 @@ use crate::config::{Setting, Settings};
 use crate::cost::{Amount, Certainty, Charge};
 use crate::model::{Conversation, Kind, Moment, Notice, PassKind, ThreadId, Tool, TurnId};
 use crate::render::{Ink, Line, figures};
-use crate::report::{captions, plain};
+use crate::report::{captions, muted, plain};
 
 pub const WIDTH: u16 = 40;
 /// From this share of the window on, the sidebar warns.
@@ -19,10 +19,6 @@ pub struct Sidebar<'a> {
     /// The turn of the selected block, when the user has chosen one.
     pub chosen: Option<TurnId>,
     pub now: Option<Moment>,
-}
-
-fn muted(text: impl AsRef<str>) -> Line {
-    Line::new(text, Ink::Muted)
 }
 
 fn strong(text: impl AsRef<str>) -> Line {

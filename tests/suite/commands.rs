@@ -8,18 +8,7 @@ use crate::support::log::Log;
 use crate::support::program::Home;
 
 const COMMANDS: [&str; 13] = [
-    "demo",
-    "ask",
-    "open",
-    "replay",
-    "export",
-    "cost",
-    "check",
-    "compare",
-    "tap",
-    "models",
-    "config",
-    "completions",
+    "demo", "ask", "open", "replay", "export", "cost", "check", "compare", "tap", "models", "config", "completions",
     "man",
 ];
 

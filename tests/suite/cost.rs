@@ -70,6 +70,7 @@ fn rates_follow_the_model_and_the_terms() {
             "0.05255",
         ),
         ("claude-sonnet-5", json!({ "input_tokens": 900_000 }), "1.8"),
+        ("claude-sonnet-4-5", json!({ "input_tokens": 300_000, "output_tokens": 1000 }), "1.8225"),
         ("claude-opus-4-8", json!({ "input_tokens": 1000, "speed": "fast" }), "0.01"),
         ("claude-opus-4-8", json!({ "input_tokens": 1000, "speed": "fast", "inference_geo": "us" }), "0.011"),
         ("claude-sonnet-5", json!({ "input_tokens": 1000, "service_tier": "batch" }), "0.001"),

@@ -139,12 +139,7 @@ fn damage_is_reported_by_line_and_the_rest_loads() {
     ];
     let shown = export(&read(&damaged.join("\n")), Format::Markdown);
     for expected in [
-        "First",
-        "line 3 is not valid JSON",
-        "Half \u{fffd}",
-        "line 5 holds half",
-        "novelty",
-        "Third",
+        "First", "line 3 is not valid JSON", "Half \u{fffd}", "line 5 holds half", "novelty", "Third",
         "line 8 is unfinished",
     ] {
         assert_has(&shown, expected);

@@ -51,13 +51,9 @@ fn each_failure_gives_one_message_and_keeps_the_prompt() {
     ]
     .map(Server::fixed);
     let urls = servers.iter().map(|server| &server.url).chain([&unreachable]);
-    for (url, expected) in urls.zip([
-        "ANTHROPIC_API_KEY",
-        "Blocked by policy",
-        "Sign in",
-        "Redirects are not followed",
-        "ANTHROPIC_BASE_URL",
-    ]) {
+    for (url, expected) in urls
+        .zip(["ANTHROPIC_API_KEY", "Blocked by policy", "Sign in", "Redirects are not followed", "ANTHROPIC_BASE_URL"])
+    {
         let home = Home::talking_to(url);
         let (ran, journal) = (home.run(&["ask", "precious words"]).with_status(1), home.read(home.journal()));
         assert_has(&ran.errors, expected);

@@ -47,22 +47,8 @@ fn a_claude_code_log_reads_as_what_happened() {
 #[test]
 fn no_size_crashes_any_screen() {
     let screens = [
-        "",
-        "/",
-        "<f1>",
-        "<f2>",
-        "<f7>",
-        "<ctrl+p>",
-        "<ctrl+o>",
-        "<f9>",
-        "/compare<enter><enter>",
-        "/rename<enter>",
-        "#run ls<enter>",
-        "<tab>/queue",
-        "<tab>o",
-        "<tab><enter>",
-        "<tab><enter>l",
-        "<tab><enter>ll",
+        "", "/", "<f1>", "<f2>", "<f7>", "<ctrl+p>", "<ctrl+o>", "<f9>", "/compare<enter><enter>", "/rename<enter>",
+        "#run ls<enter>", "<tab>/queue", "<tab>o", "<tab><enter>", "<tab><enter>l", "<tab><enter>ll",
         "<tab><enter>llll",
     ];
     for keys in screens {

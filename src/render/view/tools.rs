@@ -10,17 +10,7 @@ const CHANGE_PREVIEW: usize = 10;
 
 /// The input fields that best say what a call is about.
 const SUBJECTS: [&str; 12] = [
-    "file_path",
-    "path",
-    "pattern",
-    "query",
-    "url",
-    "command",
-    "code",
-    "description",
-    "skill",
-    "subject",
-    "prompt",
+    "file_path", "path", "pattern", "query", "url", "command", "code", "description", "skill", "subject", "prompt",
     "message",
 ];
 

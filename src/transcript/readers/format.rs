@@ -24,13 +24,7 @@ impl Format {
     /// The format that a line or document belongs to, if it is telling.
     pub fn of(record: &str) -> Option<Self> {
         if [
-            "event: message_",
-            "event:message_",
-            "event: content_",
-            "event: ping",
-            "event: error",
-            "data: {",
-            "data:{",
+            "event: message_", "event:message_", "event: content_", "event: ping", "event: error", "data: {", "data:{",
             "HTTP/",
         ]
         .iter()

@@ -58,12 +58,8 @@ impl Comparison {
             pane.catch_up(conversation);
             canvas.text(text, pane.view(scene, text.width.into(), text.height.into(), Marker::Hidden).0);
 
-            let mut tokens = Tokens::default();
-            conversation[*turn]
-                .exchanges
-                .iter()
-                .flat_map(|&exchange| session.bill(exchange).charges)
-                .for_each(|charge| tokens += charge.tokens);
+            let tokens: Tokens =
+                conversation[*turn].exchanges.iter().map(|&exchange| session.bill(exchange).tokens()).sum();
             let time = captions::turn_span(conversation, *turn).map(|(began, ended)| {
                 match scene.now.filter(|_| is_running(*turn)) {
                     Some(now) => format!("running {}", figures::clock(now.since(began))),

@@ -7,7 +7,7 @@ use crate::report::{heading, note};
 use crate::tui::actions::{Scope, Spec, TABLE};
 use crate::tui::keys::Keymap;
 
-pub const EDITING: &str = "The composer also has the usual editing keys: arrows, Home, End, ctrl+a, ctrl+e, ctrl+w, \
+const EDITING: &str = "The composer also has the usual editing keys: arrows, Home, End, ctrl+a, ctrl+e, ctrl+w, \
 ctrl+k, alt+b and alt+f. Up and Down recall earlier prompts, and Tab completes a /command or an @file.";
 
 /// An action's name, written as its slash command if it has one.

@@ -11,6 +11,7 @@ use super::picker::{Cursor, draw_input, fuzzy};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Ledger};
 use crate::render::{Face, Ink, Line, figures};
+use crate::report::muted;
 use crate::transcript::discover::{self, Found};
 use crate::transcript::search::Query;
 use crate::transcript::{Loader, Need, Transcript};
@@ -181,10 +182,6 @@ impl Library {
             canvas.text(list, muted(advice).wrapped(width));
         }
     }
-}
-
-fn muted(text: impl AsRef<str>) -> Line {
-    Line::new(text, Ink::Muted)
 }
 
 /// The project and the models give way on a narrow screen.
