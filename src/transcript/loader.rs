@@ -60,6 +60,7 @@ pub struct Loader {
     feeds: Vec<Feed>,
     /// The feeds that have more to read, the next one last.
     unread: Vec<usize>,
+    last_read: usize,
     companions: Option<Companions>,
     out: Output,
 }
@@ -72,8 +73,13 @@ struct Companions {
 }
 
 pub enum Update {
-    /// The fraction is how much of the main file has been read, where its size is known.
-    Events(Vec<Event>, Option<f32>),
+    Events {
+        events: Vec<Event>,
+        /// Which file they came from. The main one is 0, and the others are its sub-agents'.
+        file: usize,
+        /// How much of the main file has been read, where its size is known.
+        fraction: Option<f32>,
+    },
     CaughtUp(Option<Format>),
     /// The file was truncated or replaced, and is read again from its start.
     Restarted(Store),
@@ -96,7 +102,15 @@ impl Loader {
     }
 
     fn new(path: &Path, store: Store, feed: Feed, need: Need) -> Self {
-        Self { path: path.into(), store, feeds: vec![feed], unread: vec![0], companions: None, out: Output::new(need) }
+        Self {
+            path: path.into(),
+            store,
+            feeds: vec![feed],
+            unread: vec![0],
+            last_read: 0,
+            companions: None,
+            out: Output::new(need),
+        }
     }
 
     /// Reads the file, then the files of its sub-agents.
@@ -131,6 +145,7 @@ impl Loader {
             self.add_companions(true);
         }
         let Some(&index) = self.unread.last() else { return Ok(None) };
+        self.last_read = index;
         match self.feeds[index].step(&mut self.out) {
             Ok(true) => {}
             Err(error) if index == 0 => return Err(error),
@@ -172,7 +187,7 @@ impl Loader {
             let update = match self.step().map(|events| events.map(Vec::from_iter)) {
                 Ok(Some(events)) => {
                     has_announced_end = false;
-                    Some(Update::Events(events, self.fraction_read()))
+                    Some(Update::Events { events, file: self.last_read, fraction: self.fraction_read() })
                 }
                 Ok(None) if !has_announced_end => {
                     (has_announced_end, is_watching) = (true, true);

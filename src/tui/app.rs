@@ -10,6 +10,7 @@ use super::detail::Detail;
 use super::editor::Editor;
 use super::keys::Keymap;
 use super::overlay::{Overlay, Purpose, Question};
+use super::replay::Replay;
 use super::screen::Areas;
 use super::source::{Progress, Reading, Source, Tapping};
 use super::tasks::{Lease, Report, Task, Ticket};
@@ -209,7 +210,7 @@ impl App {
         let (ticket, fraction) = (reading.lease.ticket(), loader.fraction_read());
         self.show(Transcript::over(loader.store.clone()), Source::File(reading.into()));
         if !is_pipe {
-            self.take_update(Update::Events(first, fraction));
+            self.take_update(Update::Events { events: first, file: 0, fraction });
         }
         self.effects.push(Effect::Start(ticket, Task::Follow(loader.into())));
         Ok(())
@@ -232,18 +233,19 @@ impl App {
     fn take_update(&mut self, update: Update) {
         let Source::File(reading) = &mut self.source else { return };
         match update {
-            Update::Events(events, fraction) => {
+            Update::Events { events, file, fraction } => {
                 if reading.progress != Progress::CaughtUp && (!events.is_empty() || !reading.is_pipe) {
                     reading.progress = Progress::Reading(fraction);
                 }
                 match &mut reading.replay {
-                    Some(replay) => replay.extend(events),
+                    Some(replay) => replay.extend(events, file),
                     None => self.session.transcript.apply(&events),
                 }
             }
             Update::CaughtUp(format) => {
                 (reading.progress, reading.checked.1, self.session.transcript.format) =
-                    (Progress::CaughtUp, reading.replay.is_none(), format)
+                    (Progress::CaughtUp, reading.replay.is_none(), format);
+                self.steer_replay(Replay::interleave);
             }
             Update::Restarted(store) => {
                 (reading.progress, reading.findings, reading.checked) =

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashMap;
+
 use crate::chat::Session;
 use crate::cost::Ledger;
 use crate::model::{Change, Conversation, Event, Kind, Moment, Notice, Step, Tool};
@@ -24,6 +26,8 @@ pub enum Stride {
 
 pub struct Replay {
     events: Vec<Event>,
+    /// Where each run of events from one file starts, and which file that is, until they are interleaved.
+    runs: Vec<(usize, usize)>,
     /// When each event is due, on the replay's own clock.
     due: Vec<Duration>,
     advisor_calls: Vec<usize>,
@@ -41,9 +45,10 @@ pub struct Replay {
 
 impl Default for Replay {
     fn default() -> Self {
-        let (events, due, advisor_calls) = Default::default();
+        let (events, runs, due, advisor_calls) = Default::default();
         Self {
             events,
+            runs,
             due,
             advisor_calls,
             latest_time: None,
@@ -83,9 +88,33 @@ fn begins(event: &Event, stride: Stride) -> bool {
 }
 
 impl Replay {
-    pub fn extend(&mut self, events: Vec<Event>) {
+    pub fn extend(&mut self, events: Vec<Event>, file: usize) {
+        self.runs.push((self.events.len(), file));
         self.events.extend(events);
         self.schedule();
+    }
+
+    /// Sub-agents' files are read after the main one, and this moves their events to when they happened.
+    /// Returns whether it had to fold again.
+    pub fn interleave(&mut self, session: &mut Session) -> bool {
+        let runs = std::mem::take(&mut self.runs);
+        let Some(&(first, _)) = runs.first().filter(|_| runs.iter().any(|&(_, file)| file > 0)) else { return false };
+        let (clock, refolds) = (self.clock, self.played > first);
+        self.go_to(self.played.min(first), session);
+        // Times step backwards within a file, whose own order must stand.
+        let (mut latest, opening) = (HashMap::default(), self.events[first..].iter().find_map(|event| event.at));
+        let place = |(index, event): (usize, Event)| {
+            let time = latest.entry(runs[runs.partition_point(|run| run.0 <= index) - 1].1).or_insert(opening);
+            *time = event.at.max(*time);
+            (*time, event)
+        };
+        let mut placed: Vec<_> = (first..).zip(self.events.drain(first..)).map(place).collect();
+        placed.sort_by_key(|(time, _)| *time);
+        self.events.extend(placed.into_iter().map(|(_, event)| event));
+        self.reschedule();
+        self.go_to(self.due.partition_point(|due| *due <= clock).max(self.played), session);
+        self.clock = clock;
+        refolds
     }
 
     fn schedule(&mut self) {
@@ -110,9 +139,14 @@ impl Replay {
 
     pub fn toggle_idle_gaps(&mut self) {
         self.skips_idle = !self.skips_idle;
-        (self.due, self.advisor_calls, self.latest_time, self.timed_blocks, self.untimed_blocks) = Default::default();
-        self.schedule();
+        self.reschedule();
         self.clock = self.due_of(self.played);
+    }
+
+    fn reschedule(&mut self) {
+        (self.due, self.advisor_calls, self.latest_time, self.timed_blocks, self.untimed_blocks) = Default::default();
+        self.checkpoint = None;
+        self.schedule();
     }
 
     /// The time of the last of the first `count` events.

@@ -207,7 +207,7 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
             // While a frame is pending, deltas wait for it in the queue.
             signal = driver.next(), if !is_streaming || next_frame.is_none() => (Message::Chat(signal), now(), false),
             Some((ticket, report)) = reported.recv() => {
-                let is_progress = matches!(&report, Report::Read(Update::Events(..)) | Report::Summaries(_));
+                let is_progress = matches!(&report, Report::Read(Update::Events { .. }) | Report::Summaries(_));
                 (Message::Report(ticket, report), now(), !is_progress)
             }
             Some(batch) = async { traffic.as_mut()?.recv().await } => (Message::Tap(batch), now(), false),

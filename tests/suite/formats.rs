@@ -240,7 +240,7 @@ fn a_file_is_followed_as_it_grows_and_when_it_is_replaced() {
     let mut catch_up_to = |expected: &str| {
         for update in updates.iter().take(400).flatten() {
             match update {
-                Update::Events(events, _) => transcript.apply(&events),
+                Update::Events { events, .. } => transcript.apply(&events),
                 Update::Restarted(store) => transcript = Transcript::over(store),
                 Update::CaughtUp(_) if total(&transcript) == expected => return,
                 _ => {}

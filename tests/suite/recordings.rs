@@ -109,6 +109,19 @@ fn the_quick_reading_for_cost_agrees_with_the_full_one() {
 
 #[test]
 #[ignore = "needs the recordings"]
+fn a_real_log_replays_to_the_same_bill() {
+    for path in files("claude-code", ".jsonl") {
+        let mut replay = Ui::opening(Home::new(), &path, true);
+        assert_eq!(
+            total(&replay.wait(1 << 40).app.session.transcript),
+            total(&Transcript::load(&path).unwrap()),
+            "{path:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
 fn a_real_answer_goes_back_as_its_stream_held_it() {
     // The SDK's samples are a refusal and a cut-off call, which must not go back.
     let is_whole_turn = |stream: &PathBuf| {

@@ -110,6 +110,21 @@ fn a_replay_pauses_steps_and_seeks_with_the_bill_in_step() {
 }
 
 #[test]
+fn a_sub_agents_file_replays_at_its_own_time() {
+    let (home, at) = (Home::new(), |second| format!("2026-03-01T23:00:{second}Z"));
+    let main =
+        Log::default().prompt("go").block("msg_1", call("t", "Task", json!({ "prompt": "dig" }))).turn("later", "Done");
+    let agent = Log::default()
+        .prompt("dig")
+        .with("/timestamp", at(11))
+        .block("msg_2", text("Found"))
+        .with("/timestamp", at(12));
+    let log = home.write("session.jsonl", main.text());
+    home.write("session/subagents/agent-1.jsonl", agent.of_agent("1").text());
+    Ui::opening(home, &log, true).wait(3600).shows("sub-agent $0.0030").hides("later").wait(9000).shows("$0.0090");
+}
+
+#[test]
 fn any_conversation_can_be_continued_in_chat() {
     let mut ui = Ui::viewing(&working_session().text());
     assert_has(&ui.keys("R").say("And now?").shows("of which inherited").last_request().to_string(), "needle");
