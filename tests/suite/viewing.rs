@@ -157,3 +157,12 @@ fn the_picker_searches_renames_and_deletes_only_our_own() {
     );
     ui.keys("<ctrl+u><enter>").shows("I will run the tests.");
 }
+
+#[test]
+fn files_saved_by_a_test_stay_in_its_own_folder() {
+    let mut ui = session();
+    for (typed, name) in [("relative.txt", "relative.txt"), ("../above.txt", "above.txt")] {
+        ui.keys(&format!("s<ctrl+u>{typed}<enter>"));
+        assert!(ui.home.path(name).is_file(), "{}", ui.screen());
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use counsel::config::Folders;
@@ -63,6 +63,13 @@ impl Home {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Random keys type file names too, and no test may write outside its own folder.
+    pub fn confine(&self, path: &Path) -> PathBuf {
+        let inside = path.strip_prefix(self.folder.path()).unwrap_or(path);
+        let names = inside.components().filter(|part| matches!(part, Component::Normal(_)));
+        self.folder.path().components().chain(names).collect()
     }
 
     pub fn folders(&self) -> Folders {

@@ -129,7 +129,10 @@ impl Ui {
         for effect in self.app.update(message, self.app.now + Duration::from_millis(milliseconds)) {
             match effect {
                 Effect::Start(_, Task::Copy { text, .. }) => self.copied.push(text),
-                Effect::Start(ticket, task) => {
+                Effect::Start(ticket, mut task) => {
+                    if let Task::Save { path, .. } | Task::Export { path, .. } = &mut task {
+                        *path = self.home.confine(path);
+                    }
                     let reports = Mutex::new(Vec::new());
                     let keep = |report: Option<_>| report.map(|report| reports.lock().unwrap().push(report)).is_some();
                     task.run(&self.app.session.resources, &ticket, &keep);

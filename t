@@ -1,1 +1,0 @@
-Why does the pool hang?

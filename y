@@ -1,2 +1,0 @@
-The order matters.
-A worker may still be busy.
