@@ -4,23 +4,28 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::HashMap;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio::task::AbortHandle;
 
 use super::{Chat, Job, News, Signal};
+use crate::api::Delivery;
 use crate::config::Resources;
 use crate::model::TurnKey;
+
+/// More events than any model sends at once.
+const BURST: usize = 32;
 
 pub struct Driver {
     sender: mpsc::UnboundedSender<Signal>,
     receiver: mpsc::UnboundedReceiver<Signal>,
     tasks: HashMap<TurnKey, AbortHandle>,
+    burst: Arc<Notify>,
 }
 
 impl Default for Driver {
     fn default() -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
-        Self { sender, receiver, tasks: HashMap::default() }
+        Self { sender, receiver, tasks: HashMap::default(), burst: Arc::default() }
     }
 }
 
@@ -29,7 +34,13 @@ impl Driver {
     pub fn serve(&mut self, chat: &mut Chat, resources: &Arc<Resources>) {
         for (turn, number, job) in chat.take_jobs() {
             let (sender, backend, resources) = (self.sender.clone(), chat.backend().clone(), resources.clone());
-            let tell = move |news| drop(sender.send(Signal { turn, job: number, at: SystemTime::now().into(), news }));
+            let burst = self.burst.clone();
+            let tell = move |news| {
+                if matches!(&news, News::Delivery(Delivery::Events(events)) if events.len() > BURST) {
+                    burst.notify_one();
+                }
+                drop(sender.send(Signal { turn, job: number, at: SystemTime::now().into(), news }));
+            };
             let task = match job {
                 Job::Abort => {
                     self.tasks.remove(&turn).inspect(|task| task.abort());
@@ -60,6 +71,16 @@ impl Driver {
 
     pub async fn next(&mut self) -> Signal {
         self.receiver.recv().await.expect("the driver holds a sender")
+    }
+
+    /// With `lets_gather`, news at a model's pace is left in the queue. A burst is not, or it would pile up.
+    pub async fn ready(&mut self, lets_gather: bool) -> Vec<Signal> {
+        let mut signals = Vec::new();
+        if lets_gather {
+            self.burst.notified().await;
+        }
+        self.receiver.recv_many(&mut signals, usize::MAX).await;
+        signals
     }
 
     pub fn try_next(&mut self) -> Option<Signal> {

@@ -20,7 +20,7 @@ use super::app::{App, Effect, Message};
 use super::tasks::{Report, Task, Ticket};
 use super::terminal::Guard;
 use crate::api::{Backend, endpoint};
-use crate::chat::Driver;
+use crate::chat::{Driver, Signal};
 use crate::config;
 use crate::model::Moment;
 use crate::platform::{self, Interruption, Interruptions};
@@ -193,6 +193,7 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
         if let Some(wake) = wake.filter(|wake| *wake != timer.deadline() || timer.is_elapsed()) {
             timer.as_mut().reset(wake);
         }
+        let mut signals = Vec::new();
         let (message, at, is_urgent) = tokio::select! {
             biased;
             interruption = interruptions.next() => {
@@ -205,7 +206,10 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
             },
             () = &mut timer, if wake.is_some() => (Message::Tick, now(), true),
             // While a frame is pending, deltas wait for it in the queue.
-            signal = driver.next(), if !is_streaming || next_frame.is_none() => (Message::Chat(signal), now(), false),
+            ready = driver.ready(is_streaming && next_frame.is_some()) => {
+                signals = ready;
+                (Message::Tick, now(), false)
+            }
             Some((ticket, report)) = reported.recv() => {
                 let is_progress = matches!(&report, Report::Read(Update::Events { .. }) | Report::Summaries(_));
                 (Message::Report(ticket, report), now(), !is_progress)
@@ -216,12 +220,10 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
             screen.terminal = screen.frames.terminal()?;
         }
         let was_busy = app.is_busy();
-        is_streaming = matches!(&message, Message::Chat(signal) if signal.is_mid_stream());
         // What has arrived belongs before a key that would cut it off.
-        while let Some(signal) = is_urgent.then(|| driver.try_next()).flatten() {
-            is_streaming = signal.is_mid_stream();
-            effects.extend(app.update(Message::Chat(signal), at));
-        }
+        signals.extend(std::iter::from_fn(|| driver.try_next()));
+        is_streaming = signals.last().is_some_and(Signal::is_mid_stream);
+        effects.extend(signals.into_iter().flat_map(|signal| app.update(Message::Chat(signal), at)));
         effects.extend(app.update(message, at));
         next_frame = Some(if is_urgent || was_busy != app.is_busy() { Instant::now() } else { last_frame + FRAME });
     };

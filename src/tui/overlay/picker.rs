@@ -153,9 +153,11 @@ impl Picker {
             return;
         }
         self.shown = fuzzy(query, self.choices.iter().map(|choice| choice.label.as_str()));
-        let (lowercase, named) = (query.to_lowercase(), self.shown.iter().copied().collect::<foldhash::HashSet<_>>());
-        let described = (0..self.choices.len()).filter(|index| {
-            !named.contains(index) && self.choices[*index].detail.text().to_lowercase().contains(&lowercase)
+        let (lowercase, mut is_named) = (query.to_lowercase(), vec![false; self.choices.len()]);
+        self.shown.iter().for_each(|&index| is_named[index] = true);
+        let described = (0..self.choices.len()).filter(|&index| {
+            let detail = &self.choices[index].detail;
+            !is_named[index] && !detail.is_empty() && detail.text().to_lowercase().contains(&lowercase)
         });
         self.shown.extend(described);
         self.cursor.index = 0;
