@@ -119,7 +119,7 @@ fn fold_a_stream(bencher: Bencher, kilobytes: usize) {
     bencher.counter(BytesCount::of_str(&stream)).bench_local(|| Transcript::load(&path).unwrap());
 }
 
-#[divan::bench(args = KILOBYTES, sample_count = 100)]
+#[divan::bench(args = KILOBYTES)]
 fn lay_out_one_more_delta(bencher: Bencher, kilobytes: usize) {
     let mut document = Document::new(vec![Section::new(Form::Markdown, answer(kilobytes))]);
     bencher.bench_local(|| {
