@@ -1,6 +1,6 @@
 //! Chat with Claude and its advisor in the terminal, and see what every block cost.
 //!
-//! Every source yields the same events, and one fold turns them into a conversation.
+//! A conversation is a fold over events, whether they come from a chat, a file or the tap.
 //! docs/architecture.md has the map. The library serves the binary and its tests, and is not a stable API.
 
 pub mod api;

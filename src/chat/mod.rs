@@ -1,4 +1,4 @@
-//! The turn loop, shared by the TUI, `ask` and `compare`.
+//! The turn loop. The screen, `ask` and `compare` all run this one.
 //!
 //! [`Chat`] decides and records, with no IO and no clock. [`Driver`] does its jobs and brings back news.
 

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Transcripts in any format, or - for standard input
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Write a mended copy of a Claude Code log or a request body. OUT must not exist
+    /// Mend a request body or a Claude Code log, into the new file OUT
     #[arg(long, value_name = "OUT")]
     repair: Option<PathBuf>,
     /// Print JSON

@@ -28,7 +28,7 @@ use crate::transcript::{Format, Loader, Need, ReadError, Transcript};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  counsel cost                           all of counsel's and Claude Code's conversations
+  counsel cost                           everything that counsel and Claude Code have saved
   counsel cost --by project --since 2026-12-01
   counsel cost session.jsonl --advisor   was the advisor worth it?
   counsel cost capture.har --cache       why did the cache miss?")]

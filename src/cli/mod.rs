@@ -49,7 +49,7 @@ Examples:
   counsel session.jsonl                  inspect a transcript
 
 The key comes from ANTHROPIC_API_KEY. ANTHROPIC_BASE_URL names another server.
-Exit status: 0 fine, 1 a failed turn or findings, 2 bad usage or unreadable input."
+Exits with 1 if a turn failed or `check` found something, and with 2 for wrong arguments or input."
 )]
 struct Arguments {
     /// A transcript to inspect, or - for standard input
@@ -65,7 +65,7 @@ struct Arguments {
 
 #[derive(clap::Args)]
 struct Conversation {
-    /// Continue the latest chat, or the given conversation
+    /// Go on with FILE, or with your most recent chat
     #[arg(long, value_name = "FILE")]
     resume: Option<Option<PathBuf>>,
     /// Attach a text file, an image or a PDF to the prompt
@@ -75,7 +75,7 @@ struct Conversation {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Chat with scripted replies: no key and no network
+    /// Try counsel offline, against made-up replies
     #[command(after_help = "Example:\n  counsel demo --advisor opus-5-5")]
     Demo {
         #[command(flatten)]
@@ -115,7 +115,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print a commented config, and where it belongs
+    /// Print a config to start from, with its path
     #[command(after_help = "Example:\n  mkdir -p ~/.config/counsel && counsel config > ~/.config/counsel/config.toml")]
     Config,
     /// Print completions for a shell

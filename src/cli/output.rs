@@ -74,7 +74,7 @@ pub fn remark(text: impl AsRef<str>) {
     let _ = Output::errors().lines([Line::new(text, Ink::Muted)]);
 }
 
-/// A bar on standard error that appears once work has taken half a second.
+/// A bar on standard error that stays hidden for the first 500 ms.
 pub struct Progress(ProgressBar, Option<Instant>);
 
 impl Progress {

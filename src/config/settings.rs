@@ -1,4 +1,4 @@
-//! The settings. Each is a flag, a config key and a slash command of one name.
+//! The settings. One name serves on the command line, in the config and after a slash.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;

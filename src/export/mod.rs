@@ -46,10 +46,10 @@ impl Format {
     pub fn description(self) -> &'static str {
         match self {
             Self::Responses => "every response as a Message, from all branches and sub-agents",
-            Self::Messages => "the current branch, ready to send",
+            Self::Messages => "this branch, as a history that the API accepts",
             Self::Markdown => "the conversation as text",
             Self::Html => "one self-contained page",
-            Self::Outline => "types, ids, sizes, times and usage, with no content",
+            Self::Outline => "its shape and usage, without its words",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A consultation: the call, its result and its usage entry, joined.
+//! One consultation, put together from the two blocks and the iteration that record it.
 
 use std::sync::Arc;
 use std::time::Duration;

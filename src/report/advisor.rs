@@ -53,7 +53,7 @@ pub fn repriced(study: &Study, width: usize) -> Vec<Line> {
     let mut options = vec![
         ("as it was".to_owned(), study.actual, true),
         ("without the consultations".into(), study.without, false),
-        ("the advisor's model doing all the work".into(), study.advisor_alone, false),
+        ("with the advisor's model as executor".into(), study.advisor_alone, false),
     ];
     options
         .extend(study.other_advisors.iter().map(|(model, total)| (format!("with {model} as advisor"), *total, true)));

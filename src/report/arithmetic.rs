@@ -33,7 +33,7 @@ pub fn lines(catalog: &Catalog, transcript: &Transcript, id: ExchangeId, width: 
         (bill.incomplete, "A lower bound: its final usage never arrived.".into()),
         (exchange.provenance == Provenance::Inherited, "It was spent in the conversation that this one continues.".into()),
         (!bill.charges.is_empty(), format!("Service tier: {}.", bill.terms.tier)),
-        (bill.terms.tier == Tier::Priority, "Priority Tier is per model, so the executor's does not cover the advisor. Its prices are not published, and standard ones are shown.".into()),
+        (bill.terms.tier == Tier::Priority, "That tier is the executor's alone: the advisor's model needs a commitment of its own. Its prices are not published, and standard ones are shown.".into()),
         (json::field(message, "container").is_some(), "It used a code container, whose hours are billed apart and do not show in usage.".into()),
         (true, format!("{LIST_PRICES} Catalog of {}.", catalog.as_of)),
     ];

@@ -10,7 +10,7 @@ pub mod spending;
 use crate::render::{Ink, Line};
 
 pub const LIST_PRICES: &str =
-    "Dollars are list prices. Under a subscription, they are what the API would have charged.";
+    "Dollars are list prices. With a subscription, read them as the price of the same work through the API.";
 
 pub fn heading(text: &str) -> Line {
     Line::new(text, Ink::Heading.bold())

@@ -178,8 +178,8 @@ const OTHERS: &[Row] = {
         (Retry, Chat, "ctrl+r", SLASH, "Ask the last prompt again, as a new branch"),
         (Edit, Chat, "r", SLASH, "Edit the selected or last prompt, as a new branch"),
         (Consult, Chat, "", Some("[PROMPT]"), "Make the next turn ask the advisor"),
-        (Compact, Chat, "", SLASH, "Go on from a summary of the older turns"),
-        (Compare, Chat, "", Some("[SETUP]..."), "Rerun the last prompt under two or three setups"),
+        (Compact, Chat, "", SLASH, "Summarise the history, and send that from now on"),
+        (Compare, Chat, "", Some("[SETUP]..."), "Answer the latest prompt again, side by side"),
         (Attach, Chat, "", Some("FILE"), "Attach a file to the next prompt, as @FILE does"),
         (Rename, Chat, "", Some("TITLE"), "Give the conversation a title"),
 

@@ -1,4 +1,4 @@
-//! The terminal interface: state and `update`, one file per pane, and the loop that does the IO.
+//! The terminal interface: its state, its panes, and the loop that does the IO.
 
 pub mod actions;
 mod app;

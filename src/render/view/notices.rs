@@ -131,7 +131,7 @@ fn explain(failure: &Failure) -> String {
             .unwrap_or("error".into()),
     };
     let remedy = match (cause, status) {
-        _ if failure.means_too_long() => "/compact goes on from a summary of the older turns",
+        _ if failure.means_too_long() => "/compact sends a summary in place of the history",
         (Cause::Unreachable, _) => "Check the network and ANTHROPIC_BASE_URL",
         (Cause::Unreadable, _) => "Check ANTHROPIC_BASE_URL",
         (_, Some(300..=399)) => "Redirects are not followed; set ANTHROPIC_BASE_URL to the final address",

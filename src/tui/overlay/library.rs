@@ -1,4 +1,4 @@
-//! The picker over counsel's and Claude Code's conversations. It appears at once, and fills in.
+//! The list of saved conversations. Rows show as soon as the files are found, and get their figures later.
 
 use std::path::Path;
 use std::sync::Arc;
