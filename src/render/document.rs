@@ -57,25 +57,31 @@ struct Laid {
     highlighter: Option<Highlighter>,
 }
 
+/// Text cut into pieces, with nothing laid out yet. Unlike a document, it can be made on another thread.
 #[derive(Default)]
-pub struct Document {
+pub struct Cut {
     sections: Vec<Section>,
     /// Each with its section. The last one may still grow.
     pieces: Vec<(usize, Piece)>,
     splitter: Splitter,
+}
+
+#[derive(Default)]
+pub struct Document {
+    cut: Cut,
     width: usize,
     laid: HashMap<usize, Laid>,
 }
 
-impl Document {
+impl Cut {
     pub fn new(sections: Vec<Section>) -> Self {
-        let mut document = Self::default();
+        let mut cut = Self::default();
         for section in sections {
-            document.splitter = Splitter::new(section.is_markdown());
-            document.sections.push(section);
-            document.split();
+            cut.splitter = Splitter::new(section.is_markdown());
+            cut.sections.push(section);
+            cut.split();
         }
-        document
+        cut
     }
 
     fn split(&mut self) {
@@ -83,32 +89,45 @@ impl Document {
         self.splitter.feed(&section.text, &mut |piece| self.pieces.push((index, piece)));
         self.pieces.push((index, self.splitter.tail(&section.text)));
     }
+}
+
+impl From<Cut> for Document {
+    fn from(cut: Cut) -> Self {
+        Self { cut, ..Self::default() }
+    }
+}
+
+impl Document {
+    pub fn new(sections: Vec<Section>) -> Self {
+        Cut::new(sections).into()
+    }
 
     /// Adds to the last section. Only its last piece has to be laid out again.
     pub fn append(&mut self, more: &str) {
-        if let Some(last) = self.sections.last_mut().filter(|_| !more.is_empty()) {
+        if let Some(last) = self.cut.sections.last_mut().filter(|_| !more.is_empty()) {
             last.text.push_str(more);
-            self.pieces.pop();
-            self.laid.remove(&self.pieces.len());
-            self.split();
+            self.cut.pieces.pop();
+            self.laid.remove(&self.cut.pieces.len());
+            self.cut.split();
         }
     }
 
     pub fn sections(&self) -> &[Section] {
-        &self.sections
+        &self.cut.sections
     }
 
     pub fn piece_count(&self) -> usize {
-        self.pieces.len()
+        self.cut.pieces.len()
     }
 
     /// The piece that holds a byte of a section, and where that piece starts.
     pub fn piece_at(&self, section: usize, offset: usize) -> (usize, usize) {
         let index = self
+            .cut
             .pieces
             .partition_point(|(own, piece)| (*own, piece.range.start) <= (section, offset))
             .saturating_sub(1);
-        (index, self.pieces.get(index).map_or(0, |(_, piece)| piece.range.start))
+        (index, self.cut.pieces.get(index).map_or(0, |(_, piece)| piece.range.start))
     }
 
     pub fn lines(&mut self, index: usize, width: usize) -> Rc<[Line]> {
@@ -127,8 +146,10 @@ impl Document {
     }
 
     fn lay_out(&self, index: usize) -> Laid {
-        let Some((number, piece)) = self.pieces.get(index) else { return Laid { lines: [].into(), highlighter: None } };
-        let (section, width) = (&self.sections[*number], self.width);
+        let Some((number, piece)) = self.cut.pieces.get(index) else {
+            return Laid { lines: [].into(), highlighter: None };
+        };
+        let (section, width) = (&self.cut.sections[*number], self.width);
         let (text, starts_section) = (&section.text[piece.range.clone()], piece.range.start == 0);
         let base: Style = if section.form == Form::Musing { Ink::Muted.with(Face::ITALIC) } else { Ink::Text.into() };
         // Code goes on from the piece before it if that has been seen, and else starts afresh.

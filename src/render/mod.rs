@@ -14,7 +14,7 @@ mod table;
 pub mod theme;
 pub mod view;
 
-pub use document::{Document, Form, Section};
+pub use document::{Cut, Document, Form, Section};
 pub use json_tree::JsonTree;
 pub use line::{Face, Ink, Line, Style, fitting, row_end, width_of};
 pub use table::Table;

@@ -20,7 +20,9 @@ pub enum Category {
 /// The blocks of an entry's response before it, and from it on.
 fn neighbours(conversation: &Conversation, id: EntryId) -> (&[EntryId], &[EntryId]) {
     let blocks = conversation[id].exchange.map_or(&[][..], |exchange| &conversation[exchange].blocks);
-    blocks.split_at(blocks.partition_point(|&block| block < id))
+    // A response's blocks mostly follow one another, which saves the search.
+    let guess = blocks.first().map_or(0, |first| id.0.saturating_sub(first.0) as usize);
+    blocks.split_at(if blocks.get(guess) == Some(&id) { guess } else { blocks.partition_point(|&block| block < id) })
 }
 
 /// Citations cut one paragraph into many text blocks. A run of them is cut here too, or a row could have no end.
@@ -53,6 +55,10 @@ pub fn parts(conversation: &Conversation, row: EntryId) -> Vec<EntryId> {
         }
         _ => vec![row],
     }
+}
+
+pub fn size(conversation: &Conversation, row: EntryId) -> usize {
+    parts(conversation, row).into_iter().map(|part| conversation[part].size()).sum()
 }
 
 /// `None` for an entry that is no row.

@@ -9,10 +9,12 @@ use super::clipboard::Route;
 use super::detail::Detail;
 use super::editor::Editor;
 use super::keys::Keymap;
+use super::later::Later;
 use super::overlay::{Overlay, Purpose, Question};
 use super::replay::Replay;
 use super::screen::Areas;
 use super::source::{Progress, Reading, Source, Tapping};
+use super::take_out::Taken;
 use super::tasks::{Lease, Report, Task, Ticket};
 use super::transcript::{Pane, Subject};
 use crate::api::Backend;
@@ -73,6 +75,8 @@ pub struct App {
     pub(super) search_input: Option<(Editor, usize)>,
     /// A message in place of the hints, until the next key.
     pub(super) toast: Option<Line>,
+    /// A block on its way to the clipboard or a file.
+    pub(super) taking: Option<Later<Result<Taken, Refused>>>,
     pub(super) is_plain: bool,
     pub(super) areas: Areas,
     pub(super) effects: Vec<Effect>,
@@ -103,6 +107,7 @@ impl App {
             focus: Focus::Transcript,
             search_input: None,
             toast: None,
+            taking: None,
             is_plain: false,
             areas: Areas::default(),
             effects: Vec::new(),
@@ -113,9 +118,8 @@ impl App {
 
     pub fn update(&mut self, message: Message, now: Moment) -> Vec<Effect> {
         let elapsed = now.since(std::mem::replace(&mut self.now, now));
-        if let Some(replay) = self.source.replay_mut() {
-            replay.advance(elapsed, &mut self.session);
-        }
+        self.steer_replay(|replay, session| replay.advance(elapsed, session));
+        self.finish_taking().unwrap_or_else(|refused| self.refuse(refused));
         match message {
             Message::Input(events) => self.take_input(&events),
             Message::Chat(signal) => self.hear_from_chat(signal),

@@ -4,12 +4,15 @@ use std::io;
 
 use strum::{IntoStaticStr, VariantArray};
 
+use super::later::Later;
 use super::scroll::{Motion, Pager, list_top};
+use crate::catalog::Catalog;
 use crate::chat::Session;
 use crate::model::{Conversation, Digest, EntryId, ExchangeId, json};
 use crate::render::view::{self, Look};
-use crate::render::{Document, Face, Form, Ink, JsonTree, Line, Section, figures, rows};
+use crate::render::{Cut, Document, Face, Form, Ink, JsonTree, Line, Section, figures, rows};
 use crate::report::{self, arithmetic, captions};
+use crate::transcript::Transcript;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 pub enum Tab {
@@ -32,11 +35,33 @@ enum Content {
     },
 }
 
+/// Content as another thread can make it.
+enum Made {
+    Lines(Vec<Line>),
+    Text(Cut, Option<String>),
+    Tree(JsonTree),
+}
+
+impl From<Made> for Content {
+    fn from(made: Made) -> Self {
+        match made {
+            Made::Lines(lines) => {
+                let source = lines.iter().map(|line| line.text().trim_end().to_owned() + "\n").collect();
+                Self::Text(lines.into(), Some(source))
+            }
+            Made::Text(cut, source) => Self::Text(Document::from(cut).into(), source),
+            Made::Tree(tree) => Self::Tree { tree, cursor: 0, top: 0 },
+        }
+    }
+}
+
 pub struct Detail {
     tab: Tab,
     content: Content,
     /// The row and tab that the content is of, and the state that it was made from.
     made_for: Option<((EntryId, Tab), Digest)>,
+    awaited: Option<Later<io::Result<Option<Made>>>>,
+    width: usize,
     height: usize,
 }
 
@@ -49,7 +74,14 @@ pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<Exchange
 
 impl Detail {
     pub fn new() -> Self {
-        Self { tab: Tab::Block, content: Content::Text(Vec::new().into(), None), made_for: None, height: 1 }
+        Self {
+            tab: Tab::Block,
+            content: Content::Text(Vec::new().into(), None),
+            made_for: None,
+            awaited: None,
+            width: 1,
+            height: 1,
+        }
     }
 
     pub fn turn_tab(&mut self, forward: bool) {
@@ -76,6 +108,7 @@ impl Detail {
     }
 
     pub fn scroll(&mut self, motion: Motion) {
+        self.wait();
         match &mut self.content {
             Content::Text(pager, _) => pager.scroll(motion),
             Content::Tree { tree, cursor, .. } => *cursor = motion.applied_to(*cursor, tree.row_count(), self.height),
@@ -83,12 +116,14 @@ impl Detail {
     }
 
     pub fn fold(&mut self) {
+        self.wait();
         if let Content::Tree { tree, cursor, .. } = &mut self.content {
             *cursor = tree.toggle(*cursor);
         }
     }
 
     pub fn click(&mut self, y: usize) {
+        self.wait();
         if let Content::Tree { tree, cursor, top } = &mut self.content
             && *top + y < tree.row_count()
         {
@@ -97,7 +132,8 @@ impl Detail {
     }
 
     /// What copying gives here: the value at the cursor, or the tab's text.
-    pub fn copyable(&self) -> Option<String> {
+    pub fn copyable(&mut self) -> Option<String> {
+        self.wait();
         match &self.content {
             Content::Text(_, text) => text.clone(),
             Content::Tree { tree, cursor, .. } => {
@@ -115,8 +151,8 @@ impl Detail {
         height: usize,
     ) -> (Vec<Line>, Option<usize>, bool) {
         let Some(row) = row else { return (report::note("Select a block to see its details.", width), None, false) };
+        (self.width, self.height) = (width, height);
         self.refresh(session, row, width);
-        self.height = height;
         match &mut self.content {
             Content::Text(pager, _) => {
                 let (lines, has_more) = pager.view(width, height);
@@ -138,7 +174,7 @@ impl Detail {
         let conversation = session.conversation();
         let exchange = exchange_of(conversation, row);
         // While a block streams, the pane is made again each time that it has grown by about a tenth.
-        let size: usize = rows::parts(conversation, row).into_iter().map(|part| conversation[part].size()).sum();
+        let size = rows::size(conversation, row);
         let growth = (self.tab != Tab::Request).then(|| {
             (
                 (size as f64).log(1.1) as u32,
@@ -147,42 +183,51 @@ impl Detail {
         });
         let (subject, state) = ((row, self.tab), Digest::of((growth, exchange, width)));
         let earlier = self.made_for.replace((subject, state));
-        if earlier == self.made_for {
-            return;
+        if earlier.is_none_or(|earlier| earlier.0 != subject) {
+            self.content = self.saying("Reading…");
         }
-        let said = |text: &str| Content::Text(report::note(text, width).into(), None);
-        let content = match make(session, row, exchange, self.tab, width) {
-            Ok(content) => content.unwrap_or_else(|| said("This transcript does not record that for this block.")),
-            Err(error) => said(&format!("Cannot read it: {error}")),
+        if earlier != self.made_for {
+            let (resources, transcript, tab) = (session.resources.clone(), session.transcript.snapshot(), self.tab);
+            self.awaited = Some(Later::start(move || make(&resources.catalog, &transcript, row, tab, width)));
+        }
+        self.take_arrival();
+    }
+
+    fn saying(&self, text: &str) -> Content {
+        Content::Text(report::note(text, self.width).into(), None)
+    }
+
+    /// A key acts on the content, never on its placeholder.
+    fn wait(&mut self) {
+        Later::insist(&mut self.awaited);
+        self.take_arrival();
+    }
+
+    fn take_arrival(&mut self) {
+        let content = match Later::take(&mut self.awaited) {
+            None => return,
+            Some(Ok(Some(made))) => made.into(),
+            Some(Ok(None)) => self.saying("This transcript does not record that for this block."),
+            Some(Err(error)) => self.saying(&format!("Cannot read it: {error}")),
         };
-        self.content = match (content, &self.content, earlier.is_some_and(|earlier| earlier.0 == subject)) {
-            (Content::Text(pager, text), Content::Text(old, _), true) => Content::Text(pager.at_position_of(old), text),
-            (content, ..) => content,
+        self.content = match (content, &self.content) {
+            (Content::Text(pager, text), Content::Text(old, _)) => Content::Text(pager.at_position_of(old), text),
+            (content, _) => content,
         };
     }
 }
 
-fn make(
-    session: &Session,
-    row: EntryId,
-    exchange: Option<ExchangeId>,
-    tab: Tab,
-    width: usize,
-) -> io::Result<Option<Content>> {
-    let (transcript, conversation) = (&session.transcript, session.conversation());
-    let tree = |json: String| Content::Tree { tree: JsonTree::new(json, width), cursor: 0, top: 0 };
-    let text = |lines: Vec<Line>| {
-        let source = lines.iter().map(|line| line.text().trim_end().to_owned() + "\n").collect();
-        Content::Text(lines.into(), Some(source))
-    };
-    Ok(match (tab, exchange.map(|id| (id, &conversation[id]))) {
-        (Tab::Block, _) => Some(Content::Text(block(session, row).into(), None)),
+fn make(catalog: &Catalog, transcript: &Transcript, row: EntryId, tab: Tab, width: usize) -> io::Result<Option<Made>> {
+    let conversation = &*transcript.conversation;
+    let tree = |json: String| Made::Tree(JsonTree::new(json, width));
+    Ok(match (tab, exchange_of(conversation, row).map(|id| (id, &conversation[id]))) {
+        (Tab::Block, _) => Some(Made::Text(block(catalog, transcript, row), None)),
         (Tab::Json, _) => Some(tree(view::row_json(conversation, &transcript.store, row)?)),
         (_, None) => None,
         (Tab::Cost, Some((id, _))) => {
             // Advice is billed where its result arrives, which may be a later response than its call.
             let billed = conversation[row].partner.and_then(|result| conversation[result].exchange).unwrap_or(id);
-            Some(text(arithmetic::lines(session.catalog(), transcript, billed, width)))
+            Some(Made::Lines(arithmetic::lines(catalog, transcript, billed, width)))
         }
         (Tab::Request, Some((_, exchange))) => conversation
             .whole_request(exchange)
@@ -197,9 +242,8 @@ fn make(
                 None => event + "\n",
             };
             let events: String = transcript.wire_events(exchange)?.into_iter().map(line).collect();
-            (!events.is_empty()).then(|| {
-                Content::Text(Document::new(vec![Section::new(Form::Output(Ink::Text), &*events)]).into(), Some(events))
-            })
+            (!events.is_empty())
+                .then(|| Made::Text(Cut::new(vec![Section::new(Form::Output(Ink::Text), &*events)]), Some(events)))
         }
         (Tab::Headers, Some((_, exchange))) => {
             let mut lines = Vec::new();
@@ -228,24 +272,24 @@ fn make(
                 lines.push(Line::default());
             }
             (!lines.is_empty())
-                .then(|| text([lines, report::note("Only known, harmless headers are kept.", width)].concat()))
+                .then(|| Made::Lines([lines, report::note("Only known, harmless headers are kept.", width)].concat()))
         }
     })
 }
 
-fn block(session: &Session, row: EntryId) -> Document {
-    let (conversation, entry) = (session.conversation(), &session.conversation()[row]);
-    let view = view::describe(conversation, &session.transcript.store, row);
+fn block(catalog: &Catalog, transcript: &Transcript, row: EntryId) -> Cut {
+    let (conversation, entry) = (&*transcript.conversation, &transcript.conversation[row]);
+    let view = view::describe(conversation, &transcript.store, row);
     let mut facts = vec![if view.title.is_empty() { entry.role.to_string() } else { view.title }];
     match view.look {
-        Look::Advisor => facts.extend(captions::consultation(session.catalog(), conversation, row, None)),
+        Look::Advisor => facts.extend(captions::consultation(catalog, conversation, row, None)),
         Look::Thinking => {}
         _ => facts.extend([view.subject, view.outcome]),
     }
-    facts.push(figures::bytes(rows::parts(conversation, row).into_iter().map(|part| conversation[part].size()).sum()));
+    facts.push(figures::bytes(rows::size(conversation, row)));
     facts.extend(entry.at.map(|at| figures::local_time(at, "%Y-%m-%d %H:%M:%S")));
     facts.extend((entry.line > 0).then(|| format!("line {}", entry.line)));
     facts.retain(|fact| !fact.is_empty());
     let ink = if view.look == Look::Advisor { Ink::Advisor } else { Ink::Muted };
-    Document::new(std::iter::once(Section::new(Form::Plain(ink), facts.join(" · "))).chain(view.sections).collect())
+    Cut::new(std::iter::once(Section::new(Form::Plain(ink), facts.join(" · "))).chain(view.sections).collect())
 }

@@ -7,6 +7,7 @@ use super::actions::{Action, Scope};
 use super::app::{App, Focus};
 use super::editor::{Editor, pasted};
 use super::keys::Key;
+use super::later::Later;
 use super::scroll::Motion;
 use super::transcript::Search;
 use crate::config::Refused;
@@ -32,6 +33,9 @@ impl App {
         let events: Vec<_> = events.iter().filter(|event| !is_noise(event)).collect();
         let mut rest = &events[..];
         while let [event, later @ ..] = rest {
+            // The key may be an answer to the question that saving a block asks.
+            Later::insist(&mut self.taking);
+            self.finish_taking().unwrap_or_else(|refused| self.refuse(refused));
             self.catch_up();
             rest = later;
             let outcome = match event {

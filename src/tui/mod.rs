@@ -11,6 +11,7 @@ mod detail;
 mod editor;
 mod input;
 pub mod keys;
+mod later;
 mod menus;
 mod overlay;
 mod replay;

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::later::{self, Later};
+use crate::catalog::Catalog;
 use crate::chat::Session;
 use crate::cost::Ledger;
 use crate::model::{Change, Conversation, Event, Kind, Moment, Notice, Step, Tool};
@@ -16,6 +18,25 @@ const SKIPPED_GAP: Duration = Duration::from_millis(1500);
 const SPEEDS: [f64; 9] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0];
 /// Seeking back folds again from a copy made this many events earlier, so that the next step back is quick too.
 const CHECKPOINT_LEAD: usize = 20_000;
+/// More events than this are folded on another thread.
+const NEAR: usize = 4000;
+
+/// The conversation and its bill after a number of events.
+#[derive(Clone, Default)]
+struct Folded {
+    count: usize,
+    conversation: Arc<Conversation>,
+    ledger: Ledger,
+}
+
+impl Folded {
+    fn on_to(mut self, count: usize, events: &[Event], catalog: &Catalog) -> Self {
+        let conversation = Arc::make_mut(&mut self.conversation);
+        events[self.count..count].iter().for_each(|event| conversation.apply(event));
+        self.ledger.catch_up(catalog, conversation);
+        Self { count, ..self }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Stride {
@@ -25,36 +46,45 @@ pub enum Stride {
 }
 
 pub struct Replay {
-    events: Vec<Event>,
+    events: Arc<Vec<Event>>,
     /// Where each run of events from one file starts, and which file that is, until they are interleaved.
     runs: Vec<(usize, usize)>,
+    /// The silence before each event.
+    gaps: Vec<Duration>,
     /// When each event is due, on the replay's own clock.
     due: Vec<Duration>,
     advisor_calls: Vec<usize>,
     latest_time: Option<Moment>,
     timed_blocks: usize,
     untimed_blocks: usize,
-    /// How many events have been folded.
+    /// How many events are before the play head.
     played: usize,
+    /// How many of them the session shows, which differs while a seek is under way.
+    folded: usize,
+    /// The result of a seek, and the checkpoint that it leaves.
+    seeking: Option<Later<(Folded, Option<Arc<Folded>>)>>,
     clock: Duration,
     speed: usize,
     pub is_playing: bool,
     pub skips_idle: bool,
-    checkpoint: Option<(usize, Arc<Conversation>, Ledger)>,
+    checkpoint: Option<Arc<Folded>>,
 }
 
 impl Default for Replay {
     fn default() -> Self {
-        let (events, runs, due, advisor_calls) = Default::default();
+        let (events, runs, gaps, due, advisor_calls) = Default::default();
         Self {
             events,
             runs,
+            gaps,
             due,
             advisor_calls,
             latest_time: None,
             timed_blocks: 0,
             untimed_blocks: 0,
             played: 0,
+            folded: 0,
+            seeking: None,
             clock: Duration::ZERO,
             speed: 2,
             is_playing: true,
@@ -90,7 +120,7 @@ fn begins(event: &Event, stride: Stride) -> bool {
 impl Replay {
     pub fn extend(&mut self, events: Vec<Event>, file: usize) {
         self.runs.push((self.events.len(), file));
-        self.events.extend(events);
+        Arc::make_mut(&mut self.events).extend(events);
         self.schedule();
     }
 
@@ -99,8 +129,11 @@ impl Replay {
     pub fn interleave(&mut self, session: &mut Session) -> bool {
         let runs = std::mem::take(&mut self.runs);
         let Some(&(first, _)) = runs.first().filter(|_| runs.iter().any(|&(_, file)| file > 0)) else { return false };
-        let (clock, refolds) = (self.clock, self.played > first);
-        self.go_to(self.played.min(first), session);
+        let (clock, refolds) = (self.clock, self.folded > first);
+        (self.played, self.seeking) = (self.played.min(first), None);
+        if refolds {
+            later::discard(self.swap(Folded::default(), session));
+        }
         // Times step backwards within a file, whose own order must stand.
         let (mut latest, opening) = (HashMap::default(), self.events[first..].iter().find_map(|event| event.at));
         let place = |(index, event): (usize, Event)| {
@@ -108,9 +141,10 @@ impl Replay {
             *time = event.at.max(*time);
             (*time, event)
         };
-        let mut placed: Vec<_> = (first..).zip(self.events.drain(first..)).map(place).collect();
+        let events = Arc::make_mut(&mut self.events);
+        let mut placed: Vec<_> = (first..).zip(events.drain(first..)).map(place).collect();
         placed.sort_by_key(|(time, _)| *time);
-        self.events.extend(placed.into_iter().map(|(_, event)| event));
+        events.extend(placed.into_iter().map(|(_, event)| event));
         self.reschedule();
         self.go_to(self.due.partition_point(|due| *due <= clock).max(self.played), session);
         self.clock = clock;
@@ -118,7 +152,7 @@ impl Replay {
     }
 
     fn schedule(&mut self) {
-        for (index, event) in self.events.iter().enumerate().skip(self.due.len()) {
+        for (index, event) in self.events.iter().enumerate().skip(self.gaps.len()) {
             let kind = block_begun(event);
             self.advisor_calls.extend((kind == Some(Kind::Call(Tool::Advisor))).then_some(index));
             let is_own_notice = matches!(kind, Some(Kind::Notice(_)));
@@ -132,6 +166,9 @@ impl Replay {
                 _ => Duration::ZERO,
             };
             self.latest_time = self.latest_time.max(event.at);
+            self.gaps.push(gap);
+        }
+        for &gap in &self.gaps[self.due.len()..] {
             let gap = if self.skips_idle && gap > LONG_GAP { SKIPPED_GAP } else { gap };
             self.due.push(self.due.last().copied().unwrap_or_default().saturating_add(gap));
         }
@@ -139,13 +176,14 @@ impl Replay {
 
     pub fn toggle_idle_gaps(&mut self) {
         self.skips_idle = !self.skips_idle;
-        self.reschedule();
+        self.due.clear();
+        self.schedule();
         self.clock = self.due_of(self.played);
     }
 
     fn reschedule(&mut self) {
         (self.due, self.advisor_calls, self.latest_time, self.timed_blocks, self.untimed_blocks) = Default::default();
-        self.checkpoint = None;
+        (self.gaps, self.checkpoint) = Default::default();
         self.schedule();
     }
 
@@ -178,33 +216,65 @@ impl Replay {
         Some(next.saturating_sub(self.clock).div_f64(SPEEDS[self.speed]).min(Duration::from_secs(1)))
     }
 
-    pub fn advance(&mut self, elapsed: Duration, session: &mut Session) {
+    pub fn advance(&mut self, elapsed: Duration, session: &mut Session) -> bool {
         if self.is_playing {
-            let clock = self.clock.saturating_add(elapsed.mul_f64(SPEEDS[self.speed])).min(self.length());
-            self.go_to(self.due.partition_point(|due| *due <= clock).max(self.played), session);
-            self.clock = clock;
+            self.clock = self.clock.saturating_add(elapsed.mul_f64(SPEEDS[self.speed])).min(self.length());
+            self.played = self.due.partition_point(|due| *due <= self.clock).max(self.played);
+        }
+        self.fold(session)
+    }
+
+    fn go_to(&mut self, count: usize, session: &mut Session) -> bool {
+        (self.played, self.clock) = (count, self.due_of(count));
+        self.fold(session)
+    }
+
+    /// Brings the session to the play head, or sets that going. Returns whether it went back, which makes everything on
+    /// screen stale.
+    fn fold(&mut self, session: &mut Session) -> bool {
+        let mut went_back = false;
+        loop {
+            if let Some((sought, checkpoint)) = Later::take(&mut self.seeking) {
+                went_back |= sought.count < self.folded;
+                later::discard((self.swap(sought, session), std::mem::replace(&mut self.checkpoint, checkpoint)));
+            }
+            if self.seeking.is_some() || self.folded == self.played {
+                return went_back;
+            }
+            if (self.folded..self.folded + NEAR).contains(&self.played) {
+                let folded = self.swap(Folded::default(), session).on_to(self.played, &self.events, session.catalog());
+                self.swap(folded, session);
+            } else {
+                self.seeking = Some(self.seek(session));
+            }
         }
     }
 
-    /// Returns whether it had to fold again, which makes everything on screen stale.
-    fn go_to(&mut self, count: usize, session: &mut Session) -> bool {
-        let goes_back = count < self.played;
-        if goes_back {
-            self.checkpoint.take_if(|checkpoint| checkpoint.0 > count);
-            (self.played, session.transcript.conversation, session.ledger) =
-                self.checkpoint.clone().unwrap_or_default();
-            if count > self.played + 2 * CHECKPOINT_LEAD {
-                self.go_to(count - CHECKPOINT_LEAD, session);
-                self.checkpoint = Some((self.played, session.transcript.conversation.clone(), session.ledger.clone()));
+    fn seek(&self, session: &Session) -> Later<(Folded, Option<Arc<Folded>>)> {
+        let (target, events, resources) = (self.played, self.events.clone(), session.resources.clone());
+        let mut checkpoint = self.checkpoint.clone().filter(|checkpoint| checkpoint.count <= target);
+        let shown = (self.folded < target).then(|| Folded {
+            count: self.folded,
+            conversation: session.transcript.conversation.clone(),
+            ledger: session.ledger.clone(),
+        });
+        Later::start(move || {
+            let mut start = shown.or_else(|| checkpoint.as_deref().cloned()).unwrap_or_default();
+            if target > start.count + 2 * CHECKPOINT_LEAD {
+                start = start.on_to(target - CHECKPOINT_LEAD, &events, &resources.catalog);
+                checkpoint = Some(start.clone().into());
             }
+            (start.on_to(target, &events, &resources.catalog), checkpoint)
+        })
+    }
+
+    /// Puts a state into the session, and returns the one that was there.
+    fn swap(&mut self, new: Folded, session: &mut Session) -> Folded {
+        Folded {
+            count: std::mem::replace(&mut self.folded, new.count),
+            conversation: std::mem::replace(&mut session.transcript.conversation, new.conversation),
+            ledger: std::mem::replace(&mut session.ledger, new.ledger),
         }
-        if count > self.played {
-            let conversation = Arc::make_mut(&mut session.transcript.conversation);
-            self.events[self.played..count].iter().for_each(|event| conversation.apply(event));
-        }
-        (self.played, self.clock) = (count, self.due_of(count));
-        session.catch_up();
-        goes_back
     }
 
     /// To a fraction of the whole.

@@ -17,6 +17,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::app::{App, Effect, Message};
+use super::later;
 use super::tasks::{Report, Task, Ticket};
 use super::terminal::Guard;
 use crate::api::{Backend, endpoint};
@@ -146,7 +147,7 @@ impl Workers {
 
 /// Runs until the user quits. Returns the error that left nothing to show, if there was one.
 pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batch>>) -> io::Result<Option<String>> {
-    let mut interruptions = Interruptions::listen(true)?;
+    let (mut interruptions, finished_later) = (Interruptions::listen(true)?, later::watch());
     let ((input_sender, mut input), (reports, mut reported)) = (mpsc::unbounded_channel(), mpsc::channel(8));
     let (mut screen, mut workers) = (Screen::take(input_sender.clone())?, Workers { reports, unfinished: Vec::new() });
     screen.draw(app)?;
@@ -205,6 +206,7 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
                 false => (Message::Input(events), at, true),
             },
             () = &mut timer, if wake.is_some() => (Message::Tick, now(), true),
+            () = finished_later.notified() => (Message::Tick, now(), true),
             // While a frame is pending, deltas wait for it in the queue.
             ready = driver.ready(is_streaming && next_frame.is_some()) => {
                 signals = ready;

@@ -1,15 +1,68 @@
 //! Copying, saving and exporting. What leaves is always the source, never what the screen made of it.
 
-use super::actions::Action;
+use super::actions::{Action, Command};
 use super::app::{App, Focus};
-use super::detail::exchange_of;
+use super::detail::{Detail, exchange_of};
+use super::later::Later;
 use super::overlay::picker::{Choice, Picker};
 use super::overlay::{Overlay, Purpose, Question};
 use super::tasks::Task;
 use crate::config::{self, Refused};
 use crate::export::{self, Format};
+use crate::model::EntryId;
 use crate::render::view::{self, Look};
 use crate::render::{Ink, figures};
+use crate::transcript::Transcript;
+
+pub enum Taken {
+    /// With what to call it.
+    Text(String, &'static str),
+    NoText,
+    /// Each piece with its language, and the number of the one that was asked for.
+    Code(Vec<(String, String)>, String),
+    File {
+        bytes: Vec<u8>,
+        name: String,
+        offered: String,
+    },
+}
+
+/// `in_details` is what the detail pane has in place of the block's text.
+fn take(
+    transcript: &Transcript,
+    row: EntryId,
+    Command { action, argument }: Command,
+    in_details: Option<String>,
+) -> Result<Taken, Refused> {
+    let (conversation, store) = (&*transcript.conversation, &transcript.store);
+    let unreadable = |error: std::io::Error| Refused(error.to_string());
+    let view = view::describe(conversation, store, row);
+    let json = || view::row_json(conversation, store, row).map_err(unreadable);
+    Ok(match (action, in_details.as_deref().or(view.source_text())) {
+        (Action::Save, text) => {
+            let (extension, bytes) = match (view::embedded_file(conversation, store, row), text) {
+                (Some(file), _) if in_details.is_none() => file,
+                (_, Some(text)) => ("txt".into(), text.into()),
+                (_, None) => ("json".into(), json()?.into()),
+            };
+            Taken::File { bytes, name: argument, offered: format!("block-{}.{extension}", row.0) }
+        }
+        (Action::Copy, Some(text)) => {
+            Taken::Text(text.to_owned(), if view.look == Look::Advisor { "the advice" } else { "the text" })
+        }
+        (Action::Copy, None) => Taken::NoText,
+        (Action::CopyCode, _) => Taken::Code(view.code(), argument),
+        (Action::CopyCurl, _) => {
+            let command = exchange_of(conversation, row).map(|id| export::curl_command(transcript, &conversation[id]));
+            let command = command.transpose().map_err(unreadable)?.flatten();
+            Taken::Text(
+                command.ok_or_else(|| Refused("this transcript does not hold the request".into()))?,
+                "the curl command",
+            )
+        }
+        _ => Taken::Text(json()?, "the JSON"),
+    })
+}
 
 impl App {
     pub(super) fn take_out(&mut self, action: Action, argument: &str) -> Result<(), Refused> {
@@ -17,64 +70,37 @@ impl App {
             return self.export(argument);
         }
         let row = self.pane.selected().ok_or_else(|| Refused("there is no block yet".into()))?;
-        let (transcript, conversation) = (&self.session.transcript, self.session.conversation());
-        let unreadable = |error: std::io::Error| Refused(error.to_string());
-        let view = view::describe(conversation, &transcript.store, row);
-        let json = || view::row_json(conversation, &transcript.store, row).map_err(unreadable);
-        let in_details =
-            self.detail.as_ref().filter(|_| self.focus == Focus::Details).and_then(|detail| detail.copyable());
-        let (text, what) = match (action, in_details.as_deref().or(view.source_text())) {
-            (Action::Save, text) => {
-                let as_text = || {
-                    Ok((
-                        if text.is_some() { "txt" } else { "json" }.to_owned(),
-                        text.map_or_else(json, |text| Ok(text.to_owned()))?.into_bytes(),
-                    ))
-                };
-                let (extension, bytes) = view::embedded_file(conversation, &transcript.store, row)
-                    .filter(|_| in_details.is_none())
-                    .map_or_else(as_text, Ok)?;
-                if argument.is_empty() {
-                    let explanation = format!("{} will be written to this file.", figures::bytes(bytes.len()));
-                    self.overlays.push(Overlay::Question(Question::new(
-                        "Save as",
-                        explanation,
-                        &format!("block-{}.{extension}", row.0),
-                        Purpose::Save(bytes),
-                    )));
-                } else {
-                    self.save(argument, bytes);
-                }
-                return Ok(());
+        let detail = self.detail.as_mut().filter(|_| self.focus == Focus::Details);
+        let (transcript, in_details) = (self.session.transcript.snapshot(), detail.and_then(Detail::copyable));
+        let command = action.with(argument);
+        self.taking = Some(Later::start(move || take(&transcript, row, command, in_details)));
+        self.finish_taking()
+    }
+
+    pub(super) fn finish_taking(&mut self) -> Result<(), Refused> {
+        let Some(taken) = Later::take(&mut self.taking) else { return Ok(()) };
+        match taken? {
+            Taken::Text(text, what) => self.copy(text, what),
+            Taken::NoText => {
+                let key = self.keymap.mention(Action::CopyJson);
+                return Err(Refused(format!("this block has no readable text; {key} copies its JSON")));
             }
-            (Action::Copy, Some(text)) => {
-                (text.to_owned(), if view.look == Look::Advisor { "the advice" } else { "the text" })
+            Taken::Code(pieces, number) => {
+                self.choose_code(pieces, &number)?.into_iter().for_each(|code| self.copy(code, "the code"))
             }
-            (Action::Copy, None) => {
-                return Err(Refused(format!(
-                    "this block has no readable text; {} copies its JSON",
-                    self.keymap.mention(Action::CopyJson)
-                )));
+            Taken::File { bytes, name, offered } if name.is_empty() => {
+                let explanation = format!("{} will be written to this file.", figures::bytes(bytes.len()));
+                let question = Question::new("Save as", explanation, &offered, Purpose::Save(bytes));
+                self.overlays.push(Overlay::Question(question));
             }
-            (Action::CopyCode, _) => match self.choose_code(view.code(), argument)? {
-                Some(code) => (code, "the code"),
-                None => return Ok(()),
-            },
-            (Action::CopyCurl, _) => {
-                let command = exchange_of(conversation, row)
-                    .map(|id| export::curl_command(transcript, &conversation[id]))
-                    .transpose()
-                    .map_err(unreadable)?;
-                (
-                    command.flatten().ok_or_else(|| Refused("this transcript does not hold the request".into()))?,
-                    "the curl command",
-                )
-            }
-            _ => (json()?, "the JSON"),
-        };
+            Taken::File { bytes, name, .. } => self.save(&name, bytes),
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, text: String, what: &str) {
         let what = format!("{what} ({})", figures::bytes(text.len()));
         self.start(Task::Copy { text, what, setting: self.settings.clipboard });
-        Ok(())
     }
 
     /// `None` while the user is choosing among several.

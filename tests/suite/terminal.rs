@@ -3,7 +3,7 @@
 use base64::Engine;
 use rustix::process::Signal;
 
-use crate::support::log::working_session;
+use crate::support::log::{Log, working_session};
 use crate::support::program::{Home, eventually};
 use crate::support::pty::Pty;
 use crate::support::server::Server;
@@ -86,9 +86,35 @@ fn a_copy_goes_out_by_osc_52_and_a_models_escapes_do_not() {
 #[test]
 fn a_copy_that_no_route_can_take_is_offered_a_file() {
     let (home, words) = (Home::new(), "word ".repeat(20_000));
-    home.write("log", crate::support::log::Log::default().turn("go", &words).text());
+    home.write("log", Log::default().turn("go", &words).text());
     Pty::counsel(&home, &["log"]).expect("word").send("Gy").expect("too large for OSC 52").send("\r").expect("Saved");
     assert_eq!(home.read("copied.txt"), words);
+}
+
+#[test]
+fn a_block_too_large_for_one_frame_is_searched_inspected_and_saved() {
+    let lines = "filler line\n\n".repeat(100_000);
+    let (home, answer) = (Home::new(), format!("opening\n\n{lines}a needle here\n\n{lines}closing"));
+    let log = (0..20).fold(Log::default(), |log, _| log.turn("early", "short"));
+    home.write("log", log.turn("go", &answer).turn("after", "the end").text());
+    let mut pty = Pty::counsel(&home, &["log"]);
+    pty.expect("early").send("/needle\r").expect("a needle here");
+    pty.send("d").expect("opening").send("l").expect("type: \"text\"").send("\x1b").expect("a needle here");
+    pty.send("s\x15saved.txt").expect("saved.txt").send("\r").expect("Saved");
+    assert!(home.read("saved.txt") == answer);
+}
+
+#[test]
+fn far_seeks_in_a_long_replay_land_on_the_right_bill() {
+    let home = Home::new();
+    let log = (0..2500).fold(Log::default(), |log, turn| log.turn(&format!("prompt {turn}."), "answer"));
+    home.write("log", log.text());
+    let whole = crate::support::total(&crate::support::read(&log.text())).to_string();
+    let mut pty = Pty::counsel(&home, &["replay", "log"]);
+    assert!(eventually(|| pty.send("\x1b[C").screen().contents().contains("prompt 2499.")));
+    pty.expect(&whole).send("((").expect("paused");
+    assert!(eventually(|| !pty.screen().contents().contains("prompt 2498.")));
+    pty.expect("prompt 2497.").send("))").expect("prompt 2499.").expect(&whole);
 }
 
 #[test]

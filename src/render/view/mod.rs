@@ -12,7 +12,7 @@ pub use notices::outcome;
 use super::diff::pretty;
 use super::{Form, Ink, Section, figures, markdown, rows};
 use crate::model::advisor::{self, Progress};
-use crate::model::{Bodies, Conversation, EntryId, Harness, Kind, Marks, Notice, Role, Tool, harness, json};
+use crate::model::{Bodies, Conversation, Entry, EntryId, Harness, Kind, Marks, Notice, Role, Tool, harness, json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Look {
@@ -56,7 +56,7 @@ impl View {
         Self { look, sections: vec![Section::new(form, text)], ..Self::default() }
     }
 
-    fn notice(ink: Ink, text: impl Into<String>) -> Self {
+    pub fn notice(ink: Ink, text: impl Into<String>) -> Self {
         Self::plain(Look::Notice(ink), Form::Plain(ink), text)
     }
 
@@ -121,14 +121,38 @@ impl<'a> Object<'a> {
     }
 }
 
+/// All that a row's view depends on, apart from its conversation, so that another thread can have it.
+pub struct Excerpt {
+    entries: Vec<Entry>,
+    progress: Option<Progress>,
+    outcome: Option<(Ink, String)>,
+}
+
+impl Excerpt {
+    pub fn of(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) -> Self {
+        let entry = &conversation[row];
+        let is_consultation = matches!(entry.kind(), Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor));
+        let ended = entry.exchange.filter(|_| entry.kind() == Kind::Notice(Notice::Outcome));
+        Self {
+            entries: rows::parts(conversation, row).into_iter().map(|part| conversation[part].clone()).collect(),
+            progress: is_consultation.then(|| conversation.consultation(row).progress),
+            outcome: ended.and_then(|exchange| outcome(&conversation[exchange], bodies)),
+        }
+    }
+}
+
 pub fn describe(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) -> View {
-    let parts = rows::parts(conversation, row);
-    let blocks = match parts.iter().map(|&part| conversation[part].json(bodies)).collect::<Result<Vec<_>, _>>() {
+    describe_excerpt(&Excerpt::of(conversation, bodies, row), bodies)
+}
+
+pub fn describe_excerpt(excerpt: &Excerpt, bodies: &dyn Bodies) -> View {
+    let blocks = match excerpt.entries.iter().map(|entry| entry.json(bodies)).collect::<Result<Vec<_>, _>>() {
         Ok(blocks) => blocks,
         Err(error) => return View::notice(Ink::Error, format!("cannot read this block: {error}")),
     };
-    let (entry, block) = (&conversation[row], Object::new(&blocks[0]));
+    let (entry, block) = (&excerpt.entries[0], Object::new(&blocks[0]));
     let mut view = match entry.kind() {
+        _ if let Some(progress) = excerpt.progress => consultation(progress, &blocks[blocks.len() - 1]),
         Kind::Text if entry.role == Role::Assistant => answer(&blocks),
         Kind::Text if entry.role == Role::User => {
             View::plain(Look::Prompt, Form::Plain(Ink::Prompt), block.text("text"))
@@ -142,9 +166,6 @@ pub fn describe(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) 
             let subject = if text.is_empty() && !entry.is(Marks::UNFINISHED) { absent } else { &text };
             View::titled(Look::Thinking, "thinking", subject, Some(Section::new(Form::Musing, &*text)))
         }
-        Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor) => {
-            consultation(conversation, row, &blocks[blocks.len() - 1])
-        }
         Kind::Call(tool) => tools::describe(Some(&block), blocks.get(1).map(|result| &**result), tool),
         Kind::Result(tool) => tools::describe(None, Some(&blocks[0]), tool),
         Kind::Media => View::titled(Look::Aside, &block.text("type"), media_line(&block), document_text(&block)),
@@ -155,8 +176,7 @@ pub fn describe(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) 
         }
         Kind::Other => View::raw(&block.text("type"), "a block that counsel has no view for", &blocks[0]),
         Kind::Notice(Notice::Outcome) => {
-            let (ink, text) =
-                entry.exchange.and_then(|exchange| outcome(&conversation[exchange], bodies)).unwrap_or_default();
+            let (ink, text) = excerpt.outcome.clone().unwrap_or_default();
             View::notice(ink, text)
         }
         Kind::Notice(notice) => notices::describe(notice, &blocks[0], entry.line),
@@ -239,8 +259,8 @@ fn citation_line(citation: &Object) -> String {
     }
 }
 
-fn consultation(conversation: &Conversation, row: EntryId, last_block: &str) -> View {
-    let (progress, content) = (conversation.consultation(row).progress, Object::new(last_block).object("content"));
+fn consultation(progress: Progress, last_block: &str) -> View {
+    let content = Object::new(last_block).object("content");
     let explained = |ink, text: String| Some(Section::new(Form::Plain(ink), text));
     let body = match progress {
         Progress::Waiting => None,

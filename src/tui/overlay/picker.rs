@@ -8,6 +8,7 @@ use crate::render::{Ink, Line};
 use crate::tui::actions::{Action, Command};
 use crate::tui::canvas::{self, Canvas, Labels};
 use crate::tui::editor::Editor;
+use crate::tui::later;
 use crate::tui::scroll::{Motion, list_top};
 use crate::tui::tasks::Lease;
 
@@ -127,9 +128,16 @@ pub struct Picker {
     pub for_typed: Option<Action>,
 }
 
+impl Drop for Picker {
+    fn drop(&mut self) {
+        later::discard(std::mem::take(&mut self.choices));
+    }
+}
+
 impl Picker {
     pub fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
-        let mut picker = Self { title: title.into(), ..Self::default() };
+        let mut picker = Self::default();
+        picker.title = title.into();
         picker.fill(choices);
         picker
     }

@@ -4,18 +4,17 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::card::Card;
 use crate::chat::Session;
 use crate::check::Finding;
-use crate::model::{Conversation, Digest, EntryId, Kind, Marks, Moment, Notice, StopReason, Tool};
+use crate::model::{EntryId, Kind, Marks, Moment, Notice, StopReason, Tool};
 use crate::render::rows::{self, Category};
-use crate::render::view::{self, Look, View};
-use crate::render::{Document, Face, Ink, Line, figures};
+use crate::render::view::{Look, View};
+use crate::render::{Face, Ink, Line, figures};
 use crate::report::{self, captions};
 use crate::tui::scroll::Pages;
 
 const KEPT_CARDS: usize = 64;
-/// Below this, a growing block is simply described again.
-const SMALL: usize = 2048;
 pub const GUTTER: usize = 2;
 
 /// What rows are drawn from.
@@ -25,20 +24,6 @@ pub struct Scene<'a> {
     /// The time to show running timers at, if the conversation is live.
     pub now: Option<Moment>,
     pub findings: &'a [Finding],
-}
-
-pub struct Card {
-    pub view: View,
-    pub document: Document,
-    /// All that it was made from, except for the size of its last block.
-    stamp: Digest,
-    size: usize,
-    /// How much of a streaming text is in the document.
-    streamed: Option<usize>,
-    is_foldable: bool,
-    /// The lines that show while it is folded, and how many more there are.
-    preview: (Vec<Line>, usize),
-    last_used: u64,
 }
 
 #[derive(Default)]
@@ -51,96 +36,24 @@ pub struct Cards {
     pass: u64,
 }
 
-impl Card {
-    fn new(session: &Session, row: EntryId, (stamp, size): (Digest, usize)) -> Self {
-        let conversation = session.conversation();
-        let mut view = view::describe(conversation, &session.transcript.store, row);
-        let preview = view.preview.and_then(|(section, most)| Some((view.sections.get(section)?, most))).map(
-            |(section, most)| {
-                let text = section.text.trim_matches('\n');
-                let total = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
-                // The newest output of a running command is the part that matters.
-                let is_running =
-                    conversation[row].partner.is_some_and(|result| conversation[result].partial().is_some());
-                let lines = text.lines().skip(if is_running { total.saturating_sub(most) } else { 0 });
-                // One more line takes no more room than saying that there is one.
-                let lines = lines.filter(|line| !line.trim_start().is_empty()).take(if total == most + 1 {
-                    total
-                } else {
-                    most
-                });
-                let lines: Vec<_> =
-                    lines.map(|line| section.plain_line(&line[..line.floor_char_boundary(1000)])).collect();
-                let more = if total > most + 1 { total - lines.len() } else { 0 };
-                (lines, more)
-            },
-        );
-        let last = rows::parts(conversation, row).last().map(|&last| &conversation[last]);
-        let streaming = last
-            .filter(|last| matches!(last.kind(), Kind::Text | Kind::Thinking) && view.sections.len() == 1)
-            .and_then(|last| last.partial());
-        let is_foldable = view.is_foldable();
-        let document = Document::new(std::mem::take(&mut view.sections));
-        Self {
-            view,
-            document,
-            stamp,
-            size,
-            streamed: streaming.map(|partial| partial.text().len()),
-            is_foldable,
-            preview: preview.unwrap_or_default(),
-            last_used: 0,
-        }
-    }
-
-    /// Brings the card up to date if that can be done without making it again.
-    fn keeps_up(&mut self, conversation: &Conversation, last: EntryId, (stamp, size): (Digest, usize)) -> bool {
-        match (self.streamed, conversation[last].partial()) {
-            _ if stamp != self.stamp => false,
-            _ if size == self.size => true,
-            _ if self.size < SMALL => false,
-            (Some(streamed), Some(partial)) => {
-                self.document.append(&partial.text()[streamed..]);
-                (self.streamed, self.size) = (Some(partial.text().len()), size);
-                true
-            }
-            // A large tool input is parsed again only each time it has grown by a share, which keeps the cost linear.
-            _ => self.size >= 64 << 10 && size < self.size + self.size / 4,
-        }
-    }
-}
-
 impl Cards {
     pub fn get(&mut self, session: &Session, row: EntryId) -> &mut Card {
-        let pass = self.pass;
-        if self.cards.get(&row).is_none_or(|card| card.last_used != pass) {
-            let conversation = session.conversation();
-            let parts = rows::parts(conversation, row);
-            let last = parts.last().copied().unwrap_or(row);
-            let progress = (conversation[row].kind() == Kind::Call(Tool::Advisor))
-                .then(|| conversation.consultation(row).progress as u8);
-            let state = (
-                Digest::of((
-                    last,
-                    conversation[last].skeleton.marks.bits(),
-                    conversation[last].partial().is_some(),
-                    progress,
-                )),
-                conversation[last].size(),
-            );
-            if !self.cards.get_mut(&row).is_some_and(|card| card.keeps_up(conversation, last, state)) {
-                self.cards.insert(row, Card::new(session, row, state));
-            }
+        let card = self.cards.entry(row).or_default();
+        if card.last_used.replace(self.pass) != Some(self.pass) {
+            card.catch_up(session, row);
         }
-        let card = self.cards.entry(row).or_insert_with(|| Card::new(session, row, Default::default()));
-        card.last_used = pass;
         card
+    }
+
+    /// Returns whether any card that was awaited has arrived.
+    pub fn take_arrivals(&mut self) -> bool {
+        self.cards.values_mut().map(|card| usize::from(card.take_arrival())).sum::<usize>() > 0
     }
 
     /// Starts a round of layout, and lets go of cards that have not been seen lately.
     fn begin_pass(&mut self) {
-        if self.cards.len() > KEPT_CARDS || self.cards.values().map(|card| card.size).sum::<usize>() > 2 << 20 {
-            self.cards.retain(|_, card| card.last_used + 3 > self.pass);
+        if self.cards.len() > KEPT_CARDS || self.cards.values().map(|card| card.size()).sum::<usize>() > 2 << 20 {
+            self.cards.retain(|_, card| card.last_used.is_some_and(|used| used + 3 > self.pass));
         }
         self.pass += 1;
     }

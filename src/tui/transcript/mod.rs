@@ -1,5 +1,6 @@
 //! The transcript pane: a selection and a scroll position over lazily laid out rows.
 
+mod card;
 mod cards;
 mod rows;
 mod search;
@@ -31,6 +32,8 @@ pub struct Pane {
     height: usize,
     /// The lines last drawn, for the mouse.
     drawn: Vec<Spot>,
+    /// The row of a match that can be shown only once its card has arrived.
+    match_awaited: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -214,10 +217,23 @@ impl Pane {
         }
     }
 
+    /// A card that arrives is taller than its placeholder.
+    fn keep_selection_in_view(&mut self, scene: Scene) {
+        let is_drawn = |row| self.drawn.iter().any(|spot| spot.row == row);
+        if self.match_awaited.take() == Some(self.selected) {
+            self.show_match(scene);
+        } else if !self.follows && self.top.row < self.selected && is_drawn(self.selected) {
+            self.select(scene, self.selected);
+        }
+    }
+
     /// The lines in view, and whether there are more below.
     pub fn view(&mut self, scene: Scene, width: usize, height: usize, marker: Marker) -> (Vec<Line>, bool) {
         (self.width, self.height) =
             (if marker == Marker::Bare { width } else { width.saturating_sub(MARGINS) }, height);
+        if self.cards.take_arrivals() {
+            self.keep_selection_in_view(scene);
+        }
         let (top, selected) = (self.settled_top(scene), self.selected);
         let query = self.search.as_ref().map(|search| &search.query);
         let mut layout = Layout::new(scene, &self.rows.list, &mut self.cards, self.width);

@@ -49,11 +49,14 @@ impl Search {
         if self.is_running || self.covered >= rows.len() {
             return None;
         }
-        let fresh = self.covered..rows.len().min(self.covered + MOST_AT_ONCE);
-        (self.covered, self.is_running) = (fresh.end, true);
-        let parts =
-            fresh.flat_map(|index| rows::parts(conversation, rows[index]).into_iter().map(move |part| (index, part)));
-        Some(parts.map(|(index, part)| (index, searchable(&conversation[part]))).collect())
+        let mut bodies = Vec::new();
+        while let Some(&row) = rows.get(self.covered).filter(|_| bodies.len() < MOST_AT_ONCE) {
+            let parts = rows::parts(conversation, row).into_iter();
+            bodies.extend(parts.map(|part| (self.covered, searchable(&conversation[part]))));
+            self.covered += 1;
+        }
+        self.is_running = true;
+        Some(bodies)
     }
 
     pub fn status(&self) -> String {
@@ -102,7 +105,7 @@ impl Pane {
         self.show_match(scene);
     }
 
-    fn show_match(&mut self, scene: Scene) {
+    pub(super) fn show_match(&mut self, scene: Scene) {
         let Some((search, (hit, within))) = self.search.as_ref().and_then(|search| Some((search, search.current?)))
         else {
             return;
@@ -110,12 +113,13 @@ impl Pane {
         let (query, row, height) = (search.query.clone(), search.hits[hit].0, self.height);
         let Some(&id) = self.rows.list.get(row) else { return };
         let mut layout = self.layout(scene);
-        let document = &layout.cards.get(scene.session, id).document;
+        let card = layout.cards.get(scene.session, id);
+        let (document, is_placeholder) = (&card.document, card.is_awaited());
         let sections = document.sections().iter().enumerate();
         let matches =
             sections.flat_map(|(number, section)| query.matches(&section.text).map(move |found| (number, found.start)));
         let mut spot = Spot::start_of(row);
-        if let Some((section, offset)) = matches.take(within + 1).last() {
+        if let Some((section, offset)) = matches.take(within + 1).last().filter(|_| !is_placeholder) {
             let (piece, start) = document.piece_at(section, offset);
             let earlier = query.matches(&document.sections()[section].text[start..offset]).count();
             if layout.cards.is_folded(scene.session, id) {
@@ -127,6 +131,6 @@ impl Pane {
             spot = Spot { row, part: piece + 1, line: matching.take(earlier + 1).last().unwrap_or(0) };
         }
         self.top = layout.back(spot, height / 3);
-        (self.selected, self.follows) = (row, false);
+        (self.selected, self.follows, self.match_awaited) = (row, false, is_placeholder.then_some(row));
     }
 }

@@ -127,6 +127,7 @@ impl Home {
 
 /// Waits for something that another process does. The limit only keeps a failure from hanging.
 #[track_caller]
+#[must_use]
 pub fn eventually(mut has_happened: impl FnMut() -> bool) -> bool {
     (0..6000).any(|_| {
         has_happened() || {
