@@ -29,7 +29,7 @@ use crate::tap::Batch;
 use crate::transcript::Update;
 
 /// Between frames that only show a stream's progress. A key is drawn at once.
-const FRAME: Duration = Duration::from_millis(80);
+const FRAME: Duration = Duration::from_millis(100);
 
 /// Everything that has to be let go of while another program has the terminal.
 struct Screen {
