@@ -44,6 +44,13 @@ pub fn root_cause(error: reqwest::Error) -> String {
         .unwrap_or_default()
 }
 
+/// Why a request got no response. Of the address, only the origin is safe to show.
+pub fn no_response(base: &reqwest::Url, error: reqwest::Error) -> Failure {
+    // Once connected, the request may have been received and billed.
+    let cause = if error.is_connect() { Cause::Unreachable } else { Cause::Dropped };
+    Failure::new(cause, format!("{}: {}", base.origin().ascii_serialization(), root_cause(error)))
+}
+
 impl Client {
     pub fn new(endpoint: Endpoint, stall_timeout: Duration) -> Arc<Self> {
         Arc::new(Self { endpoint, stall_timeout, http: OnceCell::new() })
@@ -78,11 +85,7 @@ impl Client {
         let sending =
             post.header("user-agent", concat!("counsel/", env!("CARGO_PKG_VERSION"))).body(request.body).send();
         let response = timeout(self.stall_timeout.saturating_mul(2), sending).await.map_err(|_| self.stalled(2))?;
-        response.map_err(|error| {
-            // Once connected, the request may have been received and billed.
-            let cause = if error.is_connect() { Cause::Unreachable } else { Cause::Dropped };
-            Failure::new(cause, format!("{}: {}", self.endpoint.origin(), root_cause(error)))
-        })
+        response.map_err(|error| no_response(&self.endpoint.base, error))
     }
 
     fn stalled(&self, timeouts: u32) -> Failure {

@@ -102,11 +102,6 @@ impl Endpoint {
         url
     }
 
-    /// The part of the address that is safe to show.
-    pub fn origin(&self) -> String {
-        self.base.origin().ascii_serialization()
-    }
-
     /// A request's own headers, with any that the user adds or overrides. Betas from both are kept.
     pub fn headers_for(&self, request: &super::Request) -> HeaderMap {
         let mut headers = self.headers.clone();

@@ -10,7 +10,7 @@ mod retry;
 use std::sync::Arc;
 
 pub use bursts::Bursts;
-pub use client::{Client, Delivery, root_cause};
+pub use client::{Client, Delivery, no_response, root_cause};
 pub use endpoint::Endpoint;
 pub use request::{API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
 pub use retry::{MAX_RETRIES, Retry};

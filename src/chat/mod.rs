@@ -98,6 +98,19 @@ struct Shared {
     jobs: Vec<(TurnKey, u32, Job)>,
 }
 
+impl Shared {
+    fn check_budget(&self, settings: &Settings, session: &mut Session) -> Result<(), Refused> {
+        session.catch_up();
+        let spent = session.ledger.own().total() + self.spent_elsewhere;
+        match settings.budget.filter(|budget| spent.usd >= *budget) {
+            Some(budget) => {
+                Err(Refused(format!("the budget of ${budget} is spent ({spent} so far); raise `budget` to go on")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Chat {
     pub settings: Settings,
@@ -162,7 +175,7 @@ impl Chat {
         if is_blank(&prompt.text) && prompt.attachments.is_empty() {
             return Err(Refused("the prompt is empty".into()));
         }
-        self.check_budget(session)?;
+        self.shared.check_budget(&self.settings, session)?;
         self.save_settings(session, now);
         let (secrets, must_consult) = (self.shared.backend.secrets(), std::mem::take(&mut self.must_consult));
         let mut calls_left = advisor_calls_left(&self.settings, session);
@@ -192,11 +205,6 @@ impl Chat {
         Ok(turns)
     }
 
-    fn check_budget(&self, session: &mut Session) -> Result<(), Refused> {
-        session.catch_up();
-        options::check_budget(&self.settings, session.ledger.own().total() + self.shared.spent_elsewhere)
-    }
-
     fn launch(&mut self, mut run: Run, session: &mut Session, now: Moment) {
         run.prepare(&mut Step { session, shared: &mut self.shared, now });
         self.runs.push(run);
@@ -204,7 +212,7 @@ impl Chat {
 
     /// Asks for a summary, from which later requests then go on.
     pub fn compact(&mut self, session: &mut Session, now: Moment) -> Result<(), Refused> {
-        self.check_budget(session)?;
+        self.shared.check_budget(&self.settings, session)?;
         let head = session.conversation().head();
         let compaction =
             Compaction::of(session, head, &self.settings.model).map_err(|error| Refused(error.to_string()))?;

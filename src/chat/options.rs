@@ -2,8 +2,7 @@
 
 use super::{Session, guidance, tools};
 use crate::api::{AdvisorTool, Options};
-use crate::config::{Refused, Settings};
-use crate::cost::Amount;
+use crate::config::Settings;
 use crate::model::{Moment, TurnId, json};
 
 /// With a cap on the conversation, `max_uses` stays at this until fewer calls remain, because
@@ -50,18 +49,8 @@ pub fn container(session: &Session, leaf: Option<TurnId>, options: &Options, now
     let leaf = leaf.filter(|_| options.tools.iter().any(runs_code));
     let exchanges =
         conversation.lineage(leaf).flat_map(|turn| conversation[turn].exchanges.iter().rev()).take(LOOK_BACK);
-    let mut envelopes =
-        exchanges.filter_map(|&id| conversation[id].reply.envelope.as_ref()?.json(&session.transcript.store).ok());
-    let container = envelopes.find_map(|envelope| json::field(&envelope, "container").map(String::from))?;
+    let mut messages = exchanges.map(|&id| conversation[id].reply.message(&session.transcript.store));
+    let container = messages.find_map(|message| json::field(&message, "container").map(String::from))?;
     let expiry = json::text_field(&container, "expires_at").and_then(|time| Moment::parse(&time));
     json::text_field(&container, "id").filter(|_| expiry.is_none_or(|expiry| expiry > now)).map(String::from)
-}
-
-pub fn check_budget(settings: &Settings, spent: Amount) -> Result<(), Refused> {
-    match settings.budget.filter(|budget| spent.usd >= *budget) {
-        Some(budget) => {
-            Err(Refused(format!("the budget of ${budget} is spent ({spent} so far); raise `budget` to go on")))
-        }
-        None => Ok(()),
-    }
 }

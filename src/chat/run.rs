@@ -118,10 +118,8 @@ impl Run {
     }
 
     fn send(&mut self, step: &mut Step) -> Result<(), String> {
-        step.session.catch_up();
+        step.shared.check_budget(&self.settings, step.session).map_err(|refused| refused.0)?;
         let session = &*step.session;
-        options::check_budget(&self.settings, session.ledger.own().total() + step.shared.spent_elsewhere)
-            .map_err(|refused| refused.0)?;
         let (conversation, leaf) = (session.conversation(), session.conversation().turn_of(self.turn));
         self.options.container = options::container(session, leaf, &self.options, step.now);
         let plan = Plan::new(session.catalog(), &self.options);
@@ -271,9 +269,7 @@ impl Run {
     fn take_summary(&mut self, id: ExchangeId, step: &mut Step) {
         let (conversation, store) = (step.session.conversation(), &step.session.transcript.store);
         let blocks = conversation[id].blocks.iter().filter(|&&block| conversation[block].kind() == Kind::Text);
-        let summary: String = blocks
-            .filter_map(|&block| Some(json::text_field(&conversation[block].json(store).ok()?, "text")?.into_owned()))
-            .collect();
+        let summary: String = blocks.filter_map(|&block| conversation[block].text(store).ok()?).collect();
         let is_whole = conversation[id].reply.stop.is_none_or(StopReason::is_ordinary) && !is_blank(&summary);
         let Some(compaction) = self.compaction.as_ref().filter(|_| is_whole) else {
             return self.stop(Notice::Error, "no whole summary came back, so the history is unchanged", step);

@@ -1,5 +1,6 @@
 //! `counsel ask`: one turn, with the answer on standard output and everything else on standard error.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, SystemTime};
 
@@ -180,16 +181,10 @@ impl Narrator {
                 && chat.is_busy()
                 && entry.exchange.is_none_or(|exchange| conversation[exchange].is_open());
             if entry.kind() == Kind::Text && entry.role == Role::Assistant {
-                let whole = entry
-                    .partial()
-                    .is_none()
-                    .then(|| entry.json(&session.transcript.store))
-                    .transpose()?
-                    .unwrap_or_default();
-                let text = entry.partial().map_or_else(
-                    || json::text_field(&whole, "text").unwrap_or_default(),
-                    |partial| partial.text().into(),
-                );
+                let text: Cow<str> = match entry.partial() {
+                    Some(partial) => partial.text().into(),
+                    None => entry.text(&session.transcript.store)?.unwrap_or_default().into(),
+                };
                 self.print(text.get(self.told.1..).unwrap_or_default())?;
                 self.told.1 = text.len();
             } else if !is_growing {

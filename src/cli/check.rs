@@ -1,6 +1,6 @@
 //! `counsel check`: why the API would reject a conversation, and a mended copy.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
@@ -104,10 +104,7 @@ fn repair(context: &Context, file: &Path, copy: &Path, width: Option<usize>, out
     let repaired =
         read().map_err(Into::into).and_then(|text| anyhow::Ok(check::repair(&context.resources.catalog, &text)?));
     let repaired = repaired.with_context(|| file.display().to_string())?;
-    let written =
-        crate::platform::private_file().write(true).create_new(true).open(copy).and_then(|mut new| {
-            new.write_all(repaired.text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(copy)))
-        });
+    let written = crate::platform::write_new(copy, |out| out.write_all(repaired.text.as_bytes()));
     written.with_context(|| format!("cannot write {}", copy.display()))?;
     let status = if repaired.remaining.is_empty() { 0 } else { FAILED };
     let Some(width) = width else {

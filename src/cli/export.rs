@@ -10,7 +10,7 @@ use strum::{VariantArray, VariantNames};
 use super::Context;
 use super::output::{Output, complain};
 use crate::export::{Export, Format};
-use crate::model::{Kind, Marks, Notice, json};
+use crate::model::{Kind, Marks, Notice};
 use crate::transcript::{self, Loader, Need, Transcript};
 
 /// Write a transcript in another form
@@ -44,8 +44,8 @@ pub fn load(file: &Path) -> Result<Transcript> {
     let damaged = transcript.conversation.entries().iter().filter(|entry| {
         matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn)) && !entry.is(Marks::RETRACTED)
     });
-    for notice in damaged.take(REPORTED).filter_map(|entry| entry.json(&transcript.store).ok()) {
-        complain(format!("{}: {}", file.display(), json::text_field(&notice, "text").unwrap_or_default()));
+    for notice in damaged.take(REPORTED).filter_map(|entry| entry.text(&transcript.store).ok()) {
+        complain(format!("{}: {}", file.display(), notice.unwrap_or_default()));
     }
     Ok(transcript)
 }

@@ -93,6 +93,11 @@ impl Entry {
             Content::Arriving(partial) => Ok(partial.to_json().into()),
         }
     }
+
+    /// The block's `text` field, if it has one.
+    pub fn text(&self, bodies: &dyn Bodies) -> io::Result<Option<String>> {
+        Ok(json::text_field(&self.json(bodies)?, "text").map(Cow::into_owned))
+    }
 }
 
 /// A prompt and all that follows it. Turns with one parent are branches.

@@ -8,7 +8,8 @@ use strum::{Display, EnumString};
 
 use super::json::{self, Str};
 use super::{
-    Body, Contents, EntryId, Moment, Origin, PassKind, Reported, RequestKey, Sent, SourceId, Span, TurnId, Usage,
+    Bodies, Body, Contents, EntryId, Moment, Origin, PassKind, Reported, RequestKey, Sent, SourceId, Span, TurnId,
+    Usage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -171,6 +172,12 @@ impl Reply {
             billable_refusal: trigger.or(message.stop_details.map(RawValue::get)).and_then(is_billable_refusal),
             envelope: Some(origin.body(json)),
         }
+    }
+
+    /// The Message in the envelope. It is empty if there is none, or if it cannot be read.
+    pub fn message(&self, bodies: &dyn Bodies) -> String {
+        let envelope = self.envelope.as_ref().and_then(|envelope| envelope.json(bodies).ok()).unwrap_or_default();
+        json::field(&envelope, "message").unwrap_or(&envelope).to_owned()
     }
 
     /// Orders two accounts of one response.

@@ -5,6 +5,8 @@
 mod native;
 
 use std::ffi::OsStr;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::Command;
 
 pub use native::*;
@@ -36,4 +38,11 @@ pub fn child(program: impl AsRef<OsStr>) -> Command {
         }
     }
     command
+}
+
+/// Never replaces a file, and leaves none behind if it fails. Returns the size.
+pub fn write_new(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<u64> {
+    let mut out = BufWriter::new(private_file().write(true).create_new(true).open(path)?);
+    let written = write(&mut out).and_then(|()| out.flush()).and_then(|()| out.get_ref().metadata());
+    written.map(|metadata| metadata.len()).inspect_err(|_| drop(std::fs::remove_file(path)))
 }

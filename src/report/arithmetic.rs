@@ -25,9 +25,7 @@ pub fn lines(catalog: &Catalog, transcript: &Transcript, id: ExchangeId, width: 
         Line::new("This response", Ink::Text.bold())
             .spread(&Line::new(bill.total().to_string(), Ink::Text.bold()), width.min(60)),
     );
-    let envelope =
-        exchange.reply.envelope.as_ref().and_then(|envelope| envelope.json(&transcript.store).ok()).unwrap_or_default();
-    let message = json::field(&envelope, "message").unwrap_or(&envelope);
+    let message = &exchange.reply.message(&transcript.store);
     let notes = [
         (bill.in_flight, "An estimate: the iterations are only reported when the response ends.".to_owned()),
         (bill.incomplete, "A lower bound: its final usage never arrived.".into()),

@@ -104,7 +104,6 @@ pub fn turn(catalog: &Catalog, transcript: &Transcript, ledger: &Ledger, id: Tur
 }
 
 fn dropped_thinking(transcript: &Transcript, exchange: &Exchange) -> usize {
-    let envelope = exchange.reply.envelope.as_ref().filter(|_| exchange.traffic.is_some());
-    let envelope = envelope.and_then(|envelope| envelope.json(&transcript.store).ok()).unwrap_or_default();
-    json::field(&envelope, "input_transformations").unwrap_or_default().matches("\"thinking_dropped\"").count()
+    let message = exchange.traffic.as_ref().map(|_| exchange.reply.message(&transcript.store)).unwrap_or_default();
+    json::field(&message, "input_transformations").unwrap_or_default().matches("\"thinking_dropped\"").count()
 }

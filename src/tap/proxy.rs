@@ -17,7 +17,7 @@ use reqwest::Url;
 
 use super::recorder::{Note, Notes};
 use crate::api::endpoint::is_loopback;
-use crate::api::{Bursts, root_cause};
+use crate::api::{Bursts, no_response, root_cause};
 use crate::model::{Cause, Failure};
 
 type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
@@ -158,12 +158,9 @@ impl Proxy {
         let response = match outgoing.send().await {
             Ok(response) => response,
             Err(error) => {
-                let cause = if error.is_connect() { Cause::Unreachable } else { Cause::Dropped };
-                let message = format!("{}: {}", self.upstream.origin().ascii_serialization(), root_cause(error));
-                let reply =
-                    api_error(StatusCode::BAD_GATEWAY, "api_error", &format!("cannot reach the upstream {message}"));
-                farewell.failure = Some(Failure::new(cause, message));
-                return Ok(reply);
+                let failure = farewell.failure.insert(no_response(&self.upstream, error));
+                let message = format!("cannot reach the upstream {}", failure.message);
+                return Ok(api_error(StatusCode::BAD_GATEWAY, "api_error", &message));
             }
         };
         let (status, headers) = (response.status(), end_to_end(response.headers().clone()));

@@ -31,7 +31,7 @@ impl Transcript {
                     (_, Some(id)) if copied.insert(id) => self.adopt_response(source, id, turn, &bodies)?,
                     (_, Some(_)) => {}
                     (Kind::Notice(kind), None) if kind.shapes_history() => {
-                        let text = json::text_field(&entry.json(&bodies)?, "text").unwrap_or_default().into_owned();
+                        let text = entry.text(&bodies)?.unwrap_or_default();
                         self.record(entry.at, Record::Notice { turn, kind, text: record::text(&text) });
                     }
                     (Kind::Notice(_), None) => {}

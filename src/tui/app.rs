@@ -185,7 +185,7 @@ impl App {
 
     pub(super) fn open(&mut self, path: &Path) -> Result<(), Refused> {
         self.require_idle()?;
-        if self.session.transcript.journal().is_some_and(|journal| journal.path() == path) {
+        if self.is_own_journal(path) {
             self.overlays.clear();
             return Ok(());
         }

@@ -72,7 +72,7 @@ impl App {
         Ok(true)
     }
 
-    fn chat_settings(&self) -> &Settings {
+    pub(super) fn chat_settings(&self) -> &Settings {
         self.source.chatting().map_or(&self.settings, |chatting| &chatting.chat.settings)
     }
 

@@ -1,6 +1,6 @@
 //! Slow work, which runs on threads of its own and reports back.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
@@ -16,6 +16,7 @@ use crate::chat::resume::{self, Resumed};
 use crate::config::{Clipboard, Resources};
 use crate::export::{self, Export};
 use crate::model::{Body, Kind, TurnId};
+use crate::platform::write_new;
 use crate::render::figures;
 use crate::transcript::discover::{self, Found};
 use crate::transcript::search::{Query, searchable};
@@ -158,13 +159,6 @@ impl Task {
         };
         tell(last);
     }
-}
-
-/// Never replaces a file, and leaves none behind if it fails. Returns the size.
-fn write_new(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<u64> {
-    let mut out = BufWriter::new(crate::platform::private_file().write(true).create_new(true).open(path)?);
-    let written = write(&mut out).and_then(|()| out.flush()).and_then(|()| out.get_ref().metadata());
-    written.map(|metadata| metadata.len()).inspect_err(|_| drop(std::fs::remove_file(path)))
 }
 
 /// Works through the files on all cores, newest first, in batches that grow as the list gets longer.

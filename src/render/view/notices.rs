@@ -91,9 +91,10 @@ pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<(Ink, String)
     if let Some(failure) = exchange.failure() {
         return Some((if failure.cause == Cause::Cancelled { Ink::Warning } else { Ink::Error }, explain(failure)));
     }
-    let envelope = exchange.reply.envelope.as_ref().and_then(|envelope| envelope.json(bodies).ok()).unwrap_or_default();
-    let message = Object::new(json::field(&envelope, "message").unwrap_or(&envelope));
-    let text = match exchange.reply.stop.filter(|stop| !stop.is_ordinary())? {
+    let stop = exchange.reply.stop.filter(|stop| !stop.is_ordinary())?;
+    let message = exchange.reply.message(bodies);
+    let message = Object::new(&message);
+    let text = match stop {
         StopReason::MaxTokens => "cut off at max_tokens; raise `max-tokens`, or ask it to go on".to_owned(),
         StopReason::ModelContextWindowExceeded => {
             "cut off: the context window is full; /compact goes on from a summary".to_owned()

@@ -18,7 +18,7 @@ use crate::api::demo;
 use crate::chat::resume::{self, Resumed};
 use crate::chat::{Chat, Consent, Outcome, Prompt, Signal, attach};
 use crate::config::{Refused, Settings};
-use crate::model::{Moment, Notice, TurnId, json};
+use crate::model::{Moment, Notice, TurnId};
 use crate::transcript::Transcript;
 use crate::transcript::record::{self, Record};
 use approval::Approval;
@@ -87,11 +87,8 @@ impl App {
             .lineage(conversation.head())
             .filter_map(|turn| conversation.prompt_of(turn))
             .take(RECALLED_PROMPTS);
-        let mut history: Vec<_> = prompts
-            .filter_map(|prompt| {
-                Some(json::text_field(&conversation[prompt].json(&transcript.store).ok()?, "text")?.into_owned())
-            })
-            .collect();
+        let mut history: Vec<_> =
+            prompts.filter_map(|prompt| conversation[prompt].text(&transcript.store).ok()?).collect();
         history.reverse();
         let notes = settings.notes(self.session.catalog()).join(" · ");
         let (files, queue, editing, recalled, completion, approval, last_typed) = Default::default();
@@ -119,7 +116,7 @@ impl App {
 
     pub fn new_chat(&mut self) -> Result<(), Refused> {
         self.stop_turn();
-        let settings = self.source.chatting().map_or(&self.settings, |chatting| &chatting.chat.settings).clone();
+        let settings = self.chat_settings().clone();
         let (saves, draft) = (!self.connect()?.is_demo(), self.source.chatting().map(Chatting::unsent));
         self.start_chat(resume::new_transcript(&self.session.resources, saves), settings)?;
         self.source.chatting_mut().into_iter().zip(draft).for_each(|(chatting, draft)| chatting.composer.offer(&draft));

@@ -212,7 +212,7 @@ impl App {
         library.chosen().map(|(path, title)| (path.to_owned(), title.to_owned()))
     }
 
-    fn is_own_journal(&self, path: &Path) -> bool {
+    pub(in crate::tui) fn is_own_journal(&self, path: &Path) -> bool {
         self.session.transcript.journal().is_some_and(|journal| journal.path() == path)
     }
 
