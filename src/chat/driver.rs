@@ -74,17 +74,16 @@ impl Driver {
     }
 
     /// With `lets_gather`, news at a model's pace is left in the queue. A burst is not, or it would pile up.
-    pub async fn ready(&mut self, lets_gather: bool) -> Vec<Signal> {
-        let mut signals = Vec::new();
+    pub async fn ready(&mut self, lets_gather: bool) -> Signal {
         if lets_gather {
             self.burst.notified().await;
         }
-        self.receiver.recv_many(&mut signals, usize::MAX).await;
-        signals
+        self.next().await
     }
 
-    pub fn try_next(&mut self) -> Option<Signal> {
-        self.receiver.try_recv().ok()
+    /// The news that has arrived already.
+    pub fn drain(&mut self) -> impl Iterator<Item = Signal> {
+        std::iter::from_fn(|| self.receiver.try_recv().ok())
     }
 }
 

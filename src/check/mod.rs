@@ -22,14 +22,14 @@ pub fn findings(catalog: &Catalog, transcript: &Transcript) -> Vec<Finding> {
         findings.extend(conversation.thread_ids().flat_map(|thread| log::findings(conversation, &bodies, thread)));
     }
     findings.extend(conversation.exchange_ids().flat_map(|id| of_request(catalog, transcript, id)));
-    let entries = (0..).map(EntryId).zip(conversation.entries()).filter(|(_, entry)| entry.is(Marks::LONE_SURROGATE));
-    findings.extend(entries.map(|(id, entry)| Finding {
-        line: entry.line,
-        entry: Some(id),
-        ..Finding::lone_surrogate()
-    }));
+    findings.extend(lone_surrogates(conversation));
     findings.sort_by_key(|finding| finding.line);
     findings
+}
+
+fn lone_surrogates(conversation: &Conversation) -> impl Iterator<Item = Finding> {
+    let entries = (0..).map(EntryId).zip(conversation.entries()).filter(|(_, entry)| entry.is(Marks::LONE_SURROGATE));
+    entries.map(|(id, entry)| Finding { line: entry.line, entry: Some(id), ..Finding::lone_surrogate() })
 }
 
 /// The findings on one request, if it earned a 400 or its fate is not known. An accepted one has none.
@@ -116,7 +116,7 @@ pub enum RepairError {
 
 pub fn repair(catalog: &Catalog, original: &str) -> Result<Repaired, RepairError> {
     let transcript = read(original)?;
-    let halves = findings(catalog, &transcript).into_iter().filter(|finding| finding.problem == Problem::LoneSurrogate);
+    let halves = lone_surrogates(&transcript.conversation);
     let mut changes: Vec<_> =
         halves.map(|finding| format!("line {}: replaced half of a surrogate pair with U+FFFD", finding.line)).collect();
     let mut text = json::mend_surrogates(original).into_owned();

@@ -15,6 +15,7 @@ use crate::cost::statement::{Grouping, Period, Statement};
 use crate::model::{EntryId, Kind, Role, Tool, TurnId, json};
 use crate::platform::Interruptions;
 use crate::render::sanitise::inert;
+use crate::render::view::View;
 use crate::render::{Document, Ink, Line, figures, rows, view};
 use crate::report::{captions, spending};
 
@@ -246,10 +247,10 @@ impl Narrator {
                 advice.iter().map(|line| Line::new("┃ ", Ink::Advisor).then(line)).collect()
             }
             Kind::Call(Tool::Client | Tool::Server) => {
-                vec![Line::new(format!("▸ {}  ", view().title), Ink::Tool).and(view().subject, Ink::Text)]
-            }
-            Kind::Result(_) if view().failed => {
                 let view = view();
+                vec![Line::new(format!("▸ {}  ", view.title), Ink::Tool).and(view.subject, Ink::Text)]
+            }
+            Kind::Result(_) if let view @ View { failed: true, .. } = view() => {
                 vec![Line::new(
                     format!(
                         "✗ {}  {}",

@@ -21,10 +21,7 @@ pub async fn finish(
             _ = &mut interrupted => None,
         };
         let is_interrupted = signal.is_none();
-        signal
-            .into_iter()
-            .chain(std::iter::from_fn(|| driver.try_next()))
-            .for_each(|signal| chat.hear(session, signal));
+        signal.into_iter().chain(driver.drain()).for_each(|signal| chat.hear(session, signal));
         // A failure here is reported once, at the end.
         let _ = session.transcript.flush();
         if !watch(chat, session) || is_interrupted {

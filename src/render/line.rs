@@ -84,7 +84,7 @@ pub fn width_of(text: &str) -> usize {
 }
 
 /// The length in bytes of the longest start of `text` that fits in `width` cells.
-pub fn fitting(text: &str, width: usize) -> usize {
+fn fitting(text: &str, width: usize) -> usize {
     if text.as_bytes()[..text.len().min(width.saturating_add(1))].is_ascii() {
         return text.len().min(width);
     }
@@ -97,7 +97,7 @@ pub fn fitting(text: &str, width: usize) -> usize {
 }
 
 /// Where the first row of `text` ends: after a space or beside a wide character if possible.
-pub fn row_end(text: &str, width: usize, at_words: bool) -> usize {
+fn row_end(text: &str, width: usize, at_words: bool) -> usize {
     let fit = fitting(text, width).max(text.graphemes(true).next().map_or(0, str::len));
     let is_wide = |c: char| unicode_width::UnicodeWidthChar::width(c) == Some(2);
     if !at_words || fit == text.len() || text[fit..].starts_with(|c| c == ' ' || is_wide(c)) {

@@ -16,5 +16,5 @@ pub mod view;
 
 pub use document::{Cut, Document, Form, Section};
 pub use json_tree::JsonTree;
-pub use line::{Face, Ink, Line, Style, fitting, row_end, width_of};
+pub use line::{Face, Ink, Line, Style, width_of};
 pub use table::Table;

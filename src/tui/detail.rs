@@ -152,7 +152,7 @@ impl Detail {
     ) -> (Vec<Line>, Option<usize>, bool) {
         let Some(row) = row else { return (report::note("Select a block to see its details.", width), None, false) };
         (self.width, self.height) = (width, height);
-        self.refresh(session, row, width);
+        self.refresh(session, row);
         match &mut self.content {
             Content::Text(pager, _) => {
                 let (lines, has_more) = pager.view(width, height);
@@ -170,8 +170,8 @@ impl Detail {
         }
     }
 
-    fn refresh(&mut self, session: &Session, row: EntryId, width: usize) {
-        let conversation = session.conversation();
+    fn refresh(&mut self, session: &Session, row: EntryId) {
+        let (conversation, width) = (session.conversation(), self.width);
         let exchange = exchange_of(conversation, row);
         // While a block streams, the pane is made again each time that it has grown by about a tenth.
         let size = rows::size(conversation, row);

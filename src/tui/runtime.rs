@@ -208,8 +208,8 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
             () = &mut timer, if wake.is_some() => (Message::Tick, now(), true),
             () = finished_later.notified() => (Message::Tick, now(), true),
             // While a frame is pending, deltas wait for it in the queue.
-            ready = driver.ready(is_streaming && next_frame.is_some()) => {
-                signals = ready;
+            signal = driver.ready(is_streaming && next_frame.is_some()) => {
+                signals.push(signal);
                 (Message::Tick, now(), false)
             }
             Some((ticket, report)) = reported.recv() => {
@@ -223,7 +223,7 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
         }
         let was_busy = app.is_busy();
         // What has arrived belongs before a key that would cut it off.
-        signals.extend(std::iter::from_fn(|| driver.try_next()));
+        signals.extend(driver.drain());
         is_streaming = signals.last().is_some_and(Signal::is_mid_stream);
         effects.extend(signals.into_iter().flat_map(|signal| app.update(Message::Chat(signal), at)));
         effects.extend(app.update(message, at));

@@ -36,23 +36,29 @@ fn take(
 ) -> Result<Taken, Refused> {
     let (conversation, store) = (&*transcript.conversation, &transcript.store);
     let unreadable = |error: std::io::Error| Refused(error.to_string());
-    let view = view::describe(conversation, store, row);
+    let view = || view::describe(conversation, store, row);
     let json = || view::row_json(conversation, store, row).map_err(unreadable);
-    Ok(match (action, in_details.as_deref().or(view.source_text())) {
-        (Action::Save, text) => {
-            let (extension, bytes) = match (view::embedded_file(conversation, store, row), text) {
-                (Some(file), _) if in_details.is_none() => file,
-                (_, Some(text)) => ("txt".into(), text.into()),
-                (_, None) => ("json".into(), json()?.into()),
+    Ok(match action {
+        Action::Save => {
+            let (extension, bytes) = match in_details {
+                Some(text) => ("txt".into(), text.into()),
+                None if let Some(file) = view::embedded_file(conversation, store, row) => file,
+                None => match view().source_text() {
+                    Some(text) => ("txt".into(), text.into()),
+                    None => ("json".into(), json()?.into()),
+                },
             };
             Taken::File { bytes, name: argument, offered: format!("block-{}.{extension}", row.0) }
         }
-        (Action::Copy, Some(text)) => {
-            Taken::Text(text.to_owned(), if view.look == Look::Advisor { "the advice" } else { "the text" })
+        Action::Copy => {
+            let view = view();
+            let what = if view.look == Look::Advisor { "the advice" } else { "the text" };
+            in_details
+                .or_else(|| view.source_text().map(String::from))
+                .map_or(Taken::NoText, |text| Taken::Text(text, what))
         }
-        (Action::Copy, None) => Taken::NoText,
-        (Action::CopyCode, _) => Taken::Code(view.code(), argument),
-        (Action::CopyCurl, _) => {
+        Action::CopyCode => Taken::Code(view().code(), argument),
+        Action::CopyCurl => {
             let command = exchange_of(conversation, row).map(|id| export::curl_command(transcript, &conversation[id]));
             let command = command.transpose().map_err(unreadable)?.flatten();
             Taken::Text(

@@ -87,11 +87,9 @@ impl App {
             Some(_) => Vec::new(),
         };
         let completion = Completion { typed: typed.to_owned(), start, choices, is_for_files, ..Completion::default() };
-        self.source
-            .chatting_mut()
-            .into_iter()
-            .zip([completion])
-            .for_each(|(chatting, completion)| chatting.completion = completion);
+        if let Some(chatting) = self.source.chatting_mut() {
+            chatting.completion = completion;
+        }
     }
 }
 

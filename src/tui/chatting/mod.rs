@@ -209,11 +209,9 @@ impl App {
             .flush()
             .err()
             .map(|error| format!("not saved: {error}; /export can still write it elsewhere"));
-        self.source
-            .chatting_mut()
-            .into_iter()
-            .zip([trouble])
-            .for_each(|(chatting, trouble)| chatting.save_trouble = trouble);
+        if let Some(chatting) = self.source.chatting_mut() {
+            chatting.save_trouble = trouble;
+        }
     }
 
     pub(super) fn hear_from_chat(&mut self, signal: Signal) {
