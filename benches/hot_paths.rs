@@ -13,7 +13,7 @@ use counsel::cost::Ledger;
 use counsel::export::{Export, Format};
 use counsel::model::history::Target;
 use counsel::model::sse::Decoder;
-use counsel::render::{Document, Form, Section};
+use counsel::text::{Document, Form, Section};
 use counsel::transcript::search::{Query, searchable};
 use counsel::transcript::{Loader, Need, Transcript};
 use divan::Bencher;
@@ -28,11 +28,20 @@ const TURNS: [usize; 2] = [1_000, 10_000];
 const KILOBYTES: [usize; 2] = [200, 2_000];
 
 fn main() {
-    divan::Divan::default().sample_count(10).config_with_args().main();
+    divan::Divan::default()
+        .sample_count(10)
+        .config_with_args()
+        .main();
 }
 
 fn answer(kilobytes: usize) -> String {
-    let part = |number| format!("## Part {number}\n\n{}\n\n{}\n\n", "Some *words* in a row. ".repeat(39), api::ANSWER);
+    let part = |number| {
+        format!(
+            "## Part {number}\n\n{}\n\n{}\n\n",
+            "Some *words* in a row. ".repeat(39),
+            api::ANSWER
+        )
+    };
     (0..kilobytes).map(part).collect()
 }
 
@@ -45,7 +54,8 @@ fn log(turns: usize) -> (Home, PathBuf, BytesCount) {
             .prompt("Run the tests.")
             .block(&id, text("I will."))
             .block(&id, call(&tool, "Bash", json!({ "command": "make" })));
-        log.user(json!([result(&tool, &output)])).block(&format!("{id}_end"), text(&answer(1)))
+        log.user(json!([result(&tool, &output)]))
+            .block(&format!("{id}_end"), text(&answer(1)))
     };
     let (home, text) = (Home::new(), (0..turns).fold(Log::default(), turn).text());
     let path = home.write("log", &text);
@@ -55,23 +65,35 @@ fn log(turns: usize) -> (Home, PathBuf, BytesCount) {
 #[divan::bench(args = TURNS)]
 fn index_a_log(bencher: Bencher, turns: usize) {
     let (_home, path, size) = log(turns);
-    bencher.counter(size).bench_local(|| Transcript::load(&path).unwrap());
+    bencher
+        .counter(size)
+        .bench_local(|| Transcript::load(&path).unwrap());
 }
 
 #[divan::bench(args = TURNS)]
 fn price_a_log(bencher: Bencher, turns: usize) {
     let ((_home, path, size), catalog) = (log(turns), Catalog::built_in());
     let read = || Transcript::read_all(&mut Loader::open(&path, Need::Costs).unwrap()).unwrap();
-    bencher.counter(size).bench_local(|| Ledger::of(&catalog, &read().conversation));
+    bencher
+        .counter(size)
+        .bench_local(|| Ledger::of(&catalog, &read().conversation));
 }
 
 #[divan::bench(args = TURNS)]
 fn search_a_log(bencher: Bencher, turns: usize) {
     let (_home, path, size) = log(turns);
-    let (transcript, query) = (Transcript::load(&path).unwrap(), Query::new("needle").unwrap());
+    let (transcript, query) = (
+        Transcript::load(&path).unwrap(),
+        Query::new("needle").unwrap(),
+    );
     bencher.counter(size).bench_local(|| {
         let bodies = transcript.store.sequential();
-        transcript.conversation.entries().iter().map(|entry| query.count(&searchable(entry), &bodies)).sum::<usize>()
+        transcript
+            .conversation
+            .entries()
+            .iter()
+            .map(|entry| query.count(&searchable(entry), &bodies))
+            .sum::<usize>()
     });
 }
 
@@ -79,17 +101,24 @@ fn search_a_log(bencher: Bencher, turns: usize) {
 fn export_as_markdown(bencher: Bencher, turns: usize) {
     let ((_home, path, size), catalog) = (log(turns), Catalog::built_in());
     let transcript = Transcript::load(&path).unwrap();
-    bencher
-        .counter(size)
-        .bench_local(|| Export::new(&catalog, &transcript, None).write(Format::Markdown, &mut std::io::sink()));
+    bencher.counter(size).bench_local(|| {
+        Export::new(&catalog, &transcript, None).write(Format::Markdown, &mut std::io::sink())
+    });
 }
 
 #[divan::bench(args = TURNS)]
 fn derive_the_history(bencher: Bencher, turns: usize) {
     let (_home, path, _) = log(turns);
-    let Transcript { conversation, store, .. } = Transcript::load(&path).unwrap();
+    let Transcript {
+        conversation,
+        store,
+        ..
+    } = Transcript::load(&path).unwrap();
     bencher.bench_local(|| {
-        conversation.messages(&conversation.sendable_history(conversation.head(), Target::ANY), &store.sequential())
+        conversation.messages(
+            &conversation.sendable_history(conversation.head(), Target::ANY),
+            &store.sequential(),
+        )
     });
 }
 
@@ -103,20 +132,27 @@ fn page_and_draw(bencher: Bencher, turns: usize) {
 #[divan::bench(args = KILOBYTES)]
 fn decode_a_stream(bencher: Bencher, kilobytes: usize) {
     let stream = api::sse(&api::events_for(&format!("#say {}", answer(kilobytes))));
-    bencher.counter(BytesCount::of_str(&stream)).bench_local(|| {
-        let mut decoder = Decoder::default();
-        stream
-            .as_bytes()
-            .chunks(1400)
-            .try_for_each(|chunk| decoder.push(chunk, &mut |data| divan::black_box_drop(data)))
-    });
+    bencher
+        .counter(BytesCount::of_str(&stream))
+        .bench_local(|| {
+            let mut decoder = Decoder::default();
+            stream
+                .as_bytes()
+                .chunks(1400)
+                .try_for_each(|chunk| decoder.push(chunk, &mut |data| divan::black_box_drop(data)))
+        });
 }
 
 #[divan::bench(args = KILOBYTES)]
 fn fold_a_stream(bencher: Bencher, kilobytes: usize) {
-    let (home, stream) = (Home::new(), api::sse(&api::events_for(&format!("#say {}", answer(kilobytes)))));
+    let (home, stream) = (
+        Home::new(),
+        api::sse(&api::events_for(&format!("#say {}", answer(kilobytes)))),
+    );
     let path = home.write("stream", &stream);
-    bencher.counter(BytesCount::of_str(&stream)).bench_local(|| Transcript::load(&path).unwrap());
+    bencher
+        .counter(BytesCount::of_str(&stream))
+        .bench_local(|| Transcript::load(&path).unwrap());
 }
 
 #[divan::bench(args = KILOBYTES)]

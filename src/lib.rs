@@ -3,6 +3,7 @@
 //! A conversation is a fold over events, whether they come from a chat, a file or the tap.
 //! docs/architecture.md has the map. The library serves the binary and its tests, and is not a stable API.
 
+pub mod analysis;
 pub mod api;
 pub mod catalog;
 pub mod chat;
@@ -13,8 +14,10 @@ pub mod cost;
 pub mod export;
 pub mod model;
 pub mod platform;
-pub mod render;
-pub mod report;
+pub mod present;
+pub mod session;
 pub mod tap;
+pub mod text;
+pub mod tools;
 pub mod transcript;
 pub mod tui;

@@ -24,7 +24,11 @@ pub struct Bursts {
 
 impl Bursts {
     pub fn new(response: reqwest::Response) -> Self {
-        Self { chunks: Box::pin(response.bytes_stream().fuse()), ending: None, streak: 0 }
+        Self {
+            chunks: Box::pin(response.bytes_stream().fuse()),
+            ending: None,
+            streak: 0,
+        }
     }
 
     pub async fn next(&mut self) -> Option<reqwest::Result<Bytes>> {
@@ -37,8 +41,14 @@ impl Bursts {
         }
         let waited_from = Instant::now();
         let first = self.chunks.next().await?;
-        self.streak = if waited_from.elapsed() < TORRENT_GAP { self.streak.saturating_add(1) } else { 0 };
-        let (Ok(first), true) = (&first, is_torrent) else { return Some(first) };
+        self.streak = if waited_from.elapsed() < TORRENT_GAP {
+            self.streak.saturating_add(1)
+        } else {
+            0
+        };
+        let (Ok(first), true) = (&first, is_torrent) else {
+            return Some(first);
+        };
         let (mut burst, mut idle_polls) = (BytesMut::from(&first[..]), 0);
         std::future::poll_fn(|context| {
             while burst.len() < LARGEST_BURST && self.ending.is_none() {

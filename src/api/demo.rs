@@ -48,9 +48,15 @@ impl Playlist {
     fn block(&mut self, pause_ms: u64, opening: Value, deltas: impl IntoIterator<Item = Value>) {
         let index = self.blocks;
         self.blocks += 1;
-        self.add(pause_ms, json!({ "type": "content_block_start", "index": index, "content_block": opening }));
+        self.add(
+            pause_ms,
+            json!({ "type": "content_block_start", "index": index, "content_block": opening }),
+        );
         for delta in deltas {
-            self.add(16, json!({ "type": "content_block_delta", "index": index, "delta": delta }));
+            self.add(
+                16,
+                json!({ "type": "content_block_delta", "index": index, "delta": delta }),
+            );
         }
         self.add(0, json!({ "type": "content_block_stop", "index": index }));
     }
@@ -66,12 +72,20 @@ impl Playlist {
 
 fn pieces(text: &str) -> impl Iterator<Item = String> + use<> {
     let words: Vec<_> = text.split_inclusive(' ').collect();
-    words.chunks(3).map(<[&str]>::concat).collect::<Vec<_>>().into_iter()
+    words
+        .chunks(3)
+        .map(<[&str]>::concat)
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 /// An iteration whose prompt extends an earlier one of `earlier` tokens.
 fn iteration(kind: &str, prompt: usize, earlier: usize, output: usize, cache: &Value) -> Value {
-    let (read, written) = if cache.is_null() { (0, 0) } else { (earlier, prompt - earlier - 4) };
+    let (read, written) = if cache.is_null() {
+        (0, 0)
+    } else {
+        (earlier, prompt - earlier - 4)
+    };
     let hour = if cache["ttl"] == "1h" { written } else { 0 };
     json!({
         "type": kind,
@@ -85,20 +99,29 @@ fn iteration(kind: &str, prompt: usize, earlier: usize, output: usize, cache: &V
 
 fn compose(catalog: &Catalog, body: &Value) -> Playlist {
     let (script, mut playlist) = (script(), Playlist::default());
-    let number = body["messages"].as_array().map_or(0, |messages| messages.len() / 2);
+    let number = body["messages"]
+        .as_array()
+        .map_or(0, |messages| messages.len() / 2);
     let turn = &script.turns[number % script.turns.len()];
     let (id, cache) = (fastrand::u32(..), &body["cache_control"]);
     let prompt = 1100 + 900 * number;
     let earlier = if number == 0 { 0 } else { prompt - 660 };
     let mut iterations = vec![iteration("message", prompt, earlier, 135, cache)];
     let mut usage = iteration("message", prompt, earlier, 2, cache);
-    usage.as_object_mut().map(|usage| usage.shift_remove("type"));
+    usage
+        .as_object_mut()
+        .map(|usage| usage.shift_remove("type"));
     let message = json!({ "id": format!("msg_demo_{id}"), "type": "message", "role": "assistant", "model": body["model"], "content": [], "stop_reason": null, "usage": usage });
     playlist.add(250, json!({ "type": "message_start", "message": message }));
     if body["thinking"]["display"] == "summarized" {
-        let deltas = pieces(&turn.thinking).map(|text| json!({ "type": "thinking_delta", "thinking": text }));
+        let deltas = pieces(&turn.thinking)
+            .map(|text| json!({ "type": "thinking_delta", "thinking": text }));
         let signature = json!({ "type": "signature_delta", "signature": "made-up" });
-        playlist.block(0, json!({ "type": "thinking", "thinking": "", "signature": "" }), deltas.chain([signature]));
+        playlist.block(
+            0,
+            json!({ "type": "thinking", "thinking": "", "signature": "" }),
+            deltas.chain([signature]),
+        );
     }
     let answer_tokens = 300 + turn.answer.len() / 3;
     let tool = &body["tools"][0];
@@ -111,8 +134,16 @@ fn compose(catalog: &Catalog, body: &Value) -> Playlist {
             _ => json!({ "type": "advisor_result", "text": turn.advice }),
         };
         playlist.say(&turn.lead);
-        playlist.block(0, json!({ "type": "server_tool_use", "id": call, "name": "advisor", "input": {} }), []);
-        playlist.block(1600, json!({ "type": "advisor_tool_result", "tool_use_id": call, "content": content }), []);
+        playlist.block(
+            0,
+            json!({ "type": "server_tool_use", "id": call, "name": "advisor", "input": {} }),
+            [],
+        );
+        playlist.block(
+            1600,
+            json!({ "type": "advisor_tool_result", "tool_use_id": call, "content": content }),
+            [],
+        );
         let mut advice = iteration(
             "advisor_message",
             prompt + 1400,
@@ -121,13 +152,21 @@ fn compose(catalog: &Catalog, body: &Value) -> Playlist {
             &tool["caching"],
         );
         advice["model"] = advisor.into();
-        iterations.extend([advice, iteration("message", prompt + 240, prompt - 4, answer_tokens, cache)]);
+        iterations.extend([
+            advice,
+            iteration("message", prompt + 240, prompt - 4, answer_tokens, cache),
+        ]);
     } else {
         iterations[0]["output_tokens"] = answer_tokens.into();
     }
     playlist.say(&turn.answer);
     let mut usage = json!({});
-    for count in ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"] {
+    for count in [
+        "input_tokens",
+        "output_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+    ] {
         usage[count] = iterations
             .iter()
             .filter(|pass| pass["type"] == "message")
@@ -136,15 +175,30 @@ fn compose(catalog: &Catalog, body: &Value) -> Playlist {
             .into();
     }
     usage["iterations"] = iterations.into();
-    playlist.add(30, json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" }, "usage": usage }));
+    playlist.add(
+        30,
+        json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" }, "usage": usage }),
+    );
     playlist.add(0, json!({ "type": "message_stop" }));
     playlist
 }
 
 /// The reply to a request: each delivery with the pause before it.
-pub fn reply(catalog: &Catalog, request: &Request) -> impl Iterator<Item = (Duration, Delivery)> + use<> {
-    let playlist = compose(catalog, &serde_json::from_str(&request.body).unwrap_or_default());
-    let head = Delivery::Head { status: 200, headers: json!({ "server": "the counsel demo" }).to_string() };
-    let events = playlist.events.into_iter().map(|(pause, event)| (pause, Delivery::Events(vec![event.to_string()])));
+pub fn reply(
+    catalog: &Catalog,
+    request: &Request,
+) -> impl Iterator<Item = (Duration, Delivery)> + use<> {
+    let playlist = compose(
+        catalog,
+        &serde_json::from_str(&request.body).unwrap_or_default(),
+    );
+    let head = Delivery::Head {
+        status: 200,
+        headers: json!({ "server": "the counsel demo" }).to_string(),
+    };
+    let events = playlist
+        .events
+        .into_iter()
+        .map(|(pause, event)| (pause, Delivery::Events(vec![event.to_string()])));
     std::iter::once((Duration::ZERO, head)).chain(events)
 }

@@ -16,7 +16,8 @@ pub use request::{API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan
 pub use retry::{MAX_RETRIES, Retry};
 
 use crate::catalog::Catalog;
-use crate::model::secrets::{Secrets, recordable_headers};
+use crate::model::headers::recordable_headers;
+use crate::model::secrets::Secrets;
 
 #[derive(Clone, Debug)]
 pub enum Backend {
@@ -39,12 +40,24 @@ impl Backend {
     /// The headers that go with a request and may be kept, as a JSON object.
     pub fn recordable_headers(&self, request: &Request) -> String {
         match self {
-            Self::Live(client) => recordable_headers(endpoint::text_headers(&client.endpoint.headers_for(request))),
-            Self::Demo => recordable_headers(request.headers().iter().map(|(name, value)| (*name, value.as_str()))),
+            Self::Live(client) => recordable_headers(endpoint::text_headers(
+                &client.endpoint.headers_for(request),
+            )),
+            Self::Demo => recordable_headers(
+                request
+                    .headers()
+                    .iter()
+                    .map(|(name, value)| (*name, value.as_str())),
+            ),
         }
     }
 
-    pub async fn send(&self, catalog: &Catalog, request: Request, mut deliver: impl FnMut(Delivery) + Send) {
+    pub async fn send(
+        &self,
+        catalog: &Catalog,
+        request: Request,
+        mut deliver: impl FnMut(Delivery) + Send,
+    ) {
         match self {
             Self::Live(client) => client.send(request, &mut deliver).await,
             Self::Demo => {

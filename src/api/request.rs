@@ -63,7 +63,10 @@ fn cache_control(caching: Caching) -> Option<serde_json::Value> {
 
 impl AdvisorTool {
     fn to_json(&self, catalog: &Catalog) -> String {
-        let own_limit = catalog.get(&self.model).and_then(|model| model.max_output).unwrap_or(u32::MAX);
+        let own_limit = catalog
+            .get(&self.model)
+            .and_then(|model| model.max_output)
+            .unwrap_or(u32::MAX);
         let mut tool = json!({ "type": ADVISOR_TOOL, "name": "advisor", "model": self.model });
         let max_tokens = self.max_tokens.map(|most| most.min(own_limit).into());
         for (name, value) in [
@@ -84,15 +87,21 @@ impl Plan {
         let known = catalog.get(&options.model);
         let model = known.filter(|model| model.has_known_settings());
         let limit = known.and_then(|model| model.max_output);
-        let max_tokens =
-            options.max_tokens.unwrap_or(if limit.is_some() { USUAL_MAX_TOKENS } else { CAUTIOUS_MAX_TOKENS });
+        let max_tokens = options.max_tokens.unwrap_or(if limit.is_some() {
+            USUAL_MAX_TOKENS
+        } else {
+            CAUTIOUS_MAX_TOKENS
+        });
         let max_tokens = max_tokens.min(limit.unwrap_or(u32::MAX));
-        let effort = options.effort.filter(|effort| model.is_none_or(|model| model.efforts.contains(effort)));
+        let effort = options
+            .effort
+            .filter(|effort| model.is_none_or(|model| model.efforts.contains(effort)));
         let thinking = thinking_type(model, options.thinking, effort, max_tokens);
         let binds = model.is_some_and(|model| model.binds_thinking);
         // Asked for on every request, so that no later change of tools or system prompt can earn a 400.
         let drops_stale_thinking = binds && thinking == Some(ThinkingType::Adaptive);
-        let can_force = model.is_some_and(|model| model.forced_tool) && thinking != Some(ThinkingType::Enabled);
+        let can_force =
+            model.is_some_and(|model| model.forced_tool) && thinking != Some(ThinkingType::Enabled);
 
         let thinking = thinking.map(|kind| {
             let mut value = json!({ "type": kind });
@@ -100,7 +109,9 @@ impl Plan {
                 value["budget_tokens"] = (max_tokens / 2).max(LEAST_THINKING_BUDGET).into();
             }
             if matches!(kind, ThinkingType::Adaptive | ThinkingType::Enabled) {
-                let is_shown = options.thinking.is_none_or(|choice| choice == Thinking::Summarized);
+                let is_shown = options
+                    .thinking
+                    .is_none_or(|choice| choice == Thinking::Summarized);
                 value["display"] = if is_shown { "summarized" } else { "omitted" }.into();
             }
             if drops_stale_thinking {
@@ -108,8 +119,12 @@ impl Plan {
             }
             value.to_string()
         });
-        let tools: Vec<_> =
-            options.advisor.iter().map(|advisor| advisor.to_json(catalog)).chain(options.tools.clone()).collect();
+        let tools: Vec<_> = options
+            .advisor
+            .iter()
+            .map(|advisor| advisor.to_json(catalog))
+            .chain(options.tools.clone())
+            .collect();
         let forces = options.force_advisor && can_force && options.advisor.is_some();
         let fields = [
             ("model", Some(json::quote(&options.model))),
@@ -117,30 +132,68 @@ impl Plan {
             ("stream", Some("true".to_owned())),
             ("system", options.system.as_deref().map(json::quote)),
             ("tools", (!tools.is_empty()).then(|| json::array(&tools))),
-            ("tool_choice", forces.then(|| json!({ "type": "tool", "name": "advisor" }).to_string())),
+            (
+                "tool_choice",
+                forces.then(|| json!({ "type": "tool", "name": "advisor" }).to_string()),
+            ),
             ("thinking", thinking),
-            ("output_config", effort.map(|effort| json!({ "effort": effort }).to_string())),
-            ("cache_control", cache_control(options.cache).map(|control| control.to_string())),
+            (
+                "output_config",
+                effort.map(|effort| json!({ "effort": effort }).to_string()),
+            ),
+            (
+                "cache_control",
+                cache_control(options.cache).map(|control| control.to_string()),
+            ),
             ("container", options.container.as_deref().map(json::quote)),
             ("messages", Some(String::new())),
         ];
-        let fields: Vec<_> = fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+        let fields: Vec<_> = fields
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
         let mut setup = Setup::default();
-        fields.iter().for_each(|(name, value)| setup.set(name, &mask_token_fields(value)));
+        fields
+            .iter()
+            .for_each(|(name, value)| setup.set(name, &mask_token_fields(value)));
         let strict_binding = (binds && !drops_stale_thinking).then(|| setup.binding());
-        let target = Target { has_advisor: options.advisor.is_some(), strict_binding };
-        Self { fields, setup, target, can_force, drops_stale_thinking }
+        let target = Target {
+            has_advisor: options.advisor.is_some(),
+            strict_binding,
+        };
+        Self {
+            fields,
+            setup,
+            target,
+            can_force,
+            drops_stale_thinking,
+        }
     }
 
     /// The advisor's beta is needed for its blocks too, long after the tool is gone.
     pub fn request(&self, messages: &[String], history_has_advice: bool) -> Request {
         let messages = json::array(messages);
-        let body = json::object(
-            self.fields.iter().map(|(name, value)| (name, if *name == "messages" { &messages } else { value })),
-        );
-        let betas =
-            [(ADVISOR_BETA, self.target.has_advisor || history_has_advice), (BINDING_BETA, self.drops_stale_thinking)];
-        Request { body, betas: betas.into_iter().filter_map(|(beta, wanted)| wanted.then_some(beta)).collect() }
+        let body = json::object(self.fields.iter().map(|(name, value)| {
+            (
+                name,
+                if *name == "messages" {
+                    &messages
+                } else {
+                    value
+                },
+            )
+        }));
+        let betas = [
+            (ADVISOR_BETA, self.target.has_advisor || history_has_advice),
+            (BINDING_BETA, self.drops_stale_thinking),
+        ];
+        Request {
+            body,
+            betas: betas
+                .into_iter()
+                .filter_map(|(beta, wanted)| wanted.then_some(beta))
+                .collect(),
+        }
     }
 }
 
@@ -151,10 +204,17 @@ fn thinking_type(
     max_tokens: u32,
 ) -> Option<ThinkingType> {
     let Some(model) = model else {
-        return choice
-            .map(|choice| if choice == Thinking::Off { ThinkingType::Disabled } else { ThinkingType::Adaptive });
+        return choice.map(|choice| {
+            if choice == Thinking::Off {
+                ThinkingType::Disabled
+            } else {
+                ThinkingType::Adaptive
+            }
+        });
     };
-    let off = model.thinking_off(effort).filter(|_| choice == Some(Thinking::Off));
+    let off = model
+        .thinking_off(effort)
+        .filter(|_| choice == Some(Thinking::Off));
     Some(off.unwrap_or(model.thinking_on()))
         .filter(|kind| *kind != ThinkingType::Enabled || max_tokens > LEAST_THINKING_BUDGET)
 }
@@ -162,8 +222,10 @@ fn thinking_type(
 impl Request {
     /// The headers that belong to the request itself, apart from credentials.
     pub fn headers(&self) -> Vec<(&'static str, String)> {
-        let mut headers =
-            vec![("content-type", "application/json".to_owned()), ("anthropic-version", API_VERSION.to_owned())];
+        let mut headers = vec![
+            ("content-type", "application/json".to_owned()),
+            ("anthropic-version", API_VERSION.to_owned()),
+        ];
         headers.extend((!self.betas.is_empty()).then(|| ("anthropic-beta", self.betas.join(","))));
         headers
     }

@@ -6,7 +6,9 @@
 /// `opus-5-5` and has another price.
 pub fn normalise(id: &str) -> String {
     let id = id.trim().to_ascii_lowercase();
-    let mut name = id.rsplit_once("claude-").map_or(id.as_str(), |(_, name)| name);
+    let mut name = id
+        .rsplit_once("claude-")
+        .map_or(id.as_str(), |(_, name)| name);
     name = name.strip_suffix("[1m]").unwrap_or(name);
     name = name.split_once('@').map_or(name, |(name, _)| name);
     name = strip_last_word(name, is_bedrock_version);
@@ -15,7 +17,9 @@ pub fn normalise(id: &str) -> String {
 }
 
 fn strip_last_word(name: &str, is_decoration: impl Fn(&str) -> bool) -> &str {
-    name.rsplit_once('-').filter(|(_, word)| is_decoration(word)).map_or(name, |(rest, _)| rest)
+    name.rsplit_once('-')
+        .filter(|(_, word)| is_decoration(word))
+        .map_or(name, |(rest, _)| rest)
 }
 
 fn is_date(word: &str) -> bool {
@@ -23,7 +27,9 @@ fn is_date(word: &str) -> bool {
 }
 
 fn is_bedrock_version(word: &str) -> bool {
-    word.strip_prefix('v').is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit() || b == b':'))
+    word.strip_prefix('v').is_some_and(|rest| {
+        !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit() || b == b':')
+    })
 }
 
 #[cfg(test)]

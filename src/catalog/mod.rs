@@ -81,9 +81,21 @@ impl TryFrom<StatedPrices> for Prices {
     type Error = &'static str;
 
     fn try_from(stated: StatedPrices) -> Result<Self, Self::Error> {
-        let StatedPrices { input, output, cache_read, cache_write_5m, cache_write_1h } = stated;
+        let StatedPrices {
+            input,
+            output,
+            cache_read,
+            cache_write_5m,
+            cache_write_1h,
+        } = stated;
         let plausible = Decimal::ZERO..=Decimal::from(100_000);
-        let all = [Some(input), Some(output), cache_read, cache_write_5m, cache_write_1h];
+        let all = [
+            Some(input),
+            Some(output),
+            cache_read,
+            cache_write_5m,
+            cache_write_1h,
+        ];
         if !all.iter().flatten().all(|price| plausible.contains(price)) {
             return Err("a price is dollars per million tokens, from 0 to 100000");
         }
@@ -149,17 +161,35 @@ impl Catalog {
         let mut source: Source = toml::from_str(BUILT_IN).expect("the built-in catalog is valid");
         let built_in = source.models.len();
         for (id, fields) in overrides {
-            merge(source.models.entry(normalise(&id)).or_insert(toml::Table::new().into()), fields);
+            merge(
+                source
+                    .models
+                    .entry(normalise(&id))
+                    .or_insert(toml::Table::new().into()),
+                fields,
+            );
         }
         let (mut models, mut by_name) = (Vec::new(), HashMap::default());
         for (index, (name, fields)) in source.models.into_iter().enumerate() {
-            let model =
-                Model::deserialize(fields).map_err(|cause| BadModel { model: name.clone(), cause: cause.into() })?;
+            let model = Model::deserialize(fields).map_err(|cause| BadModel {
+                model: name.clone(),
+                cause: cause.into(),
+            })?;
             by_name.extend(model.aliases.iter().map(|alias| (normalise(alias), index)));
             by_name.insert(name.clone(), index);
-            models.push(Model { name, built_in: index < built_in, ..model });
+            models.push(Model {
+                name,
+                built_in: index < built_in,
+                ..model
+            });
         }
-        Ok(Self { as_of: source.as_of, web_search: source.web_search, batch_factor: source.batch, models, by_name })
+        Ok(Self {
+            as_of: source.as_of,
+            web_search: source.web_search,
+            batch_factor: source.batch,
+            models,
+            by_name,
+        })
     }
 
     pub fn models(&self) -> &[Model] {
@@ -167,13 +197,19 @@ impl Catalog {
     }
 
     pub fn get(&self, id: &str) -> Option<&Model> {
-        let plain = id.strip_prefix("claude-").and_then(|name| self.by_name.get(name));
-        plain.or_else(|| self.by_name.get(&normalise(id))).map(|&index| &self.models[index])
+        let plain = id
+            .strip_prefix("claude-")
+            .and_then(|name| self.by_name.get(name));
+        plain
+            .or_else(|| self.by_name.get(&normalise(id)))
+            .map(|&index| &self.models[index])
     }
 
     /// The name to show: short for a known model, as given otherwise.
     pub fn short<'a>(&'a self, id: &'a str) -> &'a str {
-        self.get(id).filter(|model| model.built_in).map_or(id, |model| &model.name)
+        self.get(id)
+            .filter(|model| model.built_in)
+            .map_or(id, |model| &model.name)
     }
 
     /// The id to send for what a person typed, who may leave out `claude-`.
@@ -192,11 +228,18 @@ impl Catalog {
 
     pub fn pairing(&self, executor: &str, advisor: &str) -> Pairing {
         let (executor, advisor) = (self.get(executor), self.get(advisor));
-        let has_no_role = |model: &Model| model.built_in && model.rank.is_none() && model.likely_advisors.is_empty();
-        if executor.is_some_and(has_no_role) || advisor.is_some_and(|model| model.built_in && model.advice.is_none()) {
+        let has_no_role = |model: &Model| {
+            model.built_in && model.rank.is_none() && model.likely_advisors.is_empty()
+        };
+        if executor.is_some_and(has_no_role)
+            || advisor.is_some_and(|model| model.built_in && model.advice.is_none())
+        {
             return Pairing::Invalid;
         }
-        match (executor.and_then(|model| model.rank), advisor.and_then(|model| model.rank)) {
+        match (
+            executor.and_then(|model| model.rank),
+            advisor.and_then(|model| model.rank),
+        ) {
             (Some(needed), Some(rank)) if rank >= needed => Pairing::Valid,
             (Some(_), Some(_)) => Pairing::Invalid,
             _ => Pairing::Unknown,
@@ -205,11 +248,21 @@ impl Catalog {
 
     /// The advisors to offer for an executor, weakest first: the valid ones, or else the likely ones.
     pub fn advisors_for(&self, executor: &str) -> Vec<&Model> {
-        let Some(model) = self.get(executor) else { return Vec::new() };
-        let Some(needed) = model.rank else {
-            return model.likely_advisors.iter().filter_map(|name| self.get(name)).collect();
+        let Some(model) = self.get(executor) else {
+            return Vec::new();
         };
-        let mut valid: Vec<_> = self.models.iter().filter(|m| m.advice.is_some() && m.rank >= Some(needed)).collect();
+        let Some(needed) = model.rank else {
+            return model
+                .likely_advisors
+                .iter()
+                .filter_map(|name| self.get(name))
+                .collect();
+        };
+        let mut valid: Vec<_> = self
+            .models
+            .iter()
+            .filter(|m| m.advice.is_some() && m.rank >= Some(needed))
+            .collect();
         valid.sort_by_key(|model| (model.rank, model.prices.map(|prices| prices.output)));
         valid
     }
@@ -244,7 +297,11 @@ mod tests {
             ("sonnet-5", "opus-5-6", Pairing::Unknown),
             ("local", "opus-4-8", Pairing::Unknown),
         ] {
-            assert_eq!(catalog.pairing(executor, advisor), expected, "{executor} + {advisor}");
+            assert_eq!(
+                catalog.pairing(executor, advisor),
+                expected,
+                "{executor} + {advisor}"
+            );
         }
     }
 
@@ -253,8 +310,14 @@ mod tests {
         let text = "'claude-sonnet-5'.prices.input = 1.5\nlocal.prices = { input = 1, output = 2 }";
         let catalog = Catalog::with_overrides(text.parse().unwrap()).unwrap();
         let sonnet = catalog.get("claude-sonnet-5").unwrap().prices.unwrap();
-        assert_eq!((sonnet.input, sonnet.output), (Decimal::new(15, 1), Decimal::TEN));
-        assert_eq!(catalog.get("local").unwrap().prices.unwrap().cache_write_1h, Decimal::TWO);
+        assert_eq!(
+            (sonnet.input, sonnet.output),
+            (Decimal::new(15, 1), Decimal::TEN)
+        );
+        assert_eq!(
+            catalog.get("local").unwrap().prices.unwrap().cache_write_1h,
+            Decimal::TWO
+        );
         assert_eq!(catalog.complete("local"), "local");
         assert_eq!(catalog.complete("haiku-4.5"), "claude-haiku-4-5");
         let error = Catalog::with_overrides("local.prise = 1".parse().unwrap()).unwrap_err();

@@ -18,7 +18,18 @@ pub enum ThinkingType {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray, Deserialize, Serialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantArray,
+    Deserialize,
+    Serialize,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -55,7 +66,12 @@ impl Caching {
 /// Thinking as a person chooses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
 pub enum Thinking {
-    #[strum(to_string = "summarized", serialize = "summarised", serialize = "on", serialize = "adaptive")]
+    #[strum(
+        to_string = "summarized",
+        serialize = "summarised",
+        serialize = "on",
+        serialize = "adaptive"
+    )]
     Summarized,
     #[strum(to_string = "omitted", serialize = "hidden")]
     Omitted,
@@ -71,13 +87,20 @@ impl Model {
 
     /// The type that turns thinking off, if there is one at this effort.
     pub fn thinking_off(&self, effort: Option<Effort>) -> Option<ThinkingType> {
-        let is_allowed = self.max_effort_without_thinking.zip(effort).is_none_or(|(most, effort)| effort <= most);
+        let is_allowed = self
+            .max_effort_without_thinking
+            .zip(effort)
+            .is_none_or(|(most, effort)| effort <= most);
         [ThinkingType::Disabled, ThinkingType::BetweenTools]
             .into_iter()
             .find(|kind| is_allowed && self.thinking.contains(kind))
     }
 
     pub fn thinking_on(&self) -> ThinkingType {
-        if self.thinking.contains(&ThinkingType::Adaptive) { ThinkingType::Adaptive } else { ThinkingType::Enabled }
+        if self.thinking.contains(&ThinkingType::Adaptive) {
+            ThinkingType::Adaptive
+        } else {
+            ThinkingType::Enabled
+        }
     }
 }

@@ -7,8 +7,10 @@ use base64::Engine;
 use imagesize::ImageType;
 use serde_json::json;
 
+use anyhow::anyhow;
+
 use crate::catalog::Model;
-use crate::config::{self, Refused};
+use crate::config::{self};
 use crate::model::{Harness, text_block};
 
 const LARGEST_IMAGE: usize = 10 << 20;
@@ -27,33 +29,61 @@ pub struct Prompt {
 
 impl From<&str> for Prompt {
     fn from(text: &str) -> Self {
-        Self { text: text.to_owned(), attachments: Vec::new() }
+        Self {
+            text: text.to_owned(),
+            attachments: Vec::new(),
+        }
     }
 }
 
 /// The files that a prompt names as `@path` or `@"a path"`. Any other `@word` is just text.
 pub fn mentioned_files(text: &str) -> Vec<PathBuf> {
-    let starts = text
-        .match_indices('@')
-        .filter(|(at, _)| text[..*at].chars().next_back().is_none_or(|c| c.is_whitespace() || c == '('));
+    let starts = text.match_indices('@').filter(|(at, _)| {
+        text[..*at]
+            .chars()
+            .next_back()
+            .is_none_or(|c| c.is_whitespace() || c == '(')
+    });
     let mut files = Vec::new();
     for rest in starts.map(|(at, _)| &text[at + 1..text.floor_char_boundary(at + 4096)]) {
-        let quoted = rest.strip_prefix('"').and_then(|rest| rest.split_once('"')).map(|(path, _)| path);
-        let word = quoted.or(rest.split(char::is_whitespace).next()).unwrap_or_default();
-        let spellings = [word, word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')'])];
-        let file = spellings.into_iter().map(config::expand_home).find(|path| path.is_file());
+        let quoted = rest
+            .strip_prefix('"')
+            .and_then(|rest| rest.split_once('"'))
+            .map(|(path, _)| path);
+        let word = quoted
+            .or(rest.split(char::is_whitespace).next())
+            .unwrap_or_default();
+        let spellings = [
+            word,
+            word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']),
+        ];
+        let file = spellings
+            .into_iter()
+            .map(config::expand_home)
+            .find(|path| path.is_file());
         files.extend(file.filter(|file| !files.contains(file)));
     }
     files
 }
 
 impl Prompt {
-    pub fn with_files(text: &str, files: &[PathBuf], model: Option<&Model>) -> Result<Self, Refused> {
-        let mut load = Load { context: model.and_then(|model| model.context), ..Load::default() };
-        let attach = |path: &PathBuf| {
-            load.attach(path).map_err(|problem| Refused(format!("cannot attach {}: {problem}", path.display())))
+    pub fn with_files(
+        text: &str,
+        files: &[PathBuf],
+        model: Option<&Model>,
+    ) -> anyhow::Result<Self> {
+        let mut load = Load {
+            context: model.and_then(|model| model.context),
+            ..Load::default()
         };
-        Ok(Self { text: text.to_owned(), attachments: files.iter().map(attach).collect::<Result<_, _>>()? })
+        let attach = |path: &PathBuf| {
+            load.attach(path)
+                .map_err(|problem| anyhow!("cannot attach {}: {problem}", path.display()))
+        };
+        Ok(Self {
+            text: text.to_owned(),
+            attachments: files.iter().map(attach).collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -69,13 +99,22 @@ struct Load {
 
 impl Load {
     fn attach(&mut self, path: &Path) -> Result<(Option<Harness>, String), String> {
-        let bytes = std::fs::File::open(path).and_then(config::read_bounded).map_err(|error| error.to_string())?;
-        let most = if self.context.is_some_and(|context| context <= 200_000) { 100 } else { 600 };
+        let bytes = std::fs::File::open(path)
+            .and_then(config::read_bounded)
+            .map_err(|error| error.to_string())?;
+        let most = if self.context.is_some_and(|context| context <= 200_000) {
+            100
+        } else {
+            600
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let source = |media_type| json!({ "type": "base64", "media_type": media_type, "data": base64::engine::general_purpose::STANDARD.encode(&bytes) });
         if let Some(media_type) = media_type(&bytes) {
             self.check_image(&bytes, most)?;
-            return Ok((None, json!({ "type": "image", "source": source(media_type) }).to_string()));
+            return Ok((
+                None,
+                json!({ "type": "image", "source": source(media_type) }).to_string(),
+            ));
         }
         if bytes.starts_with(b"%PDF-") {
             self.pages += pdf_pages(&bytes)?;
@@ -87,26 +126,44 @@ impl Load {
             }
             return Ok((
                 None,
-                json!({ "type": "document", "source": source("application/pdf"), "title": name }).to_string(),
+                json!({ "type": "document", "source": source("application/pdf"), "title": name })
+                    .to_string(),
             ));
         }
-        let text = config::decode_text(&bytes)
-            .map_err(|_| "it is not UTF-8 or UTF-16 text, a JPEG, PNG, GIF or WebP image, or a PDF")?;
+        let text = config::decode_text(&bytes).map_err(
+            |_| "it is not UTF-8 or UTF-16 text, a JPEG, PNG, GIF or WebP image, or a PDF",
+        )?;
         self.text_bytes += text.len() as u64;
-        if let Some(context) = self.context.filter(|context| self.text_bytes > context * MOST_BYTES_PER_TOKEN) {
-            return Err(format!("it cannot fit a context window of {context} tokens; attach a part of it"));
+        if let Some(context) = self
+            .context
+            .filter(|context| self.text_bytes > context * MOST_BYTES_PER_TOKEN)
+        {
+            return Err(format!(
+                "it cannot fit a context window of {context} tokens; attach a part of it"
+            ));
         }
         // A text block, because not every server that speaks this API reads documents.
         Ok((
             Some(Harness::Attachment),
-            text_block(&format!("<file name={:?}>\n{}\n</file>", name, text.trim_end_matches('\n'))),
+            text_block(&format!(
+                "<file name={:?}>\n{}\n</file>",
+                name,
+                text.trim_end_matches('\n')
+            )),
         ))
     }
 
     fn check_image(&mut self, bytes: &[u8], most: usize) -> Result<(), String> {
         let size = imagesize::blob_size(bytes).map_err(|_| "the image is damaged")?;
-        (self.images, self.longest_side) = (self.images + 1, self.longest_side.max(size.width).max(size.height));
-        let side = if self.images > MANY_IMAGES.0 { MANY_IMAGES.1 } else { LONGEST_SIDE };
+        (self.images, self.longest_side) = (
+            self.images + 1,
+            self.longest_side.max(size.width).max(size.height),
+        );
+        let side = if self.images > MANY_IMAGES.0 {
+            MANY_IMAGES.1
+        } else {
+            LONGEST_SIDE
+        };
         match () {
             () if bytes.len().div_ceil(3) * 4 > LARGEST_IMAGE => {
                 Err("an image may be 10 MB as base64, or 7.5 MB on disk; scale it down".into())
@@ -137,16 +194,24 @@ fn pdf_pages(pdf: &[u8]) -> Result<usize, &'static str> {
     if pattern(r"(?-u)/Encrypt\s*(\d+\s+\d+\s+R|<<)").is_match(pdf) {
         return Err("the PDF is encrypted; save a copy without a password");
     }
-    let tree = pattern(r"(?-u)/Type\s*/Pages\b[^>]*?/Count\s+(\d+)|/Count\s+(\d+)[^>]*?/Type\s*/Pages\b");
+    let tree =
+        pattern(r"(?-u)/Type\s*/Pages\b[^>]*?/Count\s+(\d+)|/Count\s+(\d+)[^>]*?/Type\s*/Pages\b");
     let largest = |bytes: &[u8]| {
         tree.captures_iter(bytes)
-            .filter_map(|found| str::from_utf8(found.get(1).or(found.get(2))?.as_bytes()).ok()?.parse().ok())
+            .filter_map(|found| {
+                str::from_utf8(found.get(1).or(found.get(2))?.as_bytes())
+                    .ok()?
+                    .parse()
+                    .ok()
+            })
             .max()
     };
     let object_streams = pattern(r"(?s-u)/ObjStm.{0,400}?stream\r?\n");
     let packed = object_streams.find_iter(pdf).filter_map(|start| {
         let mut objects = Vec::new();
-        let _ = flate2::read::ZlibDecoder::new(&pdf[start.end()..]).take(8 << 20).read_to_end(&mut objects);
+        let _ = flate2::read::ZlibDecoder::new(&pdf[start.end()..])
+            .take(8 << 20)
+            .read_to_end(&mut objects);
         largest(&objects)
     });
     Ok(packed.take(1000).chain(largest(pdf)).max().unwrap_or(0))

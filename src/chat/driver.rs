@@ -25,7 +25,12 @@ pub struct Driver {
 impl Default for Driver {
     fn default() -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
-        Self { sender, receiver, tasks: HashMap::default(), burst: Arc::default() }
+        Self {
+            sender,
+            receiver,
+            tasks: HashMap::default(),
+            burst: Arc::default(),
+        }
     }
 }
 
@@ -33,13 +38,23 @@ impl Driver {
     /// Starts whatever the chat is waiting to have done.
     pub fn serve(&mut self, chat: &mut Chat, resources: &Arc<Resources>) {
         for (turn, number, job) in chat.take_jobs() {
-            let (sender, backend, resources) = (self.sender.clone(), chat.backend().clone(), resources.clone());
+            let (sender, backend, resources) = (
+                self.sender.clone(),
+                chat.backend().clone(),
+                resources.clone(),
+            );
             let burst = self.burst.clone();
             let tell = move |news| {
-                if matches!(&news, News::Delivery(Delivery::Events(events)) if events.len() > BURST) {
+                if matches!(&news, News::Delivery(Delivery::Events(events)) if events.len() > BURST)
+                {
                     burst.notify_one();
                 }
-                drop(sender.send(Signal { turn, job: number, at: SystemTime::now().into(), news }));
+                drop(sender.send(Signal {
+                    turn,
+                    job: number,
+                    at: SystemTime::now().into(),
+                    news,
+                }));
             };
             let task = match job {
                 Job::Abort => {
@@ -55,11 +70,17 @@ impl Driver {
                     tell(News::Ready);
                 }),
                 Job::Send(request) => tokio::spawn(async move {
-                    backend.send(&resources.catalog, request, |delivery| tell(News::Delivery(delivery))).await
+                    backend
+                        .send(&resources.catalog, request, |delivery| {
+                            tell(News::Delivery(delivery))
+                        })
+                        .await
                 }),
                 Job::Run(invocation) => tokio::spawn(async move {
                     let ending = invocation
-                        .run(resources.tool_timeout, &backend.secrets(), |text| tell(News::Output(text)))
+                        .run(resources.tool_timeout, &backend.secrets(), |text| {
+                            tell(News::Output(text))
+                        })
                         .await;
                     tell(News::Ran(ending));
                 }),
@@ -70,7 +91,10 @@ impl Driver {
     }
 
     pub async fn next(&mut self) -> Signal {
-        self.receiver.recv().await.expect("the driver holds a sender")
+        self.receiver
+            .recv()
+            .await
+            .expect("the driver holds a sender")
     }
 
     /// With `lets_gather`, news at a model's pace is left in the queue. A burst is not, or it would pile up.

@@ -26,6 +26,13 @@ pub fn system_prompt(guidance: &[Guidance], own: Option<&str>) -> Option<String>
         Guidance::Brief => BRIEF,
         Guidance::Coding => CODING,
     };
-    Some(guidance.iter().map(text).chain(own).collect::<Vec<_>>().join("\n\n"))
-        .filter(|prompt| !crate::model::is_blank(prompt))
+    Some(
+        guidance
+            .iter()
+            .map(text)
+            .chain(own)
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    )
+    .filter(|prompt| !crate::model::is_blank(prompt))
 }

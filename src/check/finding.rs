@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::rules::Fault;
+use crate::model::rules::Violation;
 use crate::model::{EntryId, Kind, Tool, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -16,7 +16,7 @@ pub enum Problem {
     /// The API said no, for a reason that the request does not show.
     Rejected,
     #[serde(untagged)]
-    History(Fault),
+    History(Violation),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -52,67 +52,81 @@ impl Finding {
         }
     }
 
-    pub fn of_fault(fault: Fault, kind: Kind, block: &str) -> Self {
+    pub fn of_fault(fault: Violation, kind: Kind, block: &str) -> Self {
         let text = |name| json::text_field(block, name).unwrap_or_default();
-        let (id, name, answered, block_type) = (text("id"), text("name"), text("tool_use_id"), text("type"));
+        let (id, name, answered, block_type) =
+            (text("id"), text("name"), text("tool_use_id"), text("type"));
         let no_call = || match kind {
-            Kind::Result(Tool::Client) => format!("unexpected `tool_use_id` found in `tool_result` blocks: {answered}"),
+            Kind::Result(Tool::Client) => {
+                format!("unexpected `tool_use_id` found in `tool_result` blocks: {answered}")
+            }
             _ => format!(
                 "unexpected `tool_use_id` found in `{block_type}` blocks: {answered}. Each `{block_type}` block must have a corresponding `server_tool_use` block before it."
             ),
         };
-        let no_result =
-            |id: &str| format!("`tool_use` ids were found without `tool_result` blocks immediately after: {id}");
+        let no_result = |id: &str| {
+            format!(
+                "`tool_use` ids were found without `tool_result` blocks immediately after: {id}"
+            )
+        };
         let (cause, api_error, remedy): (String, String, &str) = match fault {
-            Fault::EmptyText => {
-                ("a text block is empty".into(), "text content blocks must be non-empty".into(), "remove the block")
-            }
-            Fault::BlankText => (
+            Violation::EmptyText => (
+                "a text block is empty".into(),
+                "text content blocks must be non-empty".into(),
+                "remove the block",
+            ),
+            Violation::BlankText => (
                 "a text block holds only white space".into(),
                 "text content blocks must contain non-whitespace text".into(),
                 "remove the block",
             ),
-            Fault::UnsignedThinking => (
+            Violation::UnsignedThinking => (
                 "a thinking block has no signature, as when it is cut off".into(),
                 "Invalid `signature` in `thinking` block".into(),
                 "remove the block",
             ),
-            Fault::TrailingThinking => (
+            Violation::TrailingThinking => (
                 "an answer ends in thinking".into(),
                 "The final block in an assistant message cannot be `thinking`.".into(),
                 "remove the block",
             ),
-            Fault::BadToolInput => (
+            Violation::BadToolInput => (
                 format!("the input of the {name} call is not an object"),
                 "input: Input should be a valid dictionary".into(),
                 "remove the call and its result",
             ),
-            Fault::UnansweredToolCall => (
+            Violation::UnansweredToolCall => (
                 format!("the {name} call has no result, and the conversation goes on"),
                 no_result(&id),
                 "add an error result for the call",
             ),
-            Fault::UnansweredServerCall => (
+            Violation::UnansweredServerCall => (
                 format!("the {name} call was never answered, and the user speaks again"),
                 format!(
                     "`{name}` tool use with id `{id}` was found without a corresponding `{name}_tool_result` block"
                 ),
                 "remove the call",
             ),
-            Fault::LateResult => (
+            Violation::LateResult => (
                 "a tool result comes after other content of its message".into(),
                 no_result(&answered),
                 "put the results first",
             ),
-            Fault::SplitCall => (
+            Violation::SplitCall => (
                 "a notice, command or prompt stands between a server call and its result".into(),
                 no_call(),
                 "take out what stands between them, and move the user's own words to after the turn",
             ),
-            Fault::ResultWithoutCall if kind == Kind::Result(Tool::Advisor) => {
-                ("advice has no advisor call before it".into(), no_call(), "put the call back before the advice")
-            }
-            Fault::ResultWithoutCall => ("a tool result has no call before it".into(), no_call(), "remove the result"),
+            Violation::ResultWithoutCall if kind == Kind::Result(Tool::Advisor) => (
+                "advice has no advisor call before it".into(),
+                no_call(),
+                "put the call back before the advice",
+            ),
+            Violation::ResultWithoutCall => (
+                "a tool result has no call before it".into(),
+                no_call(),
+                "remove the result",
+            ),
         };
         Self::new(Problem::History(fault), cause, api_error, remedy)
     }

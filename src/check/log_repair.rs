@@ -6,9 +6,11 @@ use foldhash::HashMap;
 
 use super::log::intruders;
 use super::{Finding, Problem};
-use crate::model::history::{block_json, message_json};
-use crate::model::rules::{Fault, Source};
-use crate::model::{Bodies, Conversation, Entry, EntryId, Kind, Notice, Role, Tool, as_block, content_blocks, json};
+use crate::model::rules::{Source, Violation};
+use crate::model::sendable::{block_json, message_json};
+use crate::model::{
+    Bodies, Conversation, Entry, EntryId, Kind, Notice, Role, Tool, as_block, content_blocks, json,
+};
 
 struct Slot<'a> {
     before: Vec<String>,
@@ -31,17 +33,41 @@ fn field(record: &str, name: &str) -> String {
 
 fn fresh_uuid() -> String {
     let hex = format!("{:032x}", fastrand::u128(..));
-    format!("\"{}-{}-4{}-a{}-{}\"", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+    format!(
+        "\"{}-{}-4{}-a{}-{}\"",
+        &hex[..8],
+        &hex[8..12],
+        &hex[13..16],
+        &hex[17..20],
+        &hex[20..]
+    )
 }
 
 fn with_content(record: &str, blocks: &[Cow<str>]) -> String {
-    json::with_field(record, "message", &json::with_field(&field(record, "message"), "content", &json::array(blocks)))
+    json::with_field(
+        record,
+        "message",
+        &json::with_field(&field(record, "message"), "content", &json::array(blocks)),
+    )
 }
 
 impl<'a> Repair<'a> {
     pub fn new(text: &'a str, conversation: &'a Conversation, bodies: &'a dyn Bodies) -> Self {
-        let slots = text.split('\n').map(|line| Slot { before: Vec::new(), text: Some(line.into()) }).collect();
-        Self { conversation, bodies, slots, vacated: HashMap::default(), moved: Vec::new(), changes: Vec::new() }
+        let slots = text
+            .split('\n')
+            .map(|line| Slot {
+                before: Vec::new(),
+                text: Some(line.into()),
+            })
+            .collect();
+        Self {
+            conversation,
+            bodies,
+            slots,
+            vacated: HashMap::default(),
+            moved: Vec::new(),
+            changes: Vec::new(),
+        }
     }
 
     fn slot(&mut self, line: u32) -> Option<&mut Slot<'a>> {
@@ -50,7 +76,11 @@ impl<'a> Repair<'a> {
 
     /// The record on a line, if the line holds exactly one.
     fn record(&mut self, line: u32) -> Option<String> {
-        self.slot(line)?.text.as_deref().filter(|text| json::is_object(text)).map(String::from)
+        self.slot(line)?
+            .text
+            .as_deref()
+            .filter(|text| json::is_object(text))
+            .map(String::from)
     }
 
     fn set(&mut self, line: u32, record: String) -> Option<()> {
@@ -60,14 +90,21 @@ impl<'a> Repair<'a> {
     fn remove(&mut self, line: u32) -> Option<String> {
         let record = self.record(line)?;
         self.slot(line)?.text = None;
-        self.vacated.extend(json::field(&record, "uuid").map(|uuid| (uuid.to_owned(), field(&record, "parentUuid"))));
+        self.vacated.extend(
+            json::field(&record, "uuid")
+                .map(|uuid| (uuid.to_owned(), field(&record, "parentUuid"))),
+        );
         Some(record)
     }
 
     /// Puts a record into the chain just before the one on `line`.
     fn insert_before(&mut self, line: u32, new: String) -> Option<()> {
         let (next, uuid) = (self.record(line)?, fresh_uuid());
-        let new = json::with_field(&json::with_field(&new, "parentUuid", &field(&next, "parentUuid")), "uuid", &uuid);
+        let new = json::with_field(
+            &json::with_field(&new, "parentUuid", &field(&next, "parentUuid")),
+            "uuid",
+            &uuid,
+        );
         self.slot(line)?.before.push(new);
         self.set(line, json::with_field(&next, "parentUuid", &uuid))
     }
@@ -76,7 +113,10 @@ impl<'a> Repair<'a> {
     fn replace_block(&mut self, entry: &Entry, new: &[Cow<str>]) -> Option<()> {
         let (record, old) = (self.record(entry.line)?, entry.json(self.bodies).ok()?);
         let content = field(&field(&record, "message"), "content");
-        let mut blocks: Vec<_> = content_blocks(&content).into_iter().map(|block| as_block(block.into())).collect();
+        let mut blocks: Vec<_> = content_blocks(&content)
+            .into_iter()
+            .map(|block| as_block(block.into()))
+            .collect();
         let at = blocks.iter().position(|block| *block == old)?;
         blocks.splice(at..=at, new.iter().cloned());
         if blocks.is_empty() {
@@ -91,13 +131,18 @@ impl<'a> Repair<'a> {
         let (entry, line) = (&conversation[id], conversation[id].line);
         let block = entry.json(self.bodies).ok()?;
         let change = match finding.problem {
-            Problem::History(Fault::SplitCall) => return self.rejoin(id),
-            Problem::History(Fault::UnansweredToolCall) => {
+            Problem::History(Violation::SplitCall) => return self.rejoin(id),
+            Problem::History(Violation::UnansweredToolCall) => {
                 self.answer(id, &block_json(Source::ResultFor(()), block))?;
                 "added an error result for this call"
             }
-            Problem::History(Fault::ResultWithoutCall) if entry.kind() == Kind::Result(Tool::Advisor) => {
-                let (call, record) = (block_json(Source::CallFor(()), block.clone()), self.record(line)?);
+            Problem::History(Violation::ResultWithoutCall)
+                if entry.kind() == Kind::Result(Tool::Advisor) =>
+            {
+                let (call, record) = (
+                    block_json(Source::CallFor(()), block.clone()),
+                    self.record(line)?,
+                );
                 if content_blocks(&field(&field(&record, "message"), "content")).len() == 1 {
                     self.insert_before(line, with_content(&record, &[call]))?;
                 } else {
@@ -113,9 +158,9 @@ impl<'a> Repair<'a> {
             Problem::History(fault) => {
                 self.replace_block(entry, &[])?;
                 match fault {
-                    Fault::UnsignedThinking => "removed thinking that has no signature",
-                    Fault::ResultWithoutCall => "removed a result that has no call",
-                    Fault::BadToolInput => "removed a call whose input is not an object",
+                    Violation::UnsignedThinking => "removed thinking that has no signature",
+                    Violation::ResultWithoutCall => "removed a result that has no call",
+                    Violation::BadToolInput => "removed a call whose input is not an object",
                     _ => "removed an empty text block",
                 }
             }
@@ -127,65 +172,116 @@ impl<'a> Repair<'a> {
 
     fn branch(&self, through: EntryId) -> Vec<EntryId> {
         let conversation = self.conversation;
-        conversation.branch_entries(conversation[conversation[conversation[through].turn].thread].head).collect()
+        conversation
+            .branch_entries(conversation[conversation[conversation[through].turn].thread].head)
+            .collect()
     }
 
     fn answer(&mut self, call: EntryId, result: &str) -> Option<()> {
         let conversation = self.conversation;
-        let later = self.branch(call).into_iter().skip_while(|&id| id != call).map(|id| &conversation[id]);
-        let mut later = later.filter(|entry| !matches!(entry.kind(), Kind::Notice(_) | Kind::Result(Tool::Client)));
+        let later = self
+            .branch(call)
+            .into_iter()
+            .skip_while(|&id| id != call)
+            .map(|id| &conversation[id]);
+        let mut later = later
+            .filter(|entry| !matches!(entry.kind(), Kind::Notice(_) | Kind::Result(Tool::Client)));
         let next = later.find(|entry| entry.exchange != conversation[call].exchange)?;
         let template = self.record(conversation[call].line)?;
         let is_metadata = |name: &str| {
-            ["isSidechain", "userType", "cwd", "sessionId", "version", "gitBranch", "agentId", "timestamp"]
-                .contains(&name)
+            [
+                "isSidechain",
+                "userType",
+                "cwd",
+                "sessionId",
+                "version",
+                "gitBranch",
+                "agentId",
+                "timestamp",
+            ]
+            .contains(&name)
         };
-        let metadata = json::fields(&template).into_iter().filter(|(name, _)| is_metadata(name));
+        let metadata = json::fields(&template)
+            .into_iter()
+            .filter(|(name, _)| is_metadata(name));
         let message = message_json(Role::User, &[result]);
-        let fields = [("parentUuid".into(), "null"), ("type".into(), "\"user\""), ("message".into(), &*message)];
+        let fields = [
+            ("parentUuid".into(), "null"),
+            ("type".into(), "\"user\""),
+            ("message".into(), &*message),
+        ];
         self.insert_before(next.line, json::object(fields.into_iter().chain(metadata)))
     }
 
     /// Notices must leave the file: Claude Code recovers records that are only unlinked.
     fn rejoin(&mut self, result: EntryId) -> Option<()> {
         let (conversation, branch) = (self.conversation, self.branch(result));
-        let (call_line, result_line) = (conversation[conversation[result].partner?].line, conversation[result].line);
+        let (call_line, result_line) = (
+            conversation[conversation[result].partner?].line,
+            conversation[result].line,
+        );
         let between = intruders(conversation, &branch, result);
         let mut words = Vec::new();
-        for lines in between.chunk_by(|&one, &next| conversation[one].line == conversation[next].line) {
+        for lines in
+            between.chunk_by(|&one, &next| conversation[one].line == conversation[next].line)
+        {
             let line = conversation[lines[0]].line;
-            let Some(record) = self.remove(line) else { continue };
+            let Some(record) = self.remove(line) else {
+                continue;
+            };
             let is_queued = conversation[lines[0]].kind() == Kind::Notice(Notice::Command)
                 && json::field(&record, "attachment").is_some();
-            if is_queued || lines.iter().any(|&id| matches!(conversation[id].kind(), Kind::Text | Kind::Media)) {
-                self.changes.push(format!("line {line}: moved the user's words to after the turn"));
+            if is_queued
+                || lines
+                    .iter()
+                    .any(|&id| matches!(conversation[id].kind(), Kind::Text | Kind::Media))
+            {
+                self.changes.push(format!(
+                    "line {line}: moved the user's words to after the turn"
+                ));
                 words.push(record);
             } else {
-                self.changes.push(format!("line {line}: removed a notice from between a call and its result"));
+                self.changes.push(format!(
+                    "line {line}: removed a notice from between a call and its result"
+                ));
             }
         }
         if conversation[result].is(crate::model::Marks::ASTRAY) {
-            let relinked =
-                json::with_field(&self.record(result_line)?, "parentUuid", &field(&self.record(call_line)?, "uuid"));
+            let relinked = json::with_field(
+                &self.record(result_line)?,
+                "parentUuid",
+                &field(&self.record(call_line)?, "uuid"),
+            );
             self.set(result_line, relinked)?;
-            self.changes.push(format!("line {result_line}: linked the result to its call"));
+            self.changes
+                .push(format!("line {result_line}: linked the result to its call"));
         }
-        let next_prompt =
-            branch.iter().map(|&id| &conversation[id]).find(|entry| entry.line > result_line && entry.is_prompt());
-        self.moved.push((next_prompt.map_or(u32::MAX, |prompt| prompt.line), words));
+        let next_prompt = branch
+            .iter()
+            .map(|&id| &conversation[id])
+            .find(|entry| entry.line > result_line && entry.is_prompt());
+        self.moved
+            .push((next_prompt.map_or(u32::MAX, |prompt| prompt.line), words));
         Some(())
     }
 
     fn relink(&mut self) {
         for (number, slot) in (1..).zip(&mut self.slots) {
             let mut relink = |record: &str| {
-                let (name, old) = ["parentUuid", "logicalParentUuid", "leafUuid"].into_iter().find_map(|name| {
-                    json::field(record, name).filter(|old| self.vacated.contains_key(*old)).map(|old| (name, old))
-                })?;
-                let parent = std::iter::successors(Some(old), |uuid| self.vacated.get(*uuid).map(String::as_str))
-                    .take(self.vacated.len() + 1)
-                    .last()?;
-                self.changes.push(format!("line {number}: linked it past what was taken out"));
+                let (name, old) = ["parentUuid", "logicalParentUuid", "leafUuid"]
+                    .into_iter()
+                    .find_map(|name| {
+                        json::field(record, name)
+                            .filter(|old| self.vacated.contains_key(*old))
+                            .map(|old| (name, old))
+                    })?;
+                let parent = std::iter::successors(Some(old), |uuid| {
+                    self.vacated.get(*uuid).map(String::as_str)
+                })
+                .take(self.vacated.len() + 1)
+                .last()?;
+                self.changes
+                    .push(format!("line {number}: linked it past what was taken out"));
                 Some(json::with_field(record, name, parent))
             };
             for record in &mut slot.before {
@@ -213,15 +309,26 @@ impl<'a> Repair<'a> {
                     .find_map(|slot| json::field(slot.text.as_deref()?, "uuid"))
                     .unwrap_or("null");
                 let text = Some(json::with_field(&record, "parentUuid", last).into());
-                let end = self
-                    .slots
-                    .iter()
-                    .rposition(|slot| slot.text.as_deref().is_some_and(|text| !text.trim().is_empty()));
-                self.slots.insert(end.map_or(0, |end| end + 1), Slot { before: Vec::new(), text });
+                let end = self.slots.iter().rposition(|slot| {
+                    slot.text
+                        .as_deref()
+                        .is_some_and(|text| !text.trim().is_empty())
+                });
+                self.slots.insert(
+                    end.map_or(0, |end| end + 1),
+                    Slot {
+                        before: Vec::new(),
+                        text,
+                    },
+                );
             }
         }
-        let lines =
-            self.slots.iter().flat_map(|slot| slot.before.iter().map(String::as_str).chain(slot.text.as_deref()));
+        let lines = self.slots.iter().flat_map(|slot| {
+            slot.before
+                .iter()
+                .map(String::as_str)
+                .chain(slot.text.as_deref())
+        });
         lines.collect::<Vec<_>>().join("\n")
     }
 }

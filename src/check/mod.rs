@@ -17,42 +17,72 @@ use request::Request;
 pub fn findings(catalog: &Catalog, transcript: &Transcript) -> Vec<Finding> {
     let conversation = &transcript.conversation;
     let mut findings = Vec::new();
-    if matches!(transcript.format, Some(Format::ClaudeCode | Format::StreamJson)) {
+    if matches!(
+        transcript.format,
+        Some(Format::ClaudeCode | Format::StreamJson)
+    ) {
         let bodies = transcript.store.sequential();
-        findings.extend(conversation.thread_ids().flat_map(|thread| log::findings(conversation, &bodies, thread)));
+        findings.extend(
+            conversation
+                .thread_ids()
+                .flat_map(|thread| log::findings(conversation, &bodies, thread)),
+        );
     }
-    findings.extend(conversation.exchange_ids().flat_map(|id| of_request(catalog, transcript, id)));
+    findings.extend(
+        conversation
+            .exchange_ids()
+            .flat_map(|id| of_request(catalog, transcript, id)),
+    );
     findings.extend(lone_surrogates(conversation));
     findings.sort_by_key(|finding| finding.line);
     findings
 }
 
 fn lone_surrogates(conversation: &Conversation) -> impl Iterator<Item = Finding> {
-    let entries = (0..).map(EntryId).zip(conversation.entries()).filter(|(_, entry)| entry.is(Marks::LONE_SURROGATE));
-    entries.map(|(id, entry)| Finding { line: entry.line, entry: Some(id), ..Finding::lone_surrogate() })
+    let entries = (0..)
+        .map(EntryId)
+        .zip(conversation.entries())
+        .filter(|(_, entry)| entry.is(Marks::LONE_SURROGATE));
+    entries.map(|(id, entry)| Finding {
+        line: entry.line,
+        entry: Some(id),
+        ..Finding::lone_surrogate()
+    })
 }
 
 /// The findings on one request, if it earned a 400 or its fate is not known. An accepted one has none.
 pub fn of_request(catalog: &Catalog, transcript: &Transcript, id: ExchangeId) -> Vec<Finding> {
     let (conversation, exchange) = (&transcript.conversation, &transcript.conversation[id]);
-    let rejection = exchange.failure().filter(|failure| failure.status == Some(400));
-    let is_unanswered =
-        !exchange.is_response() && exchange.traffic.as_ref().is_some_and(|traffic| traffic.status.is_none());
-    if !rejection.map_or(is_unanswered && !exchange.is_open(), |failure| !failure.retried) {
+    let rejection = exchange
+        .failure()
+        .filter(|failure| failure.status == Some(400));
+    let is_unanswered = !exchange.is_response()
+        && exchange
+            .traffic
+            .as_ref()
+            .is_some_and(|traffic| traffic.status.is_none());
+    if !rejection.map_or(is_unanswered && !exchange.is_open(), |failure| {
+        !failure.retried
+    }) {
         return Vec::new();
     }
     let body = conversation
         .whole_request(exchange)
         .and_then(|request| request.to_json(&transcript.store.sequential()).ok())
         .unwrap_or_default();
-    let Some(request) = Request::parse(&body) else { return Vec::new() };
+    let Some(request) = Request::parse(&body) else {
+        return Vec::new();
+    };
     let headers = exchange
         .sent()
         .and_then(|sent| sent.headers.as_ref()?.json(&transcript.store).ok())
         .filter(|headers| headers != "{}");
-    let betas = headers.as_ref().map(|headers| json::text_field(headers, "anthropic-beta").unwrap_or_default());
+    let betas = headers
+        .as_ref()
+        .map(|headers| json::text_field(headers, "anthropic-beta").unwrap_or_default());
     let mut found = request.findings(catalog, betas.as_deref());
-    if let Some(failure) = rejection.filter(|_| found.is_empty() && is_last_word(conversation, id)) {
+    if let Some(failure) = rejection.filter(|_| found.is_empty() && is_last_word(conversation, id))
+    {
         found.push((None, explain_rejection(&failure.message)));
     }
     let blocks = blocks_as_sent(conversation, exchange);
@@ -61,7 +91,11 @@ pub fn of_request(catalog: &Catalog, transcript: &Transcript, id: ExchangeId) ->
         let entry = block.and_then(|block| blocks.get(block).copied());
         let line = entry.map_or(exchange.line, |entry| conversation[entry].line);
         let last = conversation[exchange.turn].entries.last().copied();
-        Finding { line, entry: entry.or(exchange.outcome).or(last), ..finding }
+        Finding {
+            line,
+            entry: entry.or(exchange.outcome).or(last),
+            ..finding
+        }
     };
     found.into_iter().map(place).collect()
 }
@@ -70,13 +104,18 @@ fn blocks_as_sent(conversation: &Conversation, exchange: &Exchange) -> Vec<Entry
     let blocks = conversation
         .branch_entries(Some(exchange.turn))
         .filter(|&id| !matches!(conversation[id].kind(), Kind::Notice(_)));
-    blocks.take_while(|&id| conversation[id].exchange.is_none()).collect()
+    blocks
+        .take_while(|&id| conversation[id].exchange.is_none())
+        .collect()
 }
 
 /// Whether the conversation is still stuck on this request.
 fn is_last_word(conversation: &Conversation, id: ExchangeId) -> bool {
     let turn = &conversation[conversation[id].turn];
-    let was_withdrawn = turn.entries.iter().any(|&entry| conversation[entry].kind() == Kind::Notice(Notice::Withdrawn));
+    let was_withdrawn = turn
+        .entries
+        .iter()
+        .any(|&entry| conversation[entry].kind() == Kind::Notice(Notice::Withdrawn));
     conversation[turn.thread].head == Some(conversation[id].turn)
         && turn.exchanges.last() == Some(&id)
         && !was_withdrawn
@@ -89,10 +128,14 @@ fn explain_rejection(message: &str) -> Finding {
             "the tools, the system prompt or an earlier message changed after thinking was signed",
             "set `thinking.block_binding.prefix_mismatch_behavior` to \"drop_block\", with the beta thinking-binding-controls-2026-08-01",
         ),
-        () if message.contains("prompt is too long") => {
-            ("the history does not fit the context window", "summarise or drop the older turns")
-        }
-        () => ("the API rejected a request that breaks no rule that can be checked here", "follow the API's message"),
+        () if message.contains("prompt is too long") => (
+            "the history does not fit the context window",
+            "summarise or drop the older turns",
+        ),
+        () => (
+            "the API rejected a request that breaks no rule that can be checked here",
+            "follow the API's message",
+        ),
     };
     Finding::new(Problem::Rejected, cause, message, remedy)
 }
@@ -117,23 +160,44 @@ pub enum RepairError {
 pub fn repair(catalog: &Catalog, original: &str) -> Result<Repaired, RepairError> {
     let transcript = read(original)?;
     let halves = lone_surrogates(&transcript.conversation);
-    let mut changes: Vec<_> =
-        halves.map(|finding| format!("line {}: replaced half of a surrogate pair with U+FFFD", finding.line)).collect();
-    let mut text = json::mend_surrogates(original).into_owned();
+    let mut changes: Vec<_> = halves
+        .map(|finding| {
+            format!(
+                "line {}: replaced half of a surrogate pair with U+FFFD",
+                finding.line
+            )
+        })
+        .collect();
+    let mut text = json::fix_surrogates(original).into_owned();
     match transcript.format {
         Some(Format::ClaudeCode) => text = repair_log(catalog, transcript, text, &mut changes)?,
         Some(Format::Bodies)
-            if transcript.conversation.exchanges().iter().all(|exchange| exchange.sent().is_some()) =>
+            if transcript
+                .conversation
+                .exchanges()
+                .iter()
+                .all(|exchange| exchange.sent().is_some()) =>
         {
-            let (mended, done) = Request::parse(&text).ok_or(RepairError::Unsupported)?.repaired(catalog);
+            let (mended, done) = Request::parse(&text)
+                .ok_or(RepairError::Unsupported)?
+                .repaired(catalog);
             changes.extend(done.into_iter().map(|finding| {
-                format!("{}: {}, so {}", finding.path.unwrap_or_default(), finding.cause, finding.remedy)
+                format!(
+                    "{}: {}, so {}",
+                    finding.path.unwrap_or_default(),
+                    finding.cause,
+                    finding.remedy
+                )
             }));
             text = mended;
         }
         _ => return Err(RepairError::Unsupported),
     }
-    Ok(Repaired { remaining: findings(catalog, &read(&text)?), text, changes })
+    Ok(Repaired {
+        remaining: findings(catalog, &read(&text)?),
+        text,
+        changes,
+    })
 }
 
 fn read(text: &str) -> Result<Transcript, ReadError> {
@@ -156,7 +220,9 @@ fn repair_log(
             (fewest, best, kept_changes) = (found.len(), text.clone(), changes.len());
         }
         let mut repair = Repair::new(&text, &transcript.conversation, &transcript.store);
-        found.iter().for_each(|finding| repair.mend(finding).unwrap_or_default());
+        found
+            .iter()
+            .for_each(|finding| repair.mend(finding).unwrap_or_default());
         if repair.changes.is_empty() {
             break;
         }

@@ -15,7 +15,13 @@ pub struct Fix {
     pub value: Option<String>,
 }
 
-fn fix(field: &'static str, value: Option<String>, cause: String, api_error: String, remedy: &str) -> Fix {
+fn fix(
+    field: &'static str,
+    value: Option<String>,
+    cause: String,
+    api_error: String,
+    remedy: &str,
+) -> Fix {
     Fix {
         finding: Finding {
             path: Some(field.into()),
@@ -38,13 +44,19 @@ pub fn examine(catalog: &Catalog, body: &str) -> Vec<Fix> {
     let fields = json::fields(body);
     let field = |name| json::find(&fields, name);
     let executor = field("model").and_then(json::string).unwrap_or_default();
-    let mut fixes = Vec::from_iter(field("tools").and_then(|tools| advisor(catalog, &executor, tools)));
+    let mut fixes =
+        Vec::from_iter(field("tools").and_then(|tools| advisor(catalog, &executor, tools)));
     let is_blank_text = |block: &str| {
-        json::string(block).or_else(|| json::text_field(block, "text")).is_some_and(|text| is_blank(&text))
+        json::string(block)
+            .or_else(|| json::text_field(block, "text"))
+            .is_some_and(|text| is_blank(&text))
     };
     if let Some(system) = field("system").filter(|system| *system != "\"\"") {
         let blocks = crate::model::content_blocks(system);
-        let kept: Vec<_> = blocks.iter().filter(|block| !is_blank_text(block)).collect();
+        let kept: Vec<_> = blocks
+            .iter()
+            .filter(|block| !is_blank_text(block))
+            .collect();
         if kept.len() < blocks.len() {
             let error = "system: text content blocks must contain non-whitespace text".into();
             fixes.push(fix(
@@ -56,7 +68,10 @@ pub fn examine(catalog: &Catalog, body: &str) -> Vec<Fix> {
             ));
         }
     }
-    if let Some(model) = catalog.get(&executor).filter(|model| model.has_known_settings()) {
+    if let Some(model) = catalog
+        .get(&executor)
+        .filter(|model| model.has_known_settings())
+    {
         fixes.extend(for_model(model, &field));
     }
     fixes
@@ -68,7 +83,13 @@ fn advisor(catalog: &Catalog, executor: &str, tools: &str) -> Option<Fix> {
     let replace = |new: Option<String>| {
         let all: Vec<_> = json::items(tools)
             .into_iter()
-            .filter_map(|item| if item == tool { new.clone() } else { Some(item.to_owned()) })
+            .filter_map(|item| {
+                if item == tool {
+                    new.clone()
+                } else {
+                    Some(item.to_owned())
+                }
+            })
             .collect();
         Some(json::with_items(tools, &all))
     };
@@ -81,19 +102,43 @@ fn advisor(catalog: &Catalog, executor: &str, tools: &str) -> Option<Fix> {
             .collect();
         let remedy = match valid.split_first() {
             Some((first, [])) => format!("change the advisor to {first}"),
-            Some((first, others)) => format!("change the advisor to {first} (also valid: {})", others.join(", ")),
+            Some((first, others)) => format!(
+                "change the advisor to {first} (also valid: {})",
+                others.join(", ")
+            ),
             None => "remove the advisor tool".into(),
         };
-        let error = format!("'{advisor}' cannot be used as an advisor when the request model is '{executor}'");
-        let tools = replace(valid.first().map(|model| json::with_field(tool, "model", &json::quote(model))));
-        let mut fix = fix("tools", tools, format!("{advisor} cannot advise {executor}"), error, &remedy);
+        let error = format!(
+            "'{advisor}' cannot be used as an advisor when the request model is '{executor}'"
+        );
+        let tools = replace(
+            valid
+                .first()
+                .map(|model| json::with_field(tool, "model", &json::quote(model))),
+        );
+        let mut fix = fix(
+            "tools",
+            tools,
+            format!("{advisor} cannot advise {executor}"),
+            error,
+            &remedy,
+        );
         fix.finding.problem = Problem::InvalidPair;
         return Some(fix);
     }
-    let (asked, most) =
-        (number(tool, "max_tokens")?, catalog.get(&advisor).and_then(|model| model.max_output).unwrap_or(u32::MAX));
+    let (asked, most) = (
+        number(tool, "max_tokens")?,
+        catalog
+            .get(&advisor)
+            .and_then(|model| model.max_output)
+            .unwrap_or(u32::MAX),
+    );
     let allowed = asked.min(most).max(LEAST_ADVISOR_TOKENS);
-    let tools = replace(Some(json::with_field(tool, "max_tokens", &allowed.to_string())));
+    let tools = replace(Some(json::with_field(
+        tool,
+        "max_tokens",
+        &allowed.to_string(),
+    )));
     (allowed != asked).then(|| {
         fix(
             "tools",
@@ -118,8 +163,11 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
         ));
     }
     let effort: Option<Effort> = typed(field("output_config"), "effort");
-    let without_effort =
-        || field("output_config").map(|config| json::without_field(config, "effort")).filter(|rest| rest != "{}");
+    let without_effort = || {
+        field("output_config")
+            .map(|config| json::without_field(config, "effort"))
+            .filter(|rest| rest != "{}")
+    };
     if let Some(effort) = effort.filter(|effort| !model.efforts.contains(effort)) {
         let error = format!("This model does not support effort level '{effort}'.");
         fixes.push(fix(
@@ -130,7 +178,10 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
             "remove the effort",
         ));
     }
-    let (thinking, kind) = (field("thinking").unwrap_or_default(), typed::<ThinkingType>(field("thinking"), "type"));
+    let (thinking, kind) = (
+        field("thinking").unwrap_or_default(),
+        typed::<ThinkingType>(field("thinking"), "type"),
+    );
     match kind {
         Some(kind) if !model.thinking.contains(&kind) => {
             let error = format!("\"thinking.type.{kind}\" is not supported for this model.");
@@ -168,7 +219,9 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
                 ));
             }
             if let Some(effort) = effort.filter(|_| model.thinking_off(effort).is_none()) {
-                let error = format!("effort {effort} is not supported when thinking is disabled on this model");
+                let error = format!(
+                    "effort {effort} is not supported when thinking is disabled on this model"
+                );
                 fixes.push(fix(
                     "output_config",
                     without_effort(),
@@ -180,10 +233,11 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
         }
         _ => {}
     }
-    let is_forced =
-        typed::<String>(field("tool_choice"), "type").is_some_and(|choice| choice == "tool" || choice == "any");
+    let is_forced = typed::<String>(field("tool_choice"), "type")
+        .is_some_and(|choice| choice == "tool" || choice == "any");
     if is_forced && (!model.forced_tool || kind == Some(ThinkingType::Enabled)) {
-        let error = "tool_choice: type \"tool\" and \"any\" are not supported for this model.".into();
+        let error =
+            "tool_choice: type \"tool\" and \"any\" are not supported for this model.".into();
         fixes.push(fix(
             "tool_choice",
             None,
@@ -193,10 +247,13 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
         ));
     }
     // Sampling went out with budgeted thinking.
-    for parameter in
-        ["temperature", "top_p", "top_k"].into_iter().filter(|_| !model.thinking.contains(&ThinkingType::Enabled))
+    for parameter in ["temperature", "top_p", "top_k"]
+        .into_iter()
+        .filter(|_| !model.thinking.contains(&ThinkingType::Enabled))
     {
-        if field(parameter).is_some_and(|value| parameter != "temperature" || value.parse() != Ok(1.0)) {
+        if field(parameter)
+            .is_some_and(|value| parameter != "temperature" || value.parse() != Ok(1.0))
+        {
             fixes.push(fix(
                 parameter,
                 None,
@@ -213,30 +270,51 @@ fn for_model<'a>(model: &Model, field: &impl Fn(&'static str) -> Option<&'a str>
 pub fn breakpoints(body: &str) -> Option<Finding> {
     let body: Value = serde_json::from_str(body).ok()?;
     let list = |value: &'_ Value| {
-        value.as_array().into_iter().flatten().map(|item| item["cache_control"].clone()).collect::<Vec<_>>()
+        value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|item| item["cache_control"].clone())
+            .collect::<Vec<_>>()
     };
-    let in_messages = body["messages"].as_array().into_iter().flatten().flat_map(|message| list(&message["content"]));
+    let in_messages = body["messages"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .flat_map(|message| list(&message["content"]));
     let all = list(&body["tools"])
         .into_iter()
         .chain(list(&body["system"]))
         .chain(in_messages)
         .chain([body["cache_control"].clone()]);
-    let lasts_an_hour: Vec<_> = all.filter(Value::is_object).map(|control| control["ttl"] == "1h").collect();
+    let lasts_an_hour: Vec<_> = all
+        .filter(Value::is_object)
+        .map(|control| control["ttl"] == "1h")
+        .collect();
     let (cause, error) = if lasts_an_hour.len() > 4 {
         (
             "there are more than four cache breakpoints",
-            format!("A maximum of 4 blocks with cache_control may be provided. Found {}.", lasts_an_hour.len()),
+            format!(
+                "A maximum of 4 blocks with cache_control may be provided. Found {}.",
+                lasts_an_hour.len()
+            ),
         )
     } else if lasts_an_hour.windows(2).any(|pair| pair == [false, true]) {
         (
             "a one-hour cache breakpoint follows a five-minute one",
-            "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block".into(),
+            "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block"
+                .into(),
         )
     } else {
         return None;
     };
     Some(Finding {
         path: Some("cache_control".into()),
-        ..Finding::new(Problem::InvalidSetting, cause, error, "remove the breakpoints inside messages")
+        ..Finding::new(
+            Problem::InvalidSetting,
+            cause,
+            error,
+            "remove the breakpoints inside messages",
+        )
     })
 }

@@ -9,8 +9,8 @@ use super::output::{Output, complain};
 use super::{Context, FAILED, UNUSABLE, export};
 use crate::check::{self, Finding};
 use crate::model::json;
-use crate::render::{Ink, Line, figures};
-use crate::report::{self, plain};
+use crate::present::{self, plain};
+use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::{decoded, is_standard_input};
 
 const VALID: &str = "structurally valid";
@@ -38,9 +38,12 @@ pub struct Arguments {
 
 fn finding_lines(file: &Path, findings: &[Finding], width: usize) -> Vec<Line> {
     let lines = |finding: &Finding| {
-        report::findings::lines(
+        present::findings::lines(
             finding,
-            Line::new(format!("{}:{}: ", file.display(), finding.line), Ink::Text.bold()),
+            Line::new(
+                format!("{}:{}: ", file.display(), finding.line),
+                ThemeColor::Text.bold(),
+            ),
             width,
         )
     };
@@ -48,7 +51,11 @@ fn finding_lines(file: &Path, findings: &[Finding], width: usize) -> Vec<Line> {
 }
 
 fn finding_json(file: &Path, finding: &Finding) -> String {
-    json::with_field(&json::encode(finding), "file", &json::quote(&file.to_string_lossy()))
+    json::with_field(
+        &json::encode(finding),
+        "file",
+        &json::quote(&file.to_string_lossy()),
+    )
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
@@ -56,21 +63,31 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     // In a pipe each text stays on one line, for grep.
     let width = if out.is_terminal { out.width } else { 1 << 20 };
     if let Some(copy) = &arguments.repair {
-        ensure!(arguments.files.len() == 1, "--repair takes one file at a time");
-        return repair(context, &arguments.files[0], copy, (!arguments.json).then_some(width), &mut out);
+        ensure!(
+            arguments.files.len() == 1,
+            "--repair takes one file at a time"
+        );
+        return repair(
+            context,
+            &arguments.files[0],
+            copy,
+            (!arguments.json).then_some(width),
+            &mut out,
+        );
     }
     let (mut status, mut all) = (0, Vec::new());
     for file in &arguments.files {
-        let Ok(transcript) = export::load(file).map_err(|error| complain(format!("{error:#}"))) else {
+        let Ok(transcript) = export::load(file).map_err(|error| complain(format!("{error:#}")))
+        else {
             status = UNUSABLE;
             continue;
         };
         let findings = check::findings(&context.resources.catalog, &transcript);
         status = status.max(if findings.is_empty() { 0 } else { FAILED });
         let verdict = if findings.is_empty() {
-            Line::new(VALID, Ink::Good)
+            Line::new(VALID, ThemeColor::Good)
         } else {
-            Line::new(figures::count(findings.len(), "finding"), Ink::Error)
+            Line::new(figures::count(findings.len(), "finding"), ThemeColor::Error)
         };
         match arguments.json {
             true => all.extend(findings.iter().map(|finding| finding_json(file, finding))),
@@ -88,7 +105,13 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 }
 
 /// With no width, prints JSON.
-fn repair(context: &Context, file: &Path, copy: &Path, width: Option<usize>, out: &mut Output) -> Result<u8> {
+fn repair(
+    context: &Context,
+    file: &Path,
+    copy: &Path,
+    width: Option<usize>,
+    out: &mut Output,
+) -> Result<u8> {
     ensure!(
         copy.symlink_metadata().is_err(),
         "{} exists, and is never overwritten; choose another name",
@@ -101,27 +124,51 @@ fn repair(context: &Context, file: &Path, copy: &Path, width: Option<usize>, out
             Box::new(std::fs::File::open(file)?)
         }))
     };
-    let repaired =
-        read().map_err(Into::into).and_then(|text| anyhow::Ok(check::repair(&context.resources.catalog, &text)?));
+    let repaired = read()
+        .map_err(Into::into)
+        .and_then(|text| anyhow::Ok(check::repair(&context.resources.catalog, &text)?));
     let repaired = repaired.with_context(|| file.display().to_string())?;
     let written = crate::platform::write_new(copy, |out| out.write_all(repaired.text.as_bytes()));
     written.with_context(|| format!("cannot write {}", copy.display()))?;
-    let status = if repaired.remaining.is_empty() { 0 } else { FAILED };
+    let status = if repaired.remaining.is_empty() {
+        0
+    } else {
+        FAILED
+    };
     let Some(width) = width else {
-        let remaining = json::array(repaired.remaining.iter().map(|finding| finding_json(copy, finding)));
-        out.json(&json::object([("changes", json::encode(&repaired.changes)), ("remaining", remaining)]))?;
+        let remaining = json::array(
+            repaired
+                .remaining
+                .iter()
+                .map(|finding| finding_json(copy, finding)),
+        );
+        out.json(&json::object([
+            ("changes", json::encode(&repaired.changes)),
+            ("remaining", remaining),
+        ]))?;
         return Ok(status);
     };
-    out.lines(repaired.changes.iter().map(plain).chain(finding_lines(copy, &repaired.remaining, width)))?;
+    out.lines(repaired.changes.iter().map(plain).chain(finding_lines(
+        copy,
+        &repaired.remaining,
+        width,
+    )))?;
     let verdict = if status == 0 {
         VALID.to_owned()
     } else {
-        format!("{} that no edit can mend", figures::count(repaired.remaining.len(), "finding"))
+        format!(
+            "{} that no edit can mend",
+            figures::count(repaired.remaining.len(), "finding")
+        )
     };
-    out.lines([plain(format!("{}: {}, {verdict}", copy.display(), figures::count(repaired.changes.len(), "change")))])?;
+    out.lines([plain(format!(
+        "{}: {}, {verdict}",
+        copy.display(),
+        figures::count(repaired.changes.len(), "change")
+    ))])?;
     if !repaired.changes.is_empty() {
         let caveat = "Only the API can confirm more. On models that bind thinking to what came before it, an edit makes later thinking stale, and the client must let the API drop it.";
-        out.lines(report::note(caveat, width))?;
+        out.lines(present::note(caveat, width))?;
     }
     Ok(status)
 }

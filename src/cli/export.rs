@@ -32,9 +32,13 @@ pub struct Arguments {
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
-    let formats = <Format as VariantNames>::VARIANTS.iter().zip(<Format as VariantArray>::VARIANTS);
-    PossibleValuesParser::new(formats.map(|(name, format)| PossibleValue::new(name).help(format.description())))
-        .try_map(|name| name.parse::<Format>())
+    let formats = <Format as VariantNames>::VARIANTS
+        .iter()
+        .zip(<Format as VariantArray>::VARIANTS);
+    PossibleValuesParser::new(
+        formats.map(|(name, format)| PossibleValue::new(name).help(format.description())),
+    )
+    .try_map(|name| name.parse::<Format>())
 }
 
 /// Reads a transcript, and says on standard error what in it could not be read.
@@ -42,10 +46,18 @@ pub fn load(file: &Path) -> Result<Transcript> {
     const REPORTED: usize = 10;
     let transcript = Transcript::load(file).with_context(|| file.display().to_string())?;
     let damaged = transcript.conversation.entries().iter().filter(|entry| {
-        matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn)) && !entry.is(Marks::RETRACTED)
+        matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn))
+            && !entry.is(Marks::RETRACTED)
     });
-    for notice in damaged.take(REPORTED).filter_map(|entry| entry.text(&transcript.store).ok()) {
-        complain(format!("{}: {}", file.display(), notice.unwrap_or_default()));
+    for notice in damaged
+        .take(REPORTED)
+        .filter_map(|entry| entry.text(&transcript.store).ok())
+    {
+        complain(format!(
+            "{}: {}",
+            file.display(),
+            notice.unwrap_or_default()
+        ));
     }
     Ok(transcript)
 }
@@ -57,7 +69,14 @@ pub fn to_standard_output(context: &Context, file: &Path, format: Format) -> Res
     Ok(0)
 }
 
-pub fn run(context: &Context, Arguments { file, format, output }: Arguments) -> Result<u8> {
+pub fn run(
+    context: &Context,
+    Arguments {
+        file,
+        format,
+        output,
+    }: Arguments,
+) -> Result<u8> {
     let Some(output) = output.filter(|path| !transcript::is_standard_input(path)) else {
         return to_standard_output(context, &file, format);
     };
@@ -70,7 +89,9 @@ pub fn run(context: &Context, Arguments { file, format, output }: Arguments) -> 
     );
     let write = |out: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
-        Export::new(&context.resources.catalog, &transcript, None).write(format, &mut out).and_then(|()| out.flush())
+        Export::new(&context.resources.catalog, &transcript, None)
+            .write(format, &mut out)
+            .and_then(|()| out.flush())
     };
     let replace = || -> io::Result<()> {
         if target.exists() && !target.is_file() {

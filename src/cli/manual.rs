@@ -6,8 +6,8 @@ use clap::CommandFactory;
 
 use super::Arguments;
 use crate::config::{self, Folders};
-use crate::render::highlight;
-use crate::render::sanitise::inert_line;
+use crate::text::highlight;
+use crate::text::sanitise::inert_line;
 
 pub fn config(folders: &Folders) -> io::Result<()> {
     write!(
@@ -27,7 +27,10 @@ pub fn completions(shell: clap_complete::Shell) -> io::Result<()> {
 
 /// One page, with a section for each subcommand.
 pub fn man() -> io::Result<()> {
-    let (mut command, mut page) = (Arguments::command().disable_help_subcommand(true), Vec::new());
+    let (mut command, mut page) = (
+        Arguments::command().disable_help_subcommand(true),
+        Vec::new(),
+    );
     command.build();
     let main = clap_mangen::Man::new(command.clone());
     for render in [
@@ -39,12 +42,24 @@ pub fn man() -> io::Result<()> {
         render(&main, &mut page)?;
     }
     let literal = |page: &mut Vec<u8>, title: &str, text: String| {
-        let lines: String =
-            text.lines().map(|line| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-"))).collect();
+        let lines: String = text
+            .lines()
+            .map(|line| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-")))
+            .collect();
         write!(page, ".SH \"{}\"\n.nf\n{lines}.fi\n", title.to_uppercase())
     };
-    literal(&mut page, "examples", command.get_after_help().map(ToString::to_string).unwrap_or_default())?;
-    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+    literal(
+        &mut page,
+        "examples",
+        command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
+    )?;
+    for subcommand in command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set())
+    {
         literal(
             &mut page,
             &format!("counsel {}", subcommand.get_name()),

@@ -23,8 +23,8 @@ use clap::{Parser, Subcommand};
 use crate::api::Backend;
 use crate::chat::Connector;
 use crate::chat::resume::{self, Resumed};
-use crate::config::{Config, Folders, Refused, Resources, Setting, Settings};
-use crate::report::models;
+use crate::config::{Config, Folders, Resources, Setting, Settings};
+use crate::present::models;
 use crate::tui::keys::Keymap;
 use flags::Flags;
 use output::Output;
@@ -116,7 +116,9 @@ enum Command {
         json: bool,
     },
     /// Print a config to start from, with its path
-    #[command(after_help = "Example:\n  mkdir -p ~/.config/counsel && counsel config > ~/.config/counsel/config.toml")]
+    #[command(
+        after_help = "Example:\n  mkdir -p ~/.config/counsel && counsel config > ~/.config/counsel/config.toml"
+    )]
     Config,
     /// Print completions for a shell
     #[command(after_help = "Example:\n  counsel completions zsh > ~/.zfunc/_counsel")]
@@ -147,14 +149,24 @@ struct Context {
 impl Context {
     fn new(folders: Folders, flags: Vec<(Setting, String)>) -> Result<Self> {
         let path = folders.config_file();
-        let Config { settings, resources, key_command, keys } = Config::load(folders)?;
-        let keymap = Keymap::new(&keys).map_err(Refused).with_context(|| format!("{}: in [keys]", path.display()))?;
+        let Config {
+            settings,
+            resources,
+            key_command,
+            keys,
+        } = Config::load(folders)?;
+        let keymap = Keymap::new(&keys)
+            .map_err(anyhow::Error::msg)
+            .with_context(|| format!("{}: in [keys]", path.display()))?;
         Ok(Self {
             resources: resources.into(),
             configured: settings,
             flags,
             keymap,
-            connector: Connector { key_command, backend: None },
+            connector: Connector {
+                key_command,
+                backend: None,
+            },
         })
     }
 
@@ -164,7 +176,11 @@ impl Context {
     }
 
     fn settings(&self) -> Result<Settings> {
-        Ok(flags::apply(&self.flags, self.configured.clone(), &self.resources)?)
+        Ok(flags::apply(
+            &self.flags,
+            self.configured.clone(),
+            &self.resources,
+        )?)
     }
 
     /// For a command that has no demo.
@@ -178,17 +194,25 @@ impl Context {
     }
 
     /// A new conversation or a resumed one, with the settings to go on under.
-    fn conversation(&self, resume: Option<Option<PathBuf>>, saves: bool) -> Result<(Resumed, Settings)> {
+    fn conversation(
+        &self,
+        resume: Option<Option<PathBuf>>,
+        saves: bool,
+    ) -> Result<(Resumed, Settings)> {
         let Some(path) = resume else {
             return Ok((
-                Resumed { transcript: resume::new_transcript(&self.resources, saves), note: None },
+                Resumed {
+                    transcript: resume::new_transcript(&self.resources, saves),
+                    note: None,
+                },
                 self.settings()?,
             ));
         };
         let path = path
             .or_else(|| resume::latest_chat(&self.resources))
             .context("there is no chat to resume yet; run `counsel` to start one")?;
-        let resumed = resume::resume(&path, &self.resources, saves).with_context(|| path.display().to_string())?;
+        let resumed = resume::resume(&path, &self.resources, saves)
+            .with_context(|| path.display().to_string())?;
         let settings = flags::apply(
             &self.flags,
             resume::settings_of(&resumed.transcript, &self.configured, &self.resources),
@@ -200,7 +224,9 @@ impl Context {
 
 /// Runs a future on this thread. Work that is still blocked when it ends is not waited for.
 fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(future);
     runtime.shutdown_background();
     Ok(result)
@@ -209,7 +235,9 @@ fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
 pub fn main() -> ExitCode {
     let is_closed_pipe = |error: &anyhow::Error| {
         error.chain().any(|cause| {
-            cause.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+            cause
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
         })
     };
     match run(Arguments::parse()) {
@@ -222,19 +250,35 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { file, conversation, flags, command }: Arguments) -> Result<u8> {
-    let is_for_chat = file.is_some() || conversation.resume.is_some() || !conversation.attach.is_empty();
-    anyhow::ensure!(command.is_none() || !is_for_chat, "put FILE, --resume and --attach after the subcommand");
+fn run(
+    Arguments {
+        file,
+        conversation,
+        flags,
+        command,
+    }: Arguments,
+) -> Result<u8> {
+    let is_for_chat =
+        file.is_some() || conversation.resume.is_some() || !conversation.attach.is_empty();
+    anyhow::ensure!(
+        command.is_none() || !is_for_chat,
+        "put FILE, --resume and --attach after the subcommand"
+    );
     let context = || Context::new(Folders::find()?, flags.0);
     let done = |result: io::Result<()>| Ok(result.map(|()| 0)?);
     match (command, file) {
         (None, None) => screen::run(context()?, Start::Chat(conversation)),
         (None, Some(file)) => screen::run(context()?, Start::View(file)),
-        (Some(Command::Demo { flags }), _) => screen::run(context()?.with_flags(flags.0), Start::Demo),
-        (Some(Command::Open { file, flags }), _) => {
-            screen::run(context()?.with_flags(flags.0), file.map_or(Start::Pick, Start::View))
+        (Some(Command::Demo { flags }), _) => {
+            screen::run(context()?.with_flags(flags.0), Start::Demo)
         }
-        (Some(Command::Replay { file, flags }), _) => screen::run(context()?.with_flags(flags.0), Start::Replay(file)),
+        (Some(Command::Open { file, flags }), _) => screen::run(
+            context()?.with_flags(flags.0),
+            file.map_or(Start::Pick, Start::View),
+        ),
+        (Some(Command::Replay { file, flags }), _) => {
+            screen::run(context()?.with_flags(flags.0), Start::Replay(file))
+        }
         (Some(Command::Ask(arguments)), _) => ask::run(context()?, arguments),
         (Some(Command::Export(arguments)), _) => export::run(&context()?, arguments),
         (Some(Command::Cost(arguments)), _) => cost::run(&context()?, arguments),

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::api::endpoint::variable;
-use crate::render::sanitise::inert_json;
-use crate::render::theme::{Depth, Theme};
-use crate::render::{Ink, Line};
+use crate::text::sanitise::inert_json;
+use crate::text::theme::{Depth, Theme};
+use crate::text::{Line, ThemeColor};
 
 /// The width of tables and notes that go to a pipe.
 const PIPE_WIDTH: usize = 160;
@@ -34,8 +34,10 @@ impl Output {
         let theme = (is_terminal && Depth::of_terminal(variable) != Depth::None)
             .then(|| Theme::built_in("ansi", false))
             .flatten();
-        let columns =
-            is_terminal.then(crossterm::terminal::size).and_then(Result::ok).map(|(columns, _)| usize::from(columns));
+        let columns = is_terminal
+            .then(crossterm::terminal::size)
+            .and_then(Result::ok)
+            .map(|(columns, _)| usize::from(columns));
         Self {
             out: BufWriter::with_capacity(1 << 16, stream),
             theme,
@@ -67,11 +69,13 @@ impl Output {
 
 /// Reports a problem on standard error. If that is closed there is nobody to tell.
 pub fn complain(problem: impl std::fmt::Display) {
-    let _ = Output::errors().lines([Line::new("counsel: ", Ink::Error.bold()).and(problem.to_string(), Ink::Text)]);
+    let _ = Output::errors()
+        .lines([Line::new("counsel: ", ThemeColor::Error.bold())
+            .and(problem.to_string(), ThemeColor::Text)]);
 }
 
 pub fn remark(text: impl AsRef<str>) {
-    let _ = Output::errors().lines([Line::new(text, Ink::Muted)]);
+    let _ = Output::errors().lines([Line::new(text, ThemeColor::Muted)]);
 }
 
 /// A bar on standard error that stays hidden for the first 500 ms.
@@ -79,15 +83,21 @@ pub struct Progress(ProgressBar, Option<Instant>);
 
 impl Progress {
     pub fn new(total: u64, template: &str) -> Self {
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         Self(
-            ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden()).with_style(style),
+            ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
+                .with_style(style),
             io::stderr().is_terminal().then(Instant::now),
         )
     }
 
     pub fn advance(&self, by: u64) {
-        if self.1.is_some_and(|began| began.elapsed() > Duration::from_millis(500)) && self.0.is_hidden() {
+        if self
+            .1
+            .is_some_and(|began| began.elapsed() > Duration::from_millis(500))
+            && self.0.is_hidden()
+        {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.0.inc(by);

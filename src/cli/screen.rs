@@ -11,8 +11,8 @@ use super::output::{complain, remark};
 use super::{Context, Conversation, block_on, export};
 use crate::api::Backend;
 use crate::export::Format;
-use crate::render::sanitise::inert;
 use crate::tap::Batch;
+use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::{self, App, Appearance};
 
@@ -22,7 +22,11 @@ pub enum Start {
     View(PathBuf),
     Replay(PathBuf),
     Pick,
-    Tap { url: String, upstream: String, traffic: UnboundedReceiver<Batch> },
+    Tap {
+        url: String,
+        upstream: String,
+        traffic: UnboundedReceiver<Batch>,
+    },
 }
 
 pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
@@ -38,7 +42,9 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
             return export::to_standard_output(&context, file, Format::Markdown);
         }
         Start::Chat(_) if is_piped => {
-            bail!("chat needs a terminal. For piped text use `counsel ask`, and for a piped transcript `counsel -`")
+            bail!(
+                "chat needs a terminal. For piped text use `counsel ask`, and for a piped transcript `counsel -`"
+            )
         }
         _ => ensure!(
             io::stdout().is_terminal(),
@@ -56,11 +62,19 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
         }
         _ => None,
     };
-    let settings = chat.as_ref().map_or_else(|| context.settings(), |(_, settings)| Ok(settings.clone()))?;
+    let settings = chat
+        .as_ref()
+        .map_or_else(|| context.settings(), |(_, settings)| Ok(settings.clone()))?;
     let mut appearance = Appearance::detect(&settings.theme);
     appearance.choose(&settings.theme, &context.resources.folders.themes())?;
-    let mut app =
-        App::new(context.resources, settings, context.keymap, appearance, context.connector, SystemTime::now().into());
+    let mut app = App::new(
+        context.resources,
+        settings,
+        context.keymap,
+        appearance,
+        context.connector,
+        SystemTime::now().into(),
+    );
     if let Some((resumed, settings)) = chat {
         let is_new = resumed.transcript.conversation.turns().is_empty();
         app.resume_chat(resumed, Some(settings))?;
@@ -75,7 +89,11 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
         Start::View(file) => app.view(&file, false)?,
         Start::Replay(file) => app.view(&file, true)?,
         Start::Pick => app.browse(),
-        Start::Tap { url, upstream, traffic } => {
+        Start::Tap {
+            url,
+            upstream,
+            traffic,
+        } => {
             app.watch_tap(url, upstream);
             batches = Some(traffic);
         }
@@ -92,10 +110,21 @@ fn take_leave(app: &mut App) {
     app.save_journal();
     app.session.catch_up();
     if let Some(draft) = app.unsaved_draft() {
-        let _ = io::Write::write_all(&mut io::stderr(), format!("Not sent:\n{}\n", inert(&draft)).as_bytes());
+        let _ = io::Write::write_all(
+            &mut io::stderr(),
+            format!("Not sent:\n{}\n", inert(&draft)).as_bytes(),
+        );
     }
-    match (app.session.transcript.flush(), app.session.transcript.journal().filter(|journal| journal.exists())) {
-        (Err(error), _) => complain(format!("the end of this conversation could not be saved: {error}")),
+    match (
+        app.session.transcript.flush(),
+        app.session
+            .transcript
+            .journal()
+            .filter(|journal| journal.exists()),
+    ) {
+        (Err(error), _) => complain(format!(
+            "the end of this conversation could not be saved: {error}"
+        )),
         (_, Some(journal)) => remark(format!(
             "{} · saved in {} · `counsel --resume` goes on with it",
             app.session.ledger.total().headline(),

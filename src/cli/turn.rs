@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
-use crate::chat::{Chat, Driver, Outcome, Session};
+use crate::chat::{Chat, Driver, Outcome};
 use crate::model::{EntryId, Kind, Notice, TurnId, json};
-use crate::render::view;
+use crate::present::view;
+use crate::session::Session;
 
 /// `watch` sees each step, and returns false to cancel. So does the end of `interrupted`.
 pub async fn finish(
@@ -21,7 +22,10 @@ pub async fn finish(
             _ = &mut interrupted => None,
         };
         let is_interrupted = signal.is_none();
-        signal.into_iter().chain(driver.drain()).for_each(|signal| chat.hear(session, signal));
+        signal
+            .into_iter()
+            .chain(driver.drain())
+            .for_each(|signal| chat.hear(session, signal));
         // A failure here is reported once, at the end.
         let _ = session.transcript.flush();
         if !watch(chat, session) || is_interrupted {
@@ -29,17 +33,24 @@ pub async fn finish(
         }
     }
     session.catch_up();
-    chat.take_finished().pop().map_or(Outcome::Failed, |finished| finished.outcome)
+    chat.take_finished()
+        .pop()
+        .map_or(Outcome::Failed, |finished| finished.outcome)
 }
 
 /// Why a turn did not end well.
 pub fn failure(session: &Session, turn: TurnId) -> Option<String> {
     let conversation = session.conversation();
     let says_why = |&&entry: &&EntryId| {
-        matches!(conversation[entry].kind(), Kind::Notice(Notice::Outcome | Notice::Error | Notice::Warning))
+        matches!(
+            conversation[entry].kind(),
+            Kind::Notice(Notice::Outcome | Notice::Error | Notice::Warning)
+        )
     };
     let notice = *conversation[turn].entries.iter().rfind(says_why)?;
-    view::describe(conversation, &session.transcript.store, notice).source_text().map(String::from)
+    view::describe(conversation, &session.transcript.store, notice)
+        .source_text()
+        .map(String::from)
 }
 
 pub fn journal_json(session: &Session) -> String {

@@ -16,13 +16,22 @@ impl Folders {
     pub fn find() -> Result<Self, etcetera::HomeDirError> {
         let base = etcetera::choose_base_strategy()?;
         let claude_code = match std::env::var("CLAUDE_CONFIG_DIR") {
-            Ok(folders) if !folders.is_empty() => folders.split(',').map(|folder| folder.trim().into()).collect(),
-            _ => vec![base.home_dir().join(".claude"), base.config_dir().join("claude")],
+            Ok(folders) if !folders.is_empty() => folders
+                .split(',')
+                .map(|folder| folder.trim().into())
+                .collect(),
+            _ => vec![
+                base.home_dir().join(".claude"),
+                base.config_dir().join("claude"),
+            ],
         };
         Ok(Self {
             config: base.config_dir().join("counsel"),
             conversations: base.data_dir().join("counsel").join("conversations"),
-            claude_code: claude_code.into_iter().map(|folder: PathBuf| folder.join("projects")).collect(),
+            claude_code: claude_code
+                .into_iter()
+                .map(|folder: PathBuf| folder.join("projects"))
+                .collect(),
         })
     }
 
@@ -45,5 +54,7 @@ impl Folders {
 }
 
 pub fn expand_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+    path.strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }

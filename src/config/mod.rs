@@ -12,7 +12,9 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 pub use folders::{Folders, expand_home};
-pub use settings::{Advisor, BuiltInTool, Clipboard, Guidance, LEAST_ADVISOR_TOKENS, Refused, Setting, Settings};
+pub use settings::{
+    Advisor, BuiltInTool, Clipboard, Guidance, LEAST_ADVISOR_TOKENS, Setting, Settings,
+};
 
 use crate::catalog::Catalog;
 
@@ -67,11 +69,16 @@ impl TryFrom<Words> for Command {
 
     fn try_from(words: Words) -> Result<Self, Self::Error> {
         let words = match words {
-            Words::One(line) => shlex::split(&line).ok_or("a quote in the command is not closed")?,
+            Words::One(line) => {
+                shlex::split(&line).ok_or("a quote in the command is not closed")?
+            }
             Words::Many(words) => words,
         };
         let (program, arguments) = words.split_first().ok_or("the command is empty")?;
-        Ok(Self { program: expand_home(program), arguments: arguments.to_vec() })
+        Ok(Self {
+            program: expand_home(program),
+            arguments: arguments.to_vec(),
+        })
     }
 }
 
@@ -84,7 +91,11 @@ pub struct BadConfig {
 
 impl Resources {
     pub fn tool_names(&self) -> Vec<String> {
-        BuiltInTool::VARIANTS.iter().map(ToString::to_string).chain(self.tools.keys().cloned()).collect()
+        BuiltInTool::VARIANTS
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.tools.keys().cloned())
+            .collect()
     }
 }
 
@@ -96,7 +107,11 @@ impl UserTool {
             Some(table) => serde_json::to_value(table),
         };
         let schema = schema.map_err(|error| error.to_string())?;
-        if schema["type"] == "object" { Ok(schema) } else { Err("its `type` must be \"object\"".into()) }
+        if schema["type"] == "object" {
+            Ok(schema)
+        } else {
+            Err("its `type` must be \"object\"".into())
+        }
     }
 }
 
@@ -113,11 +128,14 @@ impl Config {
     pub fn parse(text: &str, folders: Folders) -> Result<Self, String> {
         let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
             // The error's own display quotes the line, which may hold a key that was put there by mistake.
-            let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
+            let line = error
+                .span()
+                .map_or(1, |span| text[..span.start].split('\n').count());
             format!("line {line}: {}", error.message())
         })?;
         let seconds = |value: Option<f64>, default| {
-            Duration::try_from_secs_f64(value.unwrap_or(default)).map_err(|_| "a time-out is a number of seconds")
+            Duration::try_from_secs_f64(value.unwrap_or(default))
+                .map_err(|_| "a time-out is a number of seconds")
         };
         let resources = Resources {
             catalog: Catalog::with_overrides(take(&mut table, "models")?.unwrap_or_default())
@@ -128,12 +146,17 @@ impl Config {
             folders,
         };
         for (name, tool) in &resources.tools {
-            let is_legal =
-                (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+            let is_legal = (1..=64).contains(&name.len())
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
             if !is_legal || name == "advisor" || name.parse::<BuiltInTool>().is_ok() {
-                return Err(format!("[tools.{name}] needs a name of its own, made of letters, digits, `_` and `-`"));
+                return Err(format!(
+                    "[tools.{name}] needs a name of its own, made of letters, digits, `_` and `-`"
+                ));
             }
-            tool.input_schema().map_err(|problem| format!("in the schema of [tools.{name}]: {problem}"))?;
+            tool.input_schema()
+                .map_err(|problem| format!("in the schema of [tools.{name}]: {problem}"))?;
         }
         let keys: BTreeMap<String, Words> = take(&mut table, "keys")?.unwrap_or_default();
         let keys = keys.into_iter().map(|(action, keys)| match keys {
@@ -142,23 +165,46 @@ impl Config {
         });
         let (key_command, mut settings) = (take(&mut table, "key-command")?, Settings::default());
         for (key, value) in table {
-            let setting = key.parse().map_err(|_| format!("unknown key `{key}`; `counsel config` lists the keys"))?;
+            let setting = key
+                .parse()
+                .map_err(|_| format!("unknown key `{key}`; `counsel config` lists the keys"))?;
             let mut value = as_typed(&value);
-            if let Some(file) = value.strip_prefix('@').filter(|_| setting == Setting::System) {
-                value = format!("@{}", resources.folders.config.join(expand_home(file)).display());
+            if let Some(file) = value
+                .strip_prefix('@')
+                .filter(|_| setting == Setting::System)
+            {
+                value = format!(
+                    "@{}",
+                    resources.folders.config.join(expand_home(file)).display()
+                );
             }
-            settings.enter(setting, &value, &resources).map_err(|refused| refused.0)?;
+            settings
+                .enter(setting, &value, &resources)
+                .map_err(|refused| refused.to_string())?;
         }
-        Ok(Self { settings, resources, key_command, keys: keys.collect() })
+        Ok(Self {
+            settings,
+            resources,
+            key_command,
+            keys: keys.collect(),
+        })
     }
 }
 
-fn take<T: for<'a> Deserialize<'a>>(table: &mut toml::Table, key: &str) -> Result<Option<T>, String> {
+fn take<T: for<'a> Deserialize<'a>>(
+    table: &mut toml::Table,
+    key: &str,
+) -> Result<Option<T>, String> {
     table
         .remove(key)
         .map(T::deserialize)
         .transpose()
-        .map_err(|error| format!("in `{key}`: {}", error.to_string().trim().replace('\n', " ")))
+        .map_err(|error| {
+            format!(
+                "in `{key}`: {}",
+                error.to_string().trim().replace('\n', " ")
+            )
+        })
 }
 
 fn as_typed(value: &toml::Value) -> String {
@@ -174,7 +220,10 @@ fn as_typed(value: &toml::Value) -> String {
 pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n")),
-        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 or UTF-16 text; save it as UTF-8")),
+        _ => Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it is not UTF-8 or UTF-16 text; save it as UTF-8",
+        )),
     }
 }
 
@@ -187,5 +236,9 @@ pub fn read_bounded(source: impl io::Read) -> io::Result<Vec<u8>> {
     const LIMIT: u64 = 128 << 20;
     let mut bytes = Vec::new();
     io::Read::read_to_end(&mut source.take(LIMIT), &mut bytes)?;
-    if bytes.len() as u64 == LIMIT { Err(io::Error::other("it is larger than the limit of 128 MB")) } else { Ok(bytes) }
+    if bytes.len() as u64 == LIMIT {
+        Err(io::Error::other("it is larger than the limit of 128 MB"))
+    } else {
+        Ok(bytes)
+    }
 }

@@ -7,6 +7,8 @@ use std::str::FromStr;
 use rust_decimal::Decimal;
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use anyhow::anyhow;
+
 use super::Resources;
 use crate::catalog::{Caching, Catalog, Effort, Pairing, Thinking};
 
@@ -15,7 +17,9 @@ const DEFAULT_EXECUTOR: &str = "claude-sonnet-5";
 const DEFAULT_ADVISOR: &str = "claude-opus-4-8";
 pub const LEAST_ADVISOR_TOKENS: u32 = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Setting {
     Model,
@@ -46,20 +50,43 @@ impl Setting {
             Self::Advisor => ("MODEL|off", "The model that the executor may consult"),
             Self::AdvisorCache => ("off|5m|1h", "Cache the advisor's prompt between its calls"),
             Self::Cache => ("off|5m|1h", "Cache the executor's prompt between requests"),
-            Self::Effort => ("LEVEL", "How hard the executor works: low, medium, high, xhigh, max or default"),
-            Self::Thinking => ("summarized|omitted|off", "Show the executor's thinking, hide it, or turn it off"),
+            Self::Effort => (
+                "LEVEL",
+                "How hard the executor works: low, medium, high, xhigh, max or default",
+            ),
+            Self::Thinking => (
+                "summarized|omitted|off",
+                "Show the executor's thinking, hide it, or turn it off",
+            ),
             Self::AdvisorMaxUses => ("N|off", "The most advisor calls in one request"),
-            Self::AdvisorMaxTokens => ("N|off", "The most tokens of one piece of advice, from 1024"),
+            Self::AdvisorMaxTokens => {
+                ("N|off", "The most tokens of one piece of advice, from 1024")
+            }
             Self::MaxAdvisorCalls => ("N|off", "The most advisor calls in the conversation"),
-            Self::Budget => ("DOLLARS|off", "Stop before the next request once this much is spent"),
+            Self::Budget => (
+                "DOLLARS|off",
+                "Stop before the next request once this much is spent",
+            ),
             Self::MaxTokens => ("N|default", "The most tokens of one executor answer"),
             Self::MaxSteps => ("N", "The most rounds of tool calls in one turn"),
             Self::System => ("TEXT|@FILE|off", "The system prompt"),
-            Self::Guidance => ("coding,brief|off", "Tell the executor when to consult, and the advisor to be brief"),
-            Self::Tool => ("NAME", "Offer a tool: web-search, web-fetch, code, bash, or one from the config"),
-            Self::Theme => ("NAME", "The colours: auto, dark, light, high-contrast, ansi, or your own"),
+            Self::Guidance => (
+                "coding,brief|off",
+                "Tell the executor when to consult, and the advisor to be brief",
+            ),
+            Self::Tool => (
+                "NAME",
+                "Offer a tool: web-search, web-fetch, code, bash, or one from the config",
+            ),
+            Self::Theme => (
+                "NAME",
+                "The colours: auto, dark, light, high-contrast, ansi, or your own",
+            ),
             Self::Clipboard => ("auto|system|osc52", "How copied text reaches the clipboard"),
-            Self::Mouse => ("on|off", "Use the mouse here, or leave it to the terminal's own selection"),
+            Self::Mouse => (
+                "on|off",
+                "Use the mouse here, or leave it to the terminal's own selection",
+            ),
         }
     }
 
@@ -154,75 +181,118 @@ impl Default for Settings {
     }
 }
 
-/// A value that was refused, with what to give instead.
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refused(pub String);
-
 fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 fn choice<T: FromStr + VariantArray + Display>(value: &str) -> Result<T, String> {
-    value.to_lowercase().parse().map_err(|_| format!("one of {}", join(T::VARIANTS, ", ")))
+    value
+        .to_lowercase()
+        .parse()
+        .map_err(|_| format!("one of {}", join(T::VARIANTS, ", ")))
 }
 
 fn at_least(least: u32, value: &str) -> Result<u32, String> {
-    value.parse().ok().filter(|count| *count >= least).ok_or_else(|| format!("a whole number from {least}"))
+    value
+        .parse()
+        .ok()
+        .filter(|count| *count >= least)
+        .ok_or_else(|| format!("a whole number from {least}"))
 }
 
 impl Settings {
     /// Sets a value as a person typed it, so `system` may name a file.
-    pub fn enter(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<(), Refused> {
-        match value.strip_prefix('@').filter(|_| setting == Setting::System) {
+    pub fn enter(
+        &mut self,
+        setting: Setting,
+        value: &str,
+        resources: &Resources,
+    ) -> anyhow::Result<()> {
+        match value
+            .strip_prefix('@')
+            .filter(|_| setting == Setting::System)
+        {
             Some(path) => {
                 let text = super::read_text(&super::expand_home(path.trim()));
-                let text =
-                    text.map_err(|error| Refused(format!("cannot read the system prompt from {path}: {error}")))?;
+                let text = text.map_err(|error| {
+                    anyhow!("cannot read the system prompt from {path}: {error}")
+                })?;
                 self.set(setting, &text, resources)
             }
             None => self.set(setting, value, resources),
         }
     }
 
-    fn set(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<(), Refused> {
+    fn set(&mut self, setting: Setting, value: &str, resources: &Resources) -> anyhow::Result<()> {
         let wanted = self.parse(setting, value.trim(), resources);
-        wanted.map_err(|expected| Refused(format!("{setting} must be {expected}, not `{value}`")))
+        wanted.map_err(|expected| anyhow!("{setting} must be {expected}, not `{value}`"))
     }
 
-    fn parse(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<(), String> {
+    fn parse(
+        &mut self,
+        setting: Setting,
+        value: &str,
+        resources: &Resources,
+    ) -> Result<(), String> {
         let given = (!matches!(value, "off" | "none" | "default" | "")).then_some(value);
         let count = |least| given.map(|value| at_least(least, value)).transpose();
-        let list = || given.into_iter().flat_map(|value| value.split([',', ' ', '+'])).filter(|item| !item.is_empty());
-        let model = || match given.filter(|name| !name.contains(|c: char| c.is_whitespace() || c.is_control())) {
+        let list = || {
+            given
+                .into_iter()
+                .flat_map(|value| value.split([',', ' ', '+']))
+                .filter(|item| !item.is_empty())
+        };
+        let model = || match given
+            .filter(|name| !name.contains(|c: char| c.is_whitespace() || c.is_control()))
+        {
             Some(name) => Ok(resources.catalog.complete(name)),
             None => Err("a model id (see `counsel models`)".to_owned()),
         };
         match setting {
             Setting::Model => self.model = model()?,
-            Setting::Advisor if matches!(value, "auto" | "default" | "on") => self.advisor = Advisor::Auto,
+            Setting::Advisor if matches!(value, "auto" | "default" | "on") => {
+                self.advisor = Advisor::Auto
+            }
             Setting::Advisor if given.is_none() => self.advisor = Advisor::Off,
             Setting::Advisor => self.advisor = Advisor::Model(model()?),
             Setting::AdvisorCache => self.advisor_cache = choice(value)?,
             Setting::Cache => self.cache = choice(value)?,
             Setting::Effort => self.effort = given.map(choice).transpose()?,
-            Setting::Thinking => self.thinking = (value != "default").then(|| choice(value)).transpose()?,
+            Setting::Thinking => {
+                self.thinking = (value != "default").then(|| choice(value)).transpose()?
+            }
             Setting::AdvisorMaxUses => self.advisor_max_uses = count(1)?,
             Setting::AdvisorMaxTokens => self.advisor_max_tokens = count(LEAST_ADVISOR_TOKENS)?,
             Setting::MaxAdvisorCalls => self.max_advisor_calls = count(0)?,
             Setting::Budget => {
-                let dollars = |text: &str| text.trim_start_matches('$').parse().ok().filter(Decimal::is_sign_positive);
-                self.budget = given.map(|text| dollars(text).ok_or("dollars, such as 2.50")).transpose()?;
+                let dollars = |text: &str| {
+                    text.trim_start_matches('$')
+                        .parse()
+                        .ok()
+                        .filter(Decimal::is_sign_positive)
+                };
+                self.budget = given
+                    .map(|text| dollars(text).ok_or("dollars, such as 2.50"))
+                    .transpose()?;
             }
             Setting::MaxTokens => self.max_tokens = count(1)?,
             Setting::MaxSteps => self.max_steps = at_least(1, value)?,
             Setting::System => self.system = given.map(String::from),
-            Setting::Guidance => self.guidance = sorted(list().map(choice).collect::<Result<_, _>>()?),
+            Setting::Guidance => {
+                self.guidance = sorted(list().map(choice).collect::<Result<_, _>>()?)
+            }
             Setting::Tool => {
                 let known = resources.tool_names();
                 let check = |name: &str| known.iter().find(|known| *known == name).cloned();
                 self.tools = sorted(
-                    list().map(check).collect::<Option<_>>().ok_or_else(|| format!("among {}", known.join(", ")))?,
+                    list()
+                        .map(check)
+                        .collect::<Option<_>>()
+                        .ok_or_else(|| format!("among {}", known.join(", ")))?,
                 );
             }
             Setting::Theme => self.theme = value.to_owned(),
@@ -267,16 +337,30 @@ impl Settings {
 
     /// What a journal keeps of them.
     pub fn saved(&self) -> BTreeMap<String, String> {
-        let kept = Setting::VARIANTS.iter().filter(|setting| setting.shapes_requests());
-        kept.map(|&setting| (setting.to_string(), self.get(setting))).collect()
+        let kept = Setting::VARIANTS
+            .iter()
+            .filter(|setting| setting.shapes_requests());
+        kept.map(|&setting| (setting.to_string(), self.get(setting)))
+            .collect()
     }
 
     /// Takes up a journal's settings. They are only ever values, so a journal cannot make us read a file.
-    pub fn restore(&mut self, saved: &BTreeMap<String, String>, resources: &Resources) -> Vec<Refused> {
-        let known = saved
-            .iter()
-            .filter_map(|(name, value)| Some((name.parse().ok().filter(|s: &Setting| s.shapes_requests())?, value)));
-        known.filter_map(|(setting, value)| self.set(setting, value, resources).err()).collect()
+    pub fn restore(
+        &mut self,
+        saved: &BTreeMap<String, String>,
+        resources: &Resources,
+    ) -> Vec<anyhow::Error> {
+        let known = saved.iter().filter_map(|(name, value)| {
+            Some((
+                name.parse()
+                    .ok()
+                    .filter(|s: &Setting| s.shapes_requests())?,
+                value,
+            ))
+        });
+        known
+            .filter_map(|(setting, value)| self.set(setting, value, resources).err())
+            .collect()
     }
 
     /// The advisor's model id, if there is to be one.
@@ -290,39 +374,57 @@ impl Settings {
             Advisor::Auto => {
                 let mut choices = catalog.advisors_for(&self.model);
                 choices.retain(|model| !model.limited_access);
-                let other = choices.iter().find(|model| !catalog.same_model(&model.name, &self.model));
-                other.or(choices.first()).map(|model| catalog.complete(&model.name))
+                let other = choices
+                    .iter()
+                    .find(|model| !catalog.same_model(&model.name, &self.model));
+                other
+                    .or(choices.first())
+                    .map(|model| catalog.complete(&model.name))
             }
         }
     }
 
     /// Refuses a pair that is known to be invalid.
-    pub fn check_pair(&self, catalog: &Catalog) -> Result<(), Refused> {
-        let Some(advisor) =
-            self.advisor_model(catalog).filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Invalid)
+    pub fn check_pair(&self, catalog: &Catalog) -> anyhow::Result<()> {
+        let Some(advisor) = self
+            .advisor_model(catalog)
+            .filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Invalid)
         else {
             return Ok(());
         };
-        let choices = catalog.advisors_for(&self.model).into_iter().map(|model| model.name.as_str());
+        let choices = catalog
+            .advisors_for(&self.model)
+            .into_iter()
+            .map(|model| model.name.as_str());
         let (advisor, executor) = (catalog.short(&advisor), catalog.short(&self.model));
-        Err(Refused(format!(
+        Err(anyhow!(
             "{advisor} cannot advise {executor}. Valid advisors for it: {}",
             join(choices.chain(["off"]), ", ")
-        )))
+        ))
     }
 
     /// Where a request will differ from these settings, or may not be accepted.
     pub fn notes(&self, catalog: &Catalog) -> Vec<String> {
         let (name, mut notes) = (catalog.short(&self.model), Vec::new());
         let advisor = self.advisor_model(catalog);
-        if let Some(advisor) =
-            advisor.as_ref().filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Unknown)
+        if let Some(advisor) = advisor
+            .as_ref()
+            .filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Unknown)
         {
-            notes.push(format!("{name} with {} is not a documented pair; the API will decide", catalog.short(advisor)));
+            notes.push(format!(
+                "{name} with {} is not a documented pair; the API will decide",
+                catalog.short(advisor)
+            ));
         }
         let Some(model) = catalog.get(&self.model) else {
-            let unenforced = if self.budget.is_some() { " and the budget cannot count it" } else { "" };
-            notes.push(format!("{name} is not in the catalog, so it is unpriced{unenforced}"));
+            let unenforced = if self.budget.is_some() {
+                " and the budget cannot count it"
+            } else {
+                ""
+            };
+            notes.push(format!(
+                "{name} is not in the catalog, so it is unpriced{unenforced}"
+            ));
             return notes;
         };
         if model.retired {
@@ -330,12 +432,22 @@ impl Settings {
         }
         let effort = self.effort.filter(|effort| model.efforts.contains(effort));
         if let (true, Some(wanted), None) = (model.has_known_settings(), self.effort, effort) {
-            notes.push(format!("{name} takes no effort `{wanted}`, so none is sent"));
+            notes.push(format!(
+                "{name} takes no effort `{wanted}`, so none is sent"
+            ));
         }
-        if model.has_known_settings() && self.thinking == Some(Thinking::Off) && model.thinking_off(effort).is_none() {
-            notes.push(format!("{name} cannot turn thinking off here, so it is only hidden"));
+        if model.has_known_settings()
+            && self.thinking == Some(Thinking::Off)
+            && model.thinking_off(effort).is_none()
+        {
+            notes.push(format!(
+                "{name} cannot turn thinking off here, so it is only hidden"
+            ));
         }
-        if let Some(most) = model.max_output.filter(|most| self.max_tokens > Some(*most)) {
+        if let Some(most) = model
+            .max_output
+            .filter(|most| self.max_tokens > Some(*most))
+        {
             notes.push(format!("{name} writes at most {most} tokens"));
         }
         notes

@@ -23,18 +23,30 @@ pub struct Amount {
 }
 
 impl Amount {
-    pub const UNKNOWN: Self = Self { usd: Decimal::ZERO, certainty: Certainty::AtLeast };
+    pub const UNKNOWN: Self = Self {
+        usd: Decimal::ZERO,
+        certainty: Certainty::AtLeast,
+    };
 
     pub fn exact(usd: Decimal) -> Self {
-        Self { usd, certainty: Certainty::Exact }
+        Self {
+            usd,
+            certainty: Certainty::Exact,
+        }
     }
 
     pub fn estimate(usd: Decimal) -> Self {
-        Self { usd, certainty: Certainty::Estimate }
+        Self {
+            usd,
+            certainty: Certainty::Estimate,
+        }
     }
 
     pub fn no_surer_than(self, certainty: Certainty) -> Self {
-        Self { certainty: self.certainty.max(certainty), ..self }
+        Self {
+            certainty: self.certainty.max(certainty),
+            ..self
+        }
     }
 
     pub fn is_unknown(self) -> bool {
@@ -43,7 +55,10 @@ impl Amount {
 
     /// This amount as a fraction of `whole`, for bars and percentages.
     pub fn share_of(self, whole: Self) -> f64 {
-        self.usd.checked_div(whole.usd).and_then(|share| share.to_f64()).unwrap_or(0.0)
+        self.usd
+            .checked_div(whole.usd)
+            .and_then(|share| share.to_f64())
+            .unwrap_or(0.0)
     }
 
     /// Every digit, as a JSON or CSV number.
@@ -56,7 +71,11 @@ impl Add for Amount {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { usd: self.usd + other.usd, ..self }.no_surer_than(other.certainty)
+        Self {
+            usd: self.usd + other.usd,
+            ..self
+        }
+        .no_surer_than(other.certainty)
     }
 }
 
@@ -85,7 +104,9 @@ impl fmt::Display for Amount {
         };
         let usual = if self.usd >= Decimal::TEN { 2 } else { 4 };
         let round = |places| self.usd.round_dp_with_strategy(places, rounding);
-        let places = (usual..=10).find(|&places| !round(places).is_zero()).unwrap_or(usual);
+        let places = (usual..=10)
+            .find(|&places| !round(places).is_zero())
+            .unwrap_or(usual);
         formatter.pad(&format!("{sign}${:.*}", places as usize, round(places)))
     }
 }
@@ -96,7 +117,13 @@ mod tests {
 
     #[test]
     fn figures_say_how_sure_they_are_and_never_hide_a_cost_as_zero() {
-        let show = |usd: &str, certainty| Amount { usd: usd.parse().unwrap(), certainty }.to_string();
+        let show = |usd: &str, certainty| {
+            Amount {
+                usd: usd.parse().unwrap(),
+                certainty,
+            }
+            .to_string()
+        };
         assert_eq!(show("0.01945", Certainty::Exact), "$0.0195");
         assert_eq!(show("12.129", Certainty::Exact), "$12.13");
         assert_eq!(show("0.00369", Certainty::AtLeast), "≥$0.0036");

@@ -7,7 +7,8 @@ use rust_decimal::Decimal;
 use super::{Amount, Certainty, Rates};
 use crate::catalog::Catalog;
 use crate::model::{
-    Cause, Conversation, Entry, Exchange, ExchangeId, Kind, Marks, Pass, PassKind, StopReason, Terms, Tokens, Tool,
+    Cause, Conversation, Entry, Exchange, ExchangeId, Iteration, IterationKind, Kind, Marks,
+    StopReason, Terms, Tokens, Tool,
 };
 
 const BYTES_PER_TOKEN: u64 = 4;
@@ -17,7 +18,7 @@ const TYPICAL_ADVICE: u64 = 1600;
 
 #[derive(Clone, Debug)]
 pub struct Charge {
-    pub kind: PassKind,
+    pub kind: IterationKind,
     pub model: Option<Arc<str>>,
     pub tokens: Tokens,
     /// `None` when the model has no price.
@@ -44,41 +45,80 @@ impl Bill {
     pub fn of(catalog: &Catalog, conversation: &Conversation, id: ExchangeId) -> Self {
         let exchange = &conversation[id];
         let awaited = !exchange.reply.usage_is_final && !exchange.settled;
-        let was_free = exchange
-            .failure()
-            .is_some_and(|failure| matches!(failure.cause, Cause::Rejected | Cause::Unreachable | Cause::Unreadable));
+        let was_free = exchange.failure().is_some_and(|failure| {
+            matches!(
+                failure.cause,
+                Cause::Rejected | Cause::Unreachable | Cause::Unreadable
+            )
+        });
         let may_have_run = exchange.is_response() || (exchange.failure().is_some() && !was_free);
         let in_flight = awaited && exchange.is_open();
-        let mut bill = Self { in_flight, incomplete: awaited && !in_flight && may_have_run, ..Self::default() };
-        let Some(usage) = &exchange.reply.usage else { return bill };
+        let mut bill = Self {
+            in_flight,
+            incomplete: awaited && !in_flight && may_have_run,
+            ..Self::default()
+        };
+        let Some(usage) = &exchange.reply.usage else {
+            return bill;
+        };
         // A gateway may strip the iterations, and with them all that the advisor cost.
-        let is_advice = |block: &Entry| block.kind() == Kind::Result(Tool::Advisor) && !block.is(Marks::FAILED);
-        let advice = exchange.blocks.iter().filter(|&&block| is_advice(&conversation[block])).count();
-        let billed = usage.passes().iter().filter(|pass| pass.kind == PassKind::Advisor).count();
+        let is_advice =
+            |block: &Entry| block.kind() == Kind::Result(Tool::Advisor) && !block.is(Marks::FAILED);
+        let advice = exchange
+            .blocks
+            .iter()
+            .filter(|&&block| is_advice(&conversation[block]))
+            .count();
+        let billed = usage
+            .iterations()
+            .iter()
+            .filter(|pass| pass.kind == IterationKind::Advisor)
+            .count();
         let lacks_advisor = advice > billed && !awaited && !exchange.settled;
         (bill.terms, bill.web_searches) = (usage.terms, usage.web_searches);
         if usage.web_searches > 0 {
             bill.searching = catalog.web_search * Decimal::from(usage.web_searches);
         }
-        let forecast = if in_flight { forecast(conversation, exchange, usage.top_level()) } else { Vec::new() };
-        let passes = if in_flight { &forecast } else { usage.passes() };
-        let fallback = passes.iter().position(|pass| pass.kind == PassKind::Fallback);
+        let forecast = if in_flight {
+            forecast(conversation, exchange, usage.top_level())
+        } else {
+            Vec::new()
+        };
+        let passes = if in_flight {
+            &forecast
+        } else {
+            usage.iterations()
+        };
+        let fallback = passes
+            .iter()
+            .position(|pass| pass.kind == IterationKind::Fallback);
         let refused_outright = exchange.reply.stop == Some(StopReason::Refusal)
-            && exchange.blocks.iter().all(|&block| conversation[block].kind() == Kind::Fallback);
+            && exchange
+                .blocks
+                .iter()
+                .all(|&block| conversation[block].kind() == Kind::Fallback);
         for (index, pass) in passes.iter().enumerate() {
-            let declined = fallback == Some(index + 1) && pass.is_executor() && pass.tokens.output == 0;
-            let waived =
-                (declined || (refused_outright && pass.is_executor())) && exchange.reply.billable_refusal != Some(true);
+            let declined =
+                fallback == Some(index + 1) && pass.is_executor() && pass.tokens.output == 0;
+            let waived = (declined || (refused_outright && pass.is_executor()))
+                && exchange.reply.billable_refusal != Some(true);
             // The advisor's rates are never the executor's, even if its entry fails to name it.
-            let default = if pass.kind == PassKind::Advisor { exchange.advisor.as_ref() } else { exchange.model() };
+            let default = if pass.kind == IterationKind::Advisor {
+                exchange.advisor.as_ref()
+            } else {
+                exchange.model()
+            };
             let model = pass.model.as_ref().or(default);
             let known = model.and_then(|model| catalog.get(model));
-            let rates = known.and_then(|known| Rates::find(catalog, known, pass.kind, pass.tokens, usage.terms));
+            let rates = known
+                .and_then(|known| Rates::find(catalog, known, pass.kind, pass.tokens, usage.terms));
             let amount = match &rates {
                 _ if declined && exchange.reply.billable_refusal.is_none() => Amount::UNKNOWN,
                 _ if waived => Amount::default(),
                 None => Amount::UNKNOWN,
-                Some(rates) if rates.lacks_fast_price => Amount::UNKNOWN + Amount::exact(rates.price(pass.tokens)),
+                Some(rates) if rates.lacks_fast_price => {
+                    Amount::UNKNOWN + Amount::exact(rates.price(pass.tokens))
+                }
                 Some(rates) => Amount::exact(rates.price(pass.tokens)),
             };
             bill.charges.push(Charge {
@@ -108,7 +148,10 @@ impl Bill {
     }
 
     fn sum(&self, advisor: bool) -> Amount {
-        let charges = self.charges.iter().filter(|charge| (charge.kind == PassKind::Advisor) == advisor);
+        let charges = self
+            .charges
+            .iter()
+            .filter(|charge| (charge.kind == IterationKind::Advisor) == advisor);
         charges.map(|charge| charge.amount).sum()
     }
 
@@ -127,29 +170,50 @@ impl Bill {
 }
 
 /// The iterations that a response in flight seems to be made of. Only the first one's input is exact.
-fn forecast(conversation: &Conversation, exchange: &Exchange, start: Tokens) -> Vec<Pass> {
-    let executor = |tokens| Pass { tokens, ..Pass::default() };
-    let cap = exchange.sent().and_then(|sent| sent.setup.advisor_max_tokens).unwrap_or(u64::MAX);
+fn forecast(conversation: &Conversation, exchange: &Exchange, start: Tokens) -> Vec<Iteration> {
+    let executor = |tokens| Iteration {
+        tokens,
+        ..Iteration::default()
+    };
+    let cap = exchange
+        .sent()
+        .and_then(|sent| sent.setup.advisor_max_tokens)
+        .unwrap_or(u64::MAX);
     let (mut passes, mut current, mut written) = (Vec::new(), start, 0);
     for block in exchange.blocks.iter().map(|&block| &conversation[block]) {
         if matches!(block.kind(), Kind::Text | Kind::Thinking | Kind::Call(_)) {
             written += block.size() as u64;
             current.output = current.output.max(written / BYTES_PER_TOKEN);
         }
-        let failed = block.partner.is_some_and(|result| conversation[result].is(Marks::FAILED));
+        let failed = block
+            .partner
+            .is_some_and(|result| conversation[result].is(Marks::FAILED));
         if block.kind() == Kind::Call(Tool::Advisor) && !failed {
             let advice = Tokens {
                 input: current.total() + ADVISOR_PREAMBLE,
                 output: TYPICAL_ADVICE.min(cap),
                 ..Tokens::default()
             };
-            passes.extend([executor(current), Pass { kind: PassKind::Advisor, tokens: advice, ..Pass::default() }]);
+            passes.extend([
+                executor(current),
+                Iteration {
+                    kind: IterationKind::Advisor,
+                    tokens: advice,
+                    ..Iteration::default()
+                },
+            ]);
             if block.partner.is_none() {
                 return passes;
             }
             let cached = current.cache_read + current.written();
-            (current, written) =
-                (Tokens { input: current.total() - cached, cache_read: cached, ..Tokens::default() }, 0);
+            (current, written) = (
+                Tokens {
+                    input: current.total() - cached,
+                    cache_read: cached,
+                    ..Tokens::default()
+                },
+                0,
+            );
         }
     }
     passes.push(executor(current));

@@ -25,13 +25,17 @@ impl Claim {
         let (id, usage) = (exchange.reply.id.as_ref()?, exchange.reply.usage.as_ref()?);
         // A gateway's id may mean nothing. Copies keep their time, so the time tells responses apart.
         let is_trusted = id.starts_with("msg_") && !exchange.shares_id;
-        let when = (!is_trusted).then(|| exchange.started.map_or(exchange.line.into(), |started| started.0));
+        let when = (!is_trusted).then(|| {
+            exchange
+                .started
+                .map_or(exchange.line.into(), |started| started.0)
+        });
         let (is_final, tokens) = exchange.reply.completeness();
         let narrow = |count: u64| count.try_into().unwrap_or(u32::MAX);
         Some(Self {
             identity: Digest::of((id, when)),
             file,
-            first_prompt: narrow(usage.passes().first()?.tokens.prompt()),
+            first_prompt: narrow(usage.iterations().first()?.tokens.prompt()),
             whole_prompt: narrow(usage.top_level().prompt()),
             tokens: narrow(tokens),
             is_final,
@@ -63,9 +67,14 @@ pub struct Distinct(HashMap<Digest, (Claim, u32)>);
 impl Distinct {
     /// `handle` is the caller's own number for this account.
     pub fn admit(&mut self, claim: Claim, handle: u32) -> Verdict {
-        let is_other_response = |(held, holder): &(Claim, u32)| *holder != handle && !held.agrees_with(&claim);
+        let is_other_response =
+            |(held, holder): &(Claim, u32)| *holder != handle && !held.agrees_with(&claim);
         let collides = self.0.get(&claim.identity).is_some_and(is_other_response);
-        match self.0.entry(if collides { Digest::of((claim.identity, claim.first_prompt)) } else { claim.identity }) {
+        match self.0.entry(if collides {
+            Digest::of((claim.identity, claim.first_prompt))
+        } else {
+            claim.identity
+        }) {
             Entry::Vacant(place) => drop(place.insert((claim, handle))),
             Entry::Occupied(mut place) => match *place.get() {
                 (_, holder) if holder == handle => drop(place.insert((claim, handle))),

@@ -21,7 +21,11 @@ struct Share {
 impl Share {
     fn of(amount: Amount) -> Self {
         let is = |certainty| i32::from(amount.certainty == certainty);
-        Self { usd: amount.usd, lower_bounds: is(Certainty::AtLeast), estimates: is(Certainty::Estimate) }
+        Self {
+            usd: amount.usd,
+            lower_bounds: is(Certainty::AtLeast),
+            estimates: is(Certainty::Estimate),
+        }
     }
 
     fn add(&mut self, other: Self, sign: i32) {
@@ -36,7 +40,10 @@ impl Share {
             (_, 1..) => Certainty::AtLeast,
             _ => Certainty::Exact,
         };
-        Amount { usd: self.usd, certainty }
+        Amount {
+            usd: self.usd,
+            certainty,
+        }
     }
 }
 
@@ -53,13 +60,21 @@ pub struct Tally {
 
 impl Tally {
     fn of(bill: &Bill, advisor_calls: usize) -> Self {
-        let unreported = if advisor_calls > 0 { bill.certainty() } else { Certainty::Exact };
+        let unreported = if advisor_calls > 0 {
+            bill.certainty()
+        } else {
+            Certainty::Exact
+        };
         Self {
             executor: Share::of(bill.executor()),
             advisor: Share::of(bill.advisor().no_surer_than(unreported)),
             advisor_calls: advisor_calls as i32,
             incomplete: bill.incomplete.into(),
-            unpriced: bill.charges.iter().filter(|charge| charge.rates.is_none()).count() as i32,
+            unpriced: bill
+                .charges
+                .iter()
+                .filter(|charge| charge.rates.is_none())
+                .count() as i32,
         }
     }
 
@@ -85,7 +100,11 @@ impl Tally {
 
     /// The total in words that never pass an unpriced model off as free.
     pub fn headline(&self) -> String {
-        if self.total().is_unknown() && self.unpriced > 0 { "unpriced".into() } else { self.total().to_string() }
+        if self.total().is_unknown() && self.unpriced > 0 {
+            "unpriced".into()
+        } else {
+            self.total().to_string()
+        }
     }
 }
 
@@ -124,16 +143,21 @@ impl Ledger {
         stale.sort_unstable();
         stale.dedup();
         self.revisions_seen = conversation.revised().len();
-        self.by_exchange.resize_with(conversation.exchanges().len(), Tally::default);
-        self.by_thread.resize_with(conversation.thread_ids().len(), Tally::default);
+        self.by_exchange
+            .resize_with(conversation.exchanges().len(), Tally::default);
+        self.by_thread
+            .resize_with(conversation.thread_ids().len(), Tally::default);
         let damaged = conversation.damaged_lines() as i32;
-        self.total.executor.lower_bounds += damaged - std::mem::replace(&mut self.damage_seen, damaged);
+        self.total.executor.lower_bounds +=
+            damaged - std::mem::replace(&mut self.damage_seen, damaged);
         for id in stale {
             let exchange = &conversation[id];
             let bill = Bill::of(catalog, conversation, id);
             self.in_flight.extend(bill.in_flight.then_some(id));
             let mut tally = Tally::of(&bill, conversation.advisor_calls(id));
-            match Claim::of(exchange, exchange.source.0).map(|claim| self.distinct.admit(claim, id.0)) {
+            match Claim::of(exchange, exchange.source.0)
+                .map(|claim| self.distinct.admit(claim, id.0))
+            {
                 Some(Verdict::Copy) => {
                     self.copies.insert(id);
                     tally = Tally::default();
@@ -175,13 +199,28 @@ impl Ledger {
     }
 
     pub fn thread(&self, thread: ThreadId) -> Tally {
-        self.by_thread.get(thread.index()).copied().unwrap_or_default()
+        self.by_thread
+            .get(thread.index())
+            .copied()
+            .unwrap_or_default()
     }
 
     /// With the sub-agents that the turn started.
     pub fn turn(&self, conversation: &Conversation, turn: TurnId) -> Tally {
-        let own = conversation[turn].exchanges.iter().filter_map(|exchange| self.by_exchange.get(exchange.index()));
-        let calls = if self.by_thread.len() > 1 { &conversation[turn].entries[..] } else { &[] };
-        own.chain(calls.iter().filter_map(|&call| self.by_thread.get(conversation.sub_agent_of(call)?.index()))).sum()
+        let own = conversation[turn]
+            .exchanges
+            .iter()
+            .filter_map(|exchange| self.by_exchange.get(exchange.index()));
+        let calls = if self.by_thread.len() > 1 {
+            &conversation[turn].entries[..]
+        } else {
+            &[]
+        };
+        own.chain(
+            calls
+                .iter()
+                .filter_map(|&call| self.by_thread.get(conversation.sub_agent_of(call)?.index())),
+        )
+        .sum()
     }
 }

@@ -2,12 +2,9 @@
 
 mod amount;
 mod bill;
-pub mod cache;
-mod distinct;
+pub mod distinct;
 mod ledger;
 mod rates;
-pub mod statement;
-pub mod whatif;
 
 pub use amount::{Amount, Certainty};
 pub use bill::{Bill, Charge};

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use crate::catalog::{Catalog, Model, Prices};
-use crate::model::{PassKind, Terms, Tier, Tokens};
+use crate::model::{IterationKind, Terms, Tier, Tokens};
 
 /// The prices that apply to one iteration.
 #[derive(Clone, Debug)]
@@ -16,18 +16,36 @@ pub struct Rates {
 }
 
 impl Rates {
-    pub fn find(catalog: &Catalog, model: &Model, kind: PassKind, tokens: Tokens, terms: Terms) -> Option<Self> {
-        let long = model.long_context.filter(|tier| tokens.prompt() > tier.over);
-        let fast = terms.fast && kind != PassKind::Advisor;
+    pub fn find(
+        catalog: &Catalog,
+        model: &Model,
+        kind: IterationKind,
+        tokens: Tokens,
+        terms: Terms,
+    ) -> Option<Self> {
+        let long = model
+            .long_context
+            .filter(|tier| tokens.prompt() > tier.over);
+        let fast = terms.fast && kind != IterationKind::Advisor;
         let factors = [
             ("long context", long.and_then(|tier| tier.factor)),
             ("fast mode", model.fast.filter(|_| fast)),
             ("US routing", model.us_routing.filter(|_| terms.us_routing)),
-            ("batch", (terms.tier == Tier::Batch).then_some(catalog.batch_factor)),
+            (
+                "batch",
+                (terms.tier == Tier::Batch).then_some(catalog.batch_factor),
+            ),
         ];
-        let factors = factors.into_iter().filter_map(|(reason, factor)| Some((reason, factor?))).collect();
+        let factors = factors
+            .into_iter()
+            .filter_map(|(reason, factor)| Some((reason, factor?)))
+            .collect();
         let list = long.and_then(|tier| tier.prices).or(model.prices)?;
-        Some(Self { list, factors, lacks_fast_price: fast && model.fast.is_none() })
+        Some(Self {
+            list,
+            factors,
+            lacks_fast_price: fast && model.fast.is_none(),
+        })
     }
 
     /// Each kind of token with its count and its list price.
@@ -43,11 +61,16 @@ impl Rates {
 
     pub fn product(&self, count: u64, list_price: Decimal) -> Decimal {
         let millions = Decimal::from_i128_with_scale(count.into(), 6);
-        self.factors.iter().fold(millions * list_price, |usd, (_, factor)| usd.saturating_mul(*factor))
+        self.factors
+            .iter()
+            .fold(millions * list_price, |usd, (_, factor)| {
+                usd.saturating_mul(*factor)
+            })
     }
 
     pub fn price(&self, tokens: Tokens) -> Decimal {
         let used = self.items(tokens).into_iter().filter(|item| item.1 > 0);
-        used.map(|(_, count, list_price)| self.product(count, list_price)).sum()
+        used.map(|(_, count, list_price)| self.product(count, list_price))
+            .sum()
     }
 }

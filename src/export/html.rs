@@ -10,12 +10,12 @@ use strum::VariantArray;
 
 use super::{Export, Part};
 use crate::model::Kind;
-use crate::render::highlight::Highlighter;
-use crate::render::markdown::{OPTIONS, language_of};
-use crate::render::sanitise::inert;
-use crate::render::theme::Theme;
-use crate::render::view::{self, Look, View};
-use crate::render::{Form, Ink, Line, Section};
+use crate::present::view::{self, Look, View};
+use crate::text::highlight::Highlighter;
+use crate::text::markdown::{OPTIONS, language_of};
+use crate::text::sanitise::inert;
+use crate::text::theme::Theme;
+use crate::text::{Form, Line, Section, ThemeColor};
 
 const STYLE: &str = include_str!("../../assets/page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -34,20 +34,29 @@ fn escaped(text: &str) -> String {
 
 fn palette(theme: &str, surfaces: &str) -> String {
     let theme = Theme::built_in(theme, false).unwrap_or_default();
-    let variable = |&ink: &Ink| match theme.colour(ink)? {
+    let variable = |&ink: &ThemeColor| match theme.colour(ink)? {
         anstyle::Color::Rgb(anstyle::RgbColor(red, green, blue)) => {
             Some(format!("--{ink}:#{red:02x}{green:02x}{blue:02x};"))
         }
         _ => None,
     };
-    format!(":root{{{surfaces}{}}}", Ink::VARIANTS.iter().filter_map(variable).collect::<String>())
+    format!(
+        ":root{{{surfaces}{}}}",
+        ThemeColor::VARIANTS
+            .iter()
+            .filter_map(variable)
+            .collect::<String>()
+    )
 }
 
 pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     let (title, total) = (escaped(&export.title()), export.ledger.total());
     let light = palette("light", "--paper:#fff;--body:#1f2329;--shade:#f4f5f8;");
     let dark = palette("dark", "--paper:#16161c;--body:#d8d8d8;--shade:#1f2029;");
-    let inks: String = Ink::VARIANTS.iter().map(|ink| format!(".{ink}{{color:var(--{ink})}}")).collect();
+    let inks: String = ThemeColor::VARIANTS
+        .iter()
+        .map(|ink| format!(".{ink}{{color:var(--{ink})}}"))
+        .collect();
     write!(
         out,
         "<!doctype html>\n<html><head><meta charset=\"utf-8\"><meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\
@@ -57,9 +66,14 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
         escaped(&export.summary()),
         total.advisor().share_of(total.total()) * 100.0,
     )?;
-    let page = Page { export, highlighting_left: HIGHLIGHTED_BYTES.into() };
+    let page = Page {
+        export,
+        highlighting_left: HIGHLIGHTED_BYTES.into(),
+    };
     for (heading, leaf) in export.threads() {
-        heading.iter().try_for_each(|heading| writeln!(out, "<h1>{}</h1>", escaped(heading)))?;
+        heading
+            .iter()
+            .try_for_each(|heading| writeln!(out, "<h1>{}</h1>", escaped(heading)))?;
         export.write_branch(leaf, out, |part, html| page.part(part, html))?;
     }
     writeln!(out, "</main></body></html>")
@@ -74,9 +88,17 @@ impl Page<'_> {
     fn part(&self, part: Part, html: &mut String) {
         let (id, view, facts) = match part {
             Part::Row { id, view, facts } => (id, view, facts),
-            Part::Footer(facts) => return html.extend(["<footer class=\"facts\">", &escaped(&facts), "</footer>\n"]),
+            Part::Footer(facts) => {
+                return html.extend(["<footer class=\"facts\">", &escaped(&facts), "</footer>\n"]);
+            }
         };
-        let View { look, title, subject, failed, .. } = &view;
+        let View {
+            look,
+            title,
+            subject,
+            failed,
+            ..
+        } = &view;
         let class = match look {
             _ if *failed && *look != Look::Advisor => "is-failed",
             Look::Prompt => "is-prompt",
@@ -93,19 +115,37 @@ impl Page<'_> {
             escaped(subject),
             escaped(&facts)
         );
-        let tag = if view.starts_folded() { "details" } else { "section" };
+        let tag = if view.starts_folded() {
+            "details"
+        } else {
+            "section"
+        };
         let _ = match look {
-            _ if view.starts_folded() => write!(html, "<details class=\"{class}\"><summary>{label}</summary>"),
-            Look::Advisor => write!(html, "<section class=\"{class}\"><div class=\"facts\">{label}</div>"),
+            _ if view.starts_folded() => write!(
+                html,
+                "<details class=\"{class}\"><summary>{label}</summary>"
+            ),
+            Look::Advisor => write!(
+                html,
+                "<section class=\"{class}\"><div class=\"facts\">{label}</div>"
+            ),
             _ => write!(html, "<section class=\"{class}\">"),
         };
-        view.sections.iter().for_each(|section| self.section(section, html));
+        view.sections
+            .iter()
+            .for_each(|section| self.section(section, html));
         let transcript = self.export.transcript;
         let may_hold_image = transcript.conversation[id].kind() == Kind::Media
-            || view.sections.last().is_some_and(|last| last.text.starts_with("image: "));
-        let image =
-            may_hold_image.then(|| view::embedded_file(&transcript.conversation, &transcript.store, id)).flatten();
-        if let Some((kind, bytes)) = image.filter(|(kind, _)| matches!(&**kind, "png" | "jpeg" | "gif" | "webp")) {
+            || view
+                .sections
+                .last()
+                .is_some_and(|last| last.text.starts_with("image: "));
+        let image = may_hold_image
+            .then(|| view::embedded_file(&transcript.conversation, &transcript.store, id))
+            .flatten();
+        if let Some((kind, bytes)) =
+            image.filter(|(kind, _)| matches!(&**kind, "png" | "jpeg" | "gif" | "webp"))
+        {
             let _ = write!(
                 html,
                 "<img alt=\"image\" src=\"data:image/{kind};base64,{}\">",
@@ -118,17 +158,30 @@ impl Page<'_> {
     fn section(&self, section: &Section, html: &mut String) {
         match &section.form {
             Form::Markdown | Form::Musing => self.markdown(&section.text, html),
-            Form::Plain(ink) => {
-                html.extend([&format!("<div class=\"plain {ink}\">"), &*escaped(&section.text), "</div>"])
-            }
-            Form::Output(ink) => html.extend([&format!("<pre class=\"{ink}\">"), &*escaped(&section.text), "</pre>"]),
+            Form::Plain(ink) => html.extend([
+                &format!("<div class=\"plain {ink}\">"),
+                &*escaped(&section.text),
+                "</div>",
+            ]),
+            Form::Output(ink) => html.extend([
+                &format!("<pre class=\"{ink}\">"),
+                &*escaped(&section.text),
+                "</pre>",
+            ]),
             Form::Code(language) => self.code(language, &section.text, html),
-            Form::Diff => coloured(section.text.lines().map(|line| section.plain_line(line)), html),
+            Form::Diff => coloured(
+                section.text.lines().map(|line| section.plain_line(line)),
+                html,
+            ),
         }
     }
 
     fn code(&self, language: &str, code: &str, html: &mut String) {
-        if self.highlighting_left.fetch_sub(code.len() as isize, Ordering::Relaxed) < code.len() as isize {
+        if self
+            .highlighting_left
+            .fetch_sub(code.len() as isize, Ordering::Relaxed)
+            < code.len() as isize
+        {
             return html.extend(["<pre>", &escaped(code), "</pre>"]);
         }
         let mut highlighter = Highlighter::new(language);
@@ -137,39 +190,66 @@ impl Page<'_> {
 
     fn markdown(&self, source: &str, html: &mut String) {
         let (source, mut code, mut links) = (inert(source), None, Vec::new());
-        let events = Parser::new_ext(&source, OPTIONS).filter_map(|event| match (event, &mut code) {
-            (Event::Start(Tag::CodeBlock(kind)), code) => {
-                let language = if let CodeBlockKind::Fenced(info) = &kind { language_of(info) } else { "" };
-                *code = Some((language.to_owned(), String::new()));
-                None
-            }
-            (Event::Text(text), Some((_, code))) => {
-                code.push_str(&text);
-                None
-            }
-            (Event::End(TagEnd::CodeBlock), code) => {
-                let ((language, code), mut block) = (code.take()?, String::new());
-                self.code(&language, &code, &mut block);
-                Some(Event::Html(block.into()))
-            }
-            (Event::Html(text) | Event::InlineHtml(text), _) => Some(Event::Text(text)),
-            (Event::Start(Tag::HtmlBlock), _) => Some(Event::Html("<p class=\"plain\">".into())),
-            (Event::End(TagEnd::HtmlBlock), _) => Some(Event::Html("</p>".into())),
-            (Event::SoftBreak, _) => Some(Event::HardBreak),
-            // An image would be fetched as the page opens, so it becomes a link.
-            (
-                Event::Start(
-                    Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
-                ),
-                _,
-            ) => {
-                let is_safe = ["https://", "http://", "mailto:"].iter().any(|scheme| dest_url.starts_with(scheme));
-                links.push(is_safe);
-                is_safe.then_some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
-            }
-            (Event::End(TagEnd::Link | TagEnd::Image), _) => links.pop()?.then_some(Event::End(TagEnd::Link)),
-            (event, _) => Some(event),
-        });
+        let events =
+            Parser::new_ext(&source, OPTIONS).filter_map(|event| match (event, &mut code) {
+                (Event::Start(Tag::CodeBlock(kind)), code) => {
+                    let language = if let CodeBlockKind::Fenced(info) = &kind {
+                        language_of(info)
+                    } else {
+                        ""
+                    };
+                    *code = Some((language.to_owned(), String::new()));
+                    None
+                }
+                (Event::Text(text), Some((_, code))) => {
+                    code.push_str(&text);
+                    None
+                }
+                (Event::End(TagEnd::CodeBlock), code) => {
+                    let ((language, code), mut block) = (code.take()?, String::new());
+                    self.code(&language, &code, &mut block);
+                    Some(Event::Html(block.into()))
+                }
+                (Event::Html(text) | Event::InlineHtml(text), _) => Some(Event::Text(text)),
+                (Event::Start(Tag::HtmlBlock), _) => {
+                    Some(Event::Html("<p class=\"plain\">".into()))
+                }
+                (Event::End(TagEnd::HtmlBlock), _) => Some(Event::Html("</p>".into())),
+                (Event::SoftBreak, _) => Some(Event::HardBreak),
+                // An image would be fetched as the page opens, so it becomes a link.
+                (
+                    Event::Start(
+                        Tag::Link {
+                            link_type,
+                            dest_url,
+                            title,
+                            id,
+                        }
+                        | Tag::Image {
+                            link_type,
+                            dest_url,
+                            title,
+                            id,
+                        },
+                    ),
+                    _,
+                ) => {
+                    let is_safe = ["https://", "http://", "mailto:"]
+                        .iter()
+                        .any(|scheme| dest_url.starts_with(scheme));
+                    links.push(is_safe);
+                    is_safe.then_some(Event::Start(Tag::Link {
+                        link_type,
+                        dest_url,
+                        title,
+                        id,
+                    }))
+                }
+                (Event::End(TagEnd::Link | TagEnd::Image), _) => {
+                    links.pop()?.then_some(Event::End(TagEnd::Link))
+                }
+                (event, _) => Some(event),
+            });
         pulldown_cmark::html::push_html(html, events);
     }
 }
@@ -179,8 +259,9 @@ fn coloured(lines: impl Iterator<Item = Line>, html: &mut String) {
     for line in lines {
         for (text, style) in line.spans() {
             match style.ink {
-                Ink::Text => escape(text, html),
-                ink => write!(html, "<span class=\"{ink}\">{}</span>", escaped(text)).unwrap_or_default(),
+                ThemeColor::Text => escape(text, html),
+                ink => write!(html, "<span class=\"{ink}\">{}</span>", escaped(text))
+                    .unwrap_or_default(),
             }
         }
         html.push('\n');

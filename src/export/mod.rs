@@ -16,11 +16,11 @@ use crate::catalog::Catalog;
 use crate::cost::Ledger;
 use crate::model::history::Target;
 use crate::model::{EntryId, ThreadId, TurnId, json};
-use crate::render::figures;
-use crate::render::rows::{self, Category};
-use crate::render::sanitise::inert_json;
-use crate::render::view::{self, Look, View};
-use crate::report::captions;
+use crate::present::captions;
+use crate::present::rows::{self, Category};
+use crate::present::view::{self, Look, View};
+use crate::text::figures;
+use crate::text::sanitise::inert_json;
 use crate::transcript::Transcript;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
@@ -64,7 +64,11 @@ pub struct Export<'a> {
 
 /// One step through a thread, for the formats that people read.
 enum Part {
-    Row { id: EntryId, view: View, facts: String },
+    Row {
+        id: EntryId,
+        view: View,
+        facts: String,
+    },
     Footer(String),
 }
 
@@ -80,13 +84,19 @@ impl<'a> Export<'a> {
     }
 
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let (conversation, bodies) = (&self.transcript.conversation, self.transcript.store.sequential());
+        let (conversation, bodies) = (
+            &self.transcript.conversation,
+            self.transcript.store.sequential(),
+        );
         match format {
             Format::Responses => write_array(self.responses(), out),
             Format::Messages => {
                 let items = conversation.sendable_history(self.leaf, Target::ANY);
                 let messages = items.chunk_by(|one, next| one.role == next.role);
-                write_array(messages.map(|message| Ok(conversation.messages(message, &bodies)?.concat())), out)
+                write_array(
+                    messages.map(|message| Ok(conversation.messages(message, &bodies)?.concat())),
+                    out,
+                )
             }
             Format::Markdown => markdown::write(self, out),
             Format::Html => html::write(self, out),
@@ -95,21 +105,31 @@ impl<'a> Export<'a> {
     }
 
     pub fn responses(&self) -> impl Iterator<Item = io::Result<String>> {
-        let (conversation, bodies) = (&self.transcript.conversation, self.transcript.store.sequential());
-        let responses =
-            conversation.exchange_ids().filter(|&id| conversation[id].is_response() && !self.ledger.is_copy(id));
+        let (conversation, bodies) = (
+            &self.transcript.conversation,
+            self.transcript.store.sequential(),
+        );
+        let responses = conversation
+            .exchange_ids()
+            .filter(|&id| conversation[id].is_response() && !self.ledger.is_copy(id));
         responses.map(move |id| conversation.response_json(id, &bodies))
     }
 
     fn title(&self) -> String {
-        self.transcript.title().unwrap_or_else(|| "Conversation".into())
+        self.transcript
+            .title()
+            .unwrap_or_else(|| "Conversation".into())
     }
 
     fn summary(&self) -> String {
         let total = self.ledger.total();
         let calls = figures::count(total.advisor_calls, "advisor call");
         let shares = if total.advisor_calls > 0 {
-            format!(": executor {}, advisor {} ({calls})", total.executor(), total.advisor())
+            format!(
+                ": executor {}, advisor {} ({calls})",
+                total.executor(),
+                total.advisor()
+            )
         } else {
             String::new()
         };
@@ -121,14 +141,20 @@ impl<'a> Export<'a> {
         let conversation = &self.transcript.conversation;
         let chosen = self.leaf.map(|leaf| conversation[leaf].thread);
         let heading = |thread: ThreadId| {
-            let kind = if conversation[thread].is_sub_agent { "Sub-agent" } else { "Conversation" };
+            let kind = if conversation[thread].is_sub_agent {
+                "Sub-agent"
+            } else {
+                "Conversation"
+            };
             format!(
                 "{kind}: {} ({})",
                 self.transcript.thread_title(thread).unwrap_or_default(),
                 self.ledger.thread(thread).headline()
             )
         };
-        let others = conversation.thread_ids().filter(|&thread| Some(thread) != chosen);
+        let others = conversation
+            .thread_ids()
+            .filter(|&thread| Some(thread) != chosen);
         std::iter::once((None, self.leaf))
             .chain(others.map(|thread| (Some(heading(thread)), conversation[thread].head)))
             .collect()
@@ -146,7 +172,12 @@ impl<'a> Export<'a> {
         let branch = conversation.branch(leaf);
         let steps: Vec<_> = branch
             .iter()
-            .flat_map(|&(turn, entries)| entries.iter().map(move |&id| (turn, Some(id))).chain([(turn, None)]))
+            .flat_map(|&(turn, entries)| {
+                entries
+                    .iter()
+                    .map(move |&id| (turn, Some(id)))
+                    .chain([(turn, None)])
+            })
             .collect();
         let format_batch = |batch: &[(TurnId, Option<EntryId>)]| {
             let (bodies, mut text) = (self.transcript.store.sequential(), String::new());
@@ -156,10 +187,14 @@ impl<'a> Export<'a> {
                     (!facts.is_empty()).then(|| format(Part::Footer(facts.join(" · ")), &mut text));
                     continue;
                 };
-                if rows::category(conversation, id).is_some_and(|category| category != Category::Bookkeeping) {
+                if rows::category(conversation, id)
+                    .is_some_and(|category| category != Category::Bookkeeping)
+                {
                     let view = view::describe(conversation, &bodies, id);
                     let facts = match view.look {
-                        Look::Advisor => captions::consultation(self.catalog, conversation, id, None).join(" · "),
+                        Look::Advisor => {
+                            captions::consultation(self.catalog, conversation, id, None).join(" · ")
+                        }
                         _ => [
                             view.failed.then_some("failed"),
                             Some(&*view.outcome).filter(|outcome| !outcome.is_empty()),
@@ -176,16 +211,30 @@ impl<'a> Export<'a> {
         };
         steps.chunks(BATCH * 32).try_for_each(|window| {
             let texts: Vec<_> = window.par_chunks(BATCH).map(format_batch).collect();
-            texts.iter().try_for_each(|text| out.write_all(text.as_bytes()))
+            texts
+                .iter()
+                .try_for_each(|text| out.write_all(text.as_bytes()))
         })
     }
 }
 
 /// One item to a line.
-fn write_array(items: impl Iterator<Item = io::Result<String>>, out: &mut dyn Write) -> io::Result<()> {
+fn write_array(
+    items: impl Iterator<Item = io::Result<String>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut separator = "[\n";
     for item in items {
-        write!(out, "{}{}", std::mem::replace(&mut separator, ",\n"), inert_json(&json::one_line(&item?)))?;
+        write!(
+            out,
+            "{}{}",
+            std::mem::replace(&mut separator, ",\n"),
+            inert_json(&json::one_line(&item?))
+        )?;
     }
-    out.write_all(if separator == "[\n" { b"[]\n" } else { b"\n]\n" })
+    out.write_all(if separator == "[\n" {
+        b"[]\n"
+    } else {
+        b"\n]\n"
+    })
 }

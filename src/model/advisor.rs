@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Conversation, EntryId, ExchangeId, Kind, Marks, Pass, PassKind, StopReason, Tool};
+use super::{
+    Conversation, EntryId, ExchangeId, Iteration, IterationKind, Kind, Marks, StopReason, Tool,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -27,7 +29,7 @@ pub struct Consultation<'a> {
     pub wait: Option<Duration>,
     /// The exchange that is billed for it, and which of its passes this is.
     pub billed: Option<(ExchangeId, usize)>,
-    pub pass: Option<&'a Pass>,
+    pub pass: Option<&'a Iteration>,
     /// The exchange that is open while the advisor works.
     pub awaited_in: Option<ExchangeId>,
 }
@@ -35,10 +37,18 @@ pub struct Consultation<'a> {
 impl Conversation {
     /// `entry` is an advisor call, or a result that has none.
     pub fn consultation(&self, entry: EntryId) -> Consultation<'_> {
-        let result = if self[entry].kind() == Kind::Call(Tool::Advisor) { self[entry].partner } else { Some(entry) };
+        let result = if self[entry].kind() == Kind::Call(Tool::Advisor) {
+            self[entry].partner
+        } else {
+            Some(entry)
+        };
         let billed = result.and_then(|result| self.advisor_pass(result));
-        let pass = billed.and_then(|(exchange, index)| self[exchange].reply.usage.as_ref()?.passes().get(index));
-        let offered = self[entry].exchange.and_then(|exchange| self[exchange].advisor.as_ref());
+        let pass = billed.and_then(|(exchange, index)| {
+            self[exchange].reply.usage.as_ref()?.iterations().get(index)
+        });
+        let offered = self[entry]
+            .exchange
+            .and_then(|exchange| self[exchange].advisor.as_ref());
         let latest = self[self[entry].turn].exchanges.last().copied();
         let awaited_in = latest.filter(|&latest| result.is_none() && self[latest].is_open());
         let progress = match result.map(|result| &self[result]) {
@@ -52,40 +62,77 @@ impl Conversation {
         };
         let wait = result.filter(|&result| result != entry).and_then(|result| {
             // A deferred call only starts with the request that gets its result.
-            let resumed = self[result].exchange.filter(|_| self[result].exchange != self[entry].exchange);
+            let resumed = self[result]
+                .exchange
+                .filter(|_| self[result].exchange != self[entry].exchange);
             let resumed = resumed.filter(|&exchange| self[exchange].traffic.is_some());
             let began = resumed.map_or(self[entry].at, |exchange| self[exchange].started);
             Some(self[result].at?.since(began?))
         });
         let model = pass.and_then(|pass| pass.model.as_ref()).or(offered);
-        Consultation { result, progress, model, wait, billed, pass, awaited_in }
+        Consultation {
+            result,
+            progress,
+            model,
+            wait,
+            billed,
+            pass,
+            awaited_in,
+        }
     }
 
     fn is_deferred(&self, call: EntryId) -> bool {
         let turn = &self[self[call].turn];
-        let stop = turn.exchanges.last().and_then(|&latest| self[latest].reply.stop);
-        turn.children.is_empty() && matches!(stop, Some(StopReason::PauseTurn | StopReason::ToolUse))
+        let stop = turn
+            .exchanges
+            .last()
+            .and_then(|&latest| self[latest].reply.stop);
+        turn.children.is_empty()
+            && matches!(stop, Some(StopReason::PauseTurn | StopReason::ToolUse))
     }
 
     /// Usage entries carry no id, so they pair with results by order. A failed call may have none.
     fn advisor_pass(&self, result: EntryId) -> Option<(ExchangeId, usize)> {
         let id = self[result].exchange?;
-        let passes = self[id].reply.usage.as_ref()?.passes().iter().enumerate();
-        let passes: Vec<_> =
-            passes.filter(|(_, pass)| pass.kind == PassKind::Advisor).map(|(index, _)| index).collect();
+        let passes = self[id]
+            .reply
+            .usage
+            .as_ref()?
+            .iterations()
+            .iter()
+            .enumerate();
+        let passes: Vec<_> = passes
+            .filter(|(_, pass)| pass.kind == IterationKind::Advisor)
+            .map(|(index, _)| index)
+            .collect();
         let mut results = self[id].blocks.clone();
         results.retain(|&block| self[block].kind() == Kind::Result(Tool::Advisor));
         if results.len() != passes.len() {
             results.retain(|&result| !self[result].is(Marks::FAILED));
         }
-        Some((id, *passes.get(results.iter().position(|&other| other == result)?)?))
+        Some((
+            id,
+            *passes.get(results.iter().position(|&other| other == result)?)?,
+        ))
     }
 
     /// How many consultations an exchange began. Logs that were cut down may hold only their usage.
     pub fn advisor_calls(&self, id: ExchangeId) -> usize {
-        let count = |kind| self[id].blocks.iter().filter(|&&block| self[block].kind() == kind).count();
-        let passes = self[id].reply.usage.iter().flat_map(|usage| usage.passes());
-        let billed = passes.filter(|pass| pass.kind == PassKind::Advisor).count();
+        let count = |kind| {
+            self[id]
+                .blocks
+                .iter()
+                .filter(|&&block| self[block].kind() == kind)
+                .count()
+        };
+        let passes = self[id]
+            .reply
+            .usage
+            .iter()
+            .flat_map(|usage| usage.iterations());
+        let billed = passes
+            .filter(|pass| pass.kind == IterationKind::Advisor)
+            .count();
         count(Kind::Call(Tool::Advisor)) + billed.saturating_sub(count(Kind::Result(Tool::Advisor)))
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Body, Origin, Scanned, json};
+use super::{Body, Marks, Origin, Scanned, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -90,38 +90,21 @@ pub enum Notice {
 impl Notice {
     /// Whether the notice changes what is sent from then on.
     pub fn shapes_history(self) -> bool {
-        matches!(self, Self::Withdrawn | Self::Summarising | Self::Compacted | Self::CompactedOlder) || self.is_mend()
+        matches!(
+            self,
+            Self::Withdrawn | Self::Summarising | Self::Compacted | Self::CompactedOlder
+        ) || self.is_history_fix()
     }
 
     /// Whether it records what was left out after the API rejected a request.
-    pub fn is_mend(self) -> bool {
-        matches!(self, Self::DroppedAdvice | Self::DroppedThinking | Self::DroppedSpacing | Self::AdviceNeedsTool)
-    }
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Marks: u16 {
-        const EMPTY = 1;
-        /// Empty, or white space alone.
-        const BLANK = 1 << 1;
-        const UNSIGNED = 1 << 2;
-        const FAILED = 1 << 3;
-        const ENCRYPTED = 1 << 4;
-        const TRUNCATED = 1 << 5;
-        /// The block never got its `content_block_stop`.
-        const UNFINISHED = 1 << 6;
-        /// The server took the block back; it is no part of the message.
-        const RETRACTED = 1 << 7;
-        const BAD_INPUT = 1 << 8;
-        const LONE_SURROGATE = 1 << 9;
-        /// A result whose chain of parents misses its call.
-        const ASTRAY = 1 << 10;
-        /// A notice that the program which logged it turns into a message.
-        const IN_HISTORY = 1 << 11;
-        /// A call that starts a sub-agent.
-        const DELEGATES = 1 << 12;
-        const CITED = 1 << 13;
+    pub fn is_history_fix(self) -> bool {
+        matches!(
+            self,
+            Self::DroppedAdvice
+                | Self::DroppedThinking
+                | Self::DroppedSpacing
+                | Self::AdviceNeedsTool
+        )
     }
 }
 
@@ -152,7 +135,11 @@ pub struct Block {
 
 impl Skeleton {
     pub fn bare(kind: Kind) -> Self {
-        Self { kind, marks: Marks::empty(), call: Digest::default() }
+        Self {
+            kind,
+            marks: Marks::empty(),
+            call: Digest::default(),
+        }
     }
 
     /// Reads a block, or a bare string that stands for a text block.
@@ -168,22 +155,33 @@ impl Skeleton {
     pub fn written_by(self, harness: Option<Harness>) -> Self {
         harness
             .filter(|_| self.kind == Kind::Text)
-            .map_or(self, |harness| Self { kind: Kind::Harness(harness), ..self })
+            .map_or(self, |harness| Self {
+                kind: Kind::Harness(harness),
+                ..self
+            })
     }
 
     pub fn harness(&self) -> Option<Harness> {
-        if let Kind::Harness(harness) = self.kind { Some(harness) } else { None }
+        if let Kind::Harness(harness) = self.kind {
+            Some(harness)
+        } else {
+            None
+        }
     }
 
     /// Whether such a block in a user message begins a new turn.
     pub fn opens_turn(&self) -> bool {
-        matches!(self.kind, Kind::Text | Kind::Media | Kind::Harness(Harness::Command))
+        matches!(
+            self.kind,
+            Kind::Text | Kind::Media | Kind::Harness(Harness::Command)
+        )
     }
 }
 
 /// The server also counts the four ASCII separators as white space.
 pub fn is_blank(text: &str) -> bool {
-    text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
+    text.chars()
+        .all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
 }
 
 impl Block {
@@ -194,19 +192,34 @@ impl Block {
     pub fn new(skeleton: Skeleton, block: &str, origin: &Origin) -> Self {
         let line = origin.line_of(block);
         if skeleton.kind == Kind::Notice(Notice::Damage) {
-            let text = format!("a value nests deeper than the limit of {} levels, and was left out", json::MAX_DEPTH);
+            let text = format!(
+                "a value nests deeper than the limit of {} levels, and was left out",
+                json::MAX_DEPTH
+            );
             return Self::notice(Notice::Damage, &text, line);
         }
-        Self { skeleton, body: origin.body(block), line }
+        Self {
+            skeleton,
+            body: origin.body(block),
+            line,
+        }
     }
 
     /// A notice whose body is a record of the file, kept as it is.
     pub fn record(notice: Notice, origin: &Origin, record: &str) -> Self {
-        let kind = Kind::Notice(if json::too_deep(record) { Notice::Damage } else { notice });
+        let kind = Kind::Notice(if json::too_deep(record) {
+            Notice::Damage
+        } else {
+            notice
+        });
         Self::new(Skeleton::bare(kind), record, origin)
     }
 
     pub fn notice(notice: Notice, text: &str, line: u32) -> Self {
-        Self { skeleton: Skeleton::bare(Kind::Notice(notice)), body: json::quote(text).as_str().into(), line }
+        Self {
+            skeleton: Skeleton::bare(Kind::Notice(notice)),
+            body: json::quote(text).as_str().into(),
+            line,
+        }
     }
 }

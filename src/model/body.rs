@@ -48,9 +48,15 @@ impl Body {
         match self {
             Self::Stored(span) if self.size() > len => {
                 // One of four lengths in a row ends between two characters.
-                let mut cuts =
-                    (0..4).map(|shorter| bodies.read(Span { len: len.saturating_sub(shorter) as u32, ..*span }));
-                cuts.find(Result::is_ok).unwrap_or_else(|| bodies.read(*span)).map(Cow::Owned)
+                let mut cuts = (0..4).map(|shorter| {
+                    bodies.read(Span {
+                        len: len.saturating_sub(shorter) as u32,
+                        ..*span
+                    })
+                });
+                cuts.find(Result::is_ok)
+                    .unwrap_or_else(|| bodies.read(*span))
+                    .map(Cow::Owned)
             }
             Self::Stored(_) => self.json(bodies),
             Self::Inline(json) => Ok(json[..json.floor_char_boundary(len)].into()),
@@ -64,7 +70,11 @@ impl Body {
 }
 
 pub fn as_block(json: Cow<'_, str>) -> Cow<'_, str> {
-    if json.starts_with('"') { format!(r#"{{"type":"text","text":{json}}}"#).into() } else { json }
+    if json.starts_with('"') {
+        format!(r#"{{"type":"text","text":{json}}}"#).into()
+    } else {
+        json
+    }
 }
 
 pub fn text_block(text: &str) -> String {
@@ -91,9 +101,11 @@ pub struct Origin<'a> {
 impl Origin<'_> {
     pub fn body(&self, part: &str) -> Body {
         match (self.span, json::range_in(self.text, part)) {
-            (Some(span), Some(range)) => {
-                Body::Stored(Span { offset: span.offset + range.start as u64, len: range.len() as u32, ..span })
-            }
+            (Some(span), Some(range)) => Body::Stored(Span {
+                offset: span.offset + range.start as u64,
+                len: range.len() as u32,
+                ..span
+            }),
             _ => part.into(),
         }
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Bodies, Body, Digest, Exchange, Harness, Kind, Marks, Moment, Partial, RequestKey, Role, Skeleton, SourceId,
-    ThreadKey, TurnKey, as_block, harness, json,
+    Bodies, Body, Digest, Exchange, Harness, Kind, Marks, Partial, RequestKey, Role, Skeleton,
+    SourceId, ThreadKey, Timestamp, TurnKey, as_block, harness, json,
 };
 
 macro_rules! id {
@@ -54,7 +54,7 @@ pub struct Entry {
     pub exchange: Option<ExchangeId>,
     /// A call's result, or a result's call.
     pub partner: Option<EntryId>,
-    pub at: Option<Moment>,
+    pub at: Option<Timestamp>,
     /// The line of the file that it came from, or 0.
     pub line: u32,
     pub content: Content,
@@ -70,7 +70,8 @@ impl Entry {
     }
 
     pub fn is_prompt(&self) -> bool {
-        self.role == Role::User && matches!(self.kind(), Kind::Text | Kind::Harness(Harness::Command))
+        self.role == Role::User
+            && matches!(self.kind(), Kind::Text | Kind::Harness(Harness::Command))
     }
 
     pub fn partial(&self) -> Option<&Partial> {
@@ -180,7 +181,9 @@ impl Conversation {
         (0..self.exchanges.len() as u32).map(ExchangeId)
     }
 
-    pub fn thread_ids(&self) -> impl DoubleEndedIterator<Item = ThreadId> + ExactSizeIterator + use<> {
+    pub fn thread_ids(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = ThreadId> + ExactSizeIterator + use<> {
         (0..self.threads.len() as u32).map(ThreadId)
     }
 
@@ -221,15 +224,30 @@ impl Conversation {
 
     /// The thread to show first. In a capture that is the one with the most traffic, not a side request.
     pub fn main_thread(&self) -> Option<ThreadId> {
-        if self.threads.iter().skip(1).all(|thread| thread.is_sub_agent) {
+        if self
+            .threads
+            .iter()
+            .skip(1)
+            .all(|thread| thread.is_sub_agent)
+        {
             return self.thread_ids().next();
         }
         let mut weight = vec![(0, 0); self.threads.len()];
         for turn in &self.turns {
             let (exchanges, entries) = &mut weight[turn.thread.index()];
-            (*exchanges, *entries) = (*exchanges + turn.exchanges.len(), *entries + turn.entries.len());
+            (*exchanges, *entries) = (
+                *exchanges + turn.exchanges.len(),
+                *entries + turn.entries.len(),
+            );
         }
-        self.thread_ids().rev().max_by_key(|&thread| (!self[thread].is_sub_agent, weight[thread.index()]))
+        self.thread_ids()
+            .rev()
+            .max_by_key(|&thread| (!self[thread].is_sub_agent, weight[thread.index()]))
+    }
+
+    /// The thread that had traffic last, which is the one for a live view to follow.
+    pub fn latest_thread(&self) -> Option<ThreadId> {
+        Some(self[self.exchanges.last()?.turn].thread)
     }
 
     /// The last turn of the main thread's current branch.
@@ -248,7 +266,8 @@ impl Conversation {
         let mut branch: Vec<_> = (self.lineage(leaf))
             .map(|id| {
                 let entries = &self[id].entries[..];
-                let kept = std::mem::replace(&mut cut, self[id].fork).and_then(|cut| entries.get(..cut as usize));
+                let kept = std::mem::replace(&mut cut, self[id].fork)
+                    .and_then(|cut| entries.get(..cut as usize));
                 (id, kept.unwrap_or(entries))
             })
             .collect();
@@ -257,7 +276,10 @@ impl Conversation {
     }
 
     pub fn branch_entries(&self, leaf: Option<TurnId>) -> impl DoubleEndedIterator<Item = EntryId> {
-        self.branch(leaf).into_iter().flat_map(|(_, entries)| entries).copied()
+        self.branch(leaf)
+            .into_iter()
+            .flat_map(|(_, entries)| entries)
+            .copied()
     }
 
     /// The turn and its alternatives, oldest first.
@@ -270,18 +292,31 @@ impl Conversation {
 
     /// The end of the newest branch through `turn`.
     pub fn newest_leaf(&self, turn: TurnId) -> TurnId {
-        std::iter::successors(Some(turn), |&turn| self[turn].children.last().copied()).last().unwrap_or(turn)
+        std::iter::successors(Some(turn), |&turn| self[turn].children.last().copied())
+            .last()
+            .unwrap_or(turn)
     }
 
     pub fn prompt_of(&self, turn: TurnId) -> Option<EntryId> {
-        self[turn].entries.iter().copied().find(|&entry| self[entry].is_prompt())
+        self[turn]
+            .entries
+            .iter()
+            .copied()
+            .find(|&entry| self[entry].is_prompt())
     }
 
     pub fn first_prompt(&self, thread: ThreadId) -> Option<EntryId> {
-        let first_branch = std::iter::successors(self[thread].roots.first(), |&&turn| self[turn].children.first());
-        let mut prompts = first_branch.filter_map(|&turn| self.prompt_of(turn)).take(20).peekable();
+        let first_branch = std::iter::successors(self[thread].roots.first(), |&&turn| {
+            self[turn].children.first()
+        });
+        let mut prompts = first_branch
+            .filter_map(|&turn| self.prompt_of(turn))
+            .take(20)
+            .peekable();
         let first = prompts.peek().copied();
-        prompts.find(|&prompt| self[prompt].kind() == Kind::Text).or(first)
+        prompts
+            .find(|&prompt| self[prompt].kind() == Kind::Text)
+            .or(first)
     }
 
     /// The start of a prompt, on one line. It is asked for on every frame, so a huge prompt is not read whole.
@@ -292,17 +327,39 @@ impl Conversation {
             Content::Arriving(_) => return None,
         };
         let block = match start.len() < self[prompt].size() {
-            true => json::close_cut_off(&as_block(json::close_string(&start).into())).map(Cow::from)?,
+            true => {
+                json::close_cut_off(&as_block(json::close_string(&start).into())).map(Cow::from)?
+            }
             false => as_block(start),
         };
         let text = json::text_field(&block, "text")?;
-        let text = if self[prompt].kind() == Kind::Text { text } else { harness::command_line(&text).into() };
-        Some(text.split_whitespace().take(50).collect::<Vec<_>>().join(" ").chars().take(100).collect())
+        let text = if self[prompt].kind() == Kind::Text {
+            text
+        } else {
+            harness::command_line(&text).into()
+        };
+        Some(
+            text.split_whitespace()
+                .take(50)
+                .collect::<Vec<_>>()
+                .join(" ")
+                .chars()
+                .take(100)
+                .collect(),
+        )
     }
 
     /// The latest exchange on a branch that satisfies `wanted`.
-    pub fn last_exchange(&self, leaf: Option<TurnId>, wanted: impl Fn(&Exchange) -> bool) -> Option<&Exchange> {
-        let exchanges = self.lineage(leaf).flat_map(|turn| self[turn].exchanges.iter().rev());
-        exchanges.map(|&exchange| &self[exchange]).find(|exchange| wanted(exchange))
+    pub fn last_exchange(
+        &self,
+        leaf: Option<TurnId>,
+        wanted: impl Fn(&Exchange) -> bool,
+    ) -> Option<&Exchange> {
+        let exchanges = self
+            .lineage(leaf)
+            .flat_map(|turn| self[turn].exchanges.iter().rev());
+        exchanges
+            .map(|&exchange| &self[exchange])
+            .find(|exchange| wanted(exchange))
     }
 }

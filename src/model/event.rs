@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Body, Digest, Failure, Moment, Provenance, Reply, Role, Sent, SourceId, Span, Usage, WireEvent};
+use super::{
+    Block, Body, Digest, Failure, Provenance, Reply, Role, Sent, SourceId, Span, Timestamp, Usage,
+    WireEvent,
+};
 
 /// Sources number their own threads, turns and requests. The fold gives each a dense id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -19,7 +22,7 @@ pub struct RequestKey(pub u32);
 
 #[derive(Clone, Debug)]
 pub struct Event {
-    pub at: Option<Moment>,
+    pub at: Option<Timestamp>,
     pub change: Change,
 }
 

@@ -8,8 +8,8 @@ use strum::{Display, EnumString};
 
 use super::json::{self, Str};
 use super::{
-    Bodies, Body, Contents, EntryId, Moment, Origin, PassKind, Reported, RequestKey, Sent, SourceId, Span, TurnId,
-    Usage,
+    Bodies, Body, Contents, EntryId, IterationKind, Origin, Reported, RequestKey, Sent, SourceId,
+    Span, Timestamp, TurnId, Usage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -33,7 +33,10 @@ impl StopReason {
     }
 
     pub fn is_ordinary(self) -> bool {
-        matches!(self, Self::EndTurn | Self::StopSequence | Self::ToolUse | Self::PauseTurn | Self::Compaction)
+        matches!(
+            self,
+            Self::EndTurn | Self::StopSequence | Self::ToolUse | Self::PauseTurn | Self::Compaction
+        )
     }
 
     /// The API asks clients not to send such a response back.
@@ -77,12 +80,20 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, status: None, code: None, message: message.into(), retried: false }
+        Self {
+            cause,
+            status: None,
+            code: None,
+            message: message.into(),
+            retried: false,
+        }
     }
 
     pub fn means_too_long(&self) -> bool {
         self.status == Some(413)
-            || ["prompt is too long", "exceeds the available context"].iter().any(|words| self.message.contains(words))
+            || ["prompt is too long", "exceeds the available context"]
+                .iter()
+                .any(|words| self.message.contains(words))
     }
 
     /// Reads an error body. Anything but the API's own shape is cut down to a line of its text.
@@ -91,22 +102,37 @@ impl Failure {
         for _ in 0..3 {
             error = json::field(error, "error").unwrap_or(error);
         }
-        let detail = json::field(error, "details").and_then(|details| json::text_field(details, "error_code"));
-        let code = detail.or_else(|| json::text_field(error, "type")).map(Into::into);
+        let detail = json::field(error, "details")
+            .and_then(|details| json::text_field(details, "error_code"));
+        let code = detail
+            .or_else(|| json::text_field(error, "type"))
+            .map(Into::into);
         let message = json::text_field(error, "message").or_else(|| json::string(error));
-        Self { status, code, ..Self::new(cause, message.map_or_else(|| gist(body), Into::into)) }
+        Self {
+            status,
+            code,
+            ..Self::new(cause, message.map_or_else(|| gist(body), Into::into))
+        }
     }
 }
 
 /// The title of an HTML page, or the start of other text.
 fn gist(body: &str) -> String {
-    let title = body.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
+    let title = body
+        .split_once("<title>")
+        .and_then(|(_, rest)| rest.split_once("</title>"));
     let text = title.map_or(body, |(title, _)| title);
-    let outside_tags = text.split('<').enumerate().map(|(n, part)| match part.split_once('>') {
-        Some((_, after)) if n > 0 => after,
-        _ => part,
-    });
-    let words: Vec<_> = outside_tags.flat_map(str::split_whitespace).take(40).collect();
+    let outside_tags = text
+        .split('<')
+        .enumerate()
+        .map(|(n, part)| match part.split_once('>') {
+            Some((_, after)) if n > 0 => after,
+            _ => part,
+        });
+    let words: Vec<_> = outside_tags
+        .flat_map(str::split_whitespace)
+        .take(40)
+        .collect();
     words.join(" ").chars().take(240).collect()
 }
 
@@ -135,7 +161,12 @@ impl<'a> MessageFields<'a> {
     pub fn read(message: &'a str) -> Self {
         serde_json::from_str(message).unwrap_or_else(|_| {
             let text = |name| json::text_field(message, name).map(Str);
-            Self { id: text("id"), model: text("model"), stop_reason: text("stop_reason"), ..Self::default() }
+            Self {
+                id: text("id"),
+                model: text("model"),
+                stop_reason: text("stop_reason"),
+                ..Self::default()
+            }
         })
     }
 }
@@ -160,35 +191,59 @@ impl Reply {
     pub fn new<'a>(message: &MessageFields<'a>, json: &'a str, origin: &Origin) -> Self {
         let stop = message.stop_reason.as_deref().map(StopReason::read);
         let usage = message.usage.as_ref().map(Usage::from);
-        let fell_back = usage.iter().flat_map(Usage::passes).any(|pass| pass.kind == PassKind::Fallback);
-        let blocks = if fell_back { message.content.blocks(json) } else { Vec::new() };
-        let trigger = blocks.into_iter().find_map(|block| json::field(block.json, "trigger"));
+        let fell_back = usage
+            .iter()
+            .flat_map(Usage::iterations)
+            .any(|pass| pass.kind == IterationKind::Fallback);
+        let blocks = if fell_back {
+            message.content.blocks(json)
+        } else {
+            Vec::new()
+        };
+        let trigger = blocks
+            .into_iter()
+            .find_map(|block| json::field(block.json, "trigger"));
         Self {
             id: message.id.as_deref().map(Arc::from),
             model: message.model.as_deref().map(Arc::from),
             usage,
             usage_is_final: stop.is_some() && message.usage.is_some(),
             stop,
-            billable_refusal: trigger.or(message.stop_details.map(RawValue::get)).and_then(is_billable_refusal),
+            billable_refusal: trigger
+                .or(message.stop_details.map(RawValue::get))
+                .and_then(is_billable_refusal),
             envelope: Some(origin.body(json)),
         }
     }
 
     /// The Message in the envelope. It is empty if there is none, or if it cannot be read.
     pub fn message(&self, bodies: &dyn Bodies) -> String {
-        let envelope = self.envelope.as_ref().and_then(|envelope| envelope.json(bodies).ok()).unwrap_or_default();
-        json::field(&envelope, "message").unwrap_or(&envelope).to_owned()
+        let envelope = self
+            .envelope
+            .as_ref()
+            .and_then(|envelope| envelope.json(bodies).ok())
+            .unwrap_or_default();
+        json::field(&envelope, "message")
+            .unwrap_or(&envelope)
+            .to_owned()
     }
 
     /// Orders two accounts of one response.
     pub fn completeness(&self) -> (bool, u64) {
-        let tokens = self.usage.iter().flat_map(Usage::passes).map(|pass| pass.tokens.total());
+        let tokens = self
+            .usage
+            .iter()
+            .flat_map(Usage::iterations)
+            .map(|pass| pass.tokens.total());
         (self.usage_is_final, tokens.sum())
     }
 }
 
 pub fn is_billable_refusal(details: &str) -> Option<bool> {
-    Some(matches!(&*json::text_field(details, "category")?, "bio" | "frontier_llm" | "reasoning_extraction"))
+    Some(matches!(
+        &*json::text_field(details, "category")?,
+        "bio" | "frontier_llm" | "reasoning_extraction"
+    ))
 }
 
 /// Where a response's stream events are kept.
@@ -211,7 +266,7 @@ pub struct Traffic {
     pub status: Option<u16>,
     pub headers: Option<Body>,
     pub wire: WireLog,
-    pub last_ping: Option<Moment>,
+    pub last_ping: Option<Timestamp>,
     /// Blocks that have started and not stopped, by their index in the stream.
     pub(super) open: Vec<(u32, EntryId)>,
 }
@@ -242,8 +297,8 @@ pub struct Exchange {
     /// A closing summary accounts for whatever usage this response did not report.
     pub settled: bool,
     pub state: State,
-    pub started: Option<Moment>,
-    pub last_heard: Option<Moment>,
+    pub started: Option<Timestamp>,
+    pub last_heard: Option<Timestamp>,
     pub blocks: Vec<EntryId>,
     /// The notice that says how it ended, if it ended badly.
     pub outcome: Option<EntryId>,
@@ -266,7 +321,8 @@ impl Exchange {
 
     /// Whether the API began a Message, as opposed to rejecting the request or never seeing it.
     pub fn is_response(&self) -> bool {
-        self.provenance != Provenance::Remainder && (self.reply.envelope.is_some() || !self.blocks.is_empty())
+        self.provenance != Provenance::Remainder
+            && (self.reply.envelope.is_some() || !self.blocks.is_empty())
     }
 
     pub fn sent(&self) -> Option<&Sent> {
@@ -275,7 +331,10 @@ impl Exchange {
 
     /// The executor: as the response names it, or else as it was asked for.
     pub fn model(&self) -> Option<&Arc<str>> {
-        self.reply.model.as_ref().or_else(|| self.sent()?.setup.model.as_ref())
+        self.reply
+            .model
+            .as_ref()
+            .or_else(|| self.sent()?.setup.model.as_ref())
     }
 
     pub(super) fn traffic(&mut self) -> &mut Traffic {

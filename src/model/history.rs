@@ -1,12 +1,11 @@
 //! What is sent, as opposed to what is shown: the one way from a conversation to `messages`.
 
-use std::borrow::Cow;
 use std::io;
 
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::rules::{self, Item, Source};
+use super::rules::{Item, Source};
 use super::*;
 
 /// The request that the history is for.
@@ -18,7 +17,10 @@ pub struct Target {
 }
 
 impl Target {
-    pub const ANY: Self = Self { has_advisor: true, strict_binding: None };
+    pub const ANY: Self = Self {
+        has_advisor: true,
+        strict_binding: None,
+    };
 }
 
 impl Conversation {
@@ -27,9 +29,14 @@ impl Conversation {
         let mut items: Vec<Item<EntryId>> = Vec::new();
         let (mut last_turn_start, mut summary_at, mut advice_needs_tool) = (0, None, false);
         let mut placed = HashSet::default();
-        let is_advice =
-            |item: &Item<_>| matches!(item.skeleton.kind, Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor));
-        let drop_thinking = |items: &mut Vec<Item<_>>| items.retain(|item| item.skeleton.kind != Kind::Thinking);
+        let is_advice = |item: &Item<_>| {
+            matches!(
+                item.skeleton.kind,
+                Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor)
+            )
+        };
+        let drop_thinking =
+            |items: &mut Vec<Item<_>>| items.retain(|item| item.skeleton.kind != Kind::Thinking);
         for (turn, entries) in self.branch(leaf) {
             let (is_sent, turn_start) = (self.is_sent(turn), items.len());
             let mut reshaped = false;
@@ -43,11 +50,17 @@ impl Conversation {
                         summary_at = Some(0);
                     }
                     Kind::Notice(Notice::DroppedThinking) => drop_thinking(&mut items),
-                    Kind::Notice(Notice::DroppedSpacing) => items.retain(|item| !item.skeleton.is(Marks::BLANK)),
+                    Kind::Notice(Notice::DroppedSpacing) => {
+                        items.retain(|item| !item.skeleton.is(Marks::BLANK))
+                    }
                     Kind::Notice(Notice::DroppedAdvice) => {
-                        let encrypted = items.iter().filter(|item| item.skeleton.is(Marks::ENCRYPTED));
+                        let encrypted = items
+                            .iter()
+                            .filter(|item| item.skeleton.is(Marks::ENCRYPTED));
                         let calls: HashSet<_> = encrypted.map(|item| item.skeleton.call).collect();
-                        items.retain(|item| !(is_advice(item) && calls.contains(&item.skeleton.call)));
+                        items.retain(|item| {
+                            !(is_advice(item) && calls.contains(&item.skeleton.call))
+                        });
                     }
                     Kind::Notice(notice) => {
                         advice_needs_tool |= notice == Notice::AdviceNeedsTool;
@@ -60,7 +73,9 @@ impl Conversation {
                         match entry.exchange {
                             _ if !is_sent => {}
                             // A response is one message, even where a log has tool results between its blocks.
-                            Some(exchange) if placed.insert(exchange) => items.extend(self.response_items(exchange)),
+                            Some(exchange) if placed.insert(exchange) => {
+                                items.extend(self.response_items(exchange))
+                            }
                             None if !entry.is(Marks::UNFINISHED) => items.push(self.item(id)),
                             _ => {}
                         }
@@ -70,7 +85,10 @@ impl Conversation {
                 reshaped = true;
             }
             if reshaped {
-                last_turn_start = items.iter().rposition(|item| self[item.source.handle()].is_prompt()).unwrap_or(0);
+                last_turn_start = items
+                    .iter()
+                    .rposition(|item| self[item.source.handle()].is_prompt())
+                    .unwrap_or(0);
             } else if items.len() > turn_start {
                 last_turn_start = turn_start;
             }
@@ -81,32 +99,27 @@ impl Conversation {
         items
     }
 
-    /// A history that the API accepts. Blocks that break no rule go back exactly as they came.
-    pub fn sendable_history(&self, leaf: Option<TurnId>, target: Target) -> Vec<Item<EntryId>> {
-        let mut items = self.recorded_history(leaf, target);
-        if let Some(binding) = target.strict_binding {
-            let is_stale = |item: &Item<EntryId>| {
-                let sent = self[item.source.handle()].exchange.map(|exchange| self[exchange].sent());
-                sent.is_some_and(|sent| sent.is_none_or(|sent| sent.setup.binding() != binding))
-            };
-            // Leaving a gap is an error too, so everything before the last stale block goes as well.
-            let fresh = items.split_off(items.iter().rposition(is_stale).map_or(0, |stale| stale + 1));
-            items.retain(|item| item.skeleton.kind != Kind::Thinking);
-            items.extend(fresh);
-        }
-        rules::mend(&mut items);
-        items
-    }
-
     fn item(&self, id: EntryId) -> Item<EntryId> {
-        Item { role: self[id].role, skeleton: self[id].skeleton, source: Source::Own(id) }
+        Item {
+            role: self[id].role,
+            skeleton: self[id].skeleton,
+            source: Source::Own(id),
+        }
     }
 
     /// Withdrawn prompts and requests for a summary are left out, and so is a prompt that was refused.
     fn is_sent(&self, turn: TurnId) -> bool {
         let turn = &self[turn];
-        let is_aside = |&id: &EntryId| matches!(self[id].kind(), Kind::Notice(Notice::Withdrawn | Notice::Summarising));
-        let first_stop = turn.exchanges.iter().find_map(|&exchange| self[exchange].reply.stop);
+        let is_aside = |&id: &EntryId| {
+            matches!(
+                self[id].kind(),
+                Kind::Notice(Notice::Withdrawn | Notice::Summarising)
+            )
+        };
+        let first_stop = turn
+            .exchanges
+            .iter()
+            .find_map(|&exchange| self[exchange].reply.stop);
         let was_refused = first_stop == Some(StopReason::Refusal) && !turn.children.is_empty();
         !turn.entries.iter().any(is_aside) && !was_refused
     }
@@ -116,7 +129,11 @@ impl Conversation {
         if exchange.reply.stop.is_some_and(StopReason::discards_output) {
             return Vec::new();
         }
-        let fallback = exchange.blocks.iter().copied().rfind(|&block| self[block].kind() == Kind::Fallback);
+        let fallback = exchange
+            .blocks
+            .iter()
+            .copied()
+            .rfind(|&block| self[block].kind() == Kind::Fallback);
         let is_usable = |&id: &EntryId| match self[id].kind() {
             _ if self[id].is(Marks::RETRACTED) => false,
             Kind::Text => true,
@@ -127,20 +144,19 @@ impl Conversation {
             _ => true,
         };
         let current = |id: EntryId| match self[id].partial() {
-            Some(partial) => Item { skeleton: Skeleton::scan(&partial.to_json()), ..self.item(id) },
+            Some(partial) => Item {
+                skeleton: Skeleton::scan(&partial.to_json()),
+                ..self.item(id)
+            },
             None => self.item(id),
         };
-        exchange.blocks.iter().copied().filter(is_usable).map(current).collect()
-    }
-
-    /// Each message of a history as JSON.
-    pub fn messages(&self, items: &[Item<EntryId>], bodies: &dyn Bodies) -> io::Result<Vec<String>> {
-        let messages = items.chunk_by(|one, next| one.role == next.role).map(|message| {
-            let blocks =
-                message.iter().map(|item| Ok(block_json(item.source, self[item.source.handle()].json(bodies)?)));
-            Ok(message_json(message[0].role, &blocks.collect::<io::Result<Vec<_>>>()?))
-        });
-        messages.collect()
+        exchange
+            .blocks
+            .iter()
+            .copied()
+            .filter(is_usable)
+            .map(current)
+            .collect()
     }
 
     /// A response as the complete Message that a request without streaming would have returned.
@@ -149,18 +165,30 @@ impl Conversation {
             Some(envelope) => envelope.json(bodies)?,
             None => r#"{"type":"message","role":"assistant"}"#.into(),
         };
-        let blocks = self[id].blocks.iter().map(|&block| &self[block]).filter(|block| !block.is(Marks::RETRACTED));
-        let blocks = blocks.map(|block| block.json(bodies)).collect::<io::Result<Vec<_>>>()?;
+        let blocks = self[id]
+            .blocks
+            .iter()
+            .map(|&block| &self[block])
+            .filter(|block| !block.is(Marks::RETRACTED));
+        let blocks = blocks
+            .map(|block| block.json(bodies))
+            .collect::<io::Result<Vec<_>>>()?;
         // A log's record wraps the Message.
-        let message = json::field(&envelope, "message").filter(|inner| inner.starts_with('{')).unwrap_or(&envelope);
+        let message = json::field(&envelope, "message")
+            .filter(|inner| inner.starts_with('{'))
+            .unwrap_or(&envelope);
         Ok(json::with_field(message, "content", &json::array(blocks)))
     }
 
     /// The client tool calls of a response that may be run.
     pub fn runnable_calls(&self, id: ExchangeId) -> Vec<EntryId> {
-        let calls = self.response_items(id).into_iter().filter(|item| item.skeleton.kind == Kind::Call(Tool::Client));
+        let calls = self
+            .response_items(id)
+            .into_iter()
+            .filter(|item| item.skeleton.kind == Kind::Call(Tool::Client));
         let mut seen = HashSet::default();
-        let calls = calls.filter(|item| !item.skeleton.is(Marks::BAD_INPUT) && seen.insert(item.skeleton.call));
+        let calls = calls
+            .filter(|item| !item.skeleton.is(Marks::BAD_INPUT) && seen.insert(item.skeleton.call));
         calls.map(|item| item.source.handle()).collect()
     }
 }
@@ -171,42 +199,24 @@ pub fn meaning(message: &str) -> Digest {
         match value {
             Value::Array(items) => Digest::of(items.iter().map(digest).collect::<Vec<_>>()),
             Value::Object(fields) => {
-                let telling = fields.iter().filter(|(name, value)| *name != "cache_control" && !value.is_null());
-                Digest(telling.fold(0, |sum, (name, value)| sum ^ Digest::of((name, digest(value))).0))
+                let telling = fields
+                    .iter()
+                    .filter(|(name, value)| *name != "cache_control" && !value.is_null());
+                Digest(telling.fold(0, |sum, (name, value)| {
+                    sum ^ Digest::of((name, digest(value))).0
+                }))
             }
             scalar => Digest::of(scalar),
         }
     }
-    let Ok(Value::Object(mut fields)) = serde_json::from_str(message) else { return Digest::of(message) };
-    if let Some(text) = fields.get_mut("content").filter(|content| content.is_string()) {
+    let Ok(Value::Object(mut fields)) = serde_json::from_str(message) else {
+        return Digest::of(message);
+    };
+    if let Some(text) = fields
+        .get_mut("content")
+        .filter(|content| content.is_string())
+    {
         *text = serde_json::json!([{ "type": "text", "text": text.take() }]);
     }
     digest(&Value::Object(fields))
-}
-
-pub fn message_json<S: AsRef<str>>(role: Role, blocks: &[S]) -> String {
-    format!(r#"{{"role":"{role}","content":{}}}"#, json::array(blocks))
-}
-
-pub fn tool_result(call_id: &str, content: &str, is_error: bool) -> String {
-    let mut block = serde_json::json!({ "type": "tool_result", "tool_use_id": call_id, "content": content });
-    if is_error {
-        block["is_error"] = true.into();
-    }
-    block.to_string()
-}
-
-/// The JSON of an item, given the JSON of the block that its source names.
-pub fn block_json<T>(source: Source<T>, named: Cow<'_, str>) -> Cow<'_, str> {
-    match source {
-        Source::Own(_) => named,
-        Source::ResultFor(_) => {
-            let id = json::text_field(&named, "id").unwrap_or_default();
-            tool_result(&id, "The call was interrupted and has no result.", true).into()
-        }
-        Source::CallFor(_) => {
-            let id = json::field(&named, "tool_use_id").unwrap_or("\"\"");
-            format!(r#"{{"type":"server_tool_use","id":{id},"name":"advisor","input":{{}}}}"#).into()
-        }
-    }
 }

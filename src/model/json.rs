@@ -38,7 +38,9 @@ impl<'de> Deserialize<'de> for Members<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Members)
             }
         }
         deserializer.deserialize_map(Collect)
@@ -51,13 +53,20 @@ fn members(object: &str) -> Vec<(&str, &str)> {
     if !object.trim_start().starts_with('{') {
         return Vec::new();
     }
-    let members = serde_json::from_str(object).map_or_else(|_| Vec::new(), |Members(members)| members);
-    members.into_iter().map(|(key, value)| (key.get(), value.get())).collect()
+    let members =
+        serde_json::from_str(object).map_or_else(|_| Vec::new(), |Members(members)| members);
+    members
+        .into_iter()
+        .map(|(key, value)| (key.get(), value.get()))
+        .collect()
 }
 
 /// The fields of an object in their order; none if it is not an object.
 pub fn fields(object: &str) -> Vec<(Cow<'_, str>, &str)> {
-    members(object).into_iter().filter_map(|(key, value)| Some((string(key)?, value))).collect()
+    members(object)
+        .into_iter()
+        .filter_map(|(key, value)| Some((string(key)?, value)))
+        .collect()
 }
 
 /// A field's value, unless it is absent or null.
@@ -66,7 +75,10 @@ pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a str> {
 }
 
 pub fn find<'a>(fields: &[(Cow<'_, str>, &'a str)], name: &str) -> Option<&'a str> {
-    fields.iter().find(|(key, value)| key == name && *value != "null").map(|(_, value)| *value)
+    fields
+        .iter()
+        .find(|(key, value)| key == name && *value != "null")
+        .map(|(_, value)| *value)
 }
 
 pub fn text_field<'a>(object: &'a str, name: &str) -> Option<Cow<'a, str>> {
@@ -78,7 +90,11 @@ pub fn items(array: &str) -> Vec<&str> {
     if !array.trim_start().starts_with('[') {
         return Vec::new();
     }
-    serde_json::from_str::<Vec<&RawValue>>(array).unwrap_or_default().into_iter().map(RawValue::get).collect()
+    serde_json::from_str::<Vec<&RawValue>>(array)
+        .unwrap_or_default()
+        .into_iter()
+        .map(RawValue::get)
+        .collect()
 }
 
 pub fn string(value: &str) -> Option<Cow<'_, str>> {
@@ -99,7 +115,13 @@ pub fn array<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
 }
 
 pub fn object<K: AsRef<str>, V: AsRef<str>>(fields: impl IntoIterator<Item = (K, V)>) -> String {
-    enclose('{', fields.into_iter().map(|(key, value)| format!("{}:{}", quote(key.as_ref()), value.as_ref())), '}')
+    enclose(
+        '{',
+        fields
+            .into_iter()
+            .map(|(key, value)| format!("{}:{}", quote(key.as_ref()), value.as_ref())),
+        '}',
+    )
 }
 
 fn enclose<S: AsRef<str>>(open: char, parts: impl IntoIterator<Item = S>, close: char) -> String {
@@ -128,9 +150,16 @@ fn splice(text: &str, range: Range<usize>, replacement: &str) -> String {
 pub fn with_field(object: &str, name: &str, value: &str) -> String {
     let (members, key) = (members(object), quote(name));
     let place = |part| range_in(object, part).unwrap_or_default();
-    match (members.iter().find(|member| member.0 == key), members.last()) {
+    match (
+        members.iter().find(|member| member.0 == key),
+        members.last(),
+    ) {
         (Some(&(_, old)), _) => splice(object, place(old), value),
-        (None, Some(&(_, last))) => splice(object, place(last).end..place(last).end, &format!(",{key}:{value}")),
+        (None, Some(&(_, last))) => splice(
+            object,
+            place(last).end..place(last).end,
+            &format!(",{key}:{value}"),
+        ),
         (None, None) => format!("{{{key}:{value}}}"),
     }
 }
@@ -138,7 +167,9 @@ pub fn with_field(object: &str, name: &str, value: &str) -> String {
 pub fn without_field(object: &str, name: &str) -> String {
     let (members, key) = (members(object), quote(name));
     let place = |part| range_in(object, part).unwrap_or_default();
-    let Some(index) = members.iter().position(|member| member.0 == key) else { return object.to_owned() };
+    let Some(index) = members.iter().position(|member| member.0 == key) else {
+        return object.to_owned();
+    };
     let gone = match (members.get(index + 1), index.checked_sub(1)) {
         (Some(next), _) => place(members[index].0).start..place(next.0).start,
         (None, Some(previous)) => place(members[previous].1).end..place(members[index].1).end,
@@ -149,13 +180,25 @@ pub fn without_field(object: &str, name: &str) -> String {
 
 /// Gives an array new items and keeps its layout.
 pub fn with_items<S: AsRef<str>>(old: &str, new: &[S]) -> String {
-    let places: Vec<_> = items(old).into_iter().filter_map(|item| range_in(old, item)).collect();
-    let (Some(first), Some(last)) = (places.first(), places.last()) else { return array(new) };
+    let places: Vec<_> = items(old)
+        .into_iter()
+        .filter_map(|item| range_in(old, item))
+        .collect();
+    let (Some(first), Some(last)) = (places.first(), places.last()) else {
+        return array(new);
+    };
     let separator = match places.get(1) {
         Some(second) => old[first.end..second.start].to_owned(),
         None => format!(",{}", &old[1..first.start]),
     };
-    splice(old, first.start..last.end, &new.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(&separator))
+    splice(
+        old,
+        first.start..last.end,
+        &new.iter()
+            .map(AsRef::as_ref)
+            .collect::<Vec<_>>()
+            .join(&separator),
+    )
 }
 
 /// Every byte outside strings with its position. A string shows as its closing quote alone.
@@ -192,10 +235,11 @@ pub fn one_line(json: &str) -> Cow<'_, str> {
 
 pub fn too_deep(json: &str) -> bool {
     let mut depth = 0_usize;
-    let openings = json
-        .as_bytes()
-        .chunks(255)
-        .map(|chunk| chunk.iter().fold(0, |count, byte| count + u8::from(byte | 0x20 == b'{')));
+    let openings = json.as_bytes().chunks(255).map(|chunk| {
+        chunk
+            .iter()
+            .fold(0, |count, byte| count + u8::from(byte | 0x20 == b'{'))
+    });
     openings.map(usize::from).sum::<usize>() > MAX_DEPTH
         && structure(json).any(|(_, byte)| {
             match byte {
@@ -228,15 +272,20 @@ pub fn close_cut_off(partial: &str) -> Option<String> {
             cuts.push((at + usize::from(byte != b','), closers.clone()));
         }
     }
-    let closed = cuts.into_iter().rev().map(|(end, closers)| [&partial[..end], &closers].concat());
+    let closed = cuts
+        .into_iter()
+        .rev()
+        .map(|(end, closers)| [&partial[..end], &closers].concat());
     closed.into_iter().find(|text| is_object(text))
 }
 
 /// Ends JSON that was cut inside a string with a quote, dropping an escape that the cut may have split.
 pub fn close_string(partial: &str) -> String {
     let tail = partial.floor_char_boundary(partial.len().saturating_sub(12));
-    let whole = partial[tail..].find('\\').map_or(partial, |escape| partial[..tail + escape].trim_end_matches('\\'));
-    mend_surrogates(&format!("{whole}\"")).into_owned()
+    let whole = partial[tail..].find('\\').map_or(partial, |escape| {
+        partial[..tail + escape].trim_end_matches('\\')
+    });
+    fix_surrogates(&format!("{whole}\"")).into_owned()
 }
 
 pub fn is_object(text: &str) -> bool {
@@ -249,11 +298,22 @@ pub fn lone_surrogates(json: &str) -> Vec<usize> {
     let bytes = json.as_bytes();
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut lone, mut paired) = (Vec::new(), None);
-    for at in ESCAPE.find_iter(bytes).filter(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D'))) {
-        let escaped = bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    for at in ESCAPE
+        .find_iter(bytes)
+        .filter(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D')))
+    {
+        let escaped = bytes[..at]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == b'\\')
+            .count()
+            % 2
+            == 1;
         match unit(at) {
             _ if escaped || paired == Some(at) => {}
-            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => paired = Some(at + 6),
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => {
+                paired = Some(at + 6)
+            }
             Some(0xD800..=0xDFFF) => lone.push(at),
             _ => {}
         }
@@ -262,7 +322,7 @@ pub fn lone_surrogates(json: &str) -> Vec<usize> {
 }
 
 /// Replaces lone surrogates with an escape of the same length, so that offsets still hold.
-pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+pub fn fix_surrogates(json: &str) -> Cow<'_, str> {
     let mut mended = Cow::Borrowed(json);
     for at in lone_surrogates(json) {
         mended.to_mut().replace_range(at..at + 6, "\\ufffd");
@@ -277,12 +337,21 @@ mod tests {
     #[test]
     fn edits_leave_the_rest_alone() {
         let object = "{ \"a\": 1.10, \"b\":\"\\u00e9\" }";
-        assert_eq!(with_field(object, "a", "2"), "{ \"a\": 2, \"b\":\"\\u00e9\" }");
-        assert_eq!(with_field(object, "c", "[]"), "{ \"a\": 1.10, \"b\":\"\\u00e9\",\"c\":[] }");
+        assert_eq!(
+            with_field(object, "a", "2"),
+            "{ \"a\": 2, \"b\":\"\\u00e9\" }"
+        );
+        assert_eq!(
+            with_field(object, "c", "[]"),
+            "{ \"a\": 1.10, \"b\":\"\\u00e9\",\"c\":[] }"
+        );
         assert_eq!(without_field(object, "a"), "{ \"b\":\"\\u00e9\" }");
         assert_eq!(without_field(object, "b"), "{ \"a\": 1.10 }");
         assert_eq!(with_items("[\n 1\n]", &["1", "2"]), "[\n 1,\n 2\n]");
-        assert_eq!(one_line("{\r\n \"a b\": \"\\\" \"\n}"), "{\"a b\":\"\\\" \"}");
+        assert_eq!(
+            one_line("{\r\n \"a b\": \"\\\" \"\n}"),
+            "{\"a b\":\"\\\" \"}"
+        );
     }
 
     #[test]
@@ -299,7 +368,7 @@ mod tests {
     #[test]
     fn only_lone_surrogates_are_replaced() {
         assert_eq!(
-            mend_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d \uDE00""#),
+            fix_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d \uDE00""#),
             r#""\ud83d\ude00 \ufffd \\ud83d \ufffd""#
         );
     }

@@ -34,7 +34,12 @@ impl Growing {
 
 impl Partial {
     pub fn new(opening: &str) -> Self {
-        Self { opening: opening.to_owned(), growing: None, text: String::new(), citations: Vec::new() }
+        Self {
+            opening: opening.to_owned(),
+            growing: None,
+            text: String::new(),
+            citations: Vec::new(),
+        }
     }
 
     /// The block as its start event gave it.
@@ -54,7 +59,10 @@ impl Partial {
             Delta::Input(text) => self.grow(Growing::Input, text),
             Delta::Citation(citation) => self.citations.push(citation.clone()),
             Delta::Replace(fields) => {
-                for (name, value) in json::fields(fields).into_iter().filter(|(name, _)| name != "type") {
+                for (name, value) in json::fields(fields)
+                    .into_iter()
+                    .filter(|(name, _)| name != "type")
+                {
                     self.opening = json::with_field(&self.opening, &name, value);
                 }
             }
@@ -69,7 +77,9 @@ impl Partial {
         if self.growing.is_none() {
             self.growing = Some(growing);
             if growing != Growing::Input {
-                self.text = json::text_field(&self.opening, growing.field()).unwrap_or_default().into_owned();
+                self.text = json::text_field(&self.opening, growing.field())
+                    .unwrap_or_default()
+                    .into_owned();
             }
         }
         self.text.push_str(more);
@@ -77,7 +87,9 @@ impl Partial {
 
     /// Whether a tool's input stops in the middle of its JSON.
     pub fn input_is_cut_off(&self) -> bool {
-        self.growing == Some(Growing::Input) && !self.text.trim().is_empty() && !json::is_object(&self.text)
+        self.growing == Some(Growing::Input)
+            && !self.text.trim().is_empty()
+            && !json::is_object(&self.text)
     }
 
     /// The block as it stands. Fields that no delta touched stay exactly as they came.
@@ -85,17 +97,27 @@ impl Partial {
         let mut block = self.opening.clone();
         if !self.citations.is_empty() {
             let earlier = json::items(json::field(&self.opening, "citations").unwrap_or_default());
-            let all = json::array(earlier.into_iter().chain(self.citations.iter().map(AsRef::as_ref)));
+            let all = json::array(
+                earlier
+                    .into_iter()
+                    .chain(self.citations.iter().map(AsRef::as_ref)),
+            );
             block = json::with_field(&block, "citations", &all);
         }
-        let Some(growing) = self.growing else { return block };
+        let Some(growing) = self.growing else {
+            return block;
+        };
         let value = match growing {
             Growing::Input if json::is_object(&self.text) => Some(self.text.clone()),
             Growing::Input => json::close_cut_off(&self.text),
             _ => return json::with_field(&block, growing.field(), &json::quote(&self.text)),
         };
         match value {
-            Some(input) => json::with_field(&block, "input", &json::mend_surrogates(&json::one_line(input.trim()))),
+            Some(input) => json::with_field(
+                &block,
+                "input",
+                &json::fix_surrogates(&json::one_line(input.trim())),
+            ),
             None => block,
         }
     }

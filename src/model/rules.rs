@@ -34,7 +34,7 @@ impl<T: Copy> Source<T> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fault {
+pub enum Violation {
     EmptyText,
     BlankText,
     UnsignedThinking,
@@ -50,7 +50,7 @@ pub enum Fault {
 }
 
 /// The faults of a history, as positions in `items`, in order.
-pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Fault)> {
+pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Violation)> {
     let mut faults = Vec::new();
     let mut client_calls: HashMap<_, usize> = HashMap::default();
     let mut server_calls: HashMap<_, usize> = HashMap::default();
@@ -58,31 +58,51 @@ pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Fault)> {
     let mut start = 0;
     for message in items.chunk_by(|one, next| one.role == next.role) {
         if message[0].role == Role::Assistant {
-            faults.extend(client_calls.drain().map(|(_, call)| (call, Fault::UnansweredToolCall)));
+            faults.extend(
+                client_calls
+                    .drain()
+                    .map(|(_, call)| (call, Violation::UnansweredToolCall)),
+            );
         }
         for (at, Item { role, skeleton, .. }) in (start..).zip(message) {
             let fault = match skeleton.kind {
-                _ if skeleton.is(Marks::EMPTY) => Some(Fault::EmptyText),
-                _ if skeleton.is(Marks::BLANK) && !is_spacing(message, at - start) => Some(Fault::BlankText),
-                _ if skeleton.is(Marks::UNSIGNED) => Some(Fault::UnsignedThinking),
-                _ if skeleton.is(Marks::BAD_INPUT) => Some(Fault::BadToolInput),
-                Kind::Thinking if at + 1 == start + message.len() => Some(Fault::TrailingThinking),
+                _ if skeleton.is(Marks::EMPTY) => Some(Violation::EmptyText),
+                _ if skeleton.is(Marks::BLANK) && !is_spacing(message, at - start) => {
+                    Some(Violation::BlankText)
+                }
+                _ if skeleton.is(Marks::UNSIGNED) => Some(Violation::UnsignedThinking),
+                _ if skeleton.is(Marks::BAD_INPUT) => Some(Violation::BadToolInput),
+                Kind::Thinking if at + 1 == start + message.len() => {
+                    Some(Violation::TrailingThinking)
+                }
                 Kind::Call(tool) => {
-                    let calls = if tool == Tool::Client { &mut client_calls } else { &mut server_calls };
+                    let calls = if tool == Tool::Client {
+                        &mut client_calls
+                    } else {
+                        &mut server_calls
+                    };
                     calls.insert(skeleton.call, at);
                     None
                 }
                 Kind::Result(tool) => {
-                    let calls = if tool == Tool::Client { &mut client_calls } else { &mut server_calls };
+                    let calls = if tool == Tool::Client {
+                        &mut client_calls
+                    } else {
+                        &mut server_calls
+                    };
                     match calls.remove(&skeleton.call) {
-                        None => Some(Fault::ResultWithoutCall),
+                        None => Some(Violation::ResultWithoutCall),
                         Some(call) if last_user_content < Some(call) => None,
-                        Some(_) if tool == Tool::Client => Some(Fault::LateResult),
-                        Some(_) => Some(Fault::SplitCall),
+                        Some(_) if tool == Tool::Client => Some(Violation::LateResult),
+                        Some(_) => Some(Violation::SplitCall),
                     }
                 }
                 _ => {
-                    last_user_content = if *role == Role::Assistant { last_user_content } else { Some(at) };
+                    last_user_content = if *role == Role::Assistant {
+                        last_user_content
+                    } else {
+                        Some(at)
+                    };
                     None
                 }
             };
@@ -90,22 +110,32 @@ pub fn examine<T>(items: &[Item<T>]) -> Vec<(usize, Fault)> {
         }
         start += message.len();
     }
-    faults.extend(client_calls.into_values().map(|call| (call, Fault::UnansweredToolCall)));
+    faults.extend(
+        client_calls
+            .into_values()
+            .map(|call| (call, Violation::UnansweredToolCall)),
+    );
     // A server call may stay pending at the very end, where the next response answers it.
-    let overtaken = server_calls.into_values().filter(|&call| last_user_content > Some(call));
-    faults.extend(overtaken.map(|call| (call, Fault::UnansweredServerCall)));
+    let overtaken = server_calls
+        .into_values()
+        .filter(|&call| last_user_content > Some(call));
+    faults.extend(overtaken.map(|call| (call, Violation::UnansweredServerCall)));
     faults.sort_by_key(|&(at, _)| at);
     faults
 }
 
 /// The API itself writes a block of white space between two cited passages.
 fn is_spacing<T>(message: &[Item<T>], at: usize) -> bool {
-    let is_cited = |at| message.get(at).is_some_and(|item: &Item<T>| item.skeleton.is(Marks::CITED));
+    let is_cited = |at| {
+        message
+            .get(at)
+            .is_some_and(|item: &Item<T>| item.skeleton.is(Marks::CITED))
+    };
     at > 0 && is_cited(at - 1) && is_cited(at + 1)
 }
 
 /// Applies each fault's remedy until none is left, and returns what was mended.
-pub fn mend<T: Copy>(items: &mut Vec<Item<T>>) -> Vec<(Item<T>, Fault)> {
+pub fn mend<T: Copy>(items: &mut Vec<Item<T>>) -> Vec<(Item<T>, Violation)> {
     let mut mended = Vec::new();
     // Each round removes, adds or moves items for good, and what that uncovers is for the next.
     for _ in 0..=items.len() {
@@ -119,8 +149,10 @@ pub fn mend<T: Copy>(items: &mut Vec<Item<T>>) -> Vec<(Item<T>, Fault)> {
     mended
 }
 
-fn remedy<T: Copy>(items: &[Item<T>], faults: HashMap<usize, Fault>) -> Vec<Item<T>> {
-    let misplaced = faults.iter().filter(|(_, fault)| matches!(fault, Fault::SplitCall | Fault::LateResult));
+fn remedy<T: Copy>(items: &[Item<T>], faults: HashMap<usize, Violation>) -> Vec<Item<T>> {
+    let misplaced = faults
+        .iter()
+        .filter(|(_, fault)| matches!(fault, Violation::SplitCall | Violation::LateResult));
     let awaited: HashSet<_> = misplaced.map(|(&at, _)| items[at].skeleton.call).collect();
     let (mut kept, mut owed, mut held) = (Vec::new(), Vec::new(), VecDeque::new());
     let mut waiting = HashSet::default();
@@ -132,18 +164,35 @@ fn remedy<T: Copy>(items: &[Item<T>], faults: HashMap<usize, Fault>) -> Vec<Item
         }
         let made_up = |role, kind, source| Item {
             role,
-            skeleton: Skeleton { kind, marks: Marks::empty(), ..item.skeleton },
+            skeleton: Skeleton {
+                kind,
+                marks: Marks::empty(),
+                ..item.skeleton
+            },
             source,
         };
         match (faults.get(&at), kind) {
-            (Some(Fault::UnansweredToolCall), _) => {
+            (Some(Violation::UnansweredToolCall), _) => {
                 kept.push(item);
-                owed.push(made_up(Role::User, Kind::Result(Tool::Client), Source::ResultFor(handle)));
+                owed.push(made_up(
+                    Role::User,
+                    Kind::Result(Tool::Client),
+                    Source::ResultFor(handle),
+                ));
             }
-            (Some(Fault::ResultWithoutCall), Kind::Result(Tool::Advisor)) if item.role == Role::Assistant => {
-                kept.extend([made_up(Role::Assistant, Kind::Call(Tool::Advisor), Source::CallFor(handle)), item]);
+            (Some(Violation::ResultWithoutCall), Kind::Result(Tool::Advisor))
+                if item.role == Role::Assistant =>
+            {
+                kept.extend([
+                    made_up(
+                        Role::Assistant,
+                        Kind::Call(Tool::Advisor),
+                        Source::CallFor(handle),
+                    ),
+                    item,
+                ]);
             }
-            (Some(Fault::SplitCall | Fault::LateResult), _) => {
+            (Some(Violation::SplitCall | Violation::LateResult), _) => {
                 waiting.remove(&item.skeleton.call);
                 kept.push(item);
             }
@@ -161,7 +210,8 @@ fn remedy<T: Copy>(items: &[Item<T>], faults: HashMap<usize, Fault>) -> Vec<Item
         }
         // What stood in a result's way goes where the user next speaks.
         let next_role = items.get(at + 1).map(|next| next.role);
-        if item.role != Role::Assistant && next_role == Some(Role::Assistant) && waiting.is_empty() {
+        if item.role != Role::Assistant && next_role == Some(Role::Assistant) && waiting.is_empty()
+        {
             kept.extend(held.drain(..));
         }
     }

@@ -53,7 +53,10 @@ impl<'de> Visitor<'de> for Scan {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut block = Scanned::default();
         while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            block.ends = Some((block.ends.map_or(key.get(), |(first, _)| first), value.get()));
+            block.ends = Some((
+                block.ends.map_or(key.get(), |(first, _)| first),
+                value.get(),
+            ));
             *match key.get().trim_matches('"') {
                 "type" => &mut block.kind,
                 "id" => &mut block.id,
@@ -82,7 +85,11 @@ impl<'de> Visitor<'de> for Scan {
                 _ => is_regular = false,
             }
         }
-        Ok(if is_regular { Contents::List(blocks) } else { Contents::Irregular })
+        Ok(if is_regular {
+            Contents::List(blocks)
+        } else {
+            Contents::Irregular
+        })
     }
 
     fn visit_str<E: Error>(self, _: &str) -> Result<Self::Value, E> {
@@ -113,12 +120,21 @@ impl<'a> Contents<'a> {
     pub fn blocks(&self, holder: &'a str) -> Vec<Scanned<'a>> {
         let locate = |block: &Scanned<'a>| {
             let (first, last) = block.ends?;
-            let (start, end) = (json::range_in(holder, first)?.start, json::range_in(holder, last)?.end);
-            Some(Scanned { json: &holder[holder[..start].rfind('{')?..=end + holder[end..].find('}')?], ..*block })
+            let (start, end) = (
+                json::range_in(holder, first)?.start,
+                json::range_in(holder, last)?.end,
+            );
+            Some(Scanned {
+                json: &holder[holder[..start].rfind('{')?..=end + holder[end..].find('}')?],
+                ..*block
+            })
         };
         match self {
             Self::List(blocks) => blocks.iter().filter_map(locate).collect(),
-            _ => blocks_of(json::field(holder, "message").unwrap_or(holder)).into_iter().map(Scanned::of).collect(),
+            _ => blocks_of(json::field(holder, "message").unwrap_or(holder))
+                .into_iter()
+                .map(Scanned::of)
+                .collect(),
         }
     }
 }
@@ -127,16 +143,28 @@ impl<'a> Scanned<'a> {
     /// `block` may be a bare string, which stands for a text block.
     pub fn of(block: &'a str) -> Self {
         if block.starts_with('"') {
-            return Self { json: block, kind: "text", text: block, ..Self::default() };
+            return Self {
+                json: block,
+                kind: "text",
+                text: block,
+                ..Self::default()
+            };
         }
-        let fields =
-            if let Ok(Contents::Block(fields)) = serde_json::from_str(block) { fields } else { Self::default() };
-        Self { json: block, ..fields }
+        let fields = if let Ok(Contents::Block(fields)) = serde_json::from_str(block) {
+            fields
+        } else {
+            Self::default()
+        };
+        Self {
+            json: block,
+            ..fields
+        }
     }
 
     /// Whether it is a server call, its result or a fallback: the blocks that a bill depends on.
     pub fn is_server_side(&self) -> bool {
-        matches!(self.kind, "\"server_tool_use\"" | "\"fallback\"") || self.kind.ends_with("_tool_result\"")
+        matches!(self.kind, "\"server_tool_use\"" | "\"fallback\"")
+            || self.kind.ends_with("_tool_result\"")
     }
 
     /// Also recognises the wrappers that agent programs put in user messages.
@@ -147,13 +175,24 @@ impl<'a> Scanned<'a> {
     pub fn skeleton(&self) -> Skeleton {
         let kind = match self.kind.trim_matches('"') {
             "text" => {
-                let cited = if self.citations.contains('{') { Marks::CITED } else { Marks::empty() };
-                return Skeleton { marks: blankness(self.text) | cited, ..Skeleton::bare(Kind::Text) };
+                let cited = if self.citations.contains('{') {
+                    Marks::CITED
+                } else {
+                    Marks::empty()
+                };
+                return Skeleton {
+                    marks: blankness(self.text) | cited,
+                    ..Skeleton::bare(Kind::Text)
+                };
             }
             "thinking" => {
                 let is_signed = self.signature.starts_with('"') && self.signature.len() > 2;
                 return Skeleton {
-                    marks: if is_signed { Marks::empty() } else { Marks::UNSIGNED },
+                    marks: if is_signed {
+                        Marks::empty()
+                    } else {
+                        Marks::UNSIGNED
+                    },
                     ..Skeleton::bare(Kind::Thinking)
                 };
             }
@@ -176,26 +215,40 @@ impl<'a> Scanned<'a> {
         let id = match kind {
             Kind::Call(_) => {
                 marks.set(Marks::BAD_INPUT, !self.input.starts_with('{'));
-                marks.set(Marks::DELEGATES, matches!(self.name, "\"Task\"" | "\"Agent\""));
+                marks.set(
+                    Marks::DELEGATES,
+                    matches!(self.name, "\"Task\"" | "\"Agent\""),
+                );
                 self.id
             }
             Kind::Result(_) => {
                 marks = result_marks(self.content);
-                marks.set(Marks::FAILED, marks.contains(Marks::FAILED) || self.is_error == "true");
+                marks.set(
+                    Marks::FAILED,
+                    marks.contains(Marks::FAILED) || self.is_error == "true",
+                );
                 self.tool_use_id
             }
             _ => return Skeleton::bare(kind),
         };
-        Skeleton { kind, marks, call: Digest::of(&*json::string(id).unwrap_or_default()) }
+        Skeleton {
+            kind,
+            marks,
+            call: Digest::of(&*json::string(id).unwrap_or_default()),
+        }
     }
 }
 
 fn blankness(quoted: &str) -> Marks {
-    let starts_visibly =
-        quoted.as_bytes().get(1).is_some_and(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte));
+    let starts_visibly = quoted
+        .as_bytes()
+        .get(1)
+        .is_some_and(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte));
     match quoted {
         "" | "null" | "\"\"" => Marks::EMPTY | Marks::BLANK,
-        _ if !starts_visibly && json::string(quoted).is_some_and(|text| is_blank(&text)) => Marks::BLANK,
+        _ if !starts_visibly && json::string(quoted).is_some_and(|text| is_blank(&text)) => {
+            Marks::BLANK
+        }
         _ => Marks::empty(),
     }
 }
@@ -204,7 +257,11 @@ fn result_marks(content: &str) -> Marks {
     let mut marks = Marks::empty();
     if content.starts_with('{') {
         let fields = json::fields(content);
-        let text = |name| json::find(&fields, name).and_then(json::string).unwrap_or_default();
+        let text = |name| {
+            json::find(&fields, name)
+                .and_then(json::string)
+                .unwrap_or_default()
+        };
         marks.set(Marks::FAILED, text("type").ends_with("_error"));
         marks.set(Marks::ENCRYPTED, text("type") == "advisor_redacted_result");
         marks.set(Marks::TRUNCATED, text("stop_reason") == "max_tokens");
@@ -229,13 +286,20 @@ impl Harness {
             ("<ide_selection>", Harness::Reminder),
         ];
         let text = quoted.strip_prefix('"')?;
-        OPENINGS.iter().find(|(opening, _)| text.starts_with(opening)).map(|&(_, harness)| harness)
+        OPENINGS
+            .iter()
+            .find(|(opening, _)| text.starts_with(opening))
+            .map(|&(_, harness)| harness)
     }
 }
 
 /// The blocks of a message's `content`, which is an array or one string.
 pub fn content_blocks(content: &str) -> Vec<&str> {
-    if content.starts_with('"') { vec![content] } else { json::items(content) }
+    if content.starts_with('"') {
+        vec![content]
+    } else {
+        json::items(content)
+    }
 }
 
 pub fn blocks_of(message: &str) -> Vec<&str> {
@@ -243,5 +307,7 @@ pub fn blocks_of(message: &str) -> Vec<&str> {
 }
 
 pub fn role_of(message: &str) -> Role {
-    json::field(message, "role").and_then(|role| serde_json::from_str(role).ok()).unwrap_or(Role::User)
+    json::field(message, "role")
+        .and_then(|role| serde_json::from_str(role).ok())
+        .unwrap_or(Role::User)
 }

@@ -3,41 +3,19 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::json;
-
 const MASK: &str = "[masked]";
 
 /// Anything shorter is a placeholder such as `dummy`, and masking it would mangle ordinary text.
 const SHORTEST_SECRET: usize = 12;
 
-/// Headers are recorded by allow-list, because a gateway may take its credential under any name.
-pub fn is_recordable_header(name: &str) -> bool {
-    const NAMES: [&str; 12] = [
-        "anthropic-beta", "anthropic-version", "content-encoding", "content-type", "date", "request-id", "retry-after",
-        "retry-after-ms", "server", "user-agent", "via", "x-should-retry",
-    ];
-    NAMES.contains(&name) || name.starts_with("anthropic-ratelimit-") || name.starts_with("anthropic-priority-")
-}
-
-/// The recordable headers as a JSON object.
-pub fn recordable_headers<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let mut kept: Vec<(String, String)> = Vec::new();
-    for (name, value) in headers.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value)) {
-        match kept.iter_mut().find(|header| header.0 == name) {
-            Some((_, earlier)) => earlier.extend([",", value]),
-            None if is_recordable_header(&name) => kept.push((name, value.to_owned())),
-            None => {}
-        }
-    }
-    json::object(kept.iter().map(|(name, value)| (name, json::quote(value))))
-}
-
 /// Masks the string values of fields such as `authorization_token`, at any depth.
 pub fn mask_token_fields(value: &str) -> Cow<'_, str> {
     static FIELD: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
         let names = "authorization|(?:authorization|access|refresh|auth|bearer|session)_?token|(?:x-)?api[_-]?key|client_secret|cookie";
-        regex::bytes::Regex::new(&format!(r#"(?i-u)([{{,]\s*"(?:{names})"\s*:\s*)"(?:[^"\\]|\\.)*""#))
-            .expect("a valid pattern")
+        regex::bytes::Regex::new(&format!(
+            r#"(?i-u)([{{,]\s*"(?:{names})"\s*:\s*)"(?:[^"\\]|\\.)*""#
+        ))
+        .expect("a valid pattern")
     });
     match FIELD.replace_all(value.as_bytes(), format!("$1\"{MASK}\"").as_bytes()) {
         Cow::Borrowed(_) => value.into(),
@@ -52,10 +30,16 @@ pub struct Secrets(Vec<String>);
 impl Secrets {
     /// Takes the credentials from a request's headers.
     pub fn from_headers<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let is_credential =
-            |name: &str| ["key", "auth", "token", "secret", "cookie"].iter().any(|word| name.contains(word));
+        let is_credential = |name: &str| {
+            ["key", "auth", "token", "secret", "cookie"]
+                .iter()
+                .any(|word| name.contains(word))
+        };
         let mut secrets = Self::default();
-        for (_, value) in headers.into_iter().filter(|(name, _)| is_credential(&name.to_ascii_lowercase())) {
+        for (_, value) in headers
+            .into_iter()
+            .filter(|(name, _)| is_credential(&name.to_ascii_lowercase()))
+        {
             value.split([' ', ';']).for_each(|word| secrets.add(word));
         }
         secrets
@@ -68,8 +52,13 @@ impl Secrets {
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let present = self.0.iter().filter(|secret| memchr::memmem::find(text.as_bytes(), secret.as_bytes()).is_some());
-        present.fold(text.into(), |text, secret| text.replace(secret, MASK).into())
+        let present = self
+            .0
+            .iter()
+            .filter(|secret| memchr::memmem::find(text.as_bytes(), secret.as_bytes()).is_some());
+        present.fold(text.into(), |text, secret| {
+            text.replace(secret, MASK).into()
+        })
     }
 }
 
@@ -85,7 +74,8 @@ mod tests {
 
     #[test]
     fn token_fields_are_masked_and_schemas_are_not() {
-        let servers = r#"[{"url":"u", "authorization_token": "a\"b","headers":{"Authorization":"c"}}]"#;
+        let servers =
+            r#"[{"url":"u", "authorization_token": "a\"b","headers":{"Authorization":"c"}}]"#;
         let masked = r#"[{"url":"u", "authorization_token": "[masked]","headers":{"Authorization":"[masked]"}}]"#;
         assert_eq!(mask_token_fields(servers), masked);
         let schema = r#"{"api_key":{"type":"string"},"text":"{\"api_key\":\"prose\"}"}"#;

@@ -27,7 +27,13 @@ impl Sent {
             match &**name {
                 "model" => self.setup.model.clone_from(&earlier.model),
                 "system" => self.setup.system = earlier.system,
-                "tools" => self.setup = Setup { model, system, ..earlier.clone() },
+                "tools" => {
+                    self.setup = Setup {
+                        model,
+                        system,
+                        ..earlier.clone()
+                    }
+                }
                 _ => {}
             }
         }
@@ -55,7 +61,8 @@ impl Setup {
                 let tool = advisor_tool(value).unwrap_or_default();
                 self.tools = digest();
                 self.advisor = json::text_field(tool, "model").map(Into::into);
-                self.advisor_max_tokens = json::field(tool, "max_tokens").and_then(|cap| cap.parse().ok());
+                self.advisor_max_tokens =
+                    json::field(tool, "max_tokens").and_then(|cap| cap.parse().ok());
             }
             _ => {}
         }
@@ -68,7 +75,9 @@ impl Setup {
 }
 
 pub fn advisor_tool(tools: &str) -> Option<&str> {
-    let is_advisor = |tool: &&str| json::text_field(tool, "type").is_some_and(|kind| kind.starts_with("advisor_"));
+    let is_advisor = |tool: &&str| {
+        json::text_field(tool, "type").is_some_and(|kind| kind.starts_with("advisor_"))
+    };
     json::items(tools).into_iter().find(is_advisor)
 }
 
@@ -89,7 +98,10 @@ impl WholeRequest<'_> {
         for &(name, value) in &self.fields {
             if name == "messages" {
                 let messages = self.messages.iter().map(|message| message.json(bodies));
-                fields.push((name, json::array(messages.collect::<io::Result<Vec<_>>>()?).into()));
+                fields.push((
+                    name,
+                    json::array(messages.collect::<io::Result<Vec<_>>>()?).into(),
+                ));
             } else if let Some(value) = value {
                 fields.push((name, value.json(bodies)?));
             }
@@ -101,20 +113,35 @@ impl WholeRequest<'_> {
 impl Conversation {
     pub fn whole_request<'a>(&'a self, exchange: &'a Exchange) -> Option<WholeRequest<'a>> {
         let sent = exchange.sent()?;
-        let mut fields: Vec<_> = sent.fields.iter().map(|(name, value)| (&**name, value.as_ref())).collect();
+        let mut fields: Vec<_> = sent
+            .fields
+            .iter()
+            .map(|(name, value)| (&**name, value.as_ref()))
+            .collect();
         let mut backwards: Vec<_> = sent.messages.iter().rev().collect();
         let (mut needed, mut link) = (sent.keep, sent.extends);
         let lacks = |field: &(&str, Option<&Body>)| field.1.is_none() && field.0 != "messages";
         while needed > 0 || fields.iter().any(lacks) {
-            let Some(earlier) = link.and_then(|key| self[self.exchange_of(key)?].sent()) else { break };
-            let taken = needed.saturating_sub(earlier.keep).min(earlier.messages.len());
+            let Some(earlier) = link.and_then(|key| self[self.exchange_of(key)?].sent()) else {
+                break;
+            };
+            let taken = needed
+                .saturating_sub(earlier.keep)
+                .min(earlier.messages.len());
             backwards.extend(earlier.messages[..taken].iter().rev());
             for field in fields.iter_mut().filter(|field| lacks(field)) {
-                field.1 = earlier.fields.iter().find(|old| *old.0 == *field.0).and_then(|old| old.1.as_ref());
+                field.1 = earlier
+                    .fields
+                    .iter()
+                    .find(|old| *old.0 == *field.0)
+                    .and_then(|old| old.1.as_ref());
             }
             (needed, link) = (needed.min(earlier.keep), earlier.extends);
         }
         backwards.reverse();
-        Some(WholeRequest { fields, messages: backwards })
+        Some(WholeRequest {
+            fields,
+            messages: backwards,
+        })
     }
 }

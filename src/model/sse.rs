@@ -33,7 +33,11 @@ impl Decoder {
         }
         self.after_carriage_return &= chunk.is_empty();
         self.unfinished_line.extend_from_slice(chunk);
-        if self.unfinished_line.len() + self.data.len() > MAX_RECORD { Err(TooLarge) } else { Ok(()) }
+        if self.unfinished_line.len() + self.data.len() > MAX_RECORD {
+            Err(TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn line(&mut self, line: &str, emit: &mut impl FnMut(&str)) {
@@ -73,14 +77,21 @@ mod tests {
     #[test]
     fn any_split_and_any_line_ending_give_the_same_events() {
         for ending in ["\n", "\r\n", "\r"] {
-            let stream =
-                "\u{feff}data: é🦀\n\n: comment\nevent: x\ndata: a\ndata: b\n\ndata:last".replace('\n', ending);
+            let stream = "\u{feff}data: é🦀\n\n: comment\nevent: x\ndata: a\ndata: b\n\ndata:last"
+                .replace('\n', ending);
             for size in 1..=stream.len() {
                 let (mut decoder, mut events) = (Decoder::default(), Vec::new());
                 let mut emit = |data: &str| events.push(data.to_owned());
-                stream.as_bytes().chunks(size).for_each(|chunk| decoder.push(chunk, &mut emit).unwrap());
+                stream
+                    .as_bytes()
+                    .chunks(size)
+                    .for_each(|chunk| decoder.push(chunk, &mut emit).unwrap());
                 decoder.finish(&mut emit);
-                assert_eq!(events, ["é🦀", "a\nb", "last"], "{ending:?} in chunks of {size}");
+                assert_eq!(
+                    events,
+                    ["é🦀", "a\nb", "last"],
+                    "{ending:?} in chunks of {size}"
+                );
             }
         }
     }

@@ -6,12 +6,17 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-pub struct Moment(pub i64);
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize,
+)]
+pub struct Timestamp(pub i64);
 
-impl Moment {
+impl Timestamp {
     pub fn parse(rfc3339: &str) -> Option<Self> {
-        rfc3339.parse::<jiff::Timestamp>().ok().map(|time| Self(time.as_millisecond()))
+        rfc3339
+            .parse::<jiff::Timestamp>()
+            .ok()
+            .map(|time| Self(time.as_millisecond()))
     }
 
     pub fn timestamp(self) -> jiff::Timestamp {
@@ -24,16 +29,22 @@ impl Moment {
     }
 }
 
-impl Add<Duration> for Moment {
+impl Add<Duration> for Timestamp {
     type Output = Self;
 
     fn add(self, span: Duration) -> Self {
-        Self(self.0.saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)),
+        )
     }
 }
 
-impl From<SystemTime> for Moment {
+impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
-        Self(0) + time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+        Self(0)
+            + time
+                .duration_since(SystemTime::UNIX_EPOCH)
+                .unwrap_or_default()
     }
 }

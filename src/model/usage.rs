@@ -41,7 +41,11 @@ impl Tokens {
     /// What this total holds beyond `part`. Further writes are taken to last as long as the part's did.
     pub fn beyond(self, part: Self) -> Self {
         let written = self.written().saturating_sub(part.written());
-        let write_1h = if part.write_1h > part.write_5m { written } else { 0 };
+        let write_1h = if part.write_1h > part.write_5m {
+            written
+        } else {
+            0
+        };
         Self {
             input: self.input.saturating_sub(part.input),
             output: self.output.saturating_sub(part.output),
@@ -72,7 +76,7 @@ impl AddAssign for Tokens {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize)]
 #[strum(serialize_all = "lowercase")]
-pub enum PassKind {
+pub enum IterationKind {
     #[default]
     #[serde(rename = "message")]
     Executor,
@@ -88,17 +92,17 @@ pub enum PassKind {
 
 /// One iteration: a single model's pass over the prompt.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pass {
-    pub kind: PassKind,
+pub struct Iteration {
+    pub kind: IterationKind,
     pub model: Option<Arc<str>>,
     pub tokens: Tokens,
     /// Some cache writes came with no lifetime, and count as five-minute writes.
     pub lifetime_assumed: bool,
 }
 
-impl Pass {
+impl Iteration {
     pub fn is_executor(&self) -> bool {
-        matches!(self.kind, PassKind::Executor | PassKind::Fallback)
+        matches!(self.kind, IterationKind::Executor | IterationKind::Fallback)
     }
 }
 
@@ -122,8 +126,8 @@ pub struct Terms {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
     /// The top-level counts, which leave out the advisor.
-    top: Pass,
-    iterations: Box<[Pass]>,
+    top: Iteration,
+    iterations: Box<[Iteration]>,
     pub web_searches: u32,
     pub terms: Terms,
 }
@@ -153,7 +157,7 @@ pub struct Reported<'a> {
     cache_creation_input_tokens: Option<Count>,
     cache_creation: Option<Lifetimes>,
     #[serde(rename = "type")]
-    kind: Option<PassKind>,
+    kind: Option<IterationKind>,
     model: Option<Str<'a>>,
     iterations: Option<Vec<Reported<'a>>>,
     server_tool_use: Option<ServerToolUse>,
@@ -176,9 +180,10 @@ struct ServerToolUse {
 }
 
 impl Reported<'_> {
-    fn overwrite(&self, pass: &mut Pass) {
+    fn overwrite(&self, pass: &mut Iteration) {
         let tokens = &mut pass.tokens;
-        let or = |count: Option<Count>, earlier: u64| count.map_or(earlier, |Count(count)| count.into());
+        let or =
+            |count: Option<Count>, earlier: u64| count.map_or(earlier, |Count(count)| count.into());
         tokens.input = or(self.input_tokens, tokens.input);
         tokens.output = or(self.output_tokens, tokens.output);
         tokens.cache_read = or(self.cache_read_input_tokens, tokens.cache_read);
@@ -195,12 +200,23 @@ impl Reported<'_> {
         tokens.write_5m = written - tokens.write_1h;
     }
 
-    fn to_pass(&self, top: &Pass) -> Pass {
+    fn to_pass(&self, top: &Iteration) -> Iteration {
         let model = self.model.as_deref().map(Arc::from);
-        let mut pass = Pass { kind: self.kind.unwrap_or_default(), model, ..Pass::default() };
+        let mut pass = Iteration {
+            kind: self.kind.unwrap_or_default(),
+            model,
+            ..Iteration::default()
+        };
         self.overwrite(&mut pass);
-        if pass.lifetime_assumed && pass.is_executor() && pass.tokens.written() == top.tokens.write_1h {
-            (pass.tokens.write_5m, pass.tokens.write_1h, pass.lifetime_assumed) = (0, top.tokens.write_1h, false);
+        if pass.lifetime_assumed
+            && pass.is_executor()
+            && pass.tokens.written() == top.tokens.write_1h
+        {
+            (
+                pass.tokens.write_5m,
+                pass.tokens.write_1h,
+                pass.lifetime_assumed,
+            ) = (0, top.tokens.write_1h, false);
         }
         pass
     }
@@ -208,7 +224,13 @@ impl Reported<'_> {
 
 impl Usage {
     pub fn of(tokens: Tokens) -> Self {
-        Self { top: Pass { tokens, ..Pass::default() }, ..Self::default() }
+        Self {
+            top: Iteration {
+                tokens,
+                ..Iteration::default()
+            },
+            ..Self::default()
+        }
     }
 
     /// Counts are cumulative: a field that is present overwrites, and any other stands.
@@ -217,12 +239,21 @@ impl Usage {
         match reported.iterations.as_deref() {
             None | Some([]) => {}
             // Most responses have this shape, and it needs no list.
-            Some([only]) if only.kind.unwrap_or_default() == PassKind::Executor => {
+            Some([only]) if only.kind.unwrap_or_default() == IterationKind::Executor => {
                 (self.top, self.iterations) = (only.to_pass(&self.top), Box::default());
             }
-            Some(all) => self.iterations = all.iter().map(|iteration| iteration.to_pass(&self.top)).collect(),
+            Some(all) => {
+                self.iterations = all
+                    .iter()
+                    .map(|iteration| iteration.to_pass(&self.top))
+                    .collect()
+            }
         }
-        if let Some(Count(count)) = reported.server_tool_use.as_ref().and_then(|used| used.web_search_requests) {
+        if let Some(Count(count)) = reported
+            .server_tool_use
+            .as_ref()
+            .and_then(|used| used.web_search_requests)
+        {
             self.web_searches = count;
         }
         self.terms.tier = match reported.service_tier.as_deref() {
@@ -231,13 +262,23 @@ impl Usage {
             Some(_) => Tier::Standard,
             None => self.terms.tier,
         };
-        self.terms.fast = reported.speed.as_deref().map_or(self.terms.fast, |speed| speed == "fast");
-        self.terms.us_routing = reported.inference_geo.as_deref().map_or(self.terms.us_routing, |geo| geo == "us");
+        self.terms.fast = reported
+            .speed
+            .as_deref()
+            .map_or(self.terms.fast, |speed| speed == "fast");
+        self.terms.us_routing = reported
+            .inference_geo
+            .as_deref()
+            .map_or(self.terms.us_routing, |geo| geo == "us");
     }
 
     /// What is billed: the iterations, or the top level when there are none. Never both.
-    pub fn passes(&self) -> &[Pass] {
-        if self.iterations.is_empty() { std::slice::from_ref(&self.top) } else { &self.iterations }
+    pub fn iterations(&self) -> &[Iteration] {
+        if self.iterations.is_empty() {
+            std::slice::from_ref(&self.top)
+        } else {
+            &self.iterations
+        }
     }
 
     pub fn top_level(&self) -> Tokens {
@@ -246,7 +287,12 @@ impl Usage {
 
     /// How full the window is. The top level would count the context once per iteration.
     pub fn context(&self) -> u64 {
-        self.passes().iter().rfind(|pass| pass.is_executor()).unwrap_or(&self.top).tokens.total()
+        self.iterations()
+            .iter()
+            .rfind(|pass| pass.is_executor())
+            .unwrap_or(&self.top)
+            .tokens
+            .total()
     }
 }
 

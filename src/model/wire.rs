@@ -63,13 +63,16 @@ struct DeltaFields<'a> {
 impl WireEvent {
     /// `None` unless `data` is a JSON object. An object of any other shape is an unknown event.
     pub fn parse(data: &str) -> Option<Self> {
-        let data = json::mend_surrogates(data);
+        let data = json::fix_surrogates(data);
         let step = match serde_json::from_str::<Fields>(&data) {
             Ok(fields) => fields.step(&data).unwrap_or(Step::Unknown),
             Err(_) if json::is_object(&data) => Step::Unknown,
             Err(_) => return None,
         };
-        Some(Self { json: json::one_line(&data).into(), step })
+        Some(Self {
+            json: json::one_line(&data).into(),
+            step,
+        })
     }
 }
 
@@ -78,7 +81,10 @@ impl Fields<'_> {
         let owned = |value: &RawValue| Box::from(json::one_line(value.get()));
         Some(match &*self.kind {
             "message_start" => Step::MessageStart(owned(self.message?)),
-            "content_block_start" => Step::BlockStart { index: self.index?, block: owned(self.content_block?) },
+            "content_block_start" => Step::BlockStart {
+                index: self.index?,
+                block: owned(self.content_block?),
+            },
             "content_block_delta" => {
                 let fields = self.delta?;
                 let delta = match &*fields.kind? {
@@ -91,9 +97,15 @@ impl Fields<'_> {
                     }
                     _ => return None,
                 };
-                Step::Delta { index: self.index?, delta }
+                Step::Delta {
+                    index: self.index?,
+                    delta,
+                }
             }
-            "content_block_stop" => Step::BlockStop { index: self.index?, retracted: self.incomplete == Some(true) },
+            "content_block_stop" => Step::BlockStop {
+                index: self.index?,
+                retracted: self.incomplete == Some(true),
+            },
             "message_delta" => Step::MessageDelta,
             "message_stop" => Step::MessageStop,
             "ping" => Step::Ping,

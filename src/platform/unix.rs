@@ -76,7 +76,10 @@ pub fn suspend() {
 
 /// A child's status as a shell would report it.
 pub fn exit_code(status: ExitStatus) -> i32 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+    status
+        .code()
+        .or(status.signal().map(|signal| 128 + signal))
+        .unwrap_or(1)
 }
 
 /// Whether a program must stay alive for what it copied to be pasted.
@@ -97,7 +100,12 @@ impl Interruptions {
             (SignalKind::hangup(), Interruption::Terminate),
             (SignalKind::quit(), Interruption::Terminate),
         ];
-        wanted.extend(for_suspend.then(|| (SignalKind::from_raw(Signal::TSTP.as_raw()), Interruption::Suspend)));
+        wanted.extend(for_suspend.then(|| {
+            (
+                SignalKind::from_raw(Signal::TSTP.as_raw()),
+                Interruption::Suspend,
+            )
+        }));
         wanted
             .into_iter()
             .map(|(kind, meaning)| Ok((signal::signal(kind)?, meaning)))
@@ -107,10 +115,9 @@ impl Interruptions {
 
     pub async fn next(&mut self) -> Interruption {
         std::future::poll_fn(|context| {
-            let heard = self
-                .0
-                .iter_mut()
-                .find_map(|(signal, meaning)| signal.poll_recv(context).is_ready().then_some(*meaning));
+            let heard = self.0.iter_mut().find_map(|(signal, meaning)| {
+                signal.poll_recv(context).is_ready().then_some(*meaning)
+            });
             heard.map_or(std::task::Poll::Pending, std::task::Poll::Ready)
         })
         .await

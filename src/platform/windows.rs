@@ -52,8 +52,11 @@ pub fn terminate(process: u32) {
 
 pub fn kill_group(leader: u32) {
     let mut command = super::child("taskkill");
-    let _ =
-        command.args(["/F", "/T", "/PID", &leader.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    let _ = command
+        .args(["/F", "/T", "/PID", &leader.to_string()])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
 }
 
 pub fn hide_own_environment() {}

@@ -36,21 +36,37 @@ pub struct Decompressor {
 
 impl Decompressor {
     pub fn for_body(headers: &HeaderMap) -> Self {
-        let (plain, encoding) = (Plain::default(), headers.get(CONTENT_ENCODING).and_then(|name| name.to_str().ok()));
+        let (plain, encoding) = (
+            Plain::default(),
+            headers
+                .get(CONTENT_ENCODING)
+                .and_then(|name| name.to_str().ok()),
+        );
         let sink = plain.clone();
-        let decoder: io::Result<Box<dyn Write>> =
-            match encoding.unwrap_or("identity").trim().to_ascii_lowercase().as_str() {
-                "identity" => Ok(Box::new(sink)),
-                "gzip" | "x-gzip" => Ok(Box::new(flate2::write::MultiGzDecoder::new(sink))),
-                "deflate" => Ok(Box::new(flate2::write::ZlibDecoder::new(sink))),
-                "br" => Ok(Box::new(brotli_decompressor::DecompressorWriter::new(sink, 1 << 16))),
-                "zstd" => zstd::stream::write::Decoder::new(sink).map(|decoder| Box::new(decoder) as _),
-                other => Err(io::Error::other(format!("its encoding `{other}` is not known"))),
-            };
+        let decoder: io::Result<Box<dyn Write>> = match encoding
+            .unwrap_or("identity")
+            .trim()
+            .to_ascii_lowercase()
+            .as_str()
+        {
+            "identity" => Ok(Box::new(sink)),
+            "gzip" | "x-gzip" => Ok(Box::new(flate2::write::MultiGzDecoder::new(sink))),
+            "deflate" => Ok(Box::new(flate2::write::ZlibDecoder::new(sink))),
+            "br" => Ok(Box::new(brotli_decompressor::DecompressorWriter::new(
+                sink,
+                1 << 16,
+            ))),
+            "zstd" => zstd::stream::write::Decoder::new(sink).map(|decoder| Box::new(decoder) as _),
+            other => Err(io::Error::other(format!(
+                "its encoding `{other}` is not known"
+            ))),
+        };
         Self {
             decoder,
             plain,
-            awaited: headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok()),
+            awaited: headers
+                .get(CONTENT_LENGTH)
+                .and_then(|length| length.to_str().ok()?.parse().ok()),
         }
     }
 
@@ -59,10 +75,15 @@ impl Decompressor {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.awaited = self.awaited.map(|awaited| awaited.saturating_sub(bytes.len()));
-        if let Some(error) =
-            self.decoder.as_mut().ok().and_then(|decoder| decoder.write_all(bytes).and_then(|()| decoder.flush()).err())
-        {
+        self.awaited = self
+            .awaited
+            .map(|awaited| awaited.saturating_sub(bytes.len()));
+        if let Some(error) = self.decoder.as_mut().ok().and_then(|decoder| {
+            decoder
+                .write_all(bytes)
+                .and_then(|()| decoder.flush())
+                .err()
+        }) {
             self.decoder = Err(error);
         }
     }

@@ -24,8 +24,15 @@ type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 /// These describe one connection, and the other side has its own.
 const HOP_BY_HOP: [&str; 9] = [
-    "connection", "keep-alive", "proxy-connection", "proxy-authenticate", "proxy-authorization", "te", "trailer",
-    "transfer-encoding", "upgrade",
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
 ];
 
 pub struct Proxy {
@@ -44,7 +51,9 @@ struct Teller {
 
 impl Teller {
     fn tell(&self, note: Note) {
-        let _ = self.notes.send((self.exchange, SystemTime::now().into(), note));
+        let _ = self
+            .notes
+            .send((self.exchange, SystemTime::now().into(), note));
     }
 }
 
@@ -58,7 +67,9 @@ struct Farewell {
 
 impl Drop for Farewell {
     fn drop(&mut self) {
-        self.teller.tell(Note::Ended(self.failure.take().filter(|_| self.awaited != Some(0))));
+        self.teller.tell(Note::Ended(
+            self.failure.take().filter(|_| self.awaited != Some(0)),
+        ));
     }
 }
 
@@ -70,7 +81,11 @@ fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
         .flat_map(|list| list.split(','))
         .map(|name| name.trim().to_owned())
         .collect();
-    named.iter().map(String::as_str).chain(HOP_BY_HOP).for_each(|name| drop(headers.remove(name)));
+    named
+        .iter()
+        .map(String::as_str)
+        .chain(HOP_BY_HOP)
+        .for_each(|name| drop(headers.remove(name)));
     headers
 }
 
@@ -80,28 +95,50 @@ fn is_from_a_local_program(request: &Request<Incoming>) -> bool {
         .headers()
         .get(header::HOST)
         .and_then(|host| Url::parse(&format!("http://{}", host.to_str().ok()?)).ok());
-    let is_from_a_page = request.headers().get("sec-fetch-site").is_some_and(|site| site != "none");
+    let is_from_a_page = request
+        .headers()
+        .get("sec-fetch-site")
+        .is_some_and(|site| site != "none");
     let is_foreign = |origin: &header::HeaderValue| {
-        origin.to_str().ok().and_then(|origin| Url::parse(origin).ok()).map(|url| url.origin())
+        origin
+            .to_str()
+            .ok()
+            .and_then(|origin| Url::parse(origin).ok())
+            .map(|url| url.origin())
             != host.as_ref().map(Url::origin)
     };
     host.as_ref().is_some_and(is_loopback)
         && !is_from_a_page
-        && !request.headers().get_all(header::ORIGIN).iter().any(is_foreign)
+        && !request
+            .headers()
+            .get_all(header::ORIGIN)
+            .iter()
+            .any(is_foreign)
 }
 
 fn api_error(status: StatusCode, kind: &str, message: &str) -> Reply {
-    let body =
-        serde_json::json!({ "type": "error", "error": { "type": kind, "message": format!("counsel tap: {message}") } });
-    let mut reply = Response::new(Full::from(body.to_string()).map_err(|never| match never {}).boxed_unsync());
+    let body = serde_json::json!({ "type": "error", "error": { "type": kind, "message": format!("counsel tap: {message}") } });
+    let mut reply = Response::new(
+        Full::from(body.to_string())
+            .map_err(|never| match never {})
+            .boxed_unsync(),
+    );
     *reply.status_mut() = status;
-    reply.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static("application/json"));
+    reply.headers_mut().insert(
+        header::CONTENT_TYPE,
+        header::HeaderValue::from_static("application/json"),
+    );
     reply
 }
 
 impl Proxy {
     pub fn new(upstream: Url, client: reqwest::Client, notes: Notes) -> Self {
-        Self { upstream, client, notes, exchanges: AtomicU64::new(0) }
+        Self {
+            upstream,
+            client,
+            notes,
+            exchanges: AtomicU64::new(0),
+        }
     }
 
     pub async fn serve(self: Arc<Self>, listener: tokio::net::TcpListener) {
@@ -116,7 +153,9 @@ impl Proxy {
             let service = hyper::service::service_fn(move |request| proxy.clone().forward(request));
             let mut server = hyper::server::conn::http1::Builder::new();
             tokio::spawn(
-                server.auto_date_header(false).serve_connection(hyper_util::rt::TokioIo::new(socket), service),
+                server
+                    .auto_date_header(false)
+                    .serve_connection(hyper_util::rt::TokioIo::new(socket), service),
             );
         }
     }
@@ -132,12 +171,19 @@ impl Proxy {
         let (head, body) = request.into_parts();
         // Only the path and the query are the client's to choose.
         let mut url = self.upstream.clone();
-        url.set_path(&format!("{}{}", self.upstream.path().trim_end_matches('/'), head.uri.path()));
+        url.set_path(&format!(
+            "{}{}",
+            self.upstream.path().trim_end_matches('/'),
+            head.uri.path()
+        ));
         url.set_query(head.uri.query().or(self.upstream.query()));
         let mut headers = end_to_end(head.headers);
         headers.remove(header::HOST);
 
-        let teller = Teller { exchange: self.exchanges.fetch_add(1, Ordering::Relaxed), notes: self.notes.clone() };
+        let teller = Teller {
+            exchange: self.exchanges.fetch_add(1, Ordering::Relaxed),
+            notes: self.notes.clone(),
+        };
         teller.tell(Note::Began {
             method: head.method.clone(),
             path: head.uri.path().to_owned(),
@@ -152,7 +198,8 @@ impl Proxy {
         if !body.is_end_stream() {
             let teller = teller.clone();
             outgoing = outgoing.body(reqwest::Body::wrap_stream(
-                body.into_data_stream().inspect_ok(move |chunk| teller.tell(Note::Sent(chunk.clone()))),
+                body.into_data_stream()
+                    .inspect_ok(move |chunk| teller.tell(Note::Sent(chunk.clone()))),
             ));
         }
         let response = match outgoing.send().await {
@@ -164,30 +211,39 @@ impl Proxy {
             }
         };
         let (status, headers) = (response.status(), end_to_end(response.headers().clone()));
-        teller.tell(Note::Head { status: status.as_u16(), headers: headers.clone() });
-        farewell.awaited = response.content_length();
-        let chunks = stream::unfold((Bursts::new(response), farewell), |(mut bursts, mut farewell)| async move {
-            let chunk = match bursts.next().await {
-                Some(Ok(chunk)) => {
-                    farewell.teller.tell(Note::Received(chunk.clone()));
-                    farewell.awaited = farewell.awaited.map(|awaited| awaited.saturating_sub(chunk.len() as u64));
-                    Ok(chunk)
-                }
-                Some(Err(error)) => {
-                    let cause = root_cause(error);
-                    farewell.failure = Some(Failure::new(Cause::Dropped, &cause));
-                    // The server drops what it has not yet written when a body fails.
-                    tokio::time::sleep(Duration::from_millis(5)).await;
-                    Err(io::Error::other(cause))
-                }
-                None => {
-                    farewell.failure.take();
-                    return None;
-                }
-            };
-            Some((chunk, (bursts, farewell)))
+        teller.tell(Note::Head {
+            status: status.as_u16(),
+            headers: headers.clone(),
         });
-        let mut reply = Response::new(StreamBody::new(chunks.map_ok(Frame::data).fuse()).boxed_unsync());
+        farewell.awaited = response.content_length();
+        let chunks = stream::unfold(
+            (Bursts::new(response), farewell),
+            |(mut bursts, mut farewell)| async move {
+                let chunk = match bursts.next().await {
+                    Some(Ok(chunk)) => {
+                        farewell.teller.tell(Note::Received(chunk.clone()));
+                        farewell.awaited = farewell
+                            .awaited
+                            .map(|awaited| awaited.saturating_sub(chunk.len() as u64));
+                        Ok(chunk)
+                    }
+                    Some(Err(error)) => {
+                        let cause = root_cause(error);
+                        farewell.failure = Some(Failure::new(Cause::Dropped, &cause));
+                        // The server drops what it has not yet written when a body fails.
+                        tokio::time::sleep(Duration::from_millis(5)).await;
+                        Err(io::Error::other(cause))
+                    }
+                    None => {
+                        farewell.failure.take();
+                        return None;
+                    }
+                };
+                Some((chunk, (bursts, farewell)))
+            },
+        );
+        let mut reply =
+            Response::new(StreamBody::new(chunks.map_ok(Frame::data).fuse()).boxed_unsync());
         (*reply.status_mut(), *reply.headers_mut()) = (status, headers);
         Ok(reply)
     }

@@ -19,19 +19,35 @@ impl Query {
     /// Literal text. Case counts only if the text has a capital letter.
     pub fn new(text: &str) -> Option<Self> {
         let ignores_case = !text.chars().any(char::is_uppercase);
-        let never_escaped = |c: char| c == ' ' || (c.is_ascii_graphic() && !"\"\\/<>&'+=`".contains(c));
-        let plain = text.split(|c| !never_escaped(c)).max_by_key(|run| run.len()).unwrap_or_default();
-        let other = text.split(|c: char| c.is_ascii()).max_by_key(|run| run.len()).unwrap_or_default();
+        let never_escaped =
+            |c: char| c == ' ' || (c.is_ascii_graphic() && !"\"\\/<>&'+=`".contains(c));
+        let plain = text
+            .split(|c| !never_escaped(c))
+            .max_by_key(|run| run.len())
+            .unwrap_or_default();
+        let other = text
+            .split(|c: char| c.is_ascii())
+            .max_by_key(|run| run.len())
+            .unwrap_or_default();
         let sieve = match (plain.len(), other.len()) {
             (0, 0) => None,
             (0..=2, 1..) => Some((format!(r"{}|\\u", regex::escape(other)), true)),
             _ => Some((regex::escape(plain), false)),
         };
         let sieve = sieve.and_then(|(pattern, unicode)| {
-            regex::bytes::RegexBuilder::new(&pattern).unicode(unicode).case_insensitive(ignores_case).build().ok()
+            regex::bytes::RegexBuilder::new(&pattern)
+                .unicode(unicode)
+                .case_insensitive(ignores_case)
+                .build()
+                .ok()
         });
-        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(ignores_case).build();
-        pattern.ok().filter(|_| !text.is_empty()).map(|text| Self { text, sieve })
+        let pattern = RegexBuilder::new(&regex::escape(text))
+            .case_insensitive(ignores_case)
+            .build();
+        pattern
+            .ok()
+            .filter(|_| !text.is_empty())
+            .map(|text| Self { text, sieve })
     }
 
     pub fn may_match(&self, json: &[u8]) -> bool {
@@ -47,7 +63,8 @@ impl Query {
         let mut search = |bytes: &[u8]| {
             if self.may_match(bytes) {
                 let text = String::from_utf8_lossy(bytes);
-                let value = serde_json::from_str(&json::mend_surrogates(&text)).unwrap_or_else(|_| Value::from(&*text));
+                let value = serde_json::from_str(&json::fix_surrogates(&text))
+                    .unwrap_or_else(|_| Value::from(&*text));
                 readable_strings(&value, &mut |text| {
                     if self.text.is_match(text) {
                         found(text)
@@ -63,7 +80,9 @@ impl Query {
 
     pub fn count(&self, body: &Body, bodies: &Sequential) -> usize {
         let mut count = 0;
-        self.visit(body, bodies, &mut |text| count += self.matches(text).count());
+        self.visit(body, bodies, &mut |text| {
+            count += self.matches(text).count()
+        });
         count
     }
 
@@ -71,11 +90,22 @@ impl Query {
     pub fn snippet(&self, body: &Body, bodies: &Sequential) -> Option<String> {
         let mut snippet = None;
         self.visit(body, bodies, &mut |text| {
-            let Some(found) = self.matches(text).next().filter(|_| snippet.is_none()) else { return };
-            let (start, end) =
-                (text.floor_char_boundary(found.start.saturating_sub(30)), text.ceil_char_boundary(found.end + 160));
-            let words = text[start..end].split_whitespace().collect::<Vec<_>>().join(" ");
-            snippet = Some(if start > 0 { format!("…{words}") } else { words });
+            let Some(found) = self.matches(text).next().filter(|_| snippet.is_none()) else {
+                return;
+            };
+            let (start, end) = (
+                text.floor_char_boundary(found.start.saturating_sub(30)),
+                text.ceil_char_boundary(found.end + 160),
+            );
+            let words = text[start..end]
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            snippet = Some(if start > 0 {
+                format!("…{words}")
+            } else {
+                words
+            });
         });
         snippet
     }
@@ -98,11 +128,14 @@ fn readable_strings(value: &Value, visit: &mut impl FnMut(&str)) {
             let is_text = fields.get("type").is_some_and(|kind| kind == "text");
             let is_opaque = |name: &str| match name {
                 "data" => !is_text,
-                "type" | "id" | "tool_use_id" | "signature" | "media_type" | "caller" | "citations"
-                | "cache_control" => true,
+                "type" | "id" | "tool_use_id" | "signature" | "media_type" | "caller"
+                | "citations" | "cache_control" => true,
                 _ => name.starts_with("encrypted_"),
             };
-            fields.iter().filter(|(name, _)| !is_opaque(name)).for_each(|(_, value)| readable_strings(value, visit));
+            fields
+                .iter()
+                .filter(|(name, _)| !is_opaque(name))
+                .for_each(|(_, value)| readable_strings(value, visit));
         }
         _ => {}
     }
@@ -115,10 +148,23 @@ mod tests {
 
     #[test]
     fn matches_are_found_however_the_json_spells_them() {
-        let body = Body::from(r#"{"type":"text","text":"Caf\u00e9 \"a\/b\" \u65e5\u672c, café","signature":"cafe"}"#);
-        let count = |text| Query::new(text).unwrap().count(&body, &Store::default().sequential());
+        let body = Body::from(
+            r#"{"type":"text","text":"Caf\u00e9 \"a\/b\" \u65e5\u672c, café","signature":"cafe"}"#,
+        );
+        let count = |text| {
+            Query::new(text)
+                .unwrap()
+                .count(&body, &Store::default().sequential())
+        };
         assert_eq!(
-            [count("café"), count("Café"), count("\"a/b\""), count("日本"), count("cafe"), count("text")],
+            [
+                count("café"),
+                count("Café"),
+                count("\"a/b\""),
+                count("日本"),
+                count("cafe"),
+                count("text")
+            ],
             [2, 1, 1, 1, 0, 0]
         );
     }

@@ -29,8 +29,19 @@ impl Store {
     }
 
     /// Up to `len` bytes; fewer only at the end of the file.
-    fn bytes(&self, source: SourceId, offset: u64, len: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
-        let source = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(source.0 as usize).cloned();
+    fn bytes(
+        &self,
+        source: SourceId,
+        offset: u64,
+        len: usize,
+        buffer: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let source = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(source.0 as usize)
+            .cloned();
         let file = match source.ok_or(io::ErrorKind::NotFound)? {
             Source::Open(file) => file,
             Source::Named(path) => File::open(path)?.into(),
@@ -49,7 +60,10 @@ impl Store {
 
     /// A reader for going through many bodies in file order.
     pub fn sequential(&self) -> Sequential<'_> {
-        Sequential { store: self, window: RefCell::default() }
+        Sequential {
+            store: self,
+            window: RefCell::default(),
+        }
     }
 }
 
@@ -59,7 +73,7 @@ fn changed() -> io::Error {
 
 fn decode(bytes: &[u8]) -> io::Result<String> {
     let text = simdutf8::basic::from_utf8(bytes).map_err(|_| changed())?;
-    Ok(json::mend_surrogates(text).into_owned())
+    Ok(json::fix_surrogates(text).into_owned())
 }
 
 impl Bodies for Store {
@@ -80,15 +94,26 @@ impl Sequential<'_> {
         const READ_AHEAD: usize = 128 << 10;
         let (source, start, bytes) = &mut *self.window.borrow_mut();
         let len = span.len as usize;
-        if *source != span.source || span.offset < *start || span.offset + len as u64 > *start + bytes.len() as u64 {
+        if *source != span.source
+            || span.offset < *start
+            || span.offset + len as u64 > *start + bytes.len() as u64
+        {
             // Reading ahead pays only while the reads do come in order.
-            let in_order =
-                *source == span.source && span.offset.wrapping_sub(*start) < (bytes.len() + READ_AHEAD) as u64;
+            let in_order = *source == span.source
+                && span.offset.wrapping_sub(*start) < (bytes.len() + READ_AHEAD) as u64;
             (*source, *start) = (span.source, span.offset);
-            self.store.bytes(span.source, span.offset, if in_order { len.max(READ_AHEAD) } else { len }, bytes)?;
+            self.store.bytes(
+                span.source,
+                span.offset,
+                if in_order { len.max(READ_AHEAD) } else { len },
+                bytes,
+            )?;
         }
         let from = (span.offset - *start) as usize;
-        bytes.get(from..from + len).map(use_bytes).ok_or_else(changed)
+        bytes
+            .get(from..from + len)
+            .map(use_bytes)
+            .ok_or_else(changed)
     }
 }
 
@@ -109,13 +134,20 @@ pub(super) struct Spool {
 impl Spool {
     pub fn new(store: &Store) -> io::Result<Self> {
         let file = Arc::new(tempfile::tempfile()?);
-        Ok(Self { source: store.add(Source::Open(file.clone())), file, len: 0 })
+        Ok(Self {
+            source: store.add(Source::Open(file.clone())),
+            file,
+            len: 0,
+        })
     }
 
     pub fn keep(&mut self, bytes: &[u8]) -> io::Result<Span> {
         platform::write_all_at(&self.file, bytes, self.len)?;
-        let span =
-            Span { source: self.source, offset: self.len, len: bytes.len().try_into().map_err(io::Error::other)? };
+        let span = Span {
+            source: self.source,
+            offset: self.len,
+            len: bytes.len().try_into().map_err(io::Error::other)?,
+        };
         self.len += bytes.len() as u64;
         Ok(span)
     }

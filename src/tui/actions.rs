@@ -124,11 +124,18 @@ pub struct Command {
 
 impl Action {
     pub fn name(self) -> &'static str {
-        if let Self::Set(setting) = self { setting.into() } else { self.into() }
+        if let Self::Set(setting) = self {
+            setting.into()
+        } else {
+            self.into()
+        }
     }
 
     pub fn with(self, argument: impl ToString) -> Command {
-        Command { action: self, argument: argument.to_string() }
+        Command {
+            action: self,
+            argument: argument.to_string(),
+        }
     }
 
     pub fn motion(self) -> Option<Motion> {
@@ -157,15 +164,42 @@ pub static TABLE: LazyLock<Vec<Spec>> = LazyLock::new(|| {
             Setting::Mouse => "f8",
             _ => "",
         };
-        let scope = if setting.shapes_requests() { Scope::Chat } else { Scope::Anywhere };
-        Spec { action: Action::Set(setting), scope, keys, argument: Some(setting.help().0), help: setting.help().1 }
+        let scope = if setting.shapes_requests() {
+            Scope::Chat
+        } else {
+            Scope::Anywhere
+        };
+        Spec {
+            action: Action::Set(setting),
+            scope,
+            keys,
+            argument: Some(setting.help().0),
+            help: setting.help().1,
+        }
     };
-    let others =
-        OTHERS.iter().map(|&(action, scope, keys, argument, help)| Spec { action, scope, keys, argument, help });
-    Setting::VARIANTS.iter().map(setting).chain(others).collect()
+    let others = OTHERS
+        .iter()
+        .map(|&(action, scope, keys, argument, help)| Spec {
+            action,
+            scope,
+            keys,
+            argument,
+            help,
+        });
+    Setting::VARIANTS
+        .iter()
+        .map(setting)
+        .chain(others)
+        .collect()
 });
 
-type Row = (Action, Scope, &'static str, Option<&'static str>, &'static str);
+type Row = (
+    Action,
+    Scope,
+    &'static str,
+    Option<&'static str>,
+    &'static str,
+);
 
 #[rustfmt::skip]
 const OTHERS: &[Row] = {

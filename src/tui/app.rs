@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::anyhow;
+
 use super::appearance::Appearance;
 use super::clipboard::Route;
 use super::detail::Detail;
@@ -18,12 +20,14 @@ use super::take_out::Taken;
 use super::tasks::{Lease, Report, Task, Ticket};
 use super::transcript::{Pane, Subject};
 use crate::api::Backend;
-use crate::chat::{Connector, Session, Signal};
+use crate::chat::{Connector, Signal};
 use crate::check::{self, Finding};
-use crate::config::{Refused, Resources, Settings};
-use crate::model::{Change, Moment};
-use crate::render::{Ink, Line, rows};
+use crate::config::{Resources, Settings};
+use crate::model::{Change, Timestamp};
+use crate::present::rows;
+use crate::session::Session;
 use crate::tap::Batch;
+use crate::text::{Line, ThemeColor};
 use crate::transcript::{Loader, Transcript, Update};
 
 pub enum Message {
@@ -62,7 +66,7 @@ pub struct App {
     pub source: Source,
     /// The screen's settings, and those that a new chat starts from.
     pub settings: Settings,
-    pub now: Moment,
+    pub now: Timestamp,
     pub appearance: Appearance,
     pub(super) keymap: Keymap,
     pub(super) pane: Pane,
@@ -76,7 +80,7 @@ pub struct App {
     /// A message in place of the hints, until the next key.
     pub(super) toast: Option<Line>,
     /// A block on its way to the clipboard or a file.
-    pub(super) taking: Option<Later<Result<Taken, Refused>>>,
+    pub(super) taking: Option<Later<anyhow::Result<Taken>>>,
     pub(super) is_plain: bool,
     pub(super) areas: Areas,
     pub(super) effects: Vec<Effect>,
@@ -91,7 +95,7 @@ impl App {
         keymap: Keymap,
         appearance: Appearance,
         connector: Connector,
-        now: Moment,
+        now: Timestamp,
     ) -> Self {
         Self {
             session: Session::new(Transcript::default(), resources),
@@ -116,20 +120,23 @@ impl App {
         }
     }
 
-    pub fn update(&mut self, message: Message, now: Moment) -> Vec<Effect> {
+    pub fn update(&mut self, message: Message, now: Timestamp) -> Vec<Effect> {
         let elapsed = now.since(std::mem::replace(&mut self.now, now));
         self.steer_replay(|replay, session| replay.advance(elapsed, session));
-        self.finish_taking().unwrap_or_else(|refused| self.refuse(refused));
+        self.finish_taking()
+            .unwrap_or_else(|refused| self.refuse(refused));
         match message {
             Message::Input(events) => self.take_input(&events),
             Message::Chat(signal) => self.hear_from_chat(signal),
             Message::Report(ticket, report) if ticket.is_wanted() => self.take_report(report),
             Message::Report(..) => {}
             Message::Tap(batch) => self.take_traffic(batch),
-            Message::Edited(Ok(text)) => {
-                self.source.chatting_mut().into_iter().for_each(|chatting| chatting.composer.set(&text))
-            }
-            Message::Edited(Err(problem)) => self.refuse(Refused(problem)),
+            Message::Edited(Ok(text)) => self
+                .source
+                .chatting_mut()
+                .into_iter()
+                .for_each(|chatting| chatting.composer.set(&text)),
+            Message::Edited(Err(problem)) => self.refuse(anyhow!(problem)),
             Message::Tick => self.check_file(),
         }
         if self.pane.search.is_some() {
@@ -143,7 +150,9 @@ impl App {
         match &self.source {
             Source::File(reading) if reading.checked.1 => Some(Duration::from_millis(30)),
             Source::File(reading) => reading.replay.as_ref()?.wait(),
-            source => source.is_live(&self.session).then_some(Duration::from_millis(500)),
+            source => source
+                .is_live(&self.session)
+                .then_some(Duration::from_millis(500)),
         }
     }
 
@@ -169,8 +178,15 @@ impl App {
         }
         self.keep_draft();
         let stays_at_top = matches!(&source, Source::File(reading) if !reading.is_pipe && reading.replay.is_none());
-        self.focus = if source.chatting().is_some() { Focus::Composer } else { Focus::Transcript };
-        (self.session, self.source) = (Session::new(transcript, self.session.resources.clone()), source);
+        self.focus = if source.chatting().is_some() {
+            Focus::Composer
+        } else {
+            Focus::Transcript
+        };
+        (self.session, self.source) = (
+            Session::new(transcript, self.session.resources.clone()),
+            source,
+        );
         self.reset_view(!stays_at_top);
         self.overlays.clear();
         self.effects.push(Effect::ResetDriver);
@@ -178,12 +194,17 @@ impl App {
 
     /// For when entry ids no longer mean what they did.
     pub(super) fn reset_view(&mut self, follows: bool) {
-        (self.pane, self.detail, self.search_input) = (self.pane.like(Subject::Main, follows), None, None);
+        (self.pane, self.detail, self.search_input) =
+            (self.pane.like(Subject::Main, follows), None, None);
         self.outer_panes.clear();
-        self.focus = if self.focus == Focus::Details { Focus::Transcript } else { self.focus };
+        self.focus = if self.focus == Focus::Details {
+            Focus::Transcript
+        } else {
+            self.focus
+        };
     }
 
-    pub(super) fn open(&mut self, path: &Path) -> Result<(), Refused> {
+    pub(super) fn open(&mut self, path: &Path) -> anyhow::Result<()> {
         self.require_idle()?;
         if self.is_own_journal(path) {
             self.overlays.clear();
@@ -193,12 +214,14 @@ impl App {
     }
 
     /// A file's first chunk is read here and now, so that the first frame has it, and a wrong file is refused.
-    pub fn view(&mut self, path: &Path, replays: bool) -> Result<(), Refused> {
-        let unreadable = |error| Refused(format!("{}: {error}", path.display()));
+    pub fn view(&mut self, path: &Path, replays: bool) -> anyhow::Result<()> {
+        let unreadable = |error| anyhow!("{}: {error}", path.display());
         let mut loader = Loader::open_whole(path).map_err(unreadable)?;
         let (is_pipe, mut first) = (loader.is_pipe(), Vec::new());
         while !is_pipe && first.is_empty() {
-            let Some(events) = loader.step().map_err(unreadable)? else { break };
+            let Some(events) = loader.step().map_err(unreadable)? else {
+                break;
+            };
             first.extend(events);
         }
         let replay = replays.then(Default::default);
@@ -212,11 +235,19 @@ impl App {
             checked: (0, false),
         };
         let (ticket, fraction) = (reading.lease.ticket(), loader.fraction_read());
-        self.show(Transcript::over(loader.store.clone()), Source::File(reading.into()));
+        self.show(
+            Transcript::over(loader.store.clone()),
+            Source::File(reading.into()),
+        );
         if !is_pipe {
-            self.take_update(Update::Events { events: first, file: 0, fraction });
+            self.take_update(Update::Events {
+                events: first,
+                file: 0,
+                fraction,
+            });
         }
-        self.effects.push(Effect::Start(ticket, Task::Follow(loader.into())));
+        self.effects
+            .push(Effect::Start(ticket, Task::Follow(loader.into())));
         Ok(())
     }
 
@@ -235,10 +266,18 @@ impl App {
     }
 
     fn take_update(&mut self, update: Update) {
-        let Source::File(reading) = &mut self.source else { return };
+        let Source::File(reading) = &mut self.source else {
+            return;
+        };
         match update {
-            Update::Events { events, file, fraction } => {
-                if reading.progress != Progress::CaughtUp && (!events.is_empty() || !reading.is_pipe) {
+            Update::Events {
+                events,
+                file,
+                fraction,
+            } => {
+                if reading.progress != Progress::CaughtUp
+                    && (!events.is_empty() || !reading.is_pipe)
+                {
                     reading.progress = Progress::Reading(fraction);
                 }
                 match &mut reading.replay {
@@ -247,55 +286,94 @@ impl App {
                 }
             }
             Update::CaughtUp(format) => {
-                (reading.progress, reading.checked.1, self.session.transcript.format) =
-                    (Progress::CaughtUp, reading.replay.is_none(), format);
+                (
+                    reading.progress,
+                    reading.checked.1,
+                    self.session.transcript.format,
+                ) = (Progress::CaughtUp, reading.replay.is_none(), format);
                 self.steer_replay(Replay::interleave);
             }
             Update::Restarted(store) => {
                 (reading.progress, reading.findings, reading.checked) =
                     (Progress::Reading(None), Vec::new(), (0, false));
-                reading.replay.iter_mut().for_each(|replay| *replay = Default::default());
-                self.session = Session::new(Transcript::over(store), self.session.resources.clone());
+                reading
+                    .replay
+                    .iter_mut()
+                    .for_each(|replay| *replay = Default::default());
+                self.session =
+                    Session::new(Transcript::over(store), self.session.resources.clone());
                 self.reset_view(self.pane.follows);
                 self.say("The file was replaced, and has been read again");
             }
-            Update::Failed(error) if reading.progress == Progress::Waiting => {
-                self.effects.push(Effect::Quit(Some(format!("{}: {error}", reading.path.display()))))
-            }
-            Update::Failed(error) => self.refuse(Refused(format!("reading stopped: {error}"))),
+            Update::Failed(error) if reading.progress == Progress::Waiting => self.effects.push(
+                Effect::Quit(Some(format!("{}: {error}", reading.path.display()))),
+            ),
+            Update::Failed(error) => self.refuse(anyhow!("reading stopped: {error}")),
         }
     }
 
     /// A large log that grows is checked again only once it has grown by a share, which keeps the cost linear.
     fn check_file(&mut self) {
         const ALWAYS_CHECKED: usize = 20_000;
-        let Source::File(reading) = &mut self.source else { return };
-        let (entries, (checked, is_due)) = (self.session.conversation().entries().len(), reading.checked);
+        let Source::File(reading) = &mut self.source else {
+            return;
+        };
+        let (entries, (checked, is_due)) =
+            (self.session.conversation().entries().len(), reading.checked);
         reading.checked.1 = false;
         if is_due && (entries < ALWAYS_CHECKED || entries > checked + checked / 20) {
-            (reading.findings, reading.checked.0) =
-                (at_rows(&self.session, check::findings(self.session.catalog(), &self.session.transcript)), entries);
+            (reading.findings, reading.checked.0) = (
+                at_rows(
+                    &self.session,
+                    check::findings(self.session.catalog(), &self.session.transcript),
+                ),
+                entries,
+            );
         }
     }
 
     fn take_traffic(&mut self, batch: Batch) {
-        let Source::Tap(tapping) = &mut self.source else { return };
+        let Source::Tap(tapping) = &mut self.source else {
+            return;
+        };
         self.session.transcript.apply(&batch.events);
         tapping.other_requests += batch.others.len();
         tapping.trouble = batch.trouble.or(tapping.trouble.take());
         let conversation = self.session.conversation();
         for event in &batch.events {
-            if let Change::End { request, failure: Some(_) } = event.change {
-                tapping.findings.extend(conversation.exchange_of(request).into_iter().flat_map(|id| {
-                    at_rows(&self.session, check::of_request(self.session.catalog(), &self.session.transcript, id))
-                }));
+            if let Change::End {
+                request,
+                failure: Some(_),
+            } = event.change
+            {
+                tapping
+                    .findings
+                    .extend(
+                        conversation
+                            .exchange_of(request)
+                            .into_iter()
+                            .flat_map(|id| {
+                                at_rows(
+                                    &self.session,
+                                    check::of_request(
+                                        self.session.catalog(),
+                                        &self.session.transcript,
+                                        id,
+                                    ),
+                                )
+                            }),
+                    );
             }
         }
         // The view moves to where the traffic is, unless the user is reading or this conversation is still busy.
-        let is_busy = conversation.last_exchange(self.pane.rows.leaf, |_| true).is_some_and(|last| last.is_open());
+        let is_busy = conversation
+            .last_exchange(self.pane.rows.leaf, |_| true)
+            .is_some_and(|last| last.is_open());
         let is_free = !tapping.is_pinned && self.pane.follows && self.detail.is_none() && !is_busy;
-        let newest = conversation.exchanges().last().map(|last| Subject::Thread(conversation[last.turn].thread));
-        if let Some(subject) = newest.filter(|subject| is_free && *subject != self.pane.rows.subject) {
+        let newest = conversation.latest_thread().map(Subject::Thread);
+        if let Some(subject) =
+            newest.filter(|subject| is_free && *subject != self.pane.rows.subject)
+        {
             self.pane = self.pane.like(subject, true);
         }
     }
@@ -304,7 +382,8 @@ impl App {
         match report {
             Report::Read(update) => self.take_update(update),
             Report::Hits { hits, is_last } => {
-                self.pane.take_hits(self.source.scene(&self.session, self.now), hits, is_last)
+                self.pane
+                    .take_hits(self.source.scene(&self.session, self.now), hits, is_last)
             }
             Report::Copied { route, what } => {
                 self.say(&route.describe(&what));
@@ -322,25 +401,36 @@ impl App {
                 self.overlays.push(Overlay::Question(question));
             }
             Report::Done(outcome) => {
-                self.toast = Some(
-                    outcome.map_or_else(|problem| Line::new(problem, Ink::Error), |text| Line::new(text, Ink::Good)),
-                )
+                self.toast = Some(outcome.map_or_else(
+                    |problem| Line::new(problem, ThemeColor::Error),
+                    |text| Line::new(text, ThemeColor::Good),
+                ))
             }
-            Report::Resumed(resumed) => self.resume_chat(*resumed, None).unwrap_or_else(|refused| self.refuse(refused)),
-            Report::Costs(_) | Report::Choices(_) | Report::Listed(_) | Report::Summaries(_) | Report::Snippets(_) => {
-                self.report_to_overlay(report)
-            }
+            Report::Resumed(resumed) => self
+                .resume_chat(*resumed, None)
+                .unwrap_or_else(|refused| self.refuse(refused)),
+            Report::Costs(_)
+            | Report::Choices(_)
+            | Report::Listed(_)
+            | Report::Summaries(_)
+            | Report::Snippets(_) => self.report_to_overlay(report),
         }
     }
 
     pub(super) fn continue_search(&mut self) {
         self.catch_up();
-        if let Some((bodies, search)) =
-            self.pane.search_work(self.session.conversation()).zip(self.pane.search.as_ref())
+        if let Some((bodies, search)) = self
+            .pane
+            .search_work(self.session.conversation())
+            .zip(self.pane.search.as_ref())
         {
-            let task =
-                Task::Search { query: search.query.clone(), store: self.session.transcript.store.clone(), bodies };
-            self.effects.push(Effect::Start(search.lease.ticket(), task));
+            let task = Task::Search {
+                query: search.query.clone(),
+                store: self.session.transcript.store.clone(),
+                bodies,
+            };
+            self.effects
+                .push(Effect::Start(search.lease.ticket(), task));
         }
     }
 
@@ -348,10 +438,11 @@ impl App {
         self.effects.push(Effect::Start(self.lease.ticket(), task));
     }
 
-    pub fn connect(&mut self) -> Result<Backend, Refused> {
+    pub fn connect(&mut self) -> anyhow::Result<Backend> {
         // A password manager may write on the screen.
         self.effects.extend(
-            (self.connector.backend.is_none() && self.connector.key_command.is_some()).then_some(Effect::Redraw),
+            (self.connector.backend.is_none() && self.connector.key_command.is_some())
+                .then_some(Effect::Redraw),
         );
         self.connector.connect(&self.session.resources)
     }
@@ -361,18 +452,21 @@ impl App {
     }
 
     pub(super) fn say(&mut self, text: &str) {
-        self.toast = Some(Line::new(text, Ink::Good));
+        self.toast = Some(Line::new(text, ThemeColor::Good));
     }
 
-    pub(super) fn refuse(&mut self, Refused(why): Refused) {
-        self.toast = Some(Line::new("✗ ", Ink::Error).and(why, Ink::Error));
+    pub(super) fn refuse(&mut self, why: anyhow::Error) {
+        self.toast =
+            Some(Line::new("✗ ", ThemeColor::Error).and(why.to_string(), ThemeColor::Error));
     }
 }
 
 /// Moves each finding to the row that shows its entry.
 fn at_rows(session: &Session, findings: Vec<Finding>) -> Vec<Finding> {
     let at_row = |finding: Finding| Finding {
-        entry: finding.entry.map(|entry| rows::nearest_row(session.conversation(), entry)),
+        entry: finding
+            .entry
+            .map(|entry| rows::nearest_row(session.conversation(), entry)),
         ..finding
     };
     findings.into_iter().map(at_row).collect()

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::config::{self, Refused};
-use crate::render::theme::{BUILT_IN, Depth, Theme};
+use crate::config::{self};
+use crate::text::theme::{BUILT_IN, Depth, Theme};
 
 #[derive(Clone, Debug)]
 pub struct Appearance {
@@ -14,7 +14,11 @@ pub struct Appearance {
 
 impl Appearance {
     pub fn new(depth: Depth, is_light: bool) -> Self {
-        Self { theme: Theme::default(), depth, is_light }
+        Self {
+            theme: Theme::default(),
+            depth,
+            is_light,
+        }
     }
 
     /// Asks the terminal for its background, unless the theme is the same on any.
@@ -24,12 +28,20 @@ impl Appearance {
         options.timeout = std::time::Duration::from_millis(300);
         let is_fixed = matches!(theme, "dark" | "light" | "ansi") || depth == Depth::None;
         let detected = || {
-            terminal_colorsaurus::theme_mode(options).is_ok_and(|mode| mode == terminal_colorsaurus::ThemeMode::Light)
+            terminal_colorsaurus::theme_mode(options)
+                .is_ok_and(|mode| mode == terminal_colorsaurus::ThemeMode::Light)
         };
-        Self::new(depth, if is_fixed { theme == "light" } else { detected() })
+        Self::new(
+            depth,
+            if is_fixed {
+                theme == "light"
+            } else {
+                detected()
+            },
+        )
     }
 
-    pub fn choose(&mut self, name: &str, folder: &Path) -> Result<(), Refused> {
+    pub fn choose(&mut self, name: &str, folder: &Path) -> anyhow::Result<()> {
         let name = match name {
             "auto" if self.depth == Depth::Sixteen => "ansi",
             "auto" if self.is_light => "light",
@@ -38,23 +50,31 @@ impl Appearance {
         };
         let own = folder.join(format!("{name}.toml"));
         let theme = match config::read_text(&own) {
-            Ok(source) => {
-                Theme::parse(&source, self.is_light).map_err(|problem| format!("{}: {problem}", own.display()))
-            }
+            Ok(source) => Theme::parse(&source, self.is_light)
+                .map_err(|problem| format!("{}: {problem}", own.display())),
             Err(error) if own.exists() => Err(format!("{}: {error}", own.display())),
-            Err(_) => Theme::built_in(name, self.is_light)
-                .ok_or_else(|| format!("theme must be one of {}, not `{name}`", theme_names(folder).join(", "))),
+            Err(_) => Theme::built_in(name, self.is_light).ok_or_else(|| {
+                format!(
+                    "theme must be one of {}, not `{name}`",
+                    theme_names(folder).join(", ")
+                )
+            }),
         };
-        self.theme = theme.map_err(Refused)?.at_depth(self.depth);
+        self.theme = theme.map_err(anyhow::Error::msg)?.at_depth(self.depth);
         Ok(())
     }
 }
 
 pub fn theme_names(folder: &Path) -> Vec<String> {
     let files = folder.read_dir().into_iter().flatten().flatten();
-    let mut own: Vec<_> =
-        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned())).collect();
+    let mut own: Vec<_> = files
+        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()))
+        .collect();
     own.sort();
     own.retain(|name| BUILT_IN.iter().all(|theme| theme.0 != name));
-    std::iter::once("auto").chain(BUILT_IN.map(|theme| theme.0)).map(String::from).chain(own).collect()
+    std::iter::once("auto")
+        .chain(BUILT_IN.map(|theme| theme.0))
+        .map(String::from)
+        .chain(own)
+        .collect()
 }

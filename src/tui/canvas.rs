@@ -5,12 +5,12 @@ use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use crate::render::theme::Theme;
-use crate::render::{self, Face, Ink, Line};
+use crate::text::theme::Theme;
+use crate::text::{self, Face, Line, ThemeColor};
 
 enum Layer {
     Text { area: Rect, lines: Vec<Line> },
-    Frame { area: Rect, ink: Ink },
+    Frame { area: Rect, ink: ThemeColor },
     Highlight(Rect),
 }
 
@@ -38,7 +38,12 @@ pub fn size(area: Rect) -> (usize, usize) {
 }
 
 pub fn row(area: Rect, index: usize) -> Rect {
-    Rect { y: area.y.saturating_add(index.try_into().unwrap_or(u16::MAX)), height: 1, ..area }.intersection(area)
+    Rect {
+        y: area.y.saturating_add(index.try_into().unwrap_or(u16::MAX)),
+        height: 1,
+        ..area
+    }
+    .intersection(area)
 }
 
 impl Canvas {
@@ -47,23 +52,36 @@ impl Canvas {
     }
 
     pub fn rule(&mut self, area: Rect) {
-        self.text(area, vec![Line::new("│", Ink::Faint); area.height.into()]);
+        self.text(
+            area,
+            vec![Line::new("│", ThemeColor::Faint); area.height.into()],
+        );
     }
 
     /// Clears an area and draws a border round it.
-    pub fn frame(&mut self, area: Rect, ink: Ink, labels: Labels) {
+    pub fn frame(&mut self, area: Rect, ink: ThemeColor, labels: Labels) {
         self.layers.push(Layer::Frame { area, ink });
         let edges = area.inner(Margin::new(1, 0));
         let padded = |label: Line| {
             if label.is_empty() {
                 label
             } else {
-                Line::new(" ", ink).then(&label.clipped(size(edges).0.saturating_sub(2))).and(" ", ink)
+                Line::new(" ", ink)
+                    .then(&label.clipped(size(edges).0.saturating_sub(2)))
+                    .and(" ", ink)
             }
         };
-        let (title, corner, foot) = (padded(labels.title), padded(labels.corner), padded(labels.foot));
+        let (title, corner, foot) = (
+            padded(labels.title),
+            padded(labels.corner),
+            padded(labels.foot),
+        );
         let at_right = |label: &Line, y| {
-            Rect { x: edges.right().saturating_sub(label.width() as u16), ..row(edges, y) }.intersection(edges)
+            Rect {
+                x: edges.right().saturating_sub(label.width() as u16),
+                ..row(edges, y)
+            }
+            .intersection(edges)
         };
         if title.width() + corner.width() <= edges.width.into() {
             self.text(at_right(&corner, 0), vec![corner]);
@@ -74,14 +92,24 @@ impl Canvas {
 
     /// Marks the chosen row of a list inside a frame, with a glyph as well as a colour.
     pub fn highlight(&mut self, list: Rect, index: usize) {
-        let row = row(Rect { x: list.x.saturating_sub(1), width: list.width + 2, ..list }, index);
-        self.text(row, vec![Line::new("▌", Ink::Accent)]);
+        let row = row(
+            Rect {
+                x: list.x.saturating_sub(1),
+                width: list.width + 2,
+                ..list
+            },
+            index,
+        );
+        self.text(row, vec![Line::new("▌", ThemeColor::Accent)]);
         self.layers.push(Layer::Highlight(row));
     }
 
     pub fn put_cursor(&mut self, area: Rect, (column, row): (usize, usize)) {
-        self.cursor = Some(Position::new(area.x.saturating_add(column as u16), area.y.saturating_add(row as u16)))
-            .filter(|at| area.contains(*at));
+        self.cursor = Some(Position::new(
+            area.x.saturating_add(column as u16),
+            area.y.saturating_add(row as u16),
+        ))
+        .filter(|at| area.contains(*at));
     }
 
     pub fn paint(&self, theme: &Theme, buffer: &mut Buffer) {
@@ -97,12 +125,15 @@ impl Canvas {
                 Layer::Frame { area, ink } => {
                     let area = area.intersection(buffer.area);
                     // A wide character that the frame cuts in half would hide the frame's edge.
-                    let beside =
-                        area.x.checked_sub(1).into_iter().flat_map(|x| (area.y..area.bottom()).map(move |y| (x, y)));
+                    let beside = area
+                        .x
+                        .checked_sub(1)
+                        .into_iter()
+                        .flat_map(|x| (area.y..area.bottom()).map(move |y| (x, y)));
                     beside.for_each(|at| {
                         buffer
                             .cell_mut(at)
-                            .filter(|cell| render::width_of(cell.symbol()) > 1)
+                            .filter(|cell| text::width_of(cell.symbol()) > 1)
                             .into_iter()
                             .for_each(|cell| cell.reset())
                     });
@@ -112,7 +143,9 @@ impl Canvas {
                         .border_style(style((*ink).into(), theme))
                         .render(area, buffer);
                 }
-                Layer::Highlight(area) => buffer.set_style(*area, Style::new().bg(colour(Ink::Selection, theme))),
+                Layer::Highlight(area) => {
+                    buffer.set_style(*area, Style::new().bg(colour(ThemeColor::Selection, theme)))
+                }
             }
         }
     }
@@ -125,7 +158,10 @@ fn paint_line(line: &Line, row: Rect, theme: &Theme, buffer: &mut Buffer) {
         if text.is_ascii() {
             // Most text is, and it needs neither cutting into graphemes nor measuring.
             let start = buffer.index_of(row.x, row.y) + usize::from(x - row.x);
-            for (cell, at) in buffer.content[start..start + room].iter_mut().zip(0..text.len()) {
+            for (cell, at) in buffer.content[start..start + room]
+                .iter_mut()
+                .zip(0..text.len())
+            {
                 cell.set_symbol(&text[at..=at]);
                 (cell.fg, cell.modifier) = (style.fg.unwrap_or_default(), style.add_modifier);
             }
@@ -136,21 +172,37 @@ fn paint_line(line: &Line, row: Rect, theme: &Theme, buffer: &mut Buffer) {
     }
 }
 
-fn colour(ink: Ink, theme: &Theme) -> Color {
+fn colour(ink: ThemeColor, theme: &Theme) -> Color {
     use Color::*;
     const SIXTEEN: [Color; 16] = [
-        Black, Red, Green, Yellow, Blue, Magenta, Cyan, Gray, DarkGray, LightRed, LightGreen, LightYellow, LightBlue,
-        LightMagenta, LightCyan, White,
+        Black,
+        Red,
+        Green,
+        Yellow,
+        Blue,
+        Magenta,
+        Cyan,
+        Gray,
+        DarkGray,
+        LightRed,
+        LightGreen,
+        LightYellow,
+        LightBlue,
+        LightMagenta,
+        LightCyan,
+        White,
     ];
     match theme.colour(ink) {
         None => Reset,
-        Some(anstyle::Color::Ansi(named)) => SIXTEEN[usize::from(anstyle::Ansi256Color::from_ansi(named).0)],
+        Some(anstyle::Color::Ansi(named)) => {
+            SIXTEEN[usize::from(anstyle::Ansi256Color::from_ansi(named).0)]
+        }
         Some(anstyle::Color::Ansi256(index)) => Indexed(index.0),
         Some(anstyle::Color::Rgb(anstyle::RgbColor(red, green, blue))) => Rgb(red, green, blue),
     }
 }
 
-fn style(style: render::Style, theme: &Theme) -> Style {
+fn style(style: text::Style, theme: &Theme) -> Style {
     const FACES: [(Face, Modifier); 5] = [
         (Face::BOLD, Modifier::BOLD),
         (Face::ITALIC, Modifier::ITALIC),
@@ -158,7 +210,11 @@ fn style(style: render::Style, theme: &Theme) -> Style {
         (Face::STRUCK, Modifier::CROSSED_OUT),
         (Face::REVERSED, Modifier::REVERSED),
     ];
-    let modifier =
-        FACES.iter().filter(|face| style.face.contains(face.0)).fold(Modifier::empty(), |all, face| all | face.1);
-    Style::new().fg(colour(style.ink, theme)).add_modifier(modifier)
+    let modifier = FACES
+        .iter()
+        .filter(|face| style.face.contains(face.0))
+        .fold(Modifier::empty(), |all, face| all | face.1);
+    Style::new()
+        .fg(colour(style.ink, theme))
+        .add_modifier(modifier)
 }

@@ -28,20 +28,34 @@ impl Route {
     pub fn describe(&self, what: &str) -> String {
         match self {
             Self::System => format!("Copied {what} to the system clipboard"),
-            Self::Tmux => format!("Copied {what} to tmux's buffer, and sent it on with OSC 52 (unconfirmed)"),
-            Self::Osc52(_) => format!("Sent {what} to the terminal's clipboard with OSC 52 (unconfirmed)"),
+            Self::Tmux => {
+                format!("Copied {what} to tmux's buffer, and sent it on with OSC 52 (unconfirmed)")
+            }
+            Self::Osc52(_) => {
+                format!("Sent {what} to the terminal's clipboard with OSC 52 (unconfirmed)")
+            }
         }
     }
 }
 
 pub fn copy(text: &str, setting: Clipboard) -> Result<Route, String> {
-    let is_remote = variable("SSH_CONNECTION").or_else(|| variable("SSH_TTY")).is_some();
-    let has_desktop =
-        !platform::clipboard_needs_owner() || variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some();
+    let is_remote = variable("SSH_CONNECTION")
+        .or_else(|| variable("SSH_TTY"))
+        .is_some();
+    let has_desktop = !platform::clipboard_needs_owner()
+        || variable("DISPLAY")
+            .or_else(|| variable("WAYLAND_DISPLAY"))
+            .is_some();
     match setting {
-        Clipboard::System if !has_desktop => Err("there is no display, and so no system clipboard".into()),
-        Clipboard::System => by_system(text).map_err(|error| format!("the system clipboard failed: {error}")),
-        Clipboard::Auto if has_desktop && !is_remote => by_system(text).or_else(|_| by_terminal(text)),
+        Clipboard::System if !has_desktop => {
+            Err("there is no display, and so no system clipboard".into())
+        }
+        Clipboard::System => {
+            by_system(text).map_err(|error| format!("the system clipboard failed: {error}"))
+        }
+        Clipboard::Auto if has_desktop && !is_remote => {
+            by_system(text).or_else(|_| by_terminal(text))
+        }
         _ => by_terminal(text),
     }
 }
@@ -55,20 +69,45 @@ fn by_system(text: &str) -> io::Result<Route> {
     }
     // On X11 and Wayland the text dies with its owner, so a process of its own holds it until the next copy.
     let mut command = platform::child(std::env::current_exe()?);
-    command.arg(OWNER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).current_dir("/");
+    command
+        .arg(OWNER_COMMAND)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .current_dir("/");
     platform::detach(&mut command);
     let (mut owner, mut answer) = (command.spawn()?, String::new());
-    owner.stdin.take().map(|mut input| input.write_all(text.as_bytes())).transpose()?;
-    owner.stdout.take().map(|output| BufReader::new(output).read_line(&mut answer)).transpose()?;
+    owner
+        .stdin
+        .take()
+        .map(|mut input| input.write_all(text.as_bytes()))
+        .transpose()?;
+    owner
+        .stdout
+        .take()
+        .map(|output| BufReader::new(output).read_line(&mut answer))
+        .transpose()?;
     std::thread::spawn(move || owner.wait());
-    if answer == "\n" { Ok(Route::System) } else { Err(io::Error::other(answer.trim().to_owned())) }
+    if answer == "\n" {
+        Ok(Route::System)
+    } else {
+        Err(io::Error::other(answer.trim().to_owned()))
+    }
 }
 
 /// The other end of [`by_system`]. It answers with an empty line, or with what went wrong.
 pub fn hold() -> io::Result<()> {
     let text = io::read_to_string(io::stdin())?;
-    let held = arboard::Clipboard::new().and_then(|mut clipboard| clipboard.set_text(&text).map(|()| clipboard));
-    writeln!(io::stdout(), "{}", held.as_ref().err().map(ToString::to_string).unwrap_or_default())?;
+    let held = arboard::Clipboard::new()
+        .and_then(|mut clipboard| clipboard.set_text(&text).map(|()| clipboard));
+    writeln!(
+        io::stdout(),
+        "{}",
+        held.as_ref()
+            .err()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+    )?;
     #[cfg(all(unix, not(target_os = "macos")))]
     let _ = held.and_then(|mut clipboard| arboard::SetExtLinux::wait(clipboard.set()).text(text));
     Ok(())
@@ -87,10 +126,15 @@ fn by_terminal(text: &str) -> Result<Route, String> {
         return Err("this terminal has no clipboard".into());
     }
     let mut sequence = String::new();
-    CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence).map_err(|error| error.to_string())?;
+    CopyToClipboard::to_clipboard_from(text)
+        .write_ansi(&mut sequence)
+        .map_err(|error| error.to_string())?;
     // Depending on its options, tmux takes either the plain sequence or one wrapped for passing through.
     Ok(Route::Osc52(if is_in_tmux {
-        format!("{sequence}\x1bPtmux;{}\x1b\\", sequence.replace('\x1b', "\x1b\x1b"))
+        format!(
+            "{sequence}\x1bPtmux;{}\x1b\\",
+            sequence.replace('\x1b', "\x1b\x1b")
+        )
     } else {
         sequence
     }))
@@ -104,6 +148,10 @@ fn into_tmux(text: &str) -> io::Result<bool> {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()?;
-    let written = tmux.stdin.take().map(|mut input| input.write_all(text.as_bytes())).transpose();
+    let written = tmux
+        .stdin
+        .take()
+        .map(|mut input| input.write_all(text.as_bytes()))
+        .transpose();
     Ok(tmux.wait()?.success() && written.is_ok())
 }

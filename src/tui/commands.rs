@@ -1,5 +1,7 @@
 //! Carries out an action, whether it came from a key, a slash command or a picker.
 
+use anyhow::anyhow;
+
 use super::actions::{Action, Command, Scope};
 use super::app::{App, Effect, Focus};
 use super::detail::Detail;
@@ -11,11 +13,11 @@ use super::scroll::Motion;
 use super::source::Source;
 use super::tasks::{Lease, Task};
 use super::transcript::{Search, Subject};
-use crate::chat::Session;
-use crate::config::{self, Refused, Setting};
+use crate::config::{self, Setting};
 use crate::model::{EntryId, ThreadId, TurnId};
-use crate::render::rows::{self, Category};
-use crate::transcript::record::Record;
+use crate::present::rows::{self, Category};
+use crate::session::Session;
+use crate::transcript::journal::record::Record;
 
 /// One press of a seek key, as a share of the whole replay.
 const SEEK: f64 = 0.05;
@@ -27,7 +29,7 @@ impl App {
         }
     }
 
-    pub(super) fn try_to(&mut self, command: &Command) -> Result<(), Refused> {
+    pub(super) fn try_to(&mut self, command: &Command) -> anyhow::Result<()> {
         use Action::*;
         self.catch_up();
         let (action, argument) = (command.action, command.argument.as_str());
@@ -43,11 +45,17 @@ impl App {
                 } else {
                     vec![Scope::Transcript, Scope::Anywhere]
                 };
-                self.overlays.push(Overlay::Page(Page::new(PageSubject::Help(first))));
+                self.overlays
+                    .push(Overlay::Page(Page::new(PageSubject::Help(first))));
             }
             Quit => self.quit(),
             Interrupt if self.is_busy() => self.stop_turn(),
-            Interrupt if self.source.chatting().is_some_and(|chatting| !chatting.composer.text().is_empty()) => {
+            Interrupt
+                if self
+                    .source
+                    .chatting()
+                    .is_some_and(|chatting| !chatting.composer.text().is_empty()) =>
+            {
                 self.chat_action(Clear, "")?
             }
             Interrupt => self.quit(),
@@ -61,20 +69,27 @@ impl App {
             Open => self.open(&config::expand_home(argument))?,
             Cost => {
                 let lease = Lease::default();
-                self.effects
-                    .push(Effect::Start(lease.ticket(), Task::Costs(self.session.transcript.snapshot().into())));
-                self.overlays.push(Overlay::Page(Page::new(PageSubject::AwaitedCosts { _lease: lease })));
+                self.effects.push(Effect::Start(
+                    lease.ticket(),
+                    Task::Costs(self.session.transcript.snapshot().into()),
+                ));
+                self.overlays
+                    .push(Overlay::Page(Page::new(PageSubject::AwaitedCosts {
+                        _lease: lease,
+                    })));
             }
             Set(setting) if !setting.shapes_requests() => self.set_screen(setting, argument)?,
-            Set(_) | NextAdvisorCache | NextCache | Retry | Edit | Consult | Compact | Compare | Attach | Rename
-            | Send | Newline | Editor | Clear | Undo | Redo => {
+            Set(_) | NextAdvisorCache | NextCache | Retry | Edit | Consult | Compact | Compare
+            | Attach | Rename | Send | Newline | Editor | Clear | Undo | Redo => {
                 self.chat_action(action, argument)?;
             }
             Continue if self.source.chatting().is_some() => self.focus = Focus::Composer,
             Continue => self.continue_in_chat()?,
-            Copy | CopyCode | CopyJson | CopyCurl | Save | Export => self.take_out(action, argument)?,
-            Pause | Faster | Slower | SeekForward | SeekBack | StepEvent | StepEventBack | StepBlock
-            | StepBlockBack | StepTurn | StepTurnBack | SkipIdle => {
+            Copy | CopyCode | CopyJson | CopyCurl | Save | Export => {
+                self.take_out(action, argument)?
+            }
+            Pause | Faster | Slower | SeekForward | SeekBack | StepEvent | StepEventBack
+            | StepBlock | StepBlockBack | StepTurn | StepTurnBack | SkipIdle => {
                 self.steer_replay(|replay, session| steer(action, replay, session));
             }
             _ => self.navigate(action, argument)?,
@@ -82,11 +97,21 @@ impl App {
         Ok(())
     }
 
-    fn navigate(&mut self, action: Action, argument: &str) -> Result<(), Refused> {
+    fn navigate(&mut self, action: Action, argument: &str) -> anyhow::Result<()> {
         use Action::*;
-        let (scene, conversation) = (self.source.scene(&self.session, self.now), self.session.conversation());
-        let detail = self.detail.as_mut().filter(|_| self.focus == Focus::Details);
-        let number = || argument.parse::<u32>().map_err(|_| Refused(format!("/{} takes no argument", action.name())));
+        let (scene, conversation) = (
+            self.source.scene(&self.session, self.now),
+            self.session.conversation(),
+        );
+        let detail = self
+            .detail
+            .as_mut()
+            .filter(|_| self.focus == Focus::Details);
+        let number = || {
+            argument
+                .parse::<u32>()
+                .map_err(|_| anyhow!("/{} takes no argument", action.name()))
+        };
         match (action, detail, action.motion()) {
             (_, Some(detail), Some(motion)) => detail.scroll(motion),
             (Fold, Some(detail), _) => detail.fold(),
@@ -96,29 +121,49 @@ impl App {
             (_, None, Some(motion)) => self.pane.scroll(scene, motion),
             (NextBlock | PreviousBlock, ..) => {
                 let by = Motion::Lines(if action == NextBlock { 1 } else { -1 });
-                self.pane.select(scene, by.applied_to(self.pane.selected_index(), self.pane.rows.list.len(), 0));
+                self.pane.select(
+                    scene,
+                    by.applied_to(self.pane.selected_index(), self.pane.rows.list.len(), 0),
+                );
             }
             (Fold | FoldAll, ..) => self.pane.fold(scene, action == FoldAll),
-            (Enter, ..) if let Some(thread) = self.pane.selected().and_then(|row| conversation.sub_agent_of(row)) => {
+            (Enter, ..)
+                if let Some(thread) = self
+                    .pane
+                    .selected()
+                    .and_then(|row| conversation.sub_agent_of(row)) =>
+            {
                 self.show_thread(thread)
             }
             (Enter | Details, ..) => {
                 self.pane.hold_selection();
-                (self.detail, self.focus) = (self.detail.take().or_else(|| Some(Detail::new())), Focus::Details);
+                (self.detail, self.focus) = (
+                    self.detail.take().or_else(|| Some(Detail::new())),
+                    Focus::Details,
+                );
             }
-            (NextAdvice | PreviousAdvice | NextPrompt | PreviousPrompt | NextError | PreviousError, ..) => {
-                self.jump(action)?
-            }
+            (
+                NextAdvice | PreviousAdvice | NextPrompt | PreviousPrompt | NextError
+                | PreviousError,
+                ..,
+            ) => self.jump(action)?,
             (NextBranch | PreviousBranch, ..) => self.switch_branch(action == NextBranch)?,
             (Search, ..) => {
                 // In a chat the end is in view, and what is sought lies above it.
-                let from = if self.pane.selects_last() { 0 } else { self.pane.selected_index() };
+                let from = if self.pane.selects_last() {
+                    0
+                } else {
+                    self.pane.selected_index()
+                };
                 self.pane.search = self::Search::new(argument, from);
                 self.search_input = argument.is_empty().then(|| (self::Editor::default(), from));
                 self.focus = Focus::Transcript;
             }
             (NextMatch | PreviousMatch, ..) if self.pane.search.is_none() => {
-                return Err(Refused(format!("press {} to search first", self.keymap.mention(Search))));
+                return Err(anyhow!(
+                    "press {} to search first",
+                    self.keymap.mention(Search)
+                ));
             }
             (NextMatch | PreviousMatch, ..) => self.pane.next_match(scene, action == NextMatch),
             (Bookkeeping, ..) => {
@@ -130,9 +175,12 @@ impl App {
                 });
             }
             (Filter, ..) => {
-                let unknown = |_| Refused(format!("there is no kind `{argument}`; /filter alone lists them"));
-                self.pane.rows.filter.only =
-                    (!matches!(argument, "all" | "off")).then(|| argument.parse()).transpose().map_err(unknown)?;
+                let unknown =
+                    |_| anyhow!("there is no kind `{argument}`; /filter alone lists them");
+                self.pane.rows.filter.only = (!matches!(argument, "all" | "off"))
+                    .then(|| argument.parse())
+                    .transpose()
+                    .map_err(unknown)?;
             }
             (Outline, ..) => {
                 let row = EntryId(number()?);
@@ -149,33 +197,59 @@ impl App {
         Ok(())
     }
 
-    fn jump(&mut self, action: Action) -> Result<(), Refused> {
-        let (scene, conversation) = (self.source.scene(&self.session, self.now), self.session.conversation());
-        let forward = matches!(action, Action::NextAdvice | Action::NextPrompt | Action::NextError);
-        let flagged: foldhash::HashSet<_> = scene.findings.iter().filter_map(|finding| finding.entry).collect();
+    fn jump(&mut self, action: Action) -> anyhow::Result<()> {
+        let (scene, conversation) = (
+            self.source.scene(&self.session, self.now),
+            self.session.conversation(),
+        );
+        let forward = matches!(
+            action,
+            Action::NextAdvice | Action::NextPrompt | Action::NextError
+        );
+        let flagged: foldhash::HashSet<_> = scene
+            .findings
+            .iter()
+            .filter_map(|finding| finding.entry)
+            .collect();
         let (what, wanted): (_, &dyn Fn(EntryId) -> bool) = match action {
-            Action::NextAdvice | Action::PreviousAdvice => {
-                ("advisor call", &|row| rows::category(conversation, row) == Some(Category::Advisor))
+            Action::NextAdvice | Action::PreviousAdvice => ("advisor call", &|row| {
+                rows::category(conversation, row) == Some(Category::Advisor)
+            }),
+            Action::NextPrompt | Action::PreviousPrompt => {
+                ("prompt", &|row| conversation[row].is_prompt())
             }
-            Action::NextPrompt | Action::PreviousPrompt => ("prompt", &|row| conversation[row].is_prompt()),
-            _ => ("error", &|row| rows::is_error(conversation, row) || flagged.contains(&row)),
+            _ => ("error", &|row| {
+                rows::is_error(conversation, row) || flagged.contains(&row)
+            }),
         };
         let has_moved = self.pane.jump_to_next(scene, forward, wanted);
-        has_moved.then_some(()).ok_or_else(|| Refused(format!("no {what} {}", if forward { "below" } else { "above" })))
+        has_moved
+            .then_some(())
+            .ok_or_else(|| anyhow!("no {what} {}", if forward { "below" } else { "above" }))
     }
 
     /// Switches at the nearest fork at or above the selection, or else at the last one on the branch.
-    fn switch_branch(&mut self, forward: bool) -> Result<(), Refused> {
+    fn switch_branch(&mut self, forward: bool) -> anyhow::Result<()> {
         self.require_idle()?;
         let conversation = self.session.conversation();
-        let fork_above = |turn| conversation.lineage(turn).find(|&turn| conversation.siblings(turn).len() > 1);
+        let fork_above = |turn| {
+            conversation
+                .lineage(turn)
+                .find(|&turn| conversation.siblings(turn).len() > 1)
+        };
         let fork = fork_above(self.pane.selected().map(|row| conversation[row].turn))
             .or_else(|| fork_above(self.pane.rows.leaf));
-        let fork = fork.ok_or_else(|| Refused("this conversation has only one branch".into()))?;
+        let fork = fork.ok_or_else(|| anyhow!("this conversation has only one branch"))?;
         let siblings = conversation.siblings(fork);
-        let position = siblings.iter().position(|&sibling| sibling == fork).unwrap_or(0);
+        let position = siblings
+            .iter()
+            .position(|&sibling| sibling == fork)
+            .unwrap_or(0);
         let position = (position + if forward { 1 } else { siblings.len() - 1 }) % siblings.len();
-        let (other, note) = (siblings[position], format!("Branch {} of {}", position + 1, siblings.len()));
+        let (other, note) = (
+            siblings[position],
+            format!("Branch {} of {}", position + 1, siblings.len()),
+        );
         self.select_turn(conversation.newest_leaf(other));
         self.catch_up();
         let conversation = self.session.conversation();
@@ -187,14 +261,20 @@ impl App {
             .position(|&row| conversation[row].turn == other)
             .filter(|_| self.focus != Focus::Composer)
         {
-            self.pane.jump_to(self.source.scene(&self.session, self.now), row);
+            self.pane
+                .jump_to(self.source.scene(&self.session, self.now), row);
         }
         self.say(&note);
         Ok(())
     }
 
     pub(super) fn select_turn(&mut self, turn: TurnId) {
-        self.session.transcript.record(Some(self.now), Record::Select { turn: self.session.conversation()[turn].key });
+        self.session.transcript.record(
+            Some(self.now),
+            Record::Select {
+                turn: self.session.conversation()[turn].key,
+            },
+        );
     }
 
     fn show_thread(&mut self, thread: ThreadId) {
@@ -202,14 +282,25 @@ impl App {
         if let Source::Tap(tapping) = &mut self.source {
             tapping.is_pinned = true;
         }
-        let pane = self.pane.like(Subject::Thread(thread), matches!(self.source, Source::Tap(_)));
+        let pane = self.pane.like(
+            Subject::Thread(thread),
+            matches!(self.source, Source::Tap(_)),
+        );
         let outer = std::mem::replace(&mut self.pane, pane);
-        if is_sub_agent { self.outer_panes.push(outer) } else { self.outer_panes.clear() }
+        if is_sub_agent {
+            self.outer_panes.push(outer)
+        } else {
+            self.outer_panes.clear()
+        }
     }
 
     fn go_back(&mut self) {
         if self.detail.take().is_some() {
-            self.focus = if self.focus == Focus::Details { Focus::Transcript } else { self.focus };
+            self.focus = if self.focus == Focus::Details {
+                Focus::Transcript
+            } else {
+                self.focus
+            };
         } else if self.is_busy() {
             self.stop_turn();
         } else if self.pane.search.take().is_some()
@@ -230,25 +321,34 @@ impl App {
     fn move_focus(&mut self) {
         self.focus = match self.focus {
             Focus::Transcript if self.detail.is_some() => Focus::Details,
-            Focus::Transcript | Focus::Details if self.source.chatting().is_some() => Focus::Composer,
+            Focus::Transcript | Focus::Details if self.source.chatting().is_some() => {
+                Focus::Composer
+            }
             _ => Focus::Transcript,
         };
         if self.focus == Focus::Transcript {
-            self.pane.scroll(self.source.scene(&self.session, self.now), Motion::Lines(0));
+            self.pane
+                .scroll(self.source.scene(&self.session, self.now), Motion::Lines(0));
         }
     }
 
     pub fn browse(&mut self) {
         let library = Box::<Library>::default();
-        self.effects.push(Effect::Start(library.lease.ticket(), Task::List));
+        self.effects
+            .push(Effect::Start(library.lease.ticket(), Task::List));
         self.overlays.push(Overlay::Library(library));
     }
 
-    fn set_screen(&mut self, setting: Setting, value: &str) -> Result<(), Refused> {
+    fn set_screen(&mut self, setting: Setting, value: &str) -> anyhow::Result<()> {
         let mut settings = self.settings.clone();
         let toggled = if settings.mouse { "off" } else { "on" };
-        settings.enter(setting, if value.is_empty() { toggled } else { value }, &self.session.resources)?;
-        self.appearance.choose(&settings.theme, &self.session.resources.folders.themes())?;
+        settings.enter(
+            setting,
+            if value.is_empty() { toggled } else { value },
+            &self.session.resources,
+        )?;
+        self.appearance
+            .choose(&settings.theme, &self.session.resources.folders.themes())?;
         self.say(&format!("{setting} → {}", settings.get(setting)));
         self.settings = settings;
         Ok(())
@@ -256,7 +356,11 @@ impl App {
 
     /// `steer` says whether the conversation was folded again.
     pub(super) fn steer_replay(&mut self, steer: impl FnOnce(&mut Replay, &mut Session) -> bool) {
-        if self.source.replay_mut().is_some_and(|replay| steer(replay, &mut self.session)) {
+        if self
+            .source
+            .replay_mut()
+            .is_some_and(|replay| steer(replay, &mut self.session))
+        {
             self.reset_view(true);
         }
     }

@@ -7,11 +7,12 @@ use strum::{IntoStaticStr, VariantArray};
 use super::later::Later;
 use super::scroll::{Motion, Pager, list_top};
 use crate::catalog::Catalog;
-use crate::chat::Session;
 use crate::model::{Conversation, Digest, EntryId, ExchangeId, json};
-use crate::render::view::{self, Look};
-use crate::render::{Cut, Document, Face, Form, Ink, JsonTree, Line, Section, figures, rows};
-use crate::report::{self, arithmetic, captions};
+use crate::present::rows;
+use crate::present::view::{self, Look};
+use crate::present::{self, arithmetic, captions};
+use crate::session::Session;
+use crate::text::{Cut, Document, Face, Form, JsonTree, Line, Section, ThemeColor, figures};
 use crate::transcript::Transcript;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
@@ -46,11 +47,18 @@ impl From<Made> for Content {
     fn from(made: Made) -> Self {
         match made {
             Made::Lines(lines) => {
-                let source = lines.iter().map(|line| line.text().trim_end().to_owned() + "\n").collect();
+                let source = lines
+                    .iter()
+                    .map(|line| line.text().trim_end().to_owned() + "\n")
+                    .collect();
                 Self::Text(lines.into(), Some(source))
             }
             Made::Text(cut, source) => Self::Text(Document::from(cut).into(), source),
-            Made::Tree(tree) => Self::Tree { tree, cursor: 0, top: 0 },
+            Made::Tree(tree) => Self::Tree {
+                tree,
+                cursor: 0,
+                top: 0,
+            },
         }
     }
 }
@@ -69,7 +77,10 @@ pub struct Detail {
 pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<ExchangeId> {
     let turn = &conversation[conversation[row].turn];
     let later = turn.entries.iter().skip_while(|&&entry| entry != row);
-    later.filter_map(|&entry| conversation[entry].exchange).next().or(turn.exchanges.last().copied())
+    later
+        .filter_map(|&entry| conversation[entry].exchange)
+        .next()
+        .or(turn.exchanges.last().copied())
 }
 
 impl Detail {
@@ -96,22 +107,33 @@ impl Detail {
             end += <&str>::from(**tab).len() + 2;
             column < end
         };
-        self.tab = Tab::VARIANTS.iter().find(is_under).copied().unwrap_or(self.tab);
+        self.tab = Tab::VARIANTS
+            .iter()
+            .find(is_under)
+            .copied()
+            .unwrap_or(self.tab);
     }
 
     pub fn tabs(&self) -> Line {
-        let style =
-            |tab| if tab == self.tab { Ink::Accent.with(Face::BOLD | Face::REVERSED) } else { Ink::Muted.into() };
-        Tab::VARIANTS
-            .iter()
-            .fold(Line::default(), |line, &tab| line.and(format!(" {} ", <&str>::from(tab)), style(tab)))
+        let style = |tab| {
+            if tab == self.tab {
+                ThemeColor::Accent.with(Face::BOLD | Face::REVERSED)
+            } else {
+                ThemeColor::Muted.into()
+            }
+        };
+        Tab::VARIANTS.iter().fold(Line::default(), |line, &tab| {
+            line.and(format!(" {} ", <&str>::from(tab)), style(tab))
+        })
     }
 
     pub fn scroll(&mut self, motion: Motion) {
         self.wait();
         match &mut self.content {
             Content::Text(pager, _) => pager.scroll(motion),
-            Content::Tree { tree, cursor, .. } => *cursor = motion.applied_to(*cursor, tree.row_count(), self.height),
+            Content::Tree { tree, cursor, .. } => {
+                *cursor = motion.applied_to(*cursor, tree.row_count(), self.height)
+            }
         }
     }
 
@@ -136,9 +158,11 @@ impl Detail {
         self.wait();
         match &self.content {
             Content::Text(_, text) => text.clone(),
-            Content::Tree { tree, cursor, .. } => {
-                Some(json::string(tree.value(*cursor)).unwrap_or(tree.value(*cursor).into()).into_owned())
-            }
+            Content::Tree { tree, cursor, .. } => Some(
+                json::string(tree.value(*cursor))
+                    .unwrap_or(tree.value(*cursor).into())
+                    .into_owned(),
+            ),
         }
     }
 
@@ -150,7 +174,13 @@ impl Detail {
         width: usize,
         height: usize,
     ) -> (Vec<Line>, Option<usize>, bool) {
-        let Some(row) = row else { return (report::note("Select a block to see its details.", width), None, false) };
+        let Some(row) = row else {
+            return (
+                present::note("Select a block to see its details.", width),
+                None,
+                false,
+            );
+        };
         (self.width, self.height) = (width, height);
         self.refresh(session, row);
         match &mut self.content {
@@ -162,7 +192,10 @@ impl Detail {
                 *top = list_top(*top, *cursor, tree.row_count(), height);
                 let shown = *top..tree.row_count().min(*top + height);
                 (
-                    shown.clone().map(|index| tree.line(index).clipped(width)).collect(),
+                    shown
+                        .clone()
+                        .map(|index| tree.line(index).clipped(width))
+                        .collect(),
                     Some(*cursor - *top),
                     shown.end < tree.row_count(),
                 )
@@ -187,14 +220,20 @@ impl Detail {
             self.content = self.saying("Reading…");
         }
         if earlier != self.made_for {
-            let (resources, transcript, tab) = (session.resources.clone(), session.transcript.snapshot(), self.tab);
-            self.awaited = Some(Later::start(move || make(&resources.catalog, &transcript, row, tab, width)));
+            let (resources, transcript, tab) = (
+                session.resources.clone(),
+                session.transcript.snapshot(),
+                self.tab,
+            );
+            self.awaited = Some(Later::start(move || {
+                make(&resources.catalog, &transcript, row, tab, width)
+            }));
         }
         self.take_arrival();
     }
 
     fn saying(&self, text: &str) -> Content {
-        Content::Text(report::note(text, self.width).into(), None)
+        Content::Text(present::note(text, self.width).into(), None)
     }
 
     /// A key acts on the content, never on its placeholder.
@@ -211,85 +250,142 @@ impl Detail {
             Some(Err(error)) => self.saying(&format!("Cannot read it: {error}")),
         };
         self.content = match (content, &self.content) {
-            (Content::Text(pager, text), Content::Text(old, _)) => Content::Text(pager.at_position_of(old), text),
+            (Content::Text(pager, text), Content::Text(old, _)) => {
+                Content::Text(pager.at_position_of(old), text)
+            }
             (content, _) => content,
         };
     }
 }
 
-fn make(catalog: &Catalog, transcript: &Transcript, row: EntryId, tab: Tab, width: usize) -> io::Result<Option<Made>> {
+fn make(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    row: EntryId,
+    tab: Tab,
+    width: usize,
+) -> io::Result<Option<Made>> {
     let conversation = &*transcript.conversation;
     let tree = |json: String| Made::Tree(JsonTree::new(json, width));
-    Ok(match (tab, exchange_of(conversation, row).map(|id| (id, &conversation[id]))) {
-        (Tab::Block, _) => Some(Made::Text(block(catalog, transcript, row), None)),
-        (Tab::Json, _) => Some(tree(view::row_json(conversation, &transcript.store, row)?)),
-        (_, None) => None,
-        (Tab::Cost, Some((id, _))) => {
-            // Advice is billed where its result arrives, which may be a later response than its call.
-            let billed = conversation[row].partner.and_then(|result| conversation[result].exchange).unwrap_or(id);
-            Some(Made::Lines(arithmetic::lines(catalog, transcript, billed, width)))
-        }
-        (Tab::Request, Some((_, exchange))) => conversation
-            .whole_request(exchange)
-            .map(|request| request.to_json(&transcript.store.sequential()))
-            .transpose()?
-            .map(tree),
-        (Tab::Wire, Some((_, exchange))) => {
-            let line = |(at, event): (_, String)| match exchange.started.zip(at) {
-                Some((started, at)) => {
-                    format!("{:>8.3} s  {event}\n", crate::model::Moment::since(at, started).as_secs_f64())
-                }
-                None => event + "\n",
-            };
-            let events: String = transcript.wire_events(exchange)?.into_iter().map(line).collect();
-            (!events.is_empty())
-                .then(|| Made::Text(Cut::new(vec![Section::new(Form::Output(Ink::Text), &*events)]), Some(events)))
-        }
-        (Tab::Headers, Some((_, exchange))) => {
-            let mut lines = Vec::new();
-            let status = exchange
-                .traffic
-                .as_ref()
-                .and_then(|traffic| traffic.status)
-                .map(|status| format!("  HTTP {status}"))
-                .unwrap_or_default();
-            let sides = [
-                (
-                    report::heading("Response").and(status, Ink::Text),
-                    exchange.traffic.as_ref().and_then(|traffic| traffic.headers.as_ref()),
-                ),
-                (report::heading("Request"), exchange.sent().and_then(|sent| sent.headers.as_ref())),
-            ];
-            for (heading, headers) in sides.into_iter().filter_map(|(heading, headers)| Some((heading, headers?))) {
-                lines.push(heading);
-                for (name, value) in json::fields(&headers.json(&transcript.store)?) {
-                    lines.extend(
-                        Line::new(format!("{name}: "), Ink::Muted)
-                            .and(json::string(value).unwrap_or_default(), Ink::Text)
-                            .wrapped(width),
-                    );
-                }
-                lines.push(Line::default());
+    Ok(
+        match (
+            tab,
+            exchange_of(conversation, row).map(|id| (id, &conversation[id])),
+        ) {
+            (Tab::Block, _) => Some(Made::Text(block(catalog, transcript, row), None)),
+            (Tab::Json, _) => Some(tree(view::row_json(conversation, &transcript.store, row)?)),
+            (_, None) => None,
+            (Tab::Cost, Some((id, _))) => {
+                // Advice is billed where its result arrives, which may be a later response than its call.
+                let billed = conversation[row]
+                    .partner
+                    .and_then(|result| conversation[result].exchange)
+                    .unwrap_or(id);
+                Some(Made::Lines(arithmetic::lines(
+                    catalog, transcript, billed, width,
+                )))
             }
-            (!lines.is_empty())
-                .then(|| Made::Lines([lines, report::note("Only known, harmless headers are kept.", width)].concat()))
-        }
-    })
+            (Tab::Request, Some((_, exchange))) => transcript.request_body(exchange)?.map(tree),
+            (Tab::Wire, Some((_, exchange))) => {
+                let line = |(at, event): (_, String)| match exchange.started.zip(at) {
+                    Some((started, at)) => {
+                        format!(
+                            "{:>8.3} s  {event}\n",
+                            crate::model::Timestamp::since(at, started).as_secs_f64()
+                        )
+                    }
+                    None => event + "\n",
+                };
+                let events: String = transcript
+                    .wire_events(exchange)?
+                    .into_iter()
+                    .map(line)
+                    .collect();
+                (!events.is_empty()).then(|| {
+                    Made::Text(
+                        Cut::new(vec![Section::new(Form::Output(ThemeColor::Text), &*events)]),
+                        Some(events),
+                    )
+                })
+            }
+            (Tab::Headers, Some((_, exchange))) => {
+                let mut lines = Vec::new();
+                let status = exchange
+                    .traffic
+                    .as_ref()
+                    .and_then(|traffic| traffic.status)
+                    .map(|status| format!("  HTTP {status}"))
+                    .unwrap_or_default();
+                let sides = [
+                    (
+                        present::heading("Response").and(status, ThemeColor::Text),
+                        exchange
+                            .traffic
+                            .as_ref()
+                            .and_then(|traffic| traffic.headers.as_ref()),
+                    ),
+                    (
+                        present::heading("Request"),
+                        exchange.sent().and_then(|sent| sent.headers.as_ref()),
+                    ),
+                ];
+                for (heading, headers) in sides
+                    .into_iter()
+                    .filter_map(|(heading, headers)| Some((heading, headers?)))
+                {
+                    lines.push(heading);
+                    for (name, value) in json::fields(&headers.json(&transcript.store)?) {
+                        lines.extend(
+                            Line::new(format!("{name}: "), ThemeColor::Muted)
+                                .and(json::string(value).unwrap_or_default(), ThemeColor::Text)
+                                .wrapped(width),
+                        );
+                    }
+                    lines.push(Line::default());
+                }
+                (!lines.is_empty()).then(|| {
+                    Made::Lines(
+                        [
+                            lines,
+                            present::note("Only known, harmless headers are kept.", width),
+                        ]
+                        .concat(),
+                    )
+                })
+            }
+        },
+    )
 }
 
 fn block(catalog: &Catalog, transcript: &Transcript, row: EntryId) -> Cut {
     let (conversation, entry) = (&*transcript.conversation, &transcript.conversation[row]);
     let view = view::describe(conversation, &transcript.store, row);
-    let mut facts = vec![if view.title.is_empty() { entry.role.to_string() } else { view.title }];
+    let mut facts = vec![if view.title.is_empty() {
+        entry.role.to_string()
+    } else {
+        view.title
+    }];
     match view.look {
         Look::Advisor => facts.extend(captions::consultation(catalog, conversation, row, None)),
         Look::Thinking => {}
         _ => facts.extend([view.subject, view.outcome]),
     }
     facts.push(figures::bytes(rows::size(conversation, row)));
-    facts.extend(entry.at.map(|at| figures::local_time(at, "%Y-%m-%d %H:%M:%S")));
+    facts.extend(
+        entry
+            .at
+            .map(|at| figures::local_time(at, "%Y-%m-%d %H:%M:%S")),
+    );
     facts.extend((entry.line > 0).then(|| format!("line {}", entry.line)));
     facts.retain(|fact| !fact.is_empty());
-    let ink = if view.look == Look::Advisor { Ink::Advisor } else { Ink::Muted };
-    Cut::new(std::iter::once(Section::new(Form::Plain(ink), facts.join(" · "))).chain(view.sections).collect())
+    let ink = if view.look == Look::Advisor {
+        ThemeColor::Advisor
+    } else {
+        ThemeColor::Muted
+    };
+    Cut::new(
+        std::iter::once(Section::new(Form::Plain(ink), facts.join(" · ")))
+            .chain(view.sections)
+            .collect(),
+    )
 }

@@ -7,8 +7,8 @@ use crossterm::event::{KeyCode, KeyModifiers};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::keys::Key;
-use crate::render::sanitise::inert_line;
-use crate::render::{Face, Ink, Line, width_of};
+use crate::text::sanitise::inert_line;
+use crate::text::{Face, Line, ThemeColor, width_of};
 
 /// A longer line is wrapped in stretches of this size.
 const STRETCH: usize = 4096;
@@ -63,7 +63,11 @@ impl Editor {
         if range.is_empty() && with.is_empty() {
             return;
         }
-        let edit = Edit { at: range.start, removed: self.text[range.clone()].to_owned(), inserted: with.to_owned() };
+        let edit = Edit {
+            at: range.start,
+            removed: self.text[range.clone()].to_owned(),
+            inserted: with.to_owned(),
+        };
         self.text.replace_range(range, with);
         self.undone.clear();
         // A word that is being typed is undone as one.
@@ -72,7 +76,9 @@ impl Editor {
                 && with.chars().count() == 1
                 && last.removed.is_empty()
                 && last.inserted.len() < 64;
-            is_typing && last.at + last.inserted.len() == edit.at && !last.inserted.ends_with(char::is_whitespace)
+            is_typing
+                && last.at + last.inserted.len() == edit.at
+                && !last.inserted.ends_with(char::is_whitespace)
         };
         match self.done.last_mut().filter(extends) {
             Some(last) => last.inserted.push_str(with),
@@ -91,15 +97,35 @@ impl Editor {
     }
 
     pub fn insert(&mut self, text: &str) {
-        self.replace(if self.is_selected { 0..self.text.len() } else { self.caret..self.caret }, text);
+        self.replace(
+            if self.is_selected {
+                0..self.text.len()
+            } else {
+                self.caret..self.caret
+            },
+            text,
+        );
     }
 
     pub fn undo(&mut self, redo: bool) {
-        let (from, to) = if redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
-        if let Some(Edit { at, removed, inserted }) = from.pop() {
+        let (from, to) = if redo {
+            (&mut self.undone, &mut self.done)
+        } else {
+            (&mut self.done, &mut self.undone)
+        };
+        if let Some(Edit {
+            at,
+            removed,
+            inserted,
+        }) = from.pop()
+        {
             self.text.replace_range(at..at + inserted.len(), &removed);
             (self.caret, self.is_selected) = (at + removed.len(), false);
-            to.push(Edit { at, removed: inserted, inserted: removed });
+            to.push(Edit {
+                at,
+                removed: inserted,
+                inserted: removed,
+            });
         }
     }
 
@@ -108,12 +134,28 @@ impl Editor {
         let (before, after) = self.text.split_at(self.caret);
         let left = self.caret - before.graphemes(true).next_back().map_or(0, str::len);
         let right = self.caret + after.graphemes(true).next().map_or(0, str::len);
-        let word_left = || before.trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len();
-        let word_right = || self.text.len() - after.trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len();
+        let word_left = || {
+            before
+                .trim_end()
+                .trim_end_matches(|c: char| !c.is_whitespace())
+                .len()
+        };
+        let word_right = || {
+            self.text.len()
+                - after
+                    .trim_start()
+                    .trim_start_matches(|c: char| !c.is_whitespace())
+                    .len()
+        };
         let line_end = || self.caret + after.find('\n').unwrap_or(after.len());
-        let (is_control, is_alt) = (key.modifiers == KeyModifiers::CONTROL, key.modifiers == KeyModifiers::ALT);
+        let (is_control, is_alt) = (
+            key.modifiers == KeyModifiers::CONTROL,
+            key.modifiers == KeyModifiers::ALT,
+        );
         let (target, deletes) = match key.code {
-            KeyCode::Char(c) if key.modifiers.is_empty() => return self.insert(c.encode_utf8(&mut [0; 4])),
+            KeyCode::Char(c) if key.modifiers.is_empty() => {
+                return self.insert(c.encode_utf8(&mut [0; 4]));
+            }
             KeyCode::Left if is_control || is_alt => (word_left(), false),
             KeyCode::Right if is_control || is_alt => (word_right(), false),
             KeyCode::Backspace if is_control || is_alt => (word_left(), true),
@@ -126,7 +168,9 @@ impl Editor {
             KeyCode::Char(_) if !is_control => return,
             KeyCode::Left | KeyCode::Char('b') => (left, false),
             KeyCode::Right | KeyCode::Char('f') => (right, false),
-            KeyCode::Home | KeyCode::Char('a') => (before.rfind('\n').map_or(0, |at| at + 1), false),
+            KeyCode::Home | KeyCode::Char('a') => {
+                (before.rfind('\n').map_or(0, |at| at + 1), false)
+            }
             KeyCode::End | KeyCode::Char('e') => (line_end(), false),
             KeyCode::Backspace | KeyCode::Char('h') => (left, true),
             KeyCode::Delete | KeyCode::Char('d') => (right, true),
@@ -142,7 +186,9 @@ impl Editor {
     /// Moves the caret a row up or down, unless it is in the first or last row.
     pub fn move_by_row(&mut self, down: bool) -> bool {
         let (rows, current) = self.rows_around_caret(1);
-        let Some(target) = current.checked_add_signed(if down { 1 } else { -1 }).and_then(|index| rows.get(index))
+        let Some(target) = current
+            .checked_add_signed(if down { 1 } else { -1 })
+            .and_then(|index| rows.get(index))
         else {
             return false;
         };
@@ -172,8 +218,9 @@ impl Editor {
 
     fn wrap(&self, stretch: Range<usize>) -> Vec<Range<usize>> {
         let (mut rows, mut start, mut used, mut last_space) = (Vec::new(), stretch.start, 0, None);
-        for (at, grapheme) in
-            self.text[stretch.clone()].grapheme_indices(true).map(|(at, grapheme)| (stretch.start + at, grapheme))
+        for (at, grapheme) in self.text[stretch.clone()]
+            .grapheme_indices(true)
+            .map(|(at, grapheme)| (stretch.start + at, grapheme))
         {
             // The last column is kept free for the caret.
             if used + cells(grapheme) >= self.width.max(2) && at > start {
@@ -182,7 +229,11 @@ impl Editor {
                 (start, used) = (end, cells(&self.text[end..at]));
             }
             used += cells(grapheme);
-            last_space = if grapheme == " " { Some(at + 1) } else { last_space };
+            last_space = if grapheme == " " {
+                Some(at + 1)
+            } else {
+                last_space
+            };
         }
         rows.push(start..stretch.end);
         rows
@@ -191,16 +242,23 @@ impl Editor {
     /// At least `reach` rows on either side of the caret's, where there are that many, and the index of the caret's.
     fn rows_around_caret(&self, reach: usize) -> (Vec<Range<usize>>, usize) {
         let mut rows = self.wrap(self.stretch(self.caret));
-        let mut current = rows.iter().rposition(|row| row.start <= self.caret).unwrap_or(0);
+        let mut current = rows
+            .iter()
+            .rposition(|row| row.start <= self.caret)
+            .unwrap_or(0);
         while current < reach && rows[0].start > 0 {
             let earlier = self.wrap(self.stretch(self.text.floor_char_boundary(rows[0].start - 1)));
             current += earlier.len();
             rows.splice(..0, earlier);
         }
-        while let Some(end) =
-            rows.last().map(|row| row.end).filter(|end| rows.len() - current <= reach && *end < self.text.len())
+        while let Some(end) = rows
+            .last()
+            .map(|row| row.end)
+            .filter(|end| rows.len() - current <= reach && *end < self.text.len())
         {
-            rows.extend(self.wrap(self.stretch(end + usize::from(self.text.as_bytes()[end] == b'\n'))));
+            rows.extend(
+                self.wrap(self.stretch(end + usize::from(self.text.as_bytes()[end] == b'\n'))),
+            );
         }
         (rows, current)
     }
@@ -214,9 +272,22 @@ impl Editor {
             .clamp((current + 1).saturating_sub(height), current)
             .min(rows.len() - height);
         self.top = rows[first].start;
-        let style = Ink::Text.with(if self.is_selected { Face::REVERSED } else { Face::empty() });
-        let lines = rows[first..first + height].iter().map(|row| Line::new(&self.text[row.clone()], style)).collect();
-        Window { lines, caret: (cells(&self.text[rows[current].start..self.caret]), current - first) }
+        let style = ThemeColor::Text.with(if self.is_selected {
+            Face::REVERSED
+        } else {
+            Face::empty()
+        });
+        let lines = rows[first..first + height]
+            .iter()
+            .map(|row| Line::new(&self.text[row.clone()], style))
+            .collect();
+        Window {
+            lines,
+            caret: (
+                cells(&self.text[rows[current].start..self.caret]),
+                current - first,
+            ),
+        }
     }
 }
 

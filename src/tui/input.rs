@@ -10,12 +10,14 @@ use super::keys::Key;
 use super::later::Later;
 use super::scroll::Motion;
 use super::transcript::Search;
-use crate::config::Refused;
 
 const WHEEL_LINES: isize = 3;
 
 fn key_of(event: &Event) -> Option<Key> {
-    event.as_key_event().filter(|key| key.kind != KeyEventKind::Release).map(Key::from)
+    event
+        .as_key_event()
+        .filter(|key| key.kind != KeyEventKind::Release)
+        .map(Key::from)
 }
 
 /// What a key would type if it were part of a paste.
@@ -29,13 +31,18 @@ fn as_text(key: Key) -> Option<char> {
 
 impl App {
     pub(super) fn take_input(&mut self, events: &[Event]) {
-        let is_noise = |event: &&Event| event.as_key_event().is_some_and(|key| key.kind == KeyEventKind::Release);
+        let is_noise = |event: &&Event| {
+            event
+                .as_key_event()
+                .is_some_and(|key| key.kind == KeyEventKind::Release)
+        };
         let events: Vec<_> = events.iter().filter(|event| !is_noise(event)).collect();
         let mut rest = &events[..];
         while let [event, later @ ..] = rest {
             // The key may be an answer to the question that saving a block asks.
             Later::insist(&mut self.taking);
-            self.finish_taking().unwrap_or_else(|refused| self.refuse(refused));
+            self.finish_taking()
+                .unwrap_or_else(|refused| self.refuse(refused));
             self.catch_up();
             rest = later;
             let outcome = match event {
@@ -58,19 +65,30 @@ impl App {
 
     /// Nobody types more text in the same instant as Enter. Sending there would bill a paste line by line.
     fn unbracketed_paste(&self, event: &Event, later: &[&Event]) -> Option<String> {
-        let composer =
-            &self.source.chatting().filter(|_| self.focus == Focus::Composer && self.overlays.is_empty())?.composer;
+        let composer = &self
+            .source
+            .chatting()
+            .filter(|_| self.focus == Focus::Composer && self.overlays.is_empty())?
+            .composer;
         key_of(event).filter(|key| key.code == KeyCode::Enter || key.code == KeyCode::Tab)?;
-        let run: String = std::iter::once(&event).chain(later).map_while(|event| as_text(key_of(event)?)).collect();
-        let goes_on = run.split_once('\n').is_some_and(|(_, after)| after.contains(|c: char| c != '\n' && c != '\t'));
-        let is_command = composer.text().starts_with('/') || composer.text().is_empty() && run.starts_with('\t');
+        let run: String = std::iter::once(&event)
+            .chain(later)
+            .map_while(|event| as_text(key_of(event)?))
+            .collect();
+        let goes_on = run
+            .split_once('\n')
+            .is_some_and(|(_, after)| after.contains(|c: char| c != '\n' && c != '\t'));
+        let is_command =
+            composer.text().starts_with('/') || composer.text().is_empty() && run.starts_with('\t');
         (goes_on && !is_command).then_some(run)
     }
 
     fn paste(&mut self, text: &str) {
         let one_line = || text.lines().next().unwrap_or_default();
         match (&mut self.source.chatting_mut(), &self.search_input) {
-            _ if !self.overlays.is_empty() => self.edit_in_overlay(|input| input.insert(one_line())),
+            _ if !self.overlays.is_empty() => {
+                self.edit_in_overlay(|input| input.insert(one_line()))
+            }
             (_, Some(_)) => self.edit_search(|input| input.insert(one_line())),
             (Some(chatting), _) => {
                 chatting.composer.insert(text);
@@ -80,7 +98,7 @@ impl App {
         }
     }
 
-    fn press(&mut self, key: Key, is_in_burst: bool) -> Result<(), Refused> {
+    fn press(&mut self, key: Key, is_in_burst: bool) -> anyhow::Result<()> {
         self.toast = None;
         if !self.overlays.is_empty() && !self.has_question() {
             return self.press_in_overlay(key);
@@ -95,8 +113,15 @@ impl App {
         let scopes: &[Scope] = match self.focus {
             Focus::Composer if key.character().is_some() => &[],
             Focus::Composer => &[Scope::Composer, Scope::Chat, Scope::Anywhere],
-            Focus::Details => &[Scope::Details, Scope::Transcript, Scope::Chat, Scope::Anywhere],
-            Focus::Transcript if self.source.replay().is_some() => &[Scope::Replay, Scope::Transcript, Scope::Anywhere],
+            Focus::Details => &[
+                Scope::Details,
+                Scope::Transcript,
+                Scope::Chat,
+                Scope::Anywhere,
+            ],
+            Focus::Transcript if self.source.replay().is_some() => {
+                &[Scope::Replay, Scope::Transcript, Scope::Anywhere]
+            }
             Focus::Transcript => &[Scope::Transcript, Scope::Chat, Scope::Anywhere],
         };
         let action = self.keymap.action(key, scopes);
@@ -108,26 +133,36 @@ impl App {
     }
 
     fn press_in_search(&mut self, key: Key) {
-        let is_cancel = matches!(self.keymap.action(key, &[Scope::Anywhere]), Some(Action::Back | Action::Interrupt))
-            && key.character().is_none();
+        let is_cancel = matches!(
+            self.keymap.action(key, &[Scope::Anywhere]),
+            Some(Action::Back | Action::Interrupt)
+        ) && key.character().is_none();
         if key.code != KeyCode::Enter && !is_cancel {
             return self.edit_search(|input| input.press(key));
         }
         if let Some((_, origin)) = self.search_input.take().filter(|_| is_cancel) {
             self.pane.search = None;
-            self.pane.select(self.source.scene(&self.session, self.now), origin);
+            self.pane
+                .select(self.source.scene(&self.session, self.now), origin);
         }
     }
 
     fn edit_search(&mut self, edit: impl FnOnce(&mut Editor)) {
-        let Some((input, origin)) = &mut self.search_input else { return };
+        let Some((input, origin)) = &mut self.search_input else {
+            return;
+        };
         edit(input);
-        if self.pane.search.as_ref().is_none_or(|search| search.text != input.text()) {
+        if self
+            .pane
+            .search
+            .as_ref()
+            .is_none_or(|search| search.text != input.text())
+        {
             self.pane.search = Search::new(input.text(), *origin);
         }
     }
 
-    fn use_mouse(&mut self, mouse: MouseEvent) -> Result<(), Refused> {
+    fn use_mouse(&mut self, mouse: MouseEvent) -> anyhow::Result<()> {
         let (at, areas) = (Position::new(mouse.column, mouse.row), self.areas);
         let scene = self.source.scene(&self.session, self.now);
         let detail = self.detail.as_mut().filter(|_| areas.detail.contains(at));
@@ -153,7 +188,9 @@ impl App {
                 self.focus = Focus::Transcript;
                 self.pane.click(scene, (at.y - areas.transcript.y).into());
             }
-            (None, None) if areas.dock.contains(at) && self.source.chatting().is_some() => self.focus = Focus::Composer,
+            (None, None) if areas.dock.contains(at) && self.source.chatting().is_some() => {
+                self.focus = Focus::Composer
+            }
             (None, None) if areas.dock.contains(at) => {
                 let fraction = f64::from(at.x.saturating_sub(areas.dock.x + 1))
                     / f64::from(areas.dock.width.saturating_sub(3).max(1));

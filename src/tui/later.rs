@@ -46,7 +46,10 @@ pub struct Later<T> {
 impl<T: Send + 'static> Later<T> {
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
         let ((sender, result), lease) = (mpsc::channel(), Lease::default());
-        let (ticket, is_next) = (lease.ticket(), UNFINISHED.fetch_add(1, Ordering::Relaxed) == 0);
+        let (ticket, is_next) = (
+            lease.ticket(),
+            UNFINISHED.fetch_add(1, Ordering::Relaxed) == 0,
+        );
         let job = move || {
             let outcome = ticket.is_wanted().then(work);
             UNFINISHED.fetch_sub(1, Ordering::Relaxed);
@@ -58,17 +61,26 @@ impl<T: Send + 'static> Later<T> {
             true => drop(QUEUE.send(Box::new(job))),
             false => job(),
         }
-        Self { result, patience: PATIENCE * u32::from(is_next), _lease: lease }
+        Self {
+            result,
+            patience: PATIENCE * u32::from(is_next),
+            _lease: lease,
+        }
     }
 
     /// Empties the slot if its work is done. Only the first call waits.
     pub fn take(slot: &mut Option<Self>) -> Option<T> {
         let later = slot.as_mut()?;
-        later.result.recv_timeout(std::mem::take(&mut later.patience)).ok().inspect(|_| *slot = None)
+        later
+            .result
+            .recv_timeout(std::mem::take(&mut later.patience))
+            .ok()
+            .inspect(|_| *slot = None)
     }
 
     /// Makes the next `take` wait for as long as it must, because a key depends on the result.
     pub fn insist(slot: &mut Option<Self>) {
-        slot.iter_mut().for_each(|later| later.patience = Duration::MAX);
+        slot.iter_mut()
+            .for_each(|later| later.patience = Duration::MAX);
     }
 }

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use super::later::{self, Later};
 use crate::catalog::Catalog;
-use crate::chat::Session;
 use crate::cost::Ledger;
-use crate::model::{Change, Conversation, Event, Kind, Moment, Notice, Step, Tool};
-use crate::render::{Ink, Line, figures};
+use crate::model::{Change, Conversation, Event, Kind, Notice, Step, Timestamp, Tool};
+use crate::session::Session;
+use crate::text::{Line, ThemeColor, figures};
 
 /// With idle gaps skipped, a longer silence than this plays as `SKIPPED_GAP`.
 const LONG_GAP: Duration = Duration::from_secs(5);
@@ -32,7 +32,9 @@ struct Folded {
 impl Folded {
     fn on_to(mut self, count: usize, events: &[Event], catalog: &Catalog) -> Self {
         let conversation = Arc::make_mut(&mut self.conversation);
-        events[self.count..count].iter().for_each(|event| conversation.apply(event));
+        events[self.count..count]
+            .iter()
+            .for_each(|event| conversation.apply(event));
         self.ledger.catch_up(catalog, conversation);
         Self { count, ..self }
     }
@@ -54,7 +56,7 @@ pub struct Replay {
     /// When each event is due, on the replay's own clock.
     due: Vec<Duration>,
     advisor_calls: Vec<usize>,
-    latest_time: Option<Moment>,
+    latest_time: Option<Timestamp>,
     timed_blocks: usize,
     untimed_blocks: usize,
     /// How many events are before the play head.
@@ -110,7 +112,8 @@ fn block_begun(event: &Event) -> Option<Kind> {
 fn begins(event: &Event, stride: Stride) -> bool {
     match stride {
         Stride::Event => {
-            block_begun(event).is_some() || matches!(event.change, Change::Wire { .. } | Change::Output { .. })
+            block_begun(event).is_some()
+                || matches!(event.change, Change::Wire { .. } | Change::Output { .. })
         }
         Stride::Block => block_begun(event).is_some(),
         Stride::Turn => matches!(event.change, Change::Turn { .. }),
@@ -128,16 +131,26 @@ impl Replay {
     /// Returns whether it had to fold again.
     pub fn interleave(&mut self, session: &mut Session) -> bool {
         let runs = std::mem::take(&mut self.runs);
-        let Some(&(first, _)) = runs.first().filter(|_| runs.iter().any(|&(_, file)| file > 0)) else { return false };
+        let Some(&(first, _)) = runs
+            .first()
+            .filter(|_| runs.iter().any(|&(_, file)| file > 0))
+        else {
+            return false;
+        };
         let (clock, refolds) = (self.clock, self.folded > first);
         (self.played, self.seeking) = (self.played.min(first), None);
         if refolds {
             later::discard(self.swap(Folded::default(), session));
         }
         // Times step backwards within a file, whose own order must stand.
-        let (mut latest, opening) = (HashMap::default(), self.events[first..].iter().find_map(|event| event.at));
+        let (mut latest, opening) = (
+            HashMap::default(),
+            self.events[first..].iter().find_map(|event| event.at),
+        );
         let place = |(index, event): (usize, Event)| {
-            let time = latest.entry(runs[runs.partition_point(|run| run.0 <= index) - 1].1).or_insert(opening);
+            let time = latest
+                .entry(runs[runs.partition_point(|run| run.0 <= index) - 1].1)
+                .or_insert(opening);
             *time = event.at.max(*time);
             (*time, event)
         };
@@ -146,7 +159,12 @@ impl Replay {
         placed.sort_by_key(|(time, _)| *time);
         events.extend(placed.into_iter().map(|(_, event)| event));
         self.reschedule();
-        self.go_to(self.due.partition_point(|due| *due <= clock).max(self.played), session);
+        self.go_to(
+            self.due
+                .partition_point(|due| *due <= clock)
+                .max(self.played),
+            session,
+        );
         self.clock = clock;
         refolds
     }
@@ -154,12 +172,18 @@ impl Replay {
     fn schedule(&mut self) {
         for (index, event) in self.events.iter().enumerate().skip(self.gaps.len()) {
             let kind = block_begun(event);
-            self.advisor_calls.extend((kind == Some(Kind::Call(Tool::Advisor))).then_some(index));
+            self.advisor_calls
+                .extend((kind == Some(Kind::Call(Tool::Advisor))).then_some(index));
             let is_own_notice = matches!(kind, Some(Kind::Notice(_)));
-            *(if event.at.is_some() { &mut self.timed_blocks } else { &mut self.untimed_blocks }) +=
-                usize::from(kind.is_some() && !is_own_notice);
+            *(if event.at.is_some() {
+                &mut self.timed_blocks
+            } else {
+                &mut self.untimed_blocks
+            }) += usize::from(kind.is_some() && !is_own_notice);
             let gap = match (event.at, kind, &event.change) {
-                (Some(at), ..) => self.latest_time.map_or(Duration::ZERO, |latest| at.since(latest)),
+                (Some(at), ..) => self
+                    .latest_time
+                    .map_or(Duration::ZERO, |latest| at.since(latest)),
                 (None, Some(Kind::Result(Tool::Advisor)), _) => Duration::from_millis(1200),
                 (None, Some(_), Change::Entry { .. }) if index > 3 => Duration::from_millis(400),
                 (None, _, Change::Wire { .. }) => Duration::from_millis(25),
@@ -169,8 +193,18 @@ impl Replay {
             self.gaps.push(gap);
         }
         for &gap in &self.gaps[self.due.len()..] {
-            let gap = if self.skips_idle && gap > LONG_GAP { SKIPPED_GAP } else { gap };
-            self.due.push(self.due.last().copied().unwrap_or_default().saturating_add(gap));
+            let gap = if self.skips_idle && gap > LONG_GAP {
+                SKIPPED_GAP
+            } else {
+                gap
+            };
+            self.due.push(
+                self.due
+                    .last()
+                    .copied()
+                    .unwrap_or_default()
+                    .saturating_add(gap),
+            );
         }
     }
 
@@ -182,14 +216,22 @@ impl Replay {
     }
 
     fn reschedule(&mut self) {
-        (self.due, self.advisor_calls, self.latest_time, self.timed_blocks, self.untimed_blocks) = Default::default();
+        (
+            self.due,
+            self.advisor_calls,
+            self.latest_time,
+            self.timed_blocks,
+            self.untimed_blocks,
+        ) = Default::default();
         (self.gaps, self.checkpoint) = Default::default();
         self.schedule();
     }
 
     /// The time of the last of the first `count` events.
     fn due_of(&self, count: usize) -> Duration {
-        count.checked_sub(1).map_or(Duration::ZERO, |last| self.due[last])
+        count
+            .checked_sub(1)
+            .map_or(Duration::ZERO, |last| self.due[last])
     }
 
     fn length(&self) -> Duration {
@@ -201,25 +243,44 @@ impl Replay {
     }
 
     pub fn change_speed(&mut self, faster: bool) {
-        self.speed = self.speed.saturating_add_signed(if faster { 1 } else { -1 }).min(SPEEDS.len() - 1);
+        self.speed = self
+            .speed
+            .saturating_add_signed(if faster { 1 } else { -1 })
+            .min(SPEEDS.len() - 1);
     }
 
     /// The recorded time that is being shown.
-    pub fn now(&self) -> Option<Moment> {
-        let recorded = self.events[..self.played].iter().rev().take(64).find_map(|event| event.at);
-        recorded.filter(|_| !self.is_at_end()).map(|at| at + self.clock.saturating_sub(self.due_of(self.played)))
+    pub fn now(&self) -> Option<Timestamp> {
+        let recorded = self.events[..self.played]
+            .iter()
+            .rev()
+            .take(64)
+            .find_map(|event| event.at);
+        recorded
+            .filter(|_| !self.is_at_end())
+            .map(|at| at + self.clock.saturating_sub(self.due_of(self.played)))
     }
 
     /// How long until something is due.
     pub fn wait(&self) -> Option<Duration> {
         let next = self.due.get(self.played).filter(|_| self.is_playing)?;
-        Some(next.saturating_sub(self.clock).div_f64(SPEEDS[self.speed]).min(Duration::from_secs(1)))
+        Some(
+            next.saturating_sub(self.clock)
+                .div_f64(SPEEDS[self.speed])
+                .min(Duration::from_secs(1)),
+        )
     }
 
     pub fn advance(&mut self, elapsed: Duration, session: &mut Session) -> bool {
         if self.is_playing {
-            self.clock = self.clock.saturating_add(elapsed.mul_f64(SPEEDS[self.speed])).min(self.length());
-            self.played = self.due.partition_point(|due| *due <= self.clock).max(self.played);
+            self.clock = self
+                .clock
+                .saturating_add(elapsed.mul_f64(SPEEDS[self.speed]))
+                .min(self.length());
+            self.played = self
+                .due
+                .partition_point(|due| *due <= self.clock)
+                .max(self.played);
         }
         self.fold(session)
     }
@@ -236,13 +297,20 @@ impl Replay {
         loop {
             if let Some((sought, checkpoint)) = Later::take(&mut self.seeking) {
                 went_back |= sought.count < self.folded;
-                later::discard((self.swap(sought, session), std::mem::replace(&mut self.checkpoint, checkpoint)));
+                later::discard((
+                    self.swap(sought, session),
+                    std::mem::replace(&mut self.checkpoint, checkpoint),
+                ));
             }
             if self.seeking.is_some() || self.folded == self.played {
                 return went_back;
             }
             if (self.folded..self.folded + NEAR).contains(&self.played) {
-                let folded = self.swap(Folded::default(), session).on_to(self.played, &self.events, session.catalog());
+                let folded = self.swap(Folded::default(), session).on_to(
+                    self.played,
+                    &self.events,
+                    session.catalog(),
+                );
                 self.swap(folded, session);
             } else {
                 self.seeking = Some(self.seek(session));
@@ -251,15 +319,21 @@ impl Replay {
     }
 
     fn seek(&self, session: &Session) -> Later<(Folded, Option<Arc<Folded>>)> {
-        let (target, events, resources) = (self.played, self.events.clone(), session.resources.clone());
-        let mut checkpoint = self.checkpoint.clone().filter(|checkpoint| checkpoint.count <= target);
+        let (target, events, resources) =
+            (self.played, self.events.clone(), session.resources.clone());
+        let mut checkpoint = self
+            .checkpoint
+            .clone()
+            .filter(|checkpoint| checkpoint.count <= target);
         let shown = (self.folded < target).then(|| Folded {
             count: self.folded,
             conversation: session.transcript.conversation.clone(),
             ledger: session.ledger.clone(),
         });
         Later::start(move || {
-            let mut start = shown.or_else(|| checkpoint.as_deref().cloned()).unwrap_or_default();
+            let mut start = shown
+                .or_else(|| checkpoint.as_deref().cloned())
+                .unwrap_or_default();
             if target > start.count + 2 * CHECKPOINT_LEAD {
                 start = start.on_to(target - CHECKPOINT_LEAD, &events, &resources.catalog);
                 checkpoint = Some(start.clone().into());
@@ -281,7 +355,11 @@ impl Replay {
     pub fn seek_to(&mut self, fraction: f64, session: &mut Session) -> bool {
         let clock = self.length().mul_f64(fraction.clamp(0.0, 1.0));
         let went_back = self.go_to(
-            if clock.is_zero() && fraction < 1.0 { 0 } else { self.due.partition_point(|due| *due <= clock) },
+            if clock.is_zero() && fraction < 1.0 {
+                0
+            } else {
+                self.due.partition_point(|due| *due <= clock)
+            },
             session,
         );
         self.clock = clock;
@@ -297,19 +375,26 @@ impl Replay {
         self.is_playing = false;
         let is_boundary = |&index: &usize| begins(&self.events[index], stride);
         let target = match forward {
-            true => (self.played + 1..self.events.len()).find(is_boundary).unwrap_or(self.events.len()),
+            true => (self.played + 1..self.events.len())
+                .find(is_boundary)
+                .unwrap_or(self.events.len()),
             false => (0..self.played).rfind(is_boundary).unwrap_or(0),
         };
         self.go_to(target, session)
     }
 
     fn fraction(&self, clock: Duration) -> f64 {
-        if self.length().is_zero() { f64::from(self.is_at_end()) } else { clock.div_duration_f64(self.length()) }
+        if self.length().is_zero() {
+            f64::from(self.is_at_end())
+        } else {
+            clock.div_duration_f64(self.length())
+        }
     }
 
     /// The timeline, and a line about the state of play.
     pub fn lines(&self, width: usize) -> [Line; 2] {
-        let cell = |clock| ((self.fraction(clock) * width as f64) as usize).min(width.saturating_sub(1));
+        let cell =
+            |clock| ((self.fraction(clock) * width as f64) as usize).min(width.saturating_sub(1));
         let (head, mut calls) = (cell(self.clock), vec![false; width]);
         self.advisor_calls
             .iter()
@@ -317,10 +402,10 @@ impl Replay {
             .map(|&index| cell(self.due[index]))
             .for_each(|cell| calls[cell] = true);
         let timeline = (0..width).fold(Line::default(), |line, cell| match () {
-            () if cell == head => line.and("●", Ink::Text.bold()),
-            () if calls[cell] => line.and("◆", Ink::Advisor),
-            () if cell < head => line.and("━", Ink::Accent),
-            () => line.and("─", Ink::Faint),
+            () if cell == head => line.and("●", ThemeColor::Text.bold()),
+            () if calls[cell] => line.and("◆", ThemeColor::Advisor),
+            () if cell < head => line.and("━", ThemeColor::Accent),
+            () => line.and("─", ThemeColor::Faint),
         });
         let state = match (self.is_at_end(), self.is_playing) {
             (true, _) => "■ end",
@@ -333,13 +418,20 @@ impl Replay {
             (_, _, true) => "recorded timing, idle gaps skipped",
             (_, _, false) => "recorded timing",
         };
-        let status = Line::new(state, Ink::Text.bold())
-            .and(format!("  {}×  ", SPEEDS[self.speed]), Ink::Text)
-            .and(pace, Ink::Muted);
+        let status = Line::new(state, ThemeColor::Text.bold())
+            .and(format!("  {}×  ", SPEEDS[self.speed]), ThemeColor::Text)
+            .and(pace, ThemeColor::Muted);
         [
             timeline,
             status.spread(
-                &Line::new(format!("{} of {}", figures::clock(self.clock), figures::clock(self.length())), Ink::Muted),
+                &Line::new(
+                    format!(
+                        "{} of {}",
+                        figures::clock(self.clock),
+                        figures::clock(self.length())
+                    ),
+                    ThemeColor::Muted,
+                ),
                 width,
             ),
         ]

@@ -23,7 +23,7 @@ use super::terminal::Guard;
 use crate::api::{Backend, endpoint};
 use crate::chat::{Driver, Signal};
 use crate::config;
-use crate::model::Moment;
+use crate::model::Timestamp;
 use crate::platform::{self, Interruption, Interruptions};
 use crate::tap::Batch;
 use crate::transcript::Update;
@@ -50,7 +50,10 @@ impl Frames {
         let (width, height) = crossterm::terminal::size()?;
         crossterm::queue!(self.clone(), Clear(ClearType::All))?;
         let viewport = Viewport::Fixed(Rect::new(0, 0, width, height));
-        Terminal::with_options(CrosstermBackend::new(self.clone()), TerminalOptions { viewport })
+        Terminal::with_options(
+            CrosstermBackend::new(self.clone()),
+            TerminalOptions { viewport },
+        )
     }
 }
 
@@ -64,7 +67,7 @@ impl Write for Frames {
     }
 }
 
-type Input = (Moment, Vec<Event>);
+type Input = (Timestamp, Vec<Event>);
 
 impl Screen {
     fn take(input: mpsc::UnboundedSender<Input>) -> io::Result<Self> {
@@ -95,7 +98,10 @@ impl Screen {
         self.terminal.draw(|frame| {
             let canvas = app.compose(frame.area());
             canvas.paint(&app.appearance.theme, frame.buffer_mut());
-            canvas.cursor.into_iter().for_each(|cursor| frame.set_cursor_position(cursor));
+            canvas
+                .cursor
+                .into_iter()
+                .for_each(|cursor| frame.set_cursor_position(cursor));
         })?;
         crossterm::queue!(self.terminal.backend_mut(), EndSynchronizedUpdate)?;
         io::stdout().write_all(self.frames.0.borrow_mut().drain(..).as_slice())?;
@@ -110,9 +116,15 @@ async fn read_input(mut stream: EventStream, sender: mpsc::UnboundedSender<Input
         loop {
             // A paste with no brackets comes in parts, and one may end just after an Enter.
             let may_go_on = events.len() > 1
-                && events.last().and_then(Event::as_key_event).is_some_and(|key| key.code == KeyCode::Enter);
-            let is_ready = event::poll(Duration::from_micros(if may_go_on { 3000 } else { 1 })).unwrap_or(false);
-            let Some(event) = is_ready.then(event::read).and_then(Result::ok) else { break };
+                && events
+                    .last()
+                    .and_then(Event::as_key_event)
+                    .is_some_and(|key| key.code == KeyCode::Enter);
+            let is_ready = event::poll(Duration::from_micros(if may_go_on { 3000 } else { 1 }))
+                .unwrap_or(false);
+            let Some(event) = is_ready.then(event::read).and_then(Result::ok) else {
+                break;
+            };
             events.push(event);
         }
         let _ = sender.send((at, events));
@@ -120,7 +132,7 @@ async fn read_input(mut stream: EventStream, sender: mpsc::UnboundedSender<Input
     let _ = sender.send((now(), Vec::new()));
 }
 
-fn now() -> Moment {
+fn now() -> Timestamp {
     SystemTime::now().into()
 }
 
@@ -132,12 +144,17 @@ struct Workers {
 
 impl Workers {
     fn start(&mut self, app: &App, ticket: Ticket, task: Task) {
-        let (reports, resources, must_finish) =
-            (self.reports.clone(), app.session.resources.clone(), task.must_finish());
+        let (reports, resources, must_finish) = (
+            self.reports.clone(),
+            app.session.resources.clone(),
+            task.must_finish(),
+        );
         let thread = std::thread::spawn(move || {
             let send = |report: Option<Report>| {
                 ticket.is_wanted()
-                    && report.is_none_or(|report| reports.blocking_send((ticket.clone(), report)).is_ok())
+                    && report.is_none_or(|report| {
+                        reports.blocking_send((ticket.clone(), report)).is_ok()
+                    })
             };
             task.run(&resources, &ticket, &send);
         });
@@ -146,12 +163,26 @@ impl Workers {
 }
 
 /// Runs until the user quits. Returns the error that left nothing to show, if there was one.
-pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batch>>) -> io::Result<Option<String>> {
+pub async fn run(
+    app: &mut App,
+    mut traffic: Option<mpsc::UnboundedReceiver<Batch>>,
+) -> io::Result<Option<String>> {
     let (mut interruptions, finished_later) = (Interruptions::listen(true)?, later::watch());
-    let ((input_sender, mut input), (reports, mut reported)) = (mpsc::unbounded_channel(), mpsc::channel(8));
-    let (mut screen, mut workers) = (Screen::take(input_sender.clone())?, Workers { reports, unfinished: Vec::new() });
+    let ((input_sender, mut input), (reports, mut reported)) =
+        (mpsc::unbounded_channel(), mpsc::channel(8));
+    let (mut screen, mut workers) = (
+        Screen::take(input_sender.clone())?,
+        Workers {
+            reports,
+            unfinished: Vec::new(),
+        },
+    );
     screen.draw(app)?;
-    if let Some(Backend::Live(client)) = app.source.chatting().map(|chatting| chatting.chat.backend().clone()) {
+    if let Some(Backend::Live(client)) = app
+        .source
+        .chatting()
+        .map(|chatting| chatting.chat.backend().clone())
+    {
         tokio::spawn(async move { client.warm_up().await.map(drop) });
     }
     let (mut driver, mut effects) = (Driver::default(), app.update(Message::Tick, now()));
@@ -163,7 +194,9 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
             let effect = effects.remove(0);
             match effect {
                 Effect::Start(ticket, task) => workers.start(app, ticket, task),
-                Effect::Write(bytes) => screen.terminal.backend_mut().write_all(bytes.as_bytes())?,
+                Effect::Write(bytes) => {
+                    screen.terminal.backend_mut().write_all(bytes.as_bytes())?
+                }
                 Effect::ResetDriver => driver = Driver::default(),
                 Effect::Quit(error) => break 'running Ok(error),
                 Effect::Edit(_) | Effect::Suspend | Effect::Redraw => {
@@ -171,15 +204,20 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
                     screen.release().await;
                     match effect {
                         Effect::Edit(text) => {
-                            match edit_while_streaming(app, &mut driver, &mut interruptions, text).await {
-                                Some(edited) => effects.extend(app.update(Message::Edited(edited), now())),
+                            match edit_while_streaming(app, &mut driver, &mut interruptions, text)
+                                .await
+                            {
+                                Some(edited) => {
+                                    effects.extend(app.update(Message::Edited(edited), now()))
+                                }
                                 None => return Ok(None),
                             }
                         }
                         Effect::Suspend => platform::suspend(),
                         _ => {}
                     }
-                    (screen, next_frame) = (Screen::take(input_sender.clone())?, Some(Instant::now()));
+                    (screen, next_frame) =
+                        (Screen::take(input_sender.clone())?, Some(Instant::now()));
                 }
             }
         }
@@ -225,13 +263,24 @@ pub async fn run(app: &mut App, mut traffic: Option<mpsc::UnboundedReceiver<Batc
         // What has arrived belongs before a key that would cut it off.
         signals.extend(driver.drain());
         is_streaming = signals.last().is_some_and(Signal::is_mid_stream);
-        effects.extend(signals.into_iter().flat_map(|signal| app.update(Message::Chat(signal), at)));
+        effects.extend(
+            signals
+                .into_iter()
+                .flat_map(|signal| app.update(Message::Chat(signal), at)),
+        );
         effects.extend(app.update(message, at));
-        next_frame = Some(if is_urgent || was_busy != app.is_busy() { Instant::now() } else { last_frame + FRAME });
+        next_frame = Some(if is_urgent || was_busy != app.is_busy() {
+            Instant::now()
+        } else {
+            last_frame + FRAME
+        });
     };
     screen.release().await;
     drop(reported);
-    workers.unfinished.into_iter().for_each(|thread| drop(thread.join()));
+    workers
+        .unfinished
+        .into_iter()
+        .for_each(|thread| drop(thread.join()));
     ending
 }
 
@@ -272,16 +321,32 @@ async fn edit(text: String) -> Result<String, String> {
         .or_else(|| endpoint::variable("EDITOR"))
         .unwrap_or_else(|| platform::DEFAULT_EDITOR.into());
     let failed = |problem: &dyn std::fmt::Display| {
-        format!("the editor `{editor}` failed ({problem}), and the prompt is unchanged; set VISUAL or EDITOR")
+        format!(
+            "the editor `{editor}` failed ({problem}), and the prompt is unchanged; set VISUAL or EDITOR"
+        )
     };
-    let words =
-        shlex::split(&editor).filter(|words| !words.is_empty()).ok_or_else(|| failed(&"it is not a command"))?;
+    let words = shlex::split(&editor)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| failed(&"it is not a command"))?;
     let run = async {
-        let file = tempfile::Builder::new().prefix("prompt-").suffix(".md").tempfile()?.into_temp_path();
+        let file = tempfile::Builder::new()
+            .prefix("prompt-")
+            .suffix(".md")
+            .tempfile()?
+            .into_temp_path();
         std::fs::write(&file, text)?;
-        let status =
-            tokio::process::Command::from(platform::child(&words[0])).args(&words[1..]).arg(&file).status().await?;
-        if status.success() { config::read_text(&file) } else { Err(io::Error::other(status.to_string())) }
+        let status = tokio::process::Command::from(platform::child(&words[0]))
+            .args(&words[1..])
+            .arg(&file)
+            .status()
+            .await?;
+        if status.success() {
+            config::read_text(&file)
+        } else {
+            Err(io::Error::other(status.to_string()))
+        }
     };
-    run.await.map(|text| text.trim_end_matches('\n').to_owned()).map_err(|error: io::Error| failed(&error))
+    run.await
+        .map(|text| text.trim_end_matches('\n').to_owned())
+        .map_err(|error: io::Error| failed(&error))
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::render::{Document, Line};
+use crate::text::{Document, Line};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spot {
@@ -13,7 +13,10 @@ pub struct Spot {
 
 impl Spot {
     pub fn start_of(row: usize) -> Self {
-        Self { row, ..Self::default() }
+        Self {
+            row,
+            ..Self::default()
+        }
     }
 }
 
@@ -29,7 +32,11 @@ pub trait Pages {
             if spot.part >= self.parts(spot.row) {
                 spot = Spot::start_of(spot.row + 1);
             } else if spot.line >= self.lines(spot.row, spot.part).len() {
-                spot = Spot { part: spot.part + 1, line: 0, ..spot };
+                spot = Spot {
+                    part: spot.part + 1,
+                    line: 0,
+                    ..spot
+                };
             } else {
                 return Some(spot);
             }
@@ -43,18 +50,39 @@ pub trait Pages {
             count -= spot.line;
             match (spot.part, spot.row) {
                 (0, 0) => return Spot::default(),
-                (0, row) => spot = Spot { row: row - 1, part: self.parts(row - 1), line: 0 },
-                (part, row) => spot = Spot { row, part: part - 1, line: self.lines(row, part - 1).len() },
+                (0, row) => {
+                    spot = Spot {
+                        row: row - 1,
+                        part: self.parts(row - 1),
+                        line: 0,
+                    }
+                }
+                (part, row) => {
+                    spot = Spot {
+                        row,
+                        part: part - 1,
+                        line: self.lines(row, part - 1).len(),
+                    }
+                }
             }
         }
-        Spot { line: spot.line - count, ..spot }
+        Spot {
+            line: spot.line - count,
+            ..spot
+        }
     }
 
     /// Up to `count` lines from `top`.
     fn window(&mut self, top: Spot, count: usize) -> Vec<Spot> {
         let mut next = top;
-        let spots =
-            std::iter::from_fn(|| self.settle(next).inspect(|spot| next = Spot { line: spot.line + 1, ..*spot }));
+        let spots = std::iter::from_fn(|| {
+            self.settle(next).inspect(|spot| {
+                next = Spot {
+                    line: spot.line + 1,
+                    ..*spot
+                }
+            })
+        });
         spots.take(count).collect()
     }
 
@@ -67,7 +95,11 @@ pub trait Pages {
         let top = self.back(top, by.min(0).unsigned_abs());
         let forward = by.max(0).unsigned_abs();
         let window = self.window(top, forward + height + 1);
-        if window.len() > forward + height { (window[forward], false) } else { (self.last_page(height), true) }
+        if window.len() > forward + height {
+            (window[forward], false)
+        } else {
+            (self.last_page(height), true)
+        }
     }
 }
 
@@ -90,7 +122,11 @@ impl Pages for Pager {
     }
 
     fn parts(&mut self, _: usize) -> usize {
-        if let Text::Document(document) = &self.text { document.piece_count() } else { 1 }
+        if let Text::Document(document) = &self.text {
+            document.piece_count()
+        } else {
+            1
+        }
     }
 
     fn lines(&mut self, _: usize, part: usize) -> Rc<[Line]> {
@@ -103,13 +139,21 @@ impl Pages for Pager {
 
 impl From<Vec<Line>> for Pager {
     fn from(lines: Vec<Line>) -> Self {
-        Self { text: Text::Lines(lines.into()), top: Spot::default(), width: 80, height: 1 }
+        Self {
+            text: Text::Lines(lines.into()),
+            top: Spot::default(),
+            width: 80,
+            height: 1,
+        }
     }
 }
 
 impl From<Document> for Pager {
     fn from(document: Document) -> Self {
-        Self { text: Text::Document(document.into()), ..Vec::new().into() }
+        Self {
+            text: Text::Document(document.into()),
+            ..Vec::new().into()
+        }
     }
 }
 
@@ -141,19 +185,29 @@ pub fn page(height: usize) -> isize {
 
 /// The first row of a list to show, moved as little as keeps the cursor in view.
 pub fn list_top(top: usize, cursor: usize, len: usize, height: usize) -> usize {
-    top.min(len.saturating_sub(height)).min(cursor).max((cursor + 1).saturating_sub(height.max(1)))
+    top.min(len.saturating_sub(height))
+        .min(cursor)
+        .max((cursor + 1).saturating_sub(height.max(1)))
 }
 
 impl Pager {
     /// Takes over the position of the pager that it replaces.
     pub fn at_position_of(self, other: &Self) -> Self {
-        Self { top: other.top, width: other.width, height: other.height, ..self }
+        Self {
+            top: other.top,
+            width: other.width,
+            height: other.height,
+            ..self
+        }
     }
 
     pub fn scroll(&mut self, motion: Motion) {
         self.top = match motion {
             Motion::Lines(by) => self.scrolled(self.top, by, self.height).0,
-            Motion::Pages(by) => self.scrolled(self.top, by * page(self.height), self.height).0,
+            Motion::Pages(by) => {
+                self.scrolled(self.top, by * page(self.height), self.height)
+                    .0
+            }
             Motion::Start => Spot::default(),
             Motion::End => self.last_page(self.height),
         };
@@ -164,7 +218,10 @@ impl Pager {
         (self.width, self.height) = (width, height);
         let (top, is_at_end) = self.scrolled(self.top, 0, height);
         self.top = top;
-        let lines = self.window(top, height).into_iter().map(|spot| self.lines(0, spot.part)[spot.line].clone());
+        let lines = self
+            .window(top, height)
+            .into_iter()
+            .map(|spot| self.lines(0, spot.part)[spot.line].clone());
         (lines.collect(), !is_at_end)
     }
 }

@@ -5,7 +5,8 @@ use super::app::{App, Focus};
 use super::overlay::Overlay;
 use super::source::{Progress, Source};
 use crate::config::Setting;
-use crate::render::{Face, Ink, Line, figures, rows};
+use crate::present::rows;
+use crate::text::{Face, Line, ThemeColor, figures};
 
 /// Actions that go both ways, and what to call them.
 type Hint = (&'static [Action], &'static str);
@@ -20,7 +21,9 @@ impl App {
                 self.session.ledger.thread(thread).headline(),
                 transcript.thread_title(thread).unwrap_or_default()
             )),
-            Some(thread) if Some(thread) != conversation.main_thread() => transcript.thread_title(thread),
+            Some(thread) if Some(thread) != conversation.main_thread() => {
+                transcript.thread_title(thread)
+            }
             _ => transcript.title(),
         };
         let (mut badges, mut name) = (Line::default(), None);
@@ -31,78 +34,153 @@ impl App {
                 } else {
                     " made up · set ANTHROPIC_API_KEY to go live"
                 };
-                badges = Line::new(" DEMO ", Ink::Warning.with(Face::REVERSED | Face::BOLD)).and(advice, Ink::Warning);
+                badges = Line::new(
+                    " DEMO ",
+                    ThemeColor::Warning.with(Face::REVERSED | Face::BOLD),
+                )
+                .and(advice, ThemeColor::Warning);
             }
             Source::File(reading) => {
-                name = reading.path.file_name().map(|name| name.display().to_string()).filter(|_| !reading.is_pipe);
+                name = reading
+                    .path
+                    .file_name()
+                    .map(|name| name.display().to_string())
+                    .filter(|_| !reading.is_pipe);
                 if let Progress::Reading(Some(fraction)) = reading.progress {
-                    badges.push(&format!("indexing {}", figures::percent(fraction.into())), Ink::Accent);
+                    badges.push(
+                        &format!("indexing {}", figures::percent(fraction.into())),
+                        ThemeColor::Accent,
+                    );
                 }
             }
-            Source::Tap(tapping) => badges.push(&format!("ANTHROPIC_BASE_URL={}", tapping.url), Ink::Accent),
+            Source::Tap(tapping) => badges.push(
+                &format!("ANTHROPIC_BASE_URL={}", tapping.url),
+                ThemeColor::Accent,
+            ),
             _ => {}
         }
-        let (findings, threads) =
-            (self.source.scene(&self.session, self.now).findings.len(), conversation.thread_ids().len());
+        let (findings, threads) = (
+            self.source.scene(&self.session, self.now).findings.len(),
+            conversation.thread_ids().len(),
+        );
         let notes = [
             (findings > 0).then(|| {
                 (
-                    format!("✗ {} ({})", figures::count(findings, "finding"), self.keymap.mention(Action::NextError)),
-                    Ink::Error,
+                    format!(
+                        "✗ {} ({})",
+                        figures::count(findings, "finding"),
+                        self.keymap.mention(Action::NextError)
+                    ),
+                    ThemeColor::Error,
                 )
             }),
-            self.pane.rows.filter.only.map(|only| (format!("only {only}"), Ink::Warning)),
-            (threads > 1 && !matches!(self.source, Source::Tap(_)))
-                .then(|| (format!("{threads} threads ({})", self.keymap.mention(Action::Threads)), Ink::Muted)),
+            self.pane
+                .rows
+                .filter
+                .only
+                .map(|only| (format!("only {only}"), ThemeColor::Warning)),
+            (threads > 1 && !matches!(self.source, Source::Tap(_))).then(|| {
+                (
+                    format!(
+                        "{threads} threads ({})",
+                        self.keymap.mention(Action::Threads)
+                    ),
+                    ThemeColor::Muted,
+                )
+            }),
         ];
-        let badges = notes.into_iter().flatten().fold(badges, |line, (text, ink)| line.and("  ", ink).and(text, ink));
-        let title = title.or(name).map(|title| Line::new(" · ", Ink::Faint).and(title, Ink::Text)).unwrap_or_default();
-        Line::new("counsel", Ink::Accent.bold()).then(&title).spread(&badges.clipped(width.saturating_sub(8)), width)
+        let badges = notes
+            .into_iter()
+            .flatten()
+            .fold(badges, |line, (text, ink)| {
+                line.and("  ", ink).and(text, ink)
+            });
+        let title = title
+            .or(name)
+            .map(|title| Line::new(" · ", ThemeColor::Faint).and(title, ThemeColor::Text))
+            .unwrap_or_default();
+        Line::new("counsel", ThemeColor::Accent.bold())
+            .then(&title)
+            .spread(&badges.clipped(width.saturating_sub(8)), width)
     }
 
     pub(super) fn empty_state(&self) -> Vec<Line> {
-        let (key, muted) = (|action| self.keymap.mention(action), |text: &str| Line::new(text, Ink::Muted));
-        let tip = |action, text: &str| Line::new(key(action), Ink::Accent).padded(9).and(text, Ink::Muted);
+        let (key, muted) = (
+            |action| self.keymap.mention(action),
+            |text: &str| Line::new(text, ThemeColor::Muted),
+        );
+        let tip = |action, text: &str| {
+            Line::new(key(action), ThemeColor::Accent)
+                .padded(9)
+                .and(text, ThemeColor::Muted)
+        };
         match &self.source {
             _ if self.pane.rows.filter.only.is_some() => {
-                vec![muted(&format!("No blocks of this kind. {} shows everything again.", key(Action::Back)))]
+                vec![muted(&format!(
+                    "No blocks of this kind. {} shows everything again.",
+                    key(Action::Back)
+                ))]
             }
             Source::Chat(chatting) => {
                 let (settings, catalog) = (&chatting.chat.settings, self.session.catalog());
-                let executor = Line::new(catalog.short(&settings.model), Ink::Executor.bold());
+                let executor =
+                    Line::new(catalog.short(&settings.model), ThemeColor::Executor.bold());
                 let pair = match settings.advisor_model(catalog) {
                     Some(advisor) => executor
-                        .and(" answers, and may consult ", Ink::Text)
-                        .and(catalog.short(&advisor), Ink::Advisor.bold())
-                        .and(".", Ink::Text),
-                    None => executor.and(" answers, with no advisor.", Ink::Text),
+                        .and(" answers, and may consult ", ThemeColor::Text)
+                        .and(catalog.short(&advisor), ThemeColor::Advisor.bold())
+                        .and(".", ThemeColor::Text),
+                    None => executor.and(" answers, with no advisor.", ThemeColor::Text),
                 };
                 let tips = [
                     tip(Action::Set(Setting::Advisor), "choose the advisor"),
                     tip(Action::Open, "open an earlier conversation"),
                     tip(Action::Help, "every key and command"),
                 ];
-                [pair, muted("Type a prompt below. Every block and its cost will show here."), Line::default()]
-                    .into_iter()
-                    .chain(tips)
-                    .collect()
+                [
+                    pair,
+                    muted("Type a prompt below. Every block and its cost will show here."),
+                    Line::default(),
+                ]
+                .into_iter()
+                .chain(tips)
+                .collect()
             }
             Source::Tap(tapping) => vec![
-                Line::new("Waiting for traffic. In your program's shell:", Ink::Text),
+                Line::new(
+                    "Waiting for traffic. In your program's shell:",
+                    ThemeColor::Text,
+                ),
                 Line::default(),
-                Line::new(format!("export ANTHROPIC_BASE_URL={}", tapping.url), Ink::Accent.bold()),
+                Line::new(
+                    format!("export ANTHROPIC_BASE_URL={}", tapping.url),
+                    ThemeColor::Accent.bold(),
+                ),
                 Line::default(),
-                muted(&format!("Requests go on to {}, unchanged.", tapping.upstream)),
+                muted(&format!(
+                    "Requests go on to {}, unchanged.",
+                    tapping.upstream
+                )),
                 muted(
                     &Some(tapping.other_requests)
                         .filter(|count| *count > 0)
-                        .map(|count| format!("{} passed to other endpoints.", figures::count(count, "request")))
+                        .map(|count| {
+                            format!(
+                                "{} passed to other endpoints.",
+                                figures::count(count, "request")
+                            )
+                        })
                         .unwrap_or_default(),
                 ),
             ],
-            Source::File(reading) if reading.progress != Progress::CaughtUp => vec![muted("Waiting for input…")],
+            Source::File(reading) if reading.progress != Progress::CaughtUp => {
+                vec![muted("Waiting for input…")]
+            }
             Source::File(reading) if reading.replay.is_some() => {
-                vec![muted(&format!("The start of the replay. {} plays or pauses.", key(Action::Pause)))]
+                vec![muted(&format!(
+                    "The start of the replay. {} plays or pauses.",
+                    key(Action::Pause)
+                ))]
             }
             Source::File(_) => vec![
                 muted("There are no messages here yet. Any that are added to the file will show."),
@@ -118,11 +196,18 @@ impl App {
     fn useful_keys(&self) -> Vec<Hint> {
         use Action::*;
         let only_if = |applies: bool, hint: Hint| Vec::from_iter(applies.then_some(hint));
-        let (is_chat, stop) = (self.source.chatting().is_some(), only_if(self.is_busy(), (&[Back], "stop")));
+        let (is_chat, stop) = (
+            self.source.chatting().is_some(),
+            only_if(self.is_busy(), (&[Back], "stop")),
+        );
         let (first, rest): (_, &[Hint]) = match (self.overlays.last(), self.focus) {
             _ if self.has_question() => return Vec::new(),
             (Some(Overlay::Comparison(_)), _) => {
-                let leave = if self.is_busy() { "stop" } else { "keep the old answer" };
+                let leave = if self.is_busy() {
+                    "stop"
+                } else {
+                    "keep the old answer"
+                };
                 return vec![
                     (&[PreviousBranch, NextBranch], "choose"),
                     (&[Enter], "go on from it"),
@@ -132,10 +217,19 @@ impl App {
             }
             (Some(_), _) => return Vec::new(),
             (_, Focus::Composer) => {
-                let has_failed =
-                    self.pane.rows.list.last().is_some_and(|&last| rows::is_error(self.session.conversation(), last));
+                let has_failed = self
+                    .pane
+                    .rows
+                    .list
+                    .last()
+                    .is_some_and(|&last| rows::is_error(self.session.conversation(), last));
                 let send: Hint = (&[Send], if self.is_busy() { "queue" } else { "send" });
-                let first = [stop, only_if(has_failed && !self.is_busy(), (&[Retry], "/retry")), vec![send]].concat();
+                let first = [
+                    stop,
+                    only_if(has_failed && !self.is_busy(), (&[Retry], "/retry")),
+                    vec![send],
+                ]
+                .concat();
                 (
                     first,
                     &[
@@ -174,8 +268,10 @@ impl App {
             ),
             _ => {
                 let is_searching = self.pane.search.is_some();
-                let back =
-                    only_if(!self.is_busy() && (is_searching || !self.outer_panes.is_empty()), (&[Back], "back"));
+                let back = only_if(
+                    !self.is_busy() && (is_searching || !self.outer_panes.is_empty()),
+                    (&[Back], "back"),
+                );
                 let first = [
                     stop,
                     back,
@@ -211,13 +307,22 @@ impl App {
         const GAP: &str = "   ";
         let is_typing = self.focus == Focus::Composer && self.overlays.is_empty();
         let key = |&action: &Action| {
-            let (letters, others): (Vec<_>, Vec<_>) =
-                self.keymap.keys(action).partition(|key| key.character().is_some());
-            letters.first().filter(|_| !is_typing).or(others.first()).map(ToString::to_string)
+            let (letters, others): (Vec<_>, Vec<_>) = self
+                .keymap
+                .keys(action)
+                .partition(|key| key.character().is_some());
+            letters
+                .first()
+                .filter(|_| !is_typing)
+                .or(others.first())
+                .map(ToString::to_string)
         };
         let hint = |(actions, label): Hint| {
             let keys = actions.iter().map(key).collect::<Option<Vec<_>>>()?;
-            Some(Line::new(keys.join(" "), Ink::Text).and(format!(" {label}{GAP}"), Ink::Muted))
+            Some(
+                Line::new(keys.join(" "), ThemeColor::Text)
+                    .and(format!(" {label}{GAP}"), ThemeColor::Muted),
+            )
         };
         let mut hints: Vec<_> = self.useful_keys().into_iter().filter_map(hint).collect();
         while hints.len() > 1 && hints.iter().map(Line::width).sum::<usize>() > width + GAP.len() {

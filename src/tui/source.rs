@@ -6,9 +6,9 @@ use super::chatting::Chatting;
 use super::replay::Replay;
 use super::tasks::Lease;
 use super::transcript::Scene;
-use crate::chat::Session;
 use crate::check::Finding;
-use crate::model::{Exchange, Moment};
+use crate::model::{Exchange, Timestamp};
+use crate::session::Session;
 
 pub enum Source {
     /// Only the picker is open.
@@ -53,19 +53,35 @@ impl Source {
     }
 
     pub fn chatting(&self) -> Option<&Chatting> {
-        if let Self::Chat(chatting) = self { Some(chatting) } else { None }
+        if let Self::Chat(chatting) = self {
+            Some(chatting)
+        } else {
+            None
+        }
     }
 
     pub fn chatting_mut(&mut self) -> Option<&mut Chatting> {
-        if let Self::Chat(chatting) = self { Some(chatting) } else { None }
+        if let Self::Chat(chatting) = self {
+            Some(chatting)
+        } else {
+            None
+        }
     }
 
     pub fn replay(&self) -> Option<&Replay> {
-        if let Self::File(reading) = self { reading.replay.as_ref() } else { None }
+        if let Self::File(reading) = self {
+            reading.replay.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn replay_mut(&mut self) -> Option<&mut Replay> {
-        if let Self::File(reading) = self { reading.replay.as_mut() } else { None }
+        if let Self::File(reading) = self {
+            reading.replay.as_mut()
+        } else {
+            None
+        }
     }
 
     /// Whether a response may be on its way, so that timers run.
@@ -74,17 +90,33 @@ impl Source {
             Self::Nothing => false,
             Self::Chat(chatting) => chatting.chat.is_busy(),
             Self::File(reading) => reading.is_pipe && reading.progress != Progress::CaughtUp,
-            Self::Tap(_) => session.conversation().exchanges().iter().rev().take(256).any(Exchange::is_open),
+            Self::Tap(_) => session
+                .conversation()
+                .exchanges()
+                .iter()
+                .rev()
+                .take(256)
+                .any(Exchange::is_open),
         }
     }
 
-    pub fn scene<'a>(&'a self, session: &'a Session, now: Moment) -> Scene<'a> {
+    pub fn scene<'a>(&'a self, session: &'a Session, now: Timestamp) -> Scene<'a> {
         let findings = match self {
             Self::File(reading) => &reading.findings[..],
             Self::Tap(tapping) => &tapping.findings,
             Self::Nothing | Self::Chat(_) => &[],
         };
-        let replayed = |replay: &Replay| replay.now().or((!replay.is_at_end()).then(Moment::default));
-        Scene { session, findings, now: self.replay().map_or(self.is_live(session).then_some(now), replayed) }
+        let replayed = |replay: &Replay| {
+            replay
+                .now()
+                .or((!replay.is_at_end()).then(Timestamp::default))
+        };
+        Scene {
+            session,
+            findings,
+            now: self
+                .replay()
+                .map_or(self.is_live(session).then_some(now), replayed),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Copying, saving and exporting. What leaves is always the source, never what the screen made of it.
 
+use anyhow::anyhow;
+
 use super::actions::{Action, Command};
 use super::app::{App, Focus};
 use super::detail::{Detail, exchange_of};
@@ -7,11 +9,11 @@ use super::later::Later;
 use super::overlay::picker::{Choice, Picker};
 use super::overlay::{Overlay, Purpose, Question};
 use super::tasks::Task;
-use crate::config::{self, Refused};
+use crate::config::{self};
 use crate::export::{self, Format};
 use crate::model::EntryId;
-use crate::render::view::{self, Look};
-use crate::render::{Ink, figures};
+use crate::present::view::{self, Look};
+use crate::text::{ThemeColor, figures};
 use crate::transcript::Transcript;
 
 pub enum Taken {
@@ -33,9 +35,9 @@ fn take(
     row: EntryId,
     Command { action, argument }: Command,
     in_details: Option<String>,
-) -> Result<Taken, Refused> {
+) -> anyhow::Result<Taken> {
     let (conversation, store) = (&*transcript.conversation, &transcript.store);
-    let unreadable = |error: std::io::Error| Refused(error.to_string());
+    let unreadable = |error: std::io::Error| anyhow!(error);
     let view = || view::describe(conversation, store, row);
     let json = || view::row_json(conversation, store, row).map_err(unreadable);
     Ok(match action {
@@ -48,21 +50,30 @@ fn take(
                     None => ("json".into(), json()?.into()),
                 },
             };
-            Taken::File { bytes, name: argument, offered: format!("block-{}.{extension}", row.0) }
+            Taken::File {
+                bytes,
+                name: argument,
+                offered: format!("block-{}.{extension}", row.0),
+            }
         }
         Action::Copy => {
             let view = view();
-            let what = if view.look == Look::Advisor { "the advice" } else { "the text" };
+            let what = if view.look == Look::Advisor {
+                "the advice"
+            } else {
+                "the text"
+            };
             in_details
                 .or_else(|| view.source_text().map(String::from))
                 .map_or(Taken::NoText, |text| Taken::Text(text, what))
         }
         Action::CopyCode => Taken::Code(view().code(), argument),
         Action::CopyCurl => {
-            let command = exchange_of(conversation, row).map(|id| export::curl_command(transcript, &conversation[id]));
+            let command = exchange_of(conversation, row)
+                .map(|id| export::curl_command(transcript, &conversation[id]));
             let command = command.transpose().map_err(unreadable)?.flatten();
             Taken::Text(
-                command.ok_or_else(|| Refused("this transcript does not hold the request".into()))?,
+                command.ok_or_else(|| anyhow!("this transcript does not hold the request"))?,
                 "the curl command",
             )
         }
@@ -71,32 +82,56 @@ fn take(
 }
 
 impl App {
-    pub(super) fn take_out(&mut self, action: Action, argument: &str) -> Result<(), Refused> {
+    pub(super) fn take_out(&mut self, action: Action, argument: &str) -> anyhow::Result<()> {
         if action == Action::Export {
             return self.export(argument);
         }
-        let row = self.pane.selected().ok_or_else(|| Refused("there is no block yet".into()))?;
-        let detail = self.detail.as_mut().filter(|_| self.focus == Focus::Details);
-        let (transcript, in_details) = (self.session.transcript.snapshot(), detail.and_then(Detail::copyable));
+        let row = self
+            .pane
+            .selected()
+            .ok_or_else(|| anyhow!("there is no block yet"))?;
+        let detail = self
+            .detail
+            .as_mut()
+            .filter(|_| self.focus == Focus::Details);
+        let (transcript, in_details) = (
+            self.session.transcript.snapshot(),
+            detail.and_then(Detail::copyable),
+        );
         let command = action.with(argument);
-        self.taking = Some(Later::start(move || take(&transcript, row, command, in_details)));
+        self.taking = Some(Later::start(move || {
+            take(&transcript, row, command, in_details)
+        }));
         self.finish_taking()
     }
 
-    pub(super) fn finish_taking(&mut self) -> Result<(), Refused> {
-        let Some(taken) = Later::take(&mut self.taking) else { return Ok(()) };
+    pub(super) fn finish_taking(&mut self) -> anyhow::Result<()> {
+        let Some(taken) = Later::take(&mut self.taking) else {
+            return Ok(());
+        };
         match taken? {
             Taken::Text(text, what) => self.copy(text, what),
             Taken::NoText => {
                 let key = self.keymap.mention(Action::CopyJson);
-                return Err(Refused(format!("this block has no readable text; {key} copies its JSON")));
+                return Err(anyhow!(
+                    "this block has no readable text; {key} copies its JSON"
+                ));
             }
-            Taken::Code(pieces, number) => {
-                self.choose_code(pieces, &number)?.into_iter().for_each(|code| self.copy(code, "the code"))
-            }
-            Taken::File { bytes, name, offered } if name.is_empty() => {
-                let explanation = format!("{} will be written to this file.", figures::bytes(bytes.len()));
-                let question = Question::new("Save as", explanation, &offered, Purpose::Save(bytes));
+            Taken::Code(pieces, number) => self
+                .choose_code(pieces, &number)?
+                .into_iter()
+                .for_each(|code| self.copy(code, "the code")),
+            Taken::File {
+                bytes,
+                name,
+                offered,
+            } if name.is_empty() => {
+                let explanation = format!(
+                    "{} will be written to this file.",
+                    figures::bytes(bytes.len())
+                );
+                let question =
+                    Question::new("Save as", explanation, &offered, Purpose::Save(bytes));
                 self.overlays.push(Overlay::Question(question));
             }
             Taken::File { bytes, name, .. } => self.save(&name, bytes),
@@ -106,15 +141,26 @@ impl App {
 
     fn copy(&mut self, text: String, what: &str) {
         let what = format!("{what} ({})", figures::bytes(text.len()));
-        self.start(Task::Copy { text, what, setting: self.settings.clipboard });
+        self.start(Task::Copy {
+            text,
+            what,
+            setting: self.settings.clipboard,
+        });
     }
 
     /// `None` while the user is choosing among several.
-    fn choose_code(&mut self, mut pieces: Vec<(String, String)>, number: &str) -> Result<Option<String>, Refused> {
+    fn choose_code(
+        &mut self,
+        mut pieces: Vec<(String, String)>,
+        number: &str,
+    ) -> anyhow::Result<Option<String>> {
         let index = if pieces.len() == 1 {
             Some(0)
         } else {
-            number.parse::<usize>().ok().and_then(|number| number.checked_sub(1))
+            number
+                .parse::<usize>()
+                .ok()
+                .and_then(|number| number.checked_sub(1))
         };
         if let Some(index) = index.filter(|index| *index < pieces.len()) {
             return Ok(Some(pieces.swap_remove(index).1));
@@ -126,21 +172,29 @@ impl App {
                 &first[..first.floor_char_boundary(200)],
                 Action::CopyCode.with(number),
             );
-            choice.tagged(figures::count(code.lines().count(), "line"), Ink::Muted)
+            choice.tagged(
+                figures::count(code.lines().count(), "line"),
+                ThemeColor::Muted,
+            )
         };
         if pieces.is_empty() {
-            return Err(Refused("this block holds no code".into()));
+            return Err(anyhow!("this block holds no code"));
         }
         self.pane.hold_selection();
-        self.overlays
-            .push(Overlay::Picker(Picker::new("Copy which code?", (1..).zip(&pieces).map(describe).collect())));
+        self.overlays.push(Overlay::Picker(Picker::new(
+            "Copy which code?",
+            (1..).zip(&pieces).map(describe).collect(),
+        )));
         Ok(None)
     }
 
-    fn export(&mut self, argument: &str) -> Result<(), Refused> {
-        let (name, file) = argument.split_once(' ').map_or((argument, ""), |(name, file)| (name, file.trim()));
-        let format: Format =
-            name.parse().map_err(|_| Refused(format!("there is no format `{name}`; /export alone lists them")))?;
+    fn export(&mut self, argument: &str) -> anyhow::Result<()> {
+        let (name, file) = argument
+            .split_once(' ')
+            .map_or((argument, ""), |(name, file)| (name, file.trim()));
+        let format: Format = name
+            .parse()
+            .map_err(|_| anyhow!("there is no format `{name}`; /export alone lists them"))?;
         let path = config::expand_home(file);
         if file.is_empty() || path.exists() {
             let (explanation, offered) = match file {
@@ -148,7 +202,10 @@ impl App {
                     format!("The {format} export: {}.", format.description()),
                     format!("conversation.{}", format.extension()),
                 ),
-                file => (format!("{file} exists, and is left as it is. Give another name."), file.to_owned()),
+                file => (
+                    format!("{file} exists, and is left as it is. Give another name."),
+                    file.to_owned(),
+                ),
             };
             self.overlays.push(Overlay::Question(Question::new(
                 "Export to",

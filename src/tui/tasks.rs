@@ -17,8 +17,8 @@ use crate::config::{Clipboard, Resources};
 use crate::export::{self, Export};
 use crate::model::{Body, Kind, TurnId};
 use crate::platform::write_new;
-use crate::render::figures;
-use crate::transcript::discover::{self, Found};
+use crate::text::figures;
+use crate::transcript::read::discover::{self, Found};
 use crate::transcript::search::{Query, searchable};
 use crate::transcript::{Loader, Need, Store, Transcript, Update};
 
@@ -43,16 +43,46 @@ impl Ticket {
 
 pub enum Task {
     Follow(Box<Loader>),
-    Search { query: Query, store: Store, bodies: Vec<(usize, Body)> },
-    Copy { text: String, what: String, setting: Clipboard },
-    Save { path: PathBuf, bytes: Vec<u8> },
-    Export { transcript: Box<Transcript>, leaf: Option<TurnId>, format: export::Format, path: PathBuf },
+    Search {
+        query: Query,
+        store: Store,
+        bodies: Vec<(usize, Body)>,
+    },
+    Copy {
+        text: String,
+        what: String,
+        setting: Clipboard,
+    },
+    Save {
+        path: PathBuf,
+        bytes: Vec<u8>,
+    },
+    Export {
+        transcript: Box<Transcript>,
+        leaf: Option<TurnId>,
+        format: export::Format,
+        path: PathBuf,
+    },
     Costs(Box<Transcript>),
-    Outline { transcript: Box<Transcript>, leaf: Option<TurnId>, selected: Option<TurnId> },
+    Outline {
+        transcript: Box<Transcript>,
+        leaf: Option<TurnId>,
+        selected: Option<TurnId>,
+    },
     List,
-    SearchFiles { query: Query, files: Arc<[Found]> },
-    Resume { path: PathBuf, saves: bool },
-    Continue { source: Box<Transcript>, leaf: Option<TurnId>, saves: bool },
+    SearchFiles {
+        query: Query,
+        files: Arc<[Found]>,
+    },
+    Resume {
+        path: PathBuf,
+        saves: bool,
+    },
+    Continue {
+        source: Box<Transcript>,
+        leaf: Option<TurnId>,
+        saves: bool,
+    },
 }
 
 pub enum Report {
@@ -86,11 +116,24 @@ impl Task {
     }
 
     /// `send` takes `None` from a task that is only asking whether to go on.
-    pub fn run(self, resources: &Resources, ticket: &Ticket, send: &(dyn Fn(Option<Report>) -> bool + Sync)) {
+    pub fn run(
+        self,
+        resources: &Resources,
+        ticket: &Ticket,
+        send: &(dyn Fn(Option<Report>) -> bool + Sync),
+    ) {
         let tell = |report| send(Some(report));
         let saved = |path: &Path, result: io::Result<u64>| {
-            let described = result.map(|size| format!("Saved {} to {}", figures::bytes(size as usize), path.display()));
-            Report::Done(described.map_err(|error| format!("cannot write {}: {error}", path.display())))
+            let described = result.map(|size| {
+                format!(
+                    "Saved {} to {}",
+                    figures::bytes(size as usize),
+                    path.display()
+                )
+            });
+            Report::Done(
+                described.map_err(|error| format!("cannot write {}: {error}", path.display())),
+            )
         };
         let resumed = |result: Result<Resumed, String>| {
             result.map_or_else(
@@ -100,7 +143,11 @@ impl Task {
         };
         let last = match self {
             Self::Follow(loader) => return loader.follow(|update| send(update.map(Report::Read))),
-            Self::Search { query, store, bodies } => {
+            Self::Search {
+                query,
+                store,
+                bodies,
+            } => {
                 let count = |part: &[(usize, Body)]| {
                     let reader = store.sequential();
                     part.iter()
@@ -110,25 +157,56 @@ impl Task {
                 };
                 for window in bodies.chunks(4096).take_while(|_| ticket.is_wanted()) {
                     let hits: Vec<_> = window.par_chunks(512).flat_map_iter(count).collect();
-                    (!hits.is_empty()).then(|| tell(Report::Hits { hits, is_last: false }));
+                    (!hits.is_empty()).then(|| {
+                        tell(Report::Hits {
+                            hits,
+                            is_last: false,
+                        })
+                    });
                 }
-                Report::Hits { hits: Vec::new(), is_last: true }
+                Report::Hits {
+                    hits: Vec::new(),
+                    is_last: true,
+                }
             }
-            Self::Copy { text, what, setting } => match clipboard::copy(&text, setting) {
+            Self::Copy {
+                text,
+                what,
+                setting,
+            } => match clipboard::copy(&text, setting) {
                 Ok(route) => Report::Copied { route, what },
                 Err(why) => Report::NotCopied { text, why },
             },
-            Self::Save { path, bytes } => saved(&path, write_new(&path, |out| out.write_all(&bytes))),
-            Self::Export { transcript, leaf, format, path } => saved(
-                &path,
-                write_new(&path, |out| Export::new(&resources.catalog, &transcript, leaf).write(format, out)),
-            ),
-            Self::Costs(transcript) => Report::Costs(Costs::of(&resources.catalog, &transcript).into()),
-            Self::Outline { transcript, leaf, selected } => {
-                Report::Choices(menus::outline(&resources.catalog, &transcript, leaf, selected))
+            Self::Save { path, bytes } => {
+                saved(&path, write_new(&path, |out| out.write_all(&bytes)))
             }
+            Self::Export {
+                transcript,
+                leaf,
+                format,
+                path,
+            } => saved(
+                &path,
+                write_new(&path, |out| {
+                    Export::new(&resources.catalog, &transcript, leaf).write(format, out)
+                }),
+            ),
+            Self::Costs(transcript) => {
+                Report::Costs(Costs::of(&resources.catalog, &transcript).into())
+            }
+            Self::Outline {
+                transcript,
+                leaf,
+                selected,
+            } => Report::Choices(menus::outline(
+                &resources.catalog,
+                &transcript,
+                leaf,
+                selected,
+            )),
             Self::List => {
-                let files: Arc<[_]> = discover::conversations(&resources.folders.with_conversations()).into();
+                let files: Arc<[_]> =
+                    discover::conversations(&resources.folders.with_conversations()).into();
                 tell(Report::Listed(files.clone()));
                 return for_each_file(
                     &files,
@@ -149,8 +227,13 @@ impl Task {
             Self::Resume { path, saves } => {
                 resumed(resume::resume(&path, resources, saves).map_err(|error| error.to_string()))
             }
-            Self::Continue { source, leaf, saves } => {
-                let copy = resume::copy_of(&source, leaf, resources, saves).map_err(|error| error.to_string());
+            Self::Continue {
+                source,
+                leaf,
+                saves,
+            } => {
+                let copy = resume::copy_of(&source, leaf, resources, saves)
+                    .map_err(|error| error.to_string());
                 resumed(copy.map(|transcript| Resumed {
                     transcript,
                     note: Some("continuing in a new journal; the source is not changed".into()),
@@ -170,7 +253,9 @@ fn for_each_file<T: Send>(
 ) {
     let mut start = 0;
     while start < files.len() && ticket.is_wanted() {
-        let end = files.len().min(start + (start / 4).clamp(rayon::current_num_threads(), 256));
+        let end = files
+            .len()
+            .min(start + (start / 4).clamp(rayon::current_num_threads(), 256));
         let results: Vec<_> = (start..end)
             .into_par_iter()
             .with_max_len(1)
@@ -184,17 +269,30 @@ fn for_each_file<T: Send>(
 fn snippet(path: &Path, query: &Query, ticket: &Ticket) -> Option<String> {
     let (mut found, mut searched) = (None, 0);
     let mut look = |transcript: &Transcript, _| {
-        let (entries, bodies) = (&transcript.conversation.entries()[searched..], transcript.store.sequential());
+        let (entries, bodies) = (
+            &transcript.conversation.entries()[searched..],
+            transcript.store.sequential(),
+        );
         // A block that is still arriving is looked at again after the next chunk.
         searched += entries
             .iter()
             .rposition(|entry| entry.partial().is_some())
             .filter(|at| entries.len() - at < 4)
             .unwrap_or(entries.len());
-        let mut said = entries.iter().filter(|entry| !matches!(entry.kind(), Kind::Notice(_)));
+        let mut said = entries
+            .iter()
+            .filter(|entry| !matches!(entry.kind(), Kind::Notice(_)));
         found = said.find_map(|entry| query.snippet(&searchable(entry), &bodies));
-        if found.is_none() && ticket.is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if found.is_none() && ticket.is_wanted() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
-    Transcript::read(&mut Loader::open(path, Need::Mentions(query.clone())).ok()?, &mut look).ok()?;
+    Transcript::read(
+        &mut Loader::open(path, Need::Mentions(query.clone())).ok()?,
+        &mut look,
+    )
+    .ok()?;
     found
 }

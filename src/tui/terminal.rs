@@ -8,7 +8,9 @@ use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, KeyboardEnhancementFlags,
     PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
 };
-use crossterm::terminal::{self, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::terminal::{
+    self, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+};
 use crossterm::{cursor, execute};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -36,8 +38,10 @@ impl Guard {
         execute!(io::stdout(), EnterAlternateScreen)?;
         // Terminals that lack these ignore them, and asking first would cost a round trip.
         let _ = execute!(io::stdout(), EnableBracketedPaste);
-        let _ =
-            execute!(io::stdout(), PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES));
+        let _ = execute!(
+            io::stdout(),
+            PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES)
+        );
         Ok(guard)
     }
 
@@ -45,7 +49,9 @@ impl Guard {
         let mut out = io::stdout();
         match is_wanted {
             // Buttons and the wheel alone: crossterm's own command would also wake us for every movement.
-            true if cfg!(unix) => out.write_all(b"\x1b[?1000h\x1b[?1006h").and_then(|()| out.flush()),
+            true if cfg!(unix) => out
+                .write_all(b"\x1b[?1000h\x1b[?1006h")
+                .and_then(|()| out.flush()),
             true => execute!(out, crossterm::event::EnableMouseCapture),
             false => execute!(out, DisableMouseCapture).or(Ok(())),
         }
@@ -64,7 +70,12 @@ fn restore() {
         let _ = execute!(out, PopKeyboardEnhancementFlags);
         let _ = execute!(out, DisableMouseCapture);
         let _ = execute!(out, DisableBracketedPaste);
-        let _ = execute!(out, EndSynchronizedUpdate, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            out,
+            EndSynchronizedUpdate,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }

@@ -4,18 +4,8 @@
 
 mod chat;
 mod check;
-mod commands;
-mod cost;
-mod exports;
-mod formats;
-mod history;
-mod network;
+mod output;
 mod project;
-mod recordings;
-mod robustness;
-mod screens;
+mod reading;
+mod screen;
 mod support;
-mod tap;
-#[cfg(unix)]
-mod terminal;
-mod viewing;

@@ -8,6 +8,8 @@ mod composer;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use anyhow::anyhow;
+
 use super::actions::Action;
 use super::app::App;
 use super::editor::Editor;
@@ -17,10 +19,10 @@ use super::tasks::Task;
 use crate::api::demo;
 use crate::chat::resume::{self, Resumed};
 use crate::chat::{Chat, Consent, Outcome, Prompt, Signal, attach};
-use crate::config::{Refused, Settings};
-use crate::model::{Moment, Notice, TurnId};
+use crate::config::Settings;
+use crate::model::{Notice, Timestamp, TurnId};
 use crate::transcript::Transcript;
-use crate::transcript::record::{self, Record};
+use crate::transcript::journal::record::{self, Record};
 use approval::Approval;
 use completion::Completion;
 
@@ -41,7 +43,7 @@ pub struct Chatting {
     recalled: Option<(usize, String)>,
     completion: Completion,
     approval: Option<Approval>,
-    last_typed: Option<Moment>,
+    last_typed: Option<Timestamp>,
 }
 
 impl Chatting {
@@ -75,25 +77,35 @@ impl Chatting {
 
     /// Everything that was typed and has not been sent.
     pub fn unsent(&self) -> String {
-        let draft = Some(self.composer.text()).filter(|text| !text.trim().is_empty() && !text.starts_with('/'));
-        self.queue.iter().map(|prompt| prompt.text.as_str()).chain(draft).collect::<Vec<_>>().join("\n\n")
+        let draft = Some(self.composer.text())
+            .filter(|text| !text.trim().is_empty() && !text.starts_with('/'));
+        self.queue
+            .iter()
+            .map(|prompt| prompt.text.as_str())
+            .chain(draft)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 impl App {
-    pub fn start_chat(&mut self, transcript: Transcript, settings: Settings) -> Result<(), Refused> {
+    pub fn start_chat(&mut self, transcript: Transcript, settings: Settings) -> anyhow::Result<()> {
         let (backend, conversation) = (self.connect()?, &transcript.conversation);
         let prompts = conversation
             .lineage(conversation.head())
             .filter_map(|turn| conversation.prompt_of(turn))
             .take(RECALLED_PROMPTS);
-        let mut history: Vec<_> =
-            prompts.filter_map(|prompt| conversation[prompt].text(&transcript.store).ok()?).collect();
+        let mut history: Vec<_> = prompts
+            .filter_map(|prompt| conversation[prompt].text(&transcript.store).ok()?)
+            .collect();
         history.reverse();
         let notes = settings.notes(self.session.catalog()).join(" · ");
-        let (files, queue, editing, recalled, completion, approval, last_typed) = Default::default();
-        let (chat, composer) =
-            (Chat::new(settings, backend, Consent::Ask), Editor::selected(&conversation.facts.draft));
+        let (files, queue, editing, recalled, completion, approval, last_typed) =
+            Default::default();
+        let (chat, composer) = (
+            Chat::new(settings, backend, Consent::Ask),
+            Editor::selected(&conversation.facts.draft),
+        );
         let chatting = Chatting {
             chat,
             composer,
@@ -114,31 +126,52 @@ impl App {
         Ok(())
     }
 
-    pub fn new_chat(&mut self) -> Result<(), Refused> {
+    pub fn new_chat(&mut self) -> anyhow::Result<()> {
         self.stop_turn();
         let settings = self.chat_settings().clone();
-        let (saves, draft) = (!self.connect()?.is_demo(), self.source.chatting().map(Chatting::unsent));
-        self.start_chat(resume::new_transcript(&self.session.resources, saves), settings)?;
-        self.source.chatting_mut().into_iter().zip(draft).for_each(|(chatting, draft)| chatting.composer.offer(&draft));
+        let (saves, draft) = (
+            !self.connect()?.is_demo(),
+            self.source.chatting().map(Chatting::unsent),
+        );
+        self.start_chat(
+            resume::new_transcript(&self.session.resources, saves),
+            settings,
+        )?;
+        self.source
+            .chatting_mut()
+            .into_iter()
+            .zip(draft)
+            .for_each(|(chatting, draft)| chatting.composer.offer(&draft));
         Ok(())
     }
 
     /// Plays the demo's first turn.
-    pub fn open_demo(&mut self) -> Result<(), Refused> {
+    pub fn open_demo(&mut self) -> anyhow::Result<()> {
         self.ask_now(&Prompt::from(demo::opening_prompt().as_str()))
     }
 
-    pub fn resume_chat(&mut self, resumed: Resumed, settings: Option<Settings>) -> Result<(), Refused> {
-        let settings = settings
-            .unwrap_or_else(|| resume::settings_of(&resumed.transcript, &self.settings, &self.session.resources));
+    pub fn resume_chat(
+        &mut self,
+        resumed: Resumed,
+        settings: Option<Settings>,
+    ) -> anyhow::Result<()> {
+        let settings = settings.unwrap_or_else(|| {
+            resume::settings_of(&resumed.transcript, &self.settings, &self.session.resources)
+        });
         self.start_chat(resumed.transcript, settings)?;
-        resumed.note.iter().for_each(|note| self.session.announce(Notice::Setting, note, self.now));
+        resumed
+            .note
+            .iter()
+            .for_each(|note| self.session.announce(Notice::Setting, note, self.now));
         Ok(())
     }
 
-    pub(super) fn continue_in_chat(&mut self) -> Result<(), Refused> {
-        if matches!(&self.source, Source::File(reading) if reading.progress != Progress::CaughtUp && !reading.is_pipe) {
-            return Err(Refused("the file is still being read; try again in a moment".into()));
+    pub(super) fn continue_in_chat(&mut self) -> anyhow::Result<()> {
+        if matches!(&self.source, Source::File(reading) if reading.progress != Progress::CaughtUp && !reading.is_pipe)
+        {
+            return Err(anyhow!(
+                "the file is still being read; try again in a moment"
+            ));
         }
         let saves = !self.connect()?.is_demo();
         self.start(Task::Continue {
@@ -152,7 +185,12 @@ impl App {
     /// What was typed and not sent, and is in no journal.
     pub fn unsaved_draft(&self) -> Option<String> {
         let is_saved = |chatting: &&Chatting| {
-            chatting.save_trouble.is_none() && self.session.transcript.journal().is_some_and(|journal| journal.exists())
+            chatting.save_trouble.is_none()
+                && self
+                    .session
+                    .transcript
+                    .journal()
+                    .is_some_and(|journal| journal.exists())
         };
         self.source
             .chatting()
@@ -162,21 +200,32 @@ impl App {
     }
 
     /// Attaches files to the next prompt.
-    pub fn attach(&mut self, files: &[PathBuf]) -> Result<(), Refused> {
-        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+    pub fn attach(&mut self, files: &[PathBuf]) -> anyhow::Result<()> {
+        let Some(chatting) = self.source.chatting_mut() else {
+            return Ok(());
+        };
         let files = [&chatting.files[..], files].concat();
-        Prompt::with_files("", &files, self.session.catalog().get(&chatting.chat.settings.model))?;
+        Prompt::with_files(
+            "",
+            &files,
+            self.session.catalog().get(&chatting.chat.settings.model),
+        )?;
         chatting.files = files;
         Ok(())
     }
 
     pub fn is_busy(&self) -> bool {
-        self.source.chatting().is_some_and(|chatting| chatting.chat.is_busy())
+        self.source
+            .chatting()
+            .is_some_and(|chatting| chatting.chat.is_busy())
     }
 
-    pub(super) fn require_idle(&self) -> Result<(), Refused> {
+    pub(super) fn require_idle(&self) -> anyhow::Result<()> {
         if self.is_busy() {
-            Err(Refused(format!("a turn is running; {} stops it", self.keymap.mention(Action::Back))))
+            Err(anyhow!(
+                "a turn is running; {} stops it",
+                self.keymap.mention(Action::Back)
+            ))
         } else {
             Ok(())
         }
@@ -197,7 +246,12 @@ impl App {
             .map(Chatting::unsent)
             .filter(|unsent| **unsent != *self.session.conversation().facts.draft)
         {
-            self.session.transcript.record(Some(self.now), Record::Draft { text: record::text(&unsent) });
+            self.session.transcript.record(
+                Some(self.now),
+                Record::Draft {
+                    text: record::text(&unsent),
+                },
+            );
         }
     }
 
@@ -222,14 +276,27 @@ impl App {
     }
 
     fn after_turns(&mut self) {
-        let Some(chatting) = self.source.chatting_mut() else { return };
+        let Some(chatting) = self.source.chatting_mut() else {
+            return;
+        };
         let finished = chatting.chat.take_finished();
-        let is_comparing = self.overlays.iter().any(|overlay| matches!(overlay, Overlay::Comparison(_)));
-        let Some(last) = finished.last().filter(|_| !chatting.chat.is_busy() && !is_comparing) else { return };
+        let is_comparing = self
+            .overlays
+            .iter()
+            .any(|overlay| matches!(overlay, Overlay::Comparison(_)));
+        let Some(last) = finished
+            .last()
+            .filter(|_| !chatting.chat.is_busy() && !is_comparing)
+        else {
+            return;
+        };
         // After a failure the queued prompts may no longer make sense, so they wait for the user.
         if last.outcome != Outcome::Answered {
             let withdrawn = (last.outcome == Outcome::Withdrawn).then(|| last.prompt.clone());
-            let texts = withdrawn.into_iter().chain(chatting.queue.drain(..).map(|prompt| prompt.text)).collect();
+            let texts = withdrawn
+                .into_iter()
+                .chain(chatting.queue.drain(..).map(|prompt| prompt.text))
+                .collect();
             chatting.give_back(texts);
         } else if let Some(next) = chatting.queue.pop_front() {
             if let Err(refused) = self.ask_now(&next) {
@@ -245,26 +312,45 @@ impl App {
         }
     }
 
-    fn ask_now(&mut self, prompt: &Prompt) -> Result<(), Refused> {
-        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
-        let parent = chatting.editing.as_ref().map_or(self.session.conversation().head(), |(parent, _)| *parent);
-        chatting.chat.ask(&mut self.session, prompt, parent, self.now)?;
+    fn ask_now(&mut self, prompt: &Prompt) -> anyhow::Result<()> {
+        let Some(chatting) = self.source.chatting_mut() else {
+            return Ok(());
+        };
+        let parent = chatting
+            .editing
+            .as_ref()
+            .map_or(self.session.conversation().head(), |(parent, _)| *parent);
+        chatting
+            .chat
+            .ask(&mut self.session, prompt, parent, self.now)?;
         chatting.editing = None;
         Ok(())
     }
 
-    fn send(&mut self, text: &str) -> Result<(), Refused> {
-        let Some(chatting) = self.source.chatting_mut() else { return Ok(()) };
+    fn send(&mut self, text: &str) -> anyhow::Result<()> {
+        let Some(chatting) = self.source.chatting_mut() else {
+            return Ok(());
+        };
         let kept = chatting.editing.as_ref().map(|(_, earlier)| earlier);
-        let known = kept.map(|earlier| attach::mentioned_files(&earlier.text)).unwrap_or_default();
+        let known = kept
+            .map(|earlier| attach::mentioned_files(&earlier.text))
+            .unwrap_or_default();
         let mut files = chatting.files.clone();
         files.extend(
             attach::mentioned_files(text)
                 .into_iter()
                 .filter(|file| !known.contains(file) && !chatting.files.contains(file)),
         );
-        let mut prompt = Prompt::with_files(text, &files, self.session.catalog().get(&chatting.chat.settings.model))?;
-        prompt.attachments.splice(..0, kept.map(|earlier| earlier.attachments.clone()).unwrap_or_default());
+        let mut prompt = Prompt::with_files(
+            text,
+            &files,
+            self.session.catalog().get(&chatting.chat.settings.model),
+        )?;
+        prompt.attachments.splice(
+            ..0,
+            kept.map(|earlier| earlier.attachments.clone())
+                .unwrap_or_default(),
+        );
         if chatting.chat.is_busy() {
             chatting.queue.push_back(prompt);
         } else {

@@ -3,8 +3,8 @@
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
 use crate::model::{Tokens, TurnId};
-use crate::render::{Ink, Line, figures};
-use crate::report::captions;
+use crate::present::captions;
+use crate::text::{Line, ThemeColor, figures};
 use crate::tui::canvas::{self, Canvas, Labels};
 use crate::tui::scroll::Motion;
 use crate::tui::transcript::{Marker, Pane, Scene, Subject};
@@ -20,7 +20,14 @@ impl Comparison {
     pub fn new(runs: impl Iterator<Item = (String, TurnId)>, came_from: TurnId) -> Self {
         Self {
             columns: runs
-                .map(|(name, turn)| (name, turn, Pane::new(Subject::Answer(turn), true), Rect::ZERO))
+                .map(|(name, turn)| {
+                    (
+                        name,
+                        turn,
+                        Pane::new(Subject::Answer(turn), true),
+                        Rect::ZERO,
+                    )
+                })
                 .collect(),
             chosen: 0,
             came_from,
@@ -32,7 +39,11 @@ impl Comparison {
     }
 
     pub fn click(&mut self, at: Position) {
-        self.chosen = self.columns.iter().position(|column| column.3.contains(at)).unwrap_or(self.chosen);
+        self.chosen = self
+            .columns
+            .iter()
+            .position(|column| column.3.contains(at))
+            .unwrap_or(self.chosen);
     }
 
     pub fn chosen(&self) -> (&str, TurnId) {
@@ -40,26 +51,68 @@ impl Comparison {
     }
 
     pub fn scroll(&mut self, scene: Scene, motion: Motion) {
-        self.columns.iter_mut().for_each(|(_, _, pane, _)| pane.scroll(scene, motion));
+        self.columns
+            .iter_mut()
+            .for_each(|(_, _, pane, _)| pane.scroll(scene, motion));
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, scene: Scene, is_running: impl Fn(TurnId) -> bool) {
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        area: Rect,
+        scene: Scene,
+        is_running: impl Fn(TurnId) -> bool,
+    ) {
         let (session, conversation) = (scene.session, scene.session.conversation());
         let areas = Layout::horizontal(vec![Constraint::Fill(1); self.columns.len()]).split(area);
-        for (index, ((name, turn, pane, drawn_at), &area)) in self.columns.iter_mut().zip(areas.iter()).enumerate() {
-            let (is_chosen, tally) = (index == self.chosen, session.ledger.turn(conversation, *turn));
-            let title = Line::new(
-                format!("{} {name}", if is_chosen { "▌".into() } else { (index + 1).to_string() }),
-                if is_chosen { Ink::Accent.bold() } else { Ink::Text.into() },
+        for (index, ((name, turn, pane, drawn_at), &area)) in
+            self.columns.iter_mut().zip(areas.iter()).enumerate()
+        {
+            let (is_chosen, tally) = (
+                index == self.chosen,
+                session.ledger.turn(conversation, *turn),
             );
-            canvas.frame(area, if is_chosen { Ink::Accent } else { Ink::Faint }, Labels { title, ..Labels::default() });
+            let title = Line::new(
+                format!(
+                    "{} {name}",
+                    if is_chosen {
+                        "▌".into()
+                    } else {
+                        (index + 1).to_string()
+                    }
+                ),
+                if is_chosen {
+                    ThemeColor::Accent.bold()
+                } else {
+                    ThemeColor::Text.into()
+                },
+            );
+            canvas.frame(
+                area,
+                if is_chosen {
+                    ThemeColor::Accent
+                } else {
+                    ThemeColor::Faint
+                },
+                Labels {
+                    title,
+                    ..Labels::default()
+                },
+            );
             let [text, figures] = Layout::vertical([Constraint::Fill(1), Constraint::Length(4)])
                 .areas(area.inner(ratatui::layout::Margin::new(1, 1)));
             pane.catch_up(conversation);
-            canvas.text(text, pane.view(scene, text.width.into(), text.height.into(), Marker::Hidden).0);
+            canvas.text(
+                text,
+                pane.view(scene, text.width.into(), text.height.into(), Marker::Hidden)
+                    .0,
+            );
 
-            let tokens: Tokens =
-                conversation[*turn].exchanges.iter().map(|&exchange| session.bill(exchange).tokens()).sum();
+            let tokens: Tokens = conversation[*turn]
+                .exchanges
+                .iter()
+                .map(|&exchange| session.bill(exchange).tokens())
+                .sum();
             let time = captions::turn_span(conversation, *turn).map(|(began, ended)| {
                 match scene.now.filter(|_| is_running(*turn)) {
                     Some(now) => format!("running {}", figures::clock(now.since(began))),
@@ -67,17 +120,27 @@ impl Comparison {
                 }
             });
             let (figures_area, about) = (
-                canvas::inside(Rect { y: figures.y.saturating_sub(1), height: figures.height + 2, ..area }),
+                canvas::inside(Rect {
+                    y: figures.y.saturating_sub(1),
+                    height: figures.height + 2,
+                    ..area
+                }),
                 if is_running(*turn) { "~" } else { "" },
             );
             let width = canvas::size(figures_area).0;
             let lines = vec![
-                Line::new("─".repeat(width), Ink::Faint),
-                Line::new(tally.headline(), Ink::Text.bold())
-                    .spread(&Line::new(time.unwrap_or_default(), Ink::Text), width),
+                Line::new("─".repeat(width), ThemeColor::Faint),
+                Line::new(tally.headline(), ThemeColor::Text.bold()).spread(
+                    &Line::new(time.unwrap_or_default(), ThemeColor::Text),
+                    width,
+                ),
                 Line::new(
                     figures::count(tally.advisor_calls, "advisor call"),
-                    if tally.advisor_calls > 0 { Ink::Advisor } else { Ink::Muted },
+                    if tally.advisor_calls > 0 {
+                        ThemeColor::Advisor
+                    } else {
+                        ThemeColor::Muted
+                    },
                 ),
                 Line::new(
                     format!(
@@ -85,7 +148,7 @@ impl Comparison {
                         figures::tokens(tokens.prompt()),
                         figures::tokens(tokens.output)
                     ),
-                    Ink::Muted,
+                    ThemeColor::Muted,
                 ),
             ];
             canvas.text(figures_area, lines);

@@ -18,8 +18,8 @@ use super::keys::Keymap;
 use super::scroll::Pager;
 use super::tasks::Lease;
 use crate::catalog::Catalog;
-use crate::render::{Ink, Line};
-use crate::report::note;
+use crate::present::note;
+use crate::text::{Line, ThemeColor};
 
 pub enum Overlay {
     Picker(picker::Picker),
@@ -31,7 +31,10 @@ pub enum Overlay {
 
 pub fn centred(screen: Rect, width: u16, height: u16) -> Rect {
     let area = screen.centered(Constraint::Length(width), Constraint::Length(height));
-    Rect { y: screen.y + (screen.height - area.height) / 3, ..area }
+    Rect {
+        y: screen.y + (screen.height - area.height) / 3,
+        ..area
+    }
 }
 
 /// Asks for one line of text, or for a yes.
@@ -51,20 +54,52 @@ pub enum Purpose {
 }
 
 impl Question {
-    pub fn new(title: impl Into<String>, explanation: impl Into<String>, offered: &str, purpose: Purpose) -> Self {
-        Self { title: title.into(), explanation: explanation.into(), input: Editor::selected(offered), purpose }
+    pub fn new(
+        title: impl Into<String>,
+        explanation: impl Into<String>,
+        offered: &str,
+        purpose: Purpose,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            explanation: explanation.into(),
+            input: Editor::selected(offered),
+            purpose,
+        }
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
         const WIDTH: u16 = 72;
-        let explanation = note(&self.explanation, WIDTH.min(screen.width).saturating_sub(4).into());
+        let explanation = note(
+            &self.explanation,
+            WIDTH.min(screen.width).saturating_sub(4).into(),
+        );
         let is_yes_or_no = matches!(self.purpose, Purpose::Delete(_));
-        let area = centred(screen, WIDTH, explanation.len().min(20) as u16 + if is_yes_or_no { 2 } else { 4 });
-        let foot = Line::new(if is_yes_or_no { "y delete · n keep" } else { "enter accept · esc cancel" }, Ink::Muted);
+        let area = centred(
+            screen,
+            WIDTH,
+            explanation.len().min(20) as u16 + if is_yes_or_no { 2 } else { 4 },
+        );
+        let foot = Line::new(
+            if is_yes_or_no {
+                "y delete · n keep"
+            } else {
+                "enter accept · esc cancel"
+            },
+            ThemeColor::Muted,
+        );
         canvas.frame(
             area,
-            if is_yes_or_no { Ink::Warning } else { Ink::Accent },
-            Labels { title: Line::new(&self.title, Ink::Text.bold()), foot, ..Labels::default() },
+            if is_yes_or_no {
+                ThemeColor::Warning
+            } else {
+                ThemeColor::Accent
+            },
+            Labels {
+                title: Line::new(&self.title, ThemeColor::Text.bold()),
+                foot,
+                ..Labels::default()
+            },
         );
         let inside = canvas::inside(area);
         canvas.text(inside, explanation);
@@ -96,7 +131,11 @@ pub enum Subject {
 
 impl Page {
     pub fn new(subject: Subject) -> Self {
-        Self { subject, pager: Vec::new().into(), width: None }
+        Self {
+            subject,
+            pager: Vec::new().into(),
+            width: None,
+        }
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect, catalog: &Catalog, keymap: &Keymap) {
@@ -112,11 +151,30 @@ impl Page {
         }
         let (lines, has_more) = self.pager.view(width, height);
         let title = Line::new(
-            if matches!(self.subject, Subject::Help(_)) { "Keys and commands" } else { "Cost" },
-            Ink::Text.bold(),
+            if matches!(self.subject, Subject::Help(_)) {
+                "Keys and commands"
+            } else {
+                "Cost"
+            },
+            ThemeColor::Text.bold(),
         );
-        let foot = Line::new(if has_more { "↓ more · esc close" } else { "esc close" }, Ink::Muted);
-        canvas.frame(area, Ink::Accent, Labels { title, foot, ..Labels::default() });
+        let foot = Line::new(
+            if has_more {
+                "↓ more · esc close"
+            } else {
+                "esc close"
+            },
+            ThemeColor::Muted,
+        );
+        canvas.frame(
+            area,
+            ThemeColor::Accent,
+            Labels {
+                title,
+                foot,
+                ..Labels::default()
+            },
+        );
         canvas.text(canvas::inside(area), lines);
     }
 }

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::card::Card;
-use crate::chat::Session;
 use crate::check::Finding;
-use crate::model::{EntryId, Kind, Marks, Moment, Notice, StopReason, Tool};
-use crate::render::rows::{self, Category};
-use crate::render::view::{Look, View};
-use crate::render::{Face, Ink, Line, figures};
-use crate::report::{self, captions};
+use crate::model::{EntryId, Kind, Marks, Notice, StopReason, Timestamp, Tool};
+use crate::present::rows::{self, Category};
+use crate::present::view::{Look, View};
+use crate::present::{self, captions};
+use crate::session::Session;
+use crate::text::{Face, Line, ThemeColor, figures};
 use crate::tui::scroll::Pages;
 
 const KEPT_CARDS: usize = 64;
@@ -22,7 +22,7 @@ pub const GUTTER: usize = 2;
 pub struct Scene<'a> {
     pub session: &'a Session,
     /// The time to show running timers at, if the conversation is live.
-    pub now: Option<Moment>,
+    pub now: Option<Timestamp>,
     pub findings: &'a [Finding],
 }
 
@@ -47,13 +47,20 @@ impl Cards {
 
     /// Returns whether any card that was awaited has arrived.
     pub fn take_arrivals(&mut self) -> bool {
-        self.cards.values_mut().map(|card| usize::from(card.take_arrival())).sum::<usize>() > 0
+        self.cards
+            .values_mut()
+            .map(|card| usize::from(card.take_arrival()))
+            .sum::<usize>()
+            > 0
     }
 
     /// Starts a round of layout, and lets go of cards that have not been seen lately.
     fn begin_pass(&mut self) {
-        if self.cards.len() > KEPT_CARDS || self.cards.values().map(|card| card.size()).sum::<usize>() > 2 << 20 {
-            self.cards.retain(|_, card| card.last_used.is_some_and(|used| used + 3 > self.pass));
+        if self.cards.len() > KEPT_CARDS
+            || self.cards.values().map(|card| card.size()).sum::<usize>() > 2 << 20
+        {
+            self.cards
+                .retain(|_, card| card.last_used.is_some_and(|used| used + 3 > self.pass));
         }
         self.pass += 1;
     }
@@ -93,14 +100,20 @@ impl Pages for Layout<'_> {
 
     fn parts(&mut self, row: usize) -> usize {
         let (session, id) = (self.scene.session, self.rows[row]);
-        2 + if self.cards.is_folded(session, id) { 1 } else { self.cards.get(session, id).document.piece_count() }
+        2 + if self.cards.is_folded(session, id) {
+            1
+        } else {
+            self.cards.get(session, id).document.piece_count()
+        }
     }
 
     fn lines(&mut self, row: usize, part: usize) -> Rc<[Line]> {
         let (session, id, last) = (self.scene.session, self.rows[row], self.parts(row) - 1);
         if (1..last).contains(&part) && !self.cards.is_folded(session, id) {
             let card = self.cards.get(session, id);
-            return card.document.lines(part - 1, self.width.saturating_sub(inset(card.view.look)));
+            return card
+                .document
+                .lines(part - 1, self.width.saturating_sub(inset(card.view.look)));
         }
         if !self.edges.contains_key(&(row, part)) {
             let lines = match part {
@@ -116,30 +129,53 @@ impl Pages for Layout<'_> {
 
 /// How far a body stands in from its head.
 fn inset(look: Look) -> usize {
-    if matches!(look, Look::Tool { .. } | Look::Thinking | Look::Aside) { 2 } else { 0 }
+    if matches!(look, Look::Tool { .. } | Look::Thinking | Look::Aside) {
+        2
+    } else {
+        0
+    }
 }
 
 impl<'a> Layout<'a> {
     pub fn new(scene: Scene<'a>, rows: &'a [EntryId], cards: &'a mut Cards, width: usize) -> Self {
         cards.begin_pass();
-        Self { scene, rows, cards, width: width.max(1), edges: HashMap::default() }
+        Self {
+            scene,
+            rows,
+            cards,
+            width: width.max(1),
+            edges: HashMap::default(),
+        }
     }
 
     fn head(&mut self, row: usize) -> Vec<Line> {
         let (session, id) = (self.scene.session, self.rows[row]);
         let (conversation, is_folded) = (session.conversation(), self.cards.is_folded(session, id));
-        let group =
-            |row: usize| match (rows::category(conversation, self.rows[row]), conversation[self.rows[row]].kind()) {
-                (_, Kind::Call(Tool::Server)) => None,
-                (Some(Category::Thinking | Category::Tools | Category::Bookkeeping), _) => Some(Category::Tools),
-                (Some(category @ (Category::Notices | Category::Prompts)), _) => Some(category),
-                _ => None,
-            };
-        let is_same_turn = row > 0 && conversation[self.rows[row - 1]].turn == conversation[id].turn;
-        let is_packed = row == 0 || (is_same_turn && group(row).is_some() && group(row) == group(row - 1));
+        let group = |row: usize| match (
+            rows::category(conversation, self.rows[row]),
+            conversation[self.rows[row]].kind(),
+        ) {
+            (_, Kind::Call(Tool::Server)) => None,
+            (Some(Category::Thinking | Category::Tools | Category::Bookkeeping), _) => {
+                Some(Category::Tools)
+            }
+            (Some(category @ (Category::Notices | Category::Prompts)), _) => Some(category),
+            _ => None,
+        };
+        let is_same_turn =
+            row > 0 && conversation[self.rows[row - 1]].turn == conversation[id].turn;
+        let is_packed =
+            row == 0 || (is_same_turn && group(row).is_some() && group(row) == group(row - 1));
         let mut lines = Vec::from_iter((!is_packed).then(Line::default));
         let card = self.cards.get(session, id);
-        let View { look, title, subject, outcome, failed, .. } = &card.view;
+        let View {
+            look,
+            title,
+            subject,
+            outcome,
+            failed,
+            ..
+        } = &card.view;
         let marker = match (card.is_foldable, is_folded) {
             (false, _) => "· ",
             (true, true) => "▸ ",
@@ -148,23 +184,50 @@ impl<'a> Layout<'a> {
         match look {
             Look::Prompt | Look::Answer | Look::Notice(_) => {}
             Look::Advisor => {
-                let facts = captions::consultation(session.catalog(), conversation, id, self.scene.now).join(" · ");
-                lines
-                    .extend(Line::new("◆ advisor  ", Ink::Advisor.bold()).and(facts, Ink::Advisor).wrapped(self.width));
+                let facts =
+                    captions::consultation(session.catalog(), conversation, id, self.scene.now)
+                        .join(" · ");
+                lines.extend(
+                    Line::new("◆ advisor  ", ThemeColor::Advisor.bold())
+                        .and(facts, ThemeColor::Advisor)
+                        .wrapped(self.width),
+                );
             }
             Look::Thinking | Look::Aside => {
-                let subject = if is_folded || !card.is_foldable || !outcome.is_empty() { subject } else { "" };
-                let face = if *look == Look::Thinking { Face::ITALIC } else { Face::empty() };
-                let head = Line::new(format!("{marker}{title}  "), Ink::Muted).and(subject, Ink::Muted.with(face));
-                lines.push(head.spread(&Line::new(outcome, Ink::Muted), self.width));
+                let subject = if is_folded || !card.is_foldable || !outcome.is_empty() {
+                    subject
+                } else {
+                    ""
+                };
+                let face = if *look == Look::Thinking {
+                    Face::ITALIC
+                } else {
+                    Face::empty()
+                };
+                let head = Line::new(format!("{marker}{title}  "), ThemeColor::Muted)
+                    .and(subject, ThemeColor::Muted.with(face));
+                lines.push(head.spread(&Line::new(outcome, ThemeColor::Muted), self.width));
             }
             Look::Tool { is_server } => {
-                let head =
-                    Line::new(marker, Ink::Muted).and(title, if *failed { Ink::Error } else { Ink::Tool }.bold());
-                let head = head.and(if *is_server { " (server)  " } else { "  " }, Ink::Tool).and(subject, Ink::Text);
-                lines.push(
-                    head.spread(&tool_state(self.scene, id, outcome, *failed).clipped(self.width / 2), self.width),
+                let head = Line::new(marker, ThemeColor::Muted).and(
+                    title,
+                    if *failed {
+                        ThemeColor::Error
+                    } else {
+                        ThemeColor::Tool
+                    }
+                    .bold(),
                 );
+                let head = head
+                    .and(
+                        if *is_server { " (server)  " } else { "  " },
+                        ThemeColor::Tool,
+                    )
+                    .and(subject, ThemeColor::Text);
+                lines.push(head.spread(
+                    &tool_state(self.scene, id, outcome, *failed).clipped(self.width / 2),
+                    self.width,
+                ));
             }
         }
         lines
@@ -172,41 +235,79 @@ impl<'a> Layout<'a> {
 
     fn preview(&mut self, id: EntryId) -> Vec<Line> {
         let card = self.cards.get(self.scene.session, id);
-        let ((lines, more), width) = (&card.preview, self.width.saturating_sub(inset(card.view.look)));
+        let ((lines, more), width) = (
+            &card.preview,
+            self.width.saturating_sub(inset(card.view.look)),
+        );
         match (card.view.look, card.document.sections().first()) {
             (Look::Prompt | Look::Answer, Some(text)) => {
                 let start = text.text.trim_start();
                 vec![
-                    Line::new("▸ ", Ink::Muted)
-                        .and(&start[..start.floor_char_boundary(width * 4)], Ink::Muted)
+                    Line::new("▸ ", ThemeColor::Muted)
+                        .and(
+                            &start[..start.floor_char_boundary(width * 4)],
+                            ThemeColor::Muted,
+                        )
                         .clipped(width),
                 ]
             }
             _ => {
-                let rest =
-                    (*more > 0).then(|| Line::new(format!("… {}", figures::count(*more, "more line")), Ink::Comment));
-                lines.iter().map(|line| line.clone().clipped(width)).chain(rest).collect()
+                let rest = (*more > 0).then(|| {
+                    Line::new(
+                        format!("… {}", figures::count(*more, "more line")),
+                        ThemeColor::Comment,
+                    )
+                });
+                lines
+                    .iter()
+                    .map(|line| line.clone().clipped(width))
+                    .chain(rest)
+                    .collect()
             }
         }
     }
 
     fn tail(&mut self, row: usize) -> Vec<Line> {
-        let (Scene { session, findings, .. }, id) = (self.scene, self.rows[row]);
+        let (
+            Scene {
+                session, findings, ..
+            },
+            id,
+        ) = (self.scene, self.rows[row]);
         let (conversation, turn) = (session.conversation(), session.conversation()[id].turn);
         let own = findings.iter().filter(|finding| finding.entry == Some(id));
-        let mut lines: Vec<_> =
-            own.flat_map(|finding| report::findings::lines(finding, Line::new("✗ ", Ink::Error), self.width)).collect();
+        let mut lines: Vec<_> = own
+            .flat_map(|finding| {
+                present::findings::lines(finding, Line::new("✗ ", ThemeColor::Error), self.width)
+            })
+            .collect();
         // A change of settings comes after the turn in which it is kept.
         let is_setting = |&id: &EntryId| conversation[id].kind() == Kind::Notice(Notice::Setting);
-        let mut rest_of_turn = self.rows[row + 1..].iter().take_while(|&&next| conversation[next].turn == turn);
-        let last_stop = conversation[turn].exchanges.last().and_then(|&last| conversation[last].reply.stop);
+        let mut rest_of_turn = self.rows[row + 1..]
+            .iter()
+            .take_while(|&&next| conversation[next].turn == turn);
+        let last_stop = conversation[turn]
+            .exchanges
+            .last()
+            .and_then(|&last| conversation[last].reply.stop);
         let goes_on = matches!(last_stop, Some(StopReason::ToolUse | StopReason::PauseTurn))
             && self.scene.now.is_some()
             && conversation[turn].children.is_empty();
         if self.cards.has_footers && !goes_on && !is_setting(&id) && rest_of_turn.all(is_setting) {
-            let facts = captions::turn(session.catalog(), &session.transcript, &session.ledger, turn);
-            let footer = (!facts.is_empty()).then(|| Line::new(facts.join(" · "), Ink::Muted).wrapped(self.width));
-            lines.extend(footer.into_iter().flatten().map(|line| Line::default().spread(&line, self.width)));
+            let facts = captions::turn(
+                session.catalog(),
+                &session.transcript,
+                &session.ledger,
+                turn,
+            );
+            let footer = (!facts.is_empty())
+                .then(|| Line::new(facts.join(" · "), ThemeColor::Muted).wrapped(self.width));
+            lines.extend(
+                footer
+                    .into_iter()
+                    .flatten()
+                    .map(|line| Line::default().spread(&line, self.width)),
+            );
         }
         lines
     }
@@ -215,38 +316,78 @@ impl<'a> Layout<'a> {
     pub fn gutter(&mut self, row: usize, part: usize, line: usize) -> (Line, bool) {
         let is_gap = part == 0 && self.lines(row, 0).get(line).is_none_or(Line::is_empty);
         if is_gap || part + 1 == self.parts(row) {
-            return (Line::new("  ", Ink::Text), false);
+            return (Line::new("  ", ThemeColor::Text), false);
         }
-        let (look, is_first) = (self.cards.get(self.scene.session, self.rows[row]).view.look, (part, line) == (1, 0));
+        let (look, is_first) = (
+            self.cards.get(self.scene.session, self.rows[row]).view.look,
+            (part, line) == (1, 0),
+        );
         let gutter = match look {
-            Look::Advisor => Line::new("┃ ", Ink::Advisor),
-            Look::Tool { is_server: true } => Line::new("┃ ", Ink::Tool),
-            Look::Prompt if is_first => Line::new("❯ ", Ink::Accent.bold()),
-            Look::Notice(Ink::Error) if is_first => Line::new("✗ ", Ink::Error),
-            Look::Notice(Ink::Warning) if is_first => Line::new("! ", Ink::Warning.bold()),
+            Look::Advisor => Line::new("┃ ", ThemeColor::Advisor),
+            Look::Tool { is_server: true } => Line::new("┃ ", ThemeColor::Tool),
+            Look::Prompt if is_first => Line::new("❯ ", ThemeColor::Accent.bold()),
+            Look::Notice(ThemeColor::Error) if is_first => Line::new("✗ ", ThemeColor::Error),
+            Look::Notice(ThemeColor::Warning) if is_first => {
+                Line::new("! ", ThemeColor::Warning.bold())
+            }
             Look::Notice(ink) if is_first => Line::new("· ", ink),
-            _ => Line::new("  ", Ink::Text),
+            _ => Line::new("  ", ThemeColor::Text),
         };
-        let bar = if look == (Look::Tool { is_server: true }) { "  " } else { "│ " };
-        (if part > 0 && inset(look) > 0 { gutter.and(bar, Ink::Faint) } else { gutter }, true)
+        let bar = if look == (Look::Tool { is_server: true }) {
+            "  "
+        } else {
+            "│ "
+        };
+        (
+            if part > 0 && inset(look) > 0 {
+                gutter.and(bar, ThemeColor::Faint)
+            } else {
+                gutter
+            },
+            true,
+        )
     }
 }
 
 fn tool_state(scene: Scene, call: EntryId, outcome: &str, failed: bool) -> Line {
     let conversation = scene.session.conversation();
-    let (entry, result) = (&conversation[call], conversation[call].partner.map(|result| &conversation[result]));
+    let (entry, result) = (
+        &conversation[call],
+        conversation[call]
+            .partner
+            .map(|result| &conversation[result]),
+    );
     let is_live = scene.now.is_some() && conversation[entry.turn].children.is_empty();
     match (conversation.sub_agent_of(call), result) {
-        (Some(thread), _) => {
-            Line::new(format!("sub-agent {} ⏎", scene.session.ledger.thread(thread).headline()), Ink::Accent)
+        (Some(thread), _) => Line::new(
+            format!(
+                "sub-agent {} ⏎",
+                scene.session.ledger.thread(thread).headline()
+            ),
+            ThemeColor::Accent,
+        ),
+        _ if failed => Line::new(
+            format!(
+                "✗ {}",
+                if outcome.is_empty() {
+                    "failed"
+                } else {
+                    outcome
+                }
+            ),
+            ThemeColor::Error,
+        ),
+        (_, None) if matches!(entry.kind(), Kind::Call(_)) && is_live => {
+            Line::new("…", ThemeColor::Muted)
         }
-        _ if failed => Line::new(format!("✗ {}", if outcome.is_empty() { "failed" } else { outcome }), Ink::Error),
-        (_, None) if matches!(entry.kind(), Kind::Call(_)) && is_live => Line::new("…", Ink::Muted),
-        (_, None) if entry.is(Marks::UNFINISHED) => Line::new("cut off", Ink::Warning),
-        (_, None) if matches!(entry.kind(), Kind::Call(_)) => Line::new("no result", Ink::Muted),
-        (_, Some(result)) if result.is(Marks::UNFINISHED) => {
-            Line::new(if is_live { "running" } else { "cut off" }, Ink::Warning)
+        (_, None) if entry.is(Marks::UNFINISHED) => Line::new("cut off", ThemeColor::Warning),
+        (_, None) if matches!(entry.kind(), Kind::Call(_)) => {
+            Line::new("no result", ThemeColor::Muted)
         }
-        _ => Line::new(outcome, Ink::Muted),
+        (_, Some(result)) if result.is(Marks::UNFINISHED) => Line::new(
+            if is_live { "running" } else { "cut off" },
+            ThemeColor::Warning,
+        ),
+        _ => Line::new(outcome, ThemeColor::Muted),
     }
 }

@@ -1,7 +1,7 @@
 //! The list of rows on screen, kept in step with a conversation that grows.
 
 use crate::model::{Conversation, EntryId, ThreadId, TurnId};
-use crate::render::rows::{Category, category};
+use crate::present::rows::{Category, category};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Subject {
@@ -32,7 +32,10 @@ pub struct Rows {
 
 impl Rows {
     pub fn of(subject: Subject) -> Self {
-        Self { subject, ..Self::default() }
+        Self {
+            subject,
+            ..Self::default()
+        }
     }
 
     /// Returns the old list if it had to be replaced, rather than added to.
@@ -42,27 +45,45 @@ impl Rows {
             Subject::Thread(thread) => conversation[thread].head,
             Subject::Answer(turn) => Some(turn),
         };
-        let mut added: Vec<_> = conversation.lineage(leaf).take_while(|&turn| Some(turn) > self.leaf).collect();
-        let continues = added.last().map_or(leaf, |&first| conversation[first].parent) == self.leaf
+        let mut added: Vec<_> = conversation
+            .lineage(leaf)
+            .take_while(|&turn| Some(turn) > self.leaf)
+            .collect();
+        let continues = added
+            .last()
+            .map_or(leaf, |&first| conversation[first].parent)
+            == self.leaf
             && added.iter().all(|&turn| conversation[turn].fork.is_none());
         let state = Some((conversation.reshapes(), self.filter));
         let is_intact = std::mem::replace(&mut self.built_for, state) == state && continues;
         let old = (!is_intact).then(|| std::mem::take(&mut self.list));
-        let Filter { only, with_bookkeeping } = self.filter;
+        let Filter {
+            only,
+            with_bookkeeping,
+        } = self.filter;
         let is_shown = |&id: &EntryId| match category(conversation, id) {
             Some(Category::Prompts) if matches!(self.subject, Subject::Answer(_)) => false,
-            Some(_) if only == Some(Category::Errors) => crate::render::rows::is_error(conversation, id),
-            Some(found) => only.map_or(with_bookkeeping || found != Category::Bookkeeping, |only| only == found),
+            Some(_) if only == Some(Category::Errors) => {
+                crate::present::rows::is_error(conversation, id)
+            }
+            Some(found) => only
+                .map_or(with_bookkeeping || found != Category::Bookkeeping, |only| {
+                    only == found
+                }),
             None => false,
         };
         match (self.subject, is_intact) {
-            (Subject::Answer(turn), false) => {
-                self.list.extend(conversation[turn].entries.iter().copied().filter(is_shown))
-            }
-            (_, false) => self.list.extend(conversation.branch_entries(leaf).filter(is_shown)),
+            (Subject::Answer(turn), false) => self
+                .list
+                .extend(conversation[turn].entries.iter().copied().filter(is_shown)),
+            (_, false) => self
+                .list
+                .extend(conversation.branch_entries(leaf).filter(is_shown)),
             (_, true) => {
                 added.reverse();
-                let rest = self.leaf.map_or(&[][..], |leaf| &conversation[leaf].entries[self.seen..]);
+                let rest = self
+                    .leaf
+                    .map_or(&[][..], |leaf| &conversation[leaf].entries[self.seen..]);
                 self.list.extend(
                     rest.iter()
                         .chain(added.iter().flat_map(|&turn| &conversation[turn].entries))
@@ -71,7 +92,10 @@ impl Rows {
                 );
             }
         }
-        (self.leaf, self.seen) = (leaf, leaf.map_or(0, |leaf| conversation[leaf].entries.len()));
+        (self.leaf, self.seen) = (
+            leaf,
+            leaf.map_or(0, |leaf| conversation[leaf].entries.len()),
+        );
         old
     }
 
@@ -80,9 +104,11 @@ impl Rows {
         match self.list.binary_search(&row) {
             Ok(index) => index,
             // A late record of an early turn is the one thing that puts rows out of order.
-            Err(near) => {
-                self.list.iter().position(|&other| other == row).unwrap_or(near.min(self.list.len().saturating_sub(1)))
-            }
+            Err(near) => self
+                .list
+                .iter()
+                .position(|&other| other == row)
+                .unwrap_or(near.min(self.list.len().saturating_sub(1))),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Pane, Scene};
 use crate::model::{Body, Conversation, EntryId};
-use crate::render::rows;
+use crate::present::rows;
 use crate::transcript::search::{Query, searchable};
 use crate::tui::scroll::{Pages, Spot};
 use crate::tui::tasks::Lease;
@@ -39,18 +39,30 @@ impl Search {
 
     /// Starts again, because the rows are no longer the ones that were searched.
     pub(super) fn reset(&mut self) {
-        (self.lease, self.hits, self.current, self.covered, self.is_running) =
-            (Lease::default(), Vec::new(), None, 0, false);
+        (
+            self.lease,
+            self.hits,
+            self.current,
+            self.covered,
+            self.is_running,
+        ) = (Lease::default(), Vec::new(), None, 0, false);
     }
 
     /// The bodies of rows that have not been searched yet, each with its row's index.
-    pub(super) fn take_work(&mut self, conversation: &Conversation, rows: &[EntryId]) -> Option<Vec<(usize, Body)>> {
+    pub(super) fn take_work(
+        &mut self,
+        conversation: &Conversation,
+        rows: &[EntryId],
+    ) -> Option<Vec<(usize, Body)>> {
         const MOST_AT_ONCE: usize = 50_000;
         if self.is_running || self.covered >= rows.len() {
             return None;
         }
         let mut bodies = Vec::new();
-        while let Some(&row) = rows.get(self.covered).filter(|_| bodies.len() < MOST_AT_ONCE) {
+        while let Some(&row) = rows
+            .get(self.covered)
+            .filter(|_| bodies.len() < MOST_AT_ONCE)
+        {
             let parts = rows::parts(conversation, row).into_iter();
             bodies.extend(parts.map(|part| (self.covered, searchable(&conversation[part]))));
             self.covered += 1;
@@ -63,7 +75,9 @@ impl Search {
         let sum = |hits: &[(usize, usize)]| hits.iter().map(|hit| hit.1).sum::<usize>();
         let (total, more) = (sum(&self.hits), if self.is_running { "…" } else { "" });
         match self.current {
-            Some((hit, within)) => format!("{} of {total}{more}", sum(&self.hits[..hit]) + within + 1),
+            Some((hit, within)) => {
+                format!("{} of {total}{more}", sum(&self.hits[..hit]) + within + 1)
+            }
             None if total > 0 || self.is_running => format!("{total} found{more}"),
             None => "no matches".into(),
         }
@@ -72,7 +86,9 @@ impl Search {
 
 impl Pane {
     pub fn take_hits(&mut self, scene: Scene, hits: Vec<(usize, usize)>, is_last: bool) {
-        let Some(search) = &mut self.search else { return };
+        let Some(search) = &mut self.search else {
+            return;
+        };
         for (row, count) in hits {
             match search.hits.last_mut().filter(|last| last.0 == row) {
                 Some(last) => last.1 += count,
@@ -90,7 +106,13 @@ impl Pane {
     }
 
     pub fn next_match(&mut self, scene: Scene, forward: bool) {
-        let Some(search) = self.search.as_mut().filter(|search| !search.hits.is_empty()) else { return };
+        let Some(search) = self
+            .search
+            .as_mut()
+            .filter(|search| !search.hits.is_empty())
+        else {
+            return;
+        };
         let (hits, selected) = (&search.hits, self.selected);
         let current = search.current.filter(|(hit, _)| hits[*hit].0 == selected);
         search.current = Some(match (current, forward) {
@@ -98,7 +120,10 @@ impl Pane {
             (Some((hit, within @ 1..)), false) => (hit, within - 1),
             (_, true) => (hits.iter().position(|hit| hit.0 > selected).unwrap_or(0), 0),
             (_, false) => {
-                let hit = hits.iter().rposition(|hit| hit.0 < selected).unwrap_or(hits.len() - 1);
+                let hit = hits
+                    .iter()
+                    .rposition(|hit| hit.0 < selected)
+                    .unwrap_or(hits.len() - 1);
                 (hit, hits[hit].1 - 1)
             }
         });
@@ -106,31 +131,49 @@ impl Pane {
     }
 
     pub(super) fn show_match(&mut self, scene: Scene) {
-        let Some((search, (hit, within))) = self.search.as_ref().and_then(|search| Some((search, search.current?)))
+        let Some((search, (hit, within))) = self
+            .search
+            .as_ref()
+            .and_then(|search| Some((search, search.current?)))
         else {
             return;
         };
         let (query, row, height) = (search.query.clone(), search.hits[hit].0, self.height);
-        let Some(&id) = self.rows.list.get(row) else { return };
+        let Some(&id) = self.rows.list.get(row) else {
+            return;
+        };
         let mut layout = self.layout(scene);
         let card = layout.cards.get(scene.session, id);
         let (document, is_placeholder) = (&card.document, card.is_awaited());
         let sections = document.sections().iter().enumerate();
-        let matches =
-            sections.flat_map(|(number, section)| query.matches(&section.text).map(move |found| (number, found.start)));
+        let matches = sections.flat_map(|(number, section)| {
+            query
+                .matches(&section.text)
+                .map(move |found| (number, found.start))
+        });
         let mut spot = Spot::start_of(row);
-        if let Some((section, offset)) = matches.take(within + 1).last().filter(|_| !is_placeholder) {
+        if let Some((section, offset)) = matches.take(within + 1).last().filter(|_| !is_placeholder)
+        {
             let (piece, start) = document.piece_at(section, offset);
-            let earlier = query.matches(&document.sections()[section].text[start..offset]).count();
+            let earlier = query
+                .matches(&document.sections()[section].text[start..offset])
+                .count();
             if layout.cards.is_folded(scene.session, id) {
                 layout.cards.toggle(id);
             }
             let lines = layout.lines(row, piece + 1);
-            let matching =
-                lines.iter().enumerate().flat_map(|(number, line)| query.matches(line.text()).map(move |_| number));
-            spot = Spot { row, part: piece + 1, line: matching.take(earlier + 1).last().unwrap_or(0) };
+            let matching = lines
+                .iter()
+                .enumerate()
+                .flat_map(|(number, line)| query.matches(line.text()).map(move |_| number));
+            spot = Spot {
+                row,
+                part: piece + 1,
+                line: matching.take(earlier + 1).last().unwrap_or(0),
+            };
         }
         self.top = layout.back(spot, height / 3);
-        (self.selected, self.follows, self.match_awaited) = (row, false, is_placeholder.then_some(row));
+        (self.selected, self.follows, self.match_awaited) =
+            (row, false, is_placeholder.then_some(row));
     }
 }

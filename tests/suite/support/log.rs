@@ -34,9 +34,13 @@ impl Log {
         let mut whole = json!({
             "parentUuid": self.records.last().map(|last| &last["uuid"]), "isSidechain": false, "cwd": "/made/up", "sessionId": "session",
         });
-        whole.as_object_mut().unwrap().extend(record.as_object().unwrap().clone());
+        whole
+            .as_object_mut()
+            .unwrap()
+            .extend(record.as_object().unwrap().clone());
         whole["uuid"] = format!("u{number}").into();
-        whole["timestamp"] = format!("2026-03-01T23:{:02}:{}0Z", number / 6 % 60, number % 6).into();
+        whole["timestamp"] =
+            format!("2026-03-01T23:{:02}:{}0Z", number / 6 % 60, number % 6).into();
         self.records.push(whole);
         self
     }
@@ -44,7 +48,11 @@ impl Log {
     /// Changes a field of the last record, named by a JSON pointer whose parent exists.
     pub fn with(mut self, pointer: &str, value: impl Into<Value>) -> Self {
         let (parent, name) = pointer.rsplit_once('/').unwrap();
-        self.records.last_mut().unwrap().pointer_mut(parent).unwrap()[name] = value.into();
+        self.records
+            .last_mut()
+            .unwrap()
+            .pointer_mut(parent)
+            .unwrap()[name] = value.into();
         self
     }
 
@@ -62,7 +70,9 @@ impl Log {
             "id": id, "type": "message", "role": "assistant", "model": "claude-sonnet-5", "content": [block],
             "stop_reason": "end_turn", "usage": { "input_tokens": 1000, "output_tokens": 100 },
         });
-        self.add(json!({ "type": "assistant", "message": message, "requestId": format!("req_{id}") }))
+        self.add(
+            json!({ "type": "assistant", "message": message, "requestId": format!("req_{id}") }),
+        )
     }
 
     pub fn turn(self, prompt: &str, answer: &str) -> Self {
@@ -89,8 +99,7 @@ pub fn working_session() -> Log {
         { "type": "message", "input_tokens": 1000, "output_tokens": 100 },
         { "type": "advisor_message", "model": "claude-opus-4-8", "input_tokens": 2000, "output_tokens": 200 },
     ]);
-    let edit =
-        json!({ "file_path": "src/pool.rs", "old_string": "join();\nclose();", "new_string": "close();\njoin();" });
+    let edit = json!({ "file_path": "src/pool.rs", "old_string": "join();\nclose();", "new_string": "close();\njoin();" });
     Log::default()
         .prompt("Why does the pool hang?")
         .block("msg_1", text("I will run the tests."))

@@ -22,7 +22,9 @@ pub fn read(text: &str) -> Transcript {
 
 pub fn export(transcript: &Transcript, format: Format) -> String {
     let mut text = Vec::new();
-    Export::new(&Catalog::built_in(), transcript, None).write(format, &mut text).unwrap();
+    Export::new(&Catalog::built_in(), transcript, None)
+        .write(format, &mut text)
+        .unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -32,7 +34,9 @@ pub fn responses(transcript: &Transcript) -> Vec<Value> {
 
 /// Every digit of the total, after `≥` or `~` unless it is exact.
 pub fn total(transcript: &Transcript) -> String {
-    let total = Ledger::of(&Catalog::built_in(), &transcript.conversation).total().total();
+    let total = Ledger::of(&Catalog::built_in(), &transcript.conversation)
+        .total()
+        .total();
     let sign = match total.certainty {
         counsel::cost::Certainty::Exact => "",
         counsel::cost::Certainty::AtLeast => "≥",
@@ -42,16 +46,26 @@ pub fn total(transcript: &Transcript) -> String {
 }
 
 pub fn lines<'a>(records: impl IntoIterator<Item = &'a Value>) -> String {
-    records.into_iter().map(|record| format!("{record}\n")).collect()
+    records
+        .into_iter()
+        .map(|record| format!("{record}\n"))
+        .collect()
 }
 
 /// The same few cases on every run. `PROPTEST_CASES` asks for more, and then they are random.
 pub fn seeded(cases: u32) -> Config {
-    let usual = Config { failure_persistence: None, ..Config::default() };
+    let usual = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
     if std::env::var_os("PROPTEST_CASES").is_some() {
         usual
     } else {
-        Config { cases, rng_seed: RngSeed::Fixed(1), ..usual }
+        Config {
+            cases,
+            rng_seed: RngSeed::Fixed(1),
+            ..usual
+        }
     }
 }
 

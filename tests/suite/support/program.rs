@@ -38,8 +38,9 @@ impl Ran {
 impl Home {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let inherited =
-            ["PATH", "SYSTEMROOT", "TEMP"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited = ["PATH", "SYSTEMROOT", "TEMP"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         let own = [
             ("HOME", ""),
             ("USERPROFILE", ""),
@@ -47,13 +48,21 @@ impl Home {
             ("XDG_DATA_HOME", "data"),
             ("CLAUDE_CONFIG_DIR", "claude"),
         ];
-        let environment = inherited.chain(own.map(|(name, path)| (name, folder.path().join(path).into()))).collect();
-        Self { folder, environment }.with("TZ", "UTC0")
+        let environment = inherited
+            .chain(own.map(|(name, path)| (name, folder.path().join(path).into())))
+            .collect();
+        Self {
+            folder,
+            environment,
+        }
+        .with("TZ", "UTC0")
     }
 
     /// With a key, and a server to send it to.
     pub fn talking_to(url: &str) -> Self {
-        Self::new().with("ANTHROPIC_BASE_URL", url).with("ANTHROPIC_API_KEY", KEY)
+        Self::new()
+            .with("ANTHROPIC_BASE_URL", url)
+            .with("ANTHROPIC_API_KEY", KEY)
     }
 
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
@@ -68,7 +77,9 @@ impl Home {
     /// Random keys type file names too, and no test may write outside its own folder.
     pub fn confine(&self, path: &Path) -> PathBuf {
         let inside = path.strip_prefix(self.folder.path()).unwrap_or(path);
-        let names = inside.components().filter(|part| matches!(part, Component::Normal(_)));
+        let names = inside
+            .components()
+            .filter(|part| matches!(part, Component::Normal(_)));
         self.folder.path().components().chain(names).collect()
     }
 
@@ -96,18 +107,33 @@ impl Home {
     }
 
     pub fn journals(&self) -> Vec<PathBuf> {
-        self.folders().conversations.read_dir().into_iter().flatten().map(|file| file.unwrap().path()).collect()
+        self.folders()
+            .conversations
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .map(|file| file.unwrap().path())
+            .collect()
     }
 
     #[track_caller]
     pub fn journal(&self) -> PathBuf {
-        <[_; 1]>::try_from(self.journals()).map(|[only]| only).unwrap()
+        <[_; 1]>::try_from(self.journals())
+            .map(|[only]| only)
+            .unwrap()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_counsel"));
-        command.args(arguments).env_clear().envs(self.environment.clone()).current_dir(self.folder.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .env_clear()
+            .envs(self.environment.clone())
+            .current_dir(self.folder.path());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -121,7 +147,11 @@ impl Home {
         std::thread::spawn(move || pipe.write_all(&input));
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+        Ran {
+            status: output.status.code().unwrap(),
+            out: text(output.stdout),
+            errors: text(output.stderr),
+        }
     }
 }
 

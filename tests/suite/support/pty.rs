@@ -16,11 +16,20 @@ pub struct Pty {
     first_modes: String,
 }
 
-const SIZE: PtySize = PtySize { rows: 30, cols: 110, pixel_width: 0, pixel_height: 0 };
+const SIZE: PtySize = PtySize {
+    rows: 30,
+    cols: 110,
+    pixel_width: 0,
+    pixel_height: 0,
+};
 
 impl Pty {
     pub fn counsel(home: &Home, arguments: &[&str]) -> Self {
-        Self::start(home, env!("CARGO_BIN_EXE_counsel"), &[arguments, &["--theme", "dark"]].concat())
+        Self::start(
+            home,
+            env!("CARGO_BIN_EXE_counsel"),
+            &[arguments, &["--theme", "dark"]].concat(),
+        )
     }
 
     pub fn start(home: &Home, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Self {
@@ -30,9 +39,14 @@ impl Pty {
         command.env_clear();
         command.env("TERM", "xterm-256color");
         command.cwd(home.path(""));
-        home.environment.iter().for_each(|(name, value)| command.env(name, value));
+        home.environment
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let first_modes = modes(&*pair.master);
-        let (child, output) = (pair.slave.spawn_command(command).unwrap(), Arc::<Mutex<Vec<u8>>>::default());
+        let (child, output) = (
+            pair.slave.spawn_command(command).unwrap(),
+            Arc::<Mutex<Vec<u8>>>::default(),
+        );
         let (mut reader, sink) = (pair.master.try_clone_reader().unwrap(), output.clone());
         std::thread::spawn(move || {
             let mut chunk = [0; 4096];
@@ -40,7 +54,13 @@ impl Pty {
                 sink.lock().unwrap().extend(&chunk[..count]);
             }
         });
-        Self { keys: pair.master.take_writer().unwrap(), master: pair.master, child, output, first_modes }
+        Self {
+            keys: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            child,
+            output,
+            first_modes,
+        }
     }
 
     pub fn output(&self) -> String {
@@ -48,7 +68,11 @@ impl Pty {
     }
 
     pub fn screen(&self) -> vt100::Screen {
-        let mut parser = vt100::Parser::new(SIZE.rows.try_into().unwrap(), SIZE.cols.try_into().unwrap(), 0);
+        let mut parser = vt100::Parser::new(
+            SIZE.rows.try_into().unwrap(),
+            SIZE.cols.try_into().unwrap(),
+            0,
+        );
         parser.process(&self.output.lock().unwrap());
         parser.screen().clone()
     }
@@ -81,7 +105,8 @@ impl Pty {
     /// Whether the program took the terminal over, and then put every mode back.
     pub fn is_restored(&self) -> bool {
         let screen = self.screen();
-        let is_plain = !screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor();
+        let is_plain =
+            !screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor();
         let pushed_keys = self.output().matches("\x1b[>1u").count();
         is_plain
             && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
@@ -92,7 +117,14 @@ impl Pty {
 }
 
 fn modes(terminal: &dyn MasterPty) -> String {
-    format!("{:?}", terminal.get_termios().map(|modes| (modes.local_flags, modes.input_flags, modes.output_flags)))
+    format!(
+        "{:?}",
+        terminal.get_termios().map(|modes| (
+            modes.local_flags,
+            modes.input_flags,
+            modes.output_flags
+        ))
+    )
 }
 
 impl Drop for Pty {

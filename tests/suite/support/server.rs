@@ -34,20 +34,35 @@ pub fn head(status: u16, headers: &str) -> String {
 }
 
 pub fn stream_head() -> String {
-    head(200, "content-type: text/event-stream\r\nrequest-id: req_1\r\nset-cookie: session=made-up-cookie\r\n")
+    head(
+        200,
+        "content-type: text/event-stream\r\nrequest-id: req_1\r\nset-cookie: session=made-up-cookie\r\n",
+    )
 }
 
 /// With `#hang` in the request, the stream falls silent at the advisor's first ping.
 pub fn answer(request: &Received, socket: &mut TcpStream) -> io::Result<()> {
-    let betas = request.headers.get("anthropic-beta").map_or("", String::as_str);
-    let hangs =
-        super::rules::blocks(&request.json()).next_back().is_some_and(|last| last.to_string().contains("#hang"));
+    let betas = request
+        .headers
+        .get("anthropic-beta")
+        .map_or("", String::as_str);
+    let hangs = super::rules::blocks(&request.json())
+        .next_back()
+        .is_some_and(|last| last.to_string().contains("#hang"));
     match api::respond(&request.json(), betas, request.number) {
         Reply::Rejection(status, why) => {
-            write!(socket, "{}{}", head(status, "retry-after-ms: 1\r\n"), api::error_body(&why))
+            write!(
+                socket,
+                "{}{}",
+                head(status, "retry-after-ms: 1\r\n"),
+                api::error_body(&why)
+            )
         }
         Reply::Stream(events) if hangs => {
-            let ping = events.iter().position(|event| event["type"] == "ping").unwrap();
+            let ping = events
+                .iter()
+                .position(|event| event["type"] == "ping")
+                .unwrap();
             write!(socket, "{}{}", stream_head(), api::sse(&events[..=ping]))?;
             socket.read(&mut [0]).map(drop)
         }
@@ -66,9 +81,14 @@ impl Server {
         Self::new(move |_, socket| socket.write_all(&response))
     }
 
-    pub fn new(respond: impl Fn(&Received, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static) -> Self {
+    pub fn new(
+        respond: impl Fn(&Received, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), received: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            received: Arc::default(),
+        };
         let (received, respond) = (server.received.clone(), Arc::new(respond));
         std::thread::spawn(move || {
             for mut socket in listener.incoming().flatten() {
@@ -100,11 +120,28 @@ pub fn closed_port() -> (tokio::net::TcpSocket, String) {
 
 fn read_request(socket: &TcpStream) -> io::Result<Received> {
     let mut reader = BufReader::new(socket);
-    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let target = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
-    let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
+    let header = |line: String| {
+        line.split_once(": ")
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+    };
     let headers: BTreeMap<_, _> = lines.filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut body)?;
-    Ok(Received { number: 0, target, headers, body })
+    Ok(Received {
+        number: 0,
+        target,
+        headers,
+        body,
+    })
 }

@@ -6,11 +6,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use counsel::api::{Backend, Client, Delivery, Endpoint, Retry};
-use counsel::chat::tools::Ending;
 use counsel::chat::{Connector, Job, News, Signal};
 use counsel::config::Config;
-use counsel::model::{Cause, Failure, Moment, TurnKey};
-use counsel::render::theme::Depth;
+use counsel::model::{Cause, Failure, Timestamp, TurnKey};
+use counsel::text::theme::Depth;
+use counsel::tools::Ending;
 use counsel::tui::keys::{Key, Keymap};
 use counsel::tui::tasks::Task;
 use counsel::tui::{App, Appearance, Effect, Message};
@@ -37,22 +37,44 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(home: Home, config: &str) -> Self {
-        let Config { settings, resources, keys, .. } = Config::parse(config, home.folders()).unwrap();
+        let Config {
+            settings,
+            resources,
+            keys,
+            ..
+        } = Config::parse(config, home.folders()).unwrap();
         let mut appearance = Appearance::new(Depth::Full, false);
-        appearance.choose(&settings.theme, &resources.folders.themes()).unwrap();
+        appearance
+            .choose(&settings.theme, &resources.folders.themes())
+            .unwrap();
         // Nothing is sent to it: this harness does the chat's jobs itself.
-        let client = Client::new(Endpoint::new("http://127.0.0.1:0", None, None, "").unwrap(), Duration::MAX);
-        let connector = Connector { key_command: None, backend: Some(Backend::Live(client)) };
+        let client = Client::new(
+            Endpoint::new("http://127.0.0.1:0", None, None, "").unwrap(),
+            Duration::MAX,
+        );
+        let connector = Connector {
+            key_command: None,
+            backend: Some(Backend::Live(client)),
+        };
         let app = App::new(
             resources.into(),
             settings,
             Keymap::new(&keys).unwrap(),
             appearance,
             connector,
-            Moment(1_800_000_000_000),
+            Timestamp(1_800_000_000_000),
         );
         let (traffic, copied, news) = Default::default();
-        Self { app, home, size: (110, 30), traffic, copied, has_quit: false, is_holding: false, news }
+        Self {
+            app,
+            home,
+            size: (110, 30),
+            traffic,
+            copied,
+            has_quit: false,
+            is_holding: false,
+            news,
+        }
     }
 
     pub fn chat(config: &str) -> Self {
@@ -105,16 +127,30 @@ impl Ui {
 
     pub fn deliver(&mut self, count: usize) -> &mut Self {
         for _ in 0..count {
-            let Some((turn, job, news)) = self.news.pop_front() else { break };
+            let Some((turn, job, news)) = self.news.pop_front() else {
+                break;
+            };
             let at = self.app.now + Duration::from_millis(100);
-            self.update(Message::Chat(Signal { turn, job, at, news }), 100);
+            self.update(
+                Message::Chat(Signal {
+                    turn,
+                    job,
+                    at,
+                    news,
+                }),
+                100,
+            );
         }
         self
     }
 
     pub fn deliver_until(&mut self, text: &str) -> &mut Self {
         while !self.screen().contains(text) {
-            assert!(!self.news.is_empty(), "{text:?} never showed:\n{}", self.screen());
+            assert!(
+                !self.news.is_empty(),
+                "{text:?} never showed:\n{}",
+                self.screen()
+            );
             self.deliver(1);
         }
         self
@@ -126,7 +162,10 @@ impl Ui {
     }
 
     fn update(&mut self, message: Message, milliseconds: u64) {
-        for effect in self.app.update(message, self.app.now + Duration::from_millis(milliseconds)) {
+        for effect in self
+            .app
+            .update(message, self.app.now + Duration::from_millis(milliseconds))
+        {
             match effect {
                 Effect::Start(_, Task::Copy { text, .. }) => self.copied.push(text),
                 Effect::Start(ticket, mut task) => {
@@ -134,7 +173,11 @@ impl Ui {
                         *path = self.home.confine(path);
                     }
                     let reports = Mutex::new(Vec::new());
-                    let keep = |report: Option<_>| report.map(|report| reports.lock().unwrap().push(report)).is_some();
+                    let keep = |report: Option<_>| {
+                        report
+                            .map(|report| reports.lock().unwrap().push(report))
+                            .is_some()
+                    };
                     task.run(&self.app.session.resources, &ticket, &keep);
                     reports
                         .into_inner()
@@ -147,11 +190,16 @@ impl Ui {
                 _ => {}
             }
         }
-        for (turn, number, job) in
-            self.app.source.chatting_mut().map(|chatting| chatting.chat.take_jobs()).unwrap_or_default()
+        for (turn, number, job) in self
+            .app
+            .source
+            .chatting_mut()
+            .map(|chatting| chatting.chat.take_jobs())
+            .unwrap_or_default()
         {
             let news = self.serve(job);
-            self.news.extend(news.into_iter().map(|news| (turn, number, news)));
+            self.news
+                .extend(news.into_iter().map(|news| (turn, number, news)));
         }
         self.app.save_journal();
     }
@@ -161,7 +209,10 @@ impl Ui {
             Job::Send(request) => request,
             Job::Wait(_) => return vec![News::Ready],
             Job::Run(invocation) => {
-                return vec![News::Output(format!("ran {}\n", invocation.shown)), News::Ran(Ending::default())];
+                return vec![
+                    News::Output(format!("ran {}\n", invocation.shown)),
+                    News::Ran(Ending::default()),
+                ];
             }
             Job::Abort => return Vec::new(),
         };
@@ -169,12 +220,25 @@ impl Ui {
         let reply = api::respond(&body, &request.betas.join(","), self.traffic.len());
         let (status, failure) = match &reply {
             Reply::Stream(_) => (200, Failure::new(Cause::Unfinished, "")),
-            Reply::Rejection(status, why) => {
-                (*status, Failure::from_body(Cause::Rejected, Some(*status), &api::error_body(why).to_string()))
-            }
+            Reply::Rejection(status, why) => (
+                *status,
+                Failure::from_body(
+                    Cause::Rejected,
+                    Some(*status),
+                    &api::error_body(why).to_string(),
+                ),
+            ),
         };
-        let mut deliveries = vec![Delivery::Head { status, headers: r#"{"request-id":"req_1"}"#.into() }];
-        deliveries.extend(reply.events().iter().map(|event| Delivery::Events(vec![event.to_string()])));
+        let mut deliveries = vec![Delivery::Head {
+            status,
+            headers: r#"{"request-id":"req_1"}"#.into(),
+        }];
+        deliveries.extend(
+            reply
+                .events()
+                .iter()
+                .map(|event| Delivery::Events(vec![event.to_string()])),
+        );
         let retry = Retry::for_response(&Default::default(), &failure);
         deliveries.push(Delivery::Ended(failure, retry));
         self.traffic.push((body, reply));
@@ -189,7 +253,13 @@ impl Ui {
     pub fn rejections(&self) -> Vec<&str> {
         self.traffic
             .iter()
-            .filter_map(|(_, reply)| if let Reply::Rejection(400, why) = reply { Some(&**why) } else { None })
+            .filter_map(|(_, reply)| {
+                if let Reply::Rejection(400, why) = reply {
+                    Some(&**why)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -207,7 +277,13 @@ impl Ui {
     pub fn screen(&mut self) -> String {
         let buffer = self.buffer().0;
         let row = |cells: &[ratatui::buffer::Cell]| {
-            cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n"
+            cells
+                .iter()
+                .map(|cell| cell.symbol())
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
         };
         buffer.content.chunks(self.size.0.into()).map(row).collect()
     }
@@ -232,7 +308,12 @@ pub fn key_events(mut keys: &str) -> Vec<Event> {
             .strip_prefix('<')
             .and_then(|rest| rest.split_once('>'))
             .and_then(|(name, rest)| Some((name.parse::<Key>().ok()?, rest)));
-        let (key, rest) = named.unwrap_or_else(|| (first.to_string().parse().unwrap(), &keys[first.len_utf8()..]));
+        let (key, rest) = named.unwrap_or_else(|| {
+            (
+                first.to_string().parse().unwrap(),
+                &keys[first.len_utf8()..],
+            )
+        });
         events.push(Event::Key(KeyEvent::new(key.code, key.modifiers)));
         keys = rest;
     }

@@ -1,0 +1,5 @@
+//! Pure functions from conversations to findings.
+
+pub mod advisor;
+pub mod cache;
+pub mod spending;

@@ -1,0 +1,30 @@
+//! Figures and findings as lines and JSON, shared by the screen, the commands and the exports.
+
+pub mod advisor;
+pub mod arithmetic;
+pub mod captions;
+pub mod findings;
+pub mod models;
+pub mod rows;
+pub mod spending;
+pub mod view;
+
+use crate::text::{Line, ThemeColor};
+
+pub const LIST_PRICES: &str = "Dollars are list prices. With a subscription, read them as the price of the same work through the API.";
+
+pub fn heading(text: &str) -> Line {
+    Line::new(text, ThemeColor::Heading.bold())
+}
+
+pub fn plain(text: impl AsRef<str>) -> Line {
+    Line::new(text, ThemeColor::Text)
+}
+
+pub fn muted(text: impl AsRef<str>) -> Line {
+    Line::new(text, ThemeColor::Muted)
+}
+
+pub fn note(text: impl AsRef<str>, width: usize) -> Vec<Line> {
+    muted(text).wrapped(width)
+}

@@ -1,0 +1,97 @@
+//! A transcript with its running bill.
+
+use std::sync::Arc;
+
+use crate::catalog::Catalog;
+use crate::config::Resources;
+use crate::cost::{Bill, Ledger};
+use crate::model::{Conversation, ExchangeId, Kind, Notice, Timestamp, TurnId, TurnKey};
+use crate::transcript::Transcript;
+use crate::transcript::journal::record::{self, Record};
+
+#[derive(Debug)]
+pub struct Session {
+    pub transcript: Transcript,
+    pub ledger: Ledger,
+    pub resources: Arc<Resources>,
+}
+
+impl Session {
+    pub fn new(transcript: Transcript, resources: Arc<Resources>) -> Self {
+        Self {
+            ledger: Ledger::of(&resources.catalog, &transcript.conversation),
+            transcript,
+            resources,
+        }
+    }
+
+    pub fn conversation(&self) -> &Conversation {
+        &self.transcript.conversation
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.resources.catalog
+    }
+
+    /// Brings the ledger up to date with the conversation.
+    pub fn catch_up(&mut self) {
+        self.ledger
+            .catch_up(&self.resources.catalog, &self.transcript.conversation);
+    }
+
+    pub fn bill(&self, exchange: ExchangeId) -> Bill {
+        Bill::of(self.catalog(), self.conversation(), exchange)
+    }
+
+    pub fn open_turn(&mut self, parent: Option<TurnId>, now: Timestamp) -> TurnKey {
+        let conversation = self.conversation();
+        let thread = parent
+            .map(|parent| conversation[parent].thread)
+            .or(conversation.main_thread());
+        let (turn, thread) = (
+            conversation.next_turn_key(),
+            thread
+                .map(|thread| conversation[thread].key)
+                .unwrap_or_default(),
+        );
+        let parent = parent.map(|parent| conversation[parent].key);
+        self.transcript.record(
+            Some(now),
+            Record::Turn {
+                turn,
+                conversation: thread,
+                parent,
+                fork: None,
+            },
+        );
+        turn
+    }
+
+    pub fn note(&mut self, turn: TurnKey, kind: Notice, text: &str, now: Timestamp) {
+        self.transcript.record(
+            Some(now),
+            Record::Notice {
+                turn,
+                kind,
+                text: record::text(text),
+            },
+        );
+    }
+
+    /// Adds a notice at the end of the current branch.
+    pub fn announce(&mut self, kind: Notice, text: &str, now: Timestamp) {
+        let head = self
+            .conversation()
+            .head()
+            .map(|head| self.conversation()[head].key);
+        let turn = head.unwrap_or_else(|| self.open_turn(None, now));
+        self.note(turn, kind, text, now);
+    }
+
+    pub fn has_notice(&self, turn: TurnId, wanted: impl Fn(Notice) -> bool) -> bool {
+        let conversation = self.conversation();
+        conversation[turn].entries.iter().any(
+            |&entry| matches!(conversation[entry].kind(), Kind::Notice(notice) if wanted(notice)),
+        )
+    }
+}

@@ -1,0 +1,4 @@
+//! Text layout and exports.
+
+mod exports;
+mod markdown;

@@ -1,0 +1,219 @@
+//! Real API traffic and real logs. They are not ours to ship, so `COUNSEL_RECORDINGS` names their folder.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use counsel::catalog::Catalog;
+use counsel::export::Format;
+use counsel::model::sse::Decoder;
+use counsel::transcript::Transcript;
+use serde_json::Value;
+use strum::VariantArray;
+
+use crate::support::program::Home;
+use crate::support::server::{Server, stream_head};
+use crate::support::ui::Ui;
+use crate::support::{api, export, read, responses, total};
+
+fn recording(name: &str) -> PathBuf {
+    Path::new(&std::env::var_os("COUNSEL_RECORDINGS").expect("COUNSEL_RECORDINGS names the folder"))
+        .join(name)
+}
+
+fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
+    let all = recording(folder)
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let files: Vec<_> = all
+        .filter(|path| path.is_file() && path.to_str().unwrap().ends_with(ending))
+        .collect();
+    assert!(!files.is_empty(), "{folder}");
+    files
+}
+
+/// The official SDK, which made the expected files, writes absent fields as nulls.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|field| !field.1.is_null())
+            .map(|(name, value)| (name, without_nulls(value)))
+            .collect(),
+        other => other,
+    }
+}
+
+fn expected(stream: &Path) -> Value {
+    let expected: Value =
+        serde_json::from_slice(&std::fs::read(stream.with_extension("expected.json")).unwrap())
+            .unwrap();
+    without_nulls(if expected.is_array() {
+        expected
+    } else {
+        vec![expected].into()
+    })
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn every_stream_gives_what_the_official_sdk_does_however_it_is_split() {
+    for stream in [files("sse", ".sse"), files("events-jsonl", ".jsonl")].concat() {
+        assert_eq!(
+            without_nulls(responses(&Transcript::load(&stream).unwrap()).into()),
+            expected(&stream),
+            "{stream:?}"
+        );
+    }
+    for (stream, size) in files("sse", ".sse")
+        .into_iter()
+        .flat_map(|stream| [1, 2, 7, 1000].map(|size| (stream.clone(), size)))
+    {
+        let (mut decoder, mut events) = (Decoder::default(), String::new());
+        let mut keep = |data: &str| events.extend([data, "\n"]);
+        std::fs::read(&stream)
+            .unwrap()
+            .chunks(size)
+            .for_each(|chunk| decoder.push(chunk, &mut keep).unwrap());
+        decoder.finish(&mut keep);
+        assert_eq!(
+            without_nulls(responses(&read(&events)).into()),
+            expected(&stream),
+            "{stream:?} in chunks of {size}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn real_consultations_cost_what_their_iterations_say() {
+    for (name, usd) in [
+        ("sse/advisor-plaintext-thinking.sse", "0.019437"),
+        (
+            "events-jsonl/advisor-plaintext-long-advice.jsonl",
+            "0.175686",
+        ),
+        ("claude-code/advisor-usage-one-line.jsonl", "0.9489725"),
+    ] {
+        assert_eq!(total(&Transcript::load(&recording(name)).unwrap()), usd);
+    }
+    Ui::opening(
+        Home::new(),
+        &recording("sse/advisor-plaintext-thinking.sse"),
+        false,
+    )
+    .shows("◆ advisor  opus-4-8")
+    .shows("$0.0194");
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn every_transcript_opens_exports_and_raises_no_finding() {
+    let folders = [
+        "sse",
+        "events-jsonl",
+        "message-json",
+        "claude-code",
+        "stream-json",
+        "proxy-jsonl",
+        "har",
+    ];
+    for path in folders.into_iter().flat_map(|folder| files(folder, "")) {
+        let transcript = Transcript::load(&path).unwrap();
+        assert!(
+            Format::VARIANTS
+                .iter()
+                .all(|format| !export(&transcript, *format).is_empty()),
+            "{path:?}"
+        );
+        let findings = counsel::check::findings(&Catalog::built_in(), &transcript);
+        assert!(
+            findings.is_empty() && transcript.conversation.damaged_lines() == 0,
+            "{path:?}: {findings:?}"
+        );
+        Ui::opening(Home::new(), &path, false)
+            .keys("Z<pagedown>G<enter>")
+            .shows("counsel");
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn the_quick_reading_for_cost_agrees_with_the_full_one() {
+    for path in files("claude-code", ".jsonl") {
+        let quick = Home::new()
+            .run(&["cost", "--json", path.to_str().unwrap()])
+            .json()["usd"]
+            .as_f64()
+            .unwrap();
+        assert_eq!(
+            total(&Transcript::load(&path).unwrap())
+                .trim_start_matches('≥')
+                .parse(),
+            Ok(quick),
+            "{path:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_real_log_replays_to_the_same_bill() {
+    for path in files("claude-code", ".jsonl") {
+        let mut replay = Ui::opening(Home::new(), &path, true);
+        assert_eq!(
+            total(&replay.wait(1 << 40).app.session.transcript),
+            total(&Transcript::load(&path).unwrap()),
+            "{path:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_real_answer_goes_back_as_its_stream_held_it() {
+    // The SDK's samples are a refusal and a cut-off call, which must not go back.
+    let is_whole_turn = |stream: &PathBuf| {
+        !["sdk-", "pause-"].iter().any(|start| {
+            stream
+                .file_name()
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .starts_with(start)
+        })
+    };
+    let paused = [1, 2]
+        .map(|part| recording(&format!("sse/pause-turn-web-search.{part}.sse")))
+        .to_vec();
+    for streams in files("sse", ".sse")
+        .into_iter()
+        .filter(is_whole_turn)
+        .map(|stream| vec![stream])
+        .chain([paused])
+    {
+        let recorded: Vec<_> = streams
+            .iter()
+            .map(|stream| std::fs::read_to_string(stream).unwrap())
+            .collect();
+        let plain = api::sse(&api::events_for("hello"));
+        let server = Server::new(move |request, socket| {
+            write!(
+                socket,
+                "{}{}",
+                stream_head(),
+                recorded.get(request.number).unwrap_or(&plain)
+            )
+        });
+        let home = Home::talking_to(&server.url);
+        home.run(&["ask", "first"]);
+        home.run(&["ask", "second", "--resume"]).with_status(0);
+        let sent = server.received()[streams.len()].json()["messages"][1]["content"].take();
+        let held: Value = streams
+            .iter()
+            .flat_map(|stream| expected(stream)[0]["content"].as_array().unwrap().clone())
+            .collect();
+        assert!(without_nulls(sent) == held, "{streams:?}");
+    }
+}
