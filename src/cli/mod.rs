@@ -176,11 +176,7 @@ impl Context {
     }
 
     fn settings(&self) -> Result<Settings> {
-        Ok(flags::apply(
-            &self.flags,
-            self.configured.clone(),
-            &self.resources,
-        )?)
+        flags::apply(&self.flags, self.configured.clone(), &self.resources)
     }
 
     /// For a command that has no demo.
