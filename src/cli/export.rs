@@ -1,17 +1,19 @@
 //! `counsel export`.
 
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use strum::{VariantArray, VariantNames};
+use strum::VariantArray;
 
 use super::Context;
 use super::output::{Output, complain};
-use crate::export::{Export, Format};
-use crate::model::{Kind, Marks, Notice};
-use crate::transcript::{self, Loader, Need, Transcript};
+use crate::export::{Destination, Export, Format, Overwrite, WriteError};
+use crate::model::{Entry, Kind, Marks, Notice};
+use crate::transcript::{self, Transcript};
+
+/// How many damaged lines are named on standard error.
+const REPORTED_DAMAGE: usize = 10;
 
 /// Write a transcript in another form
 #[derive(clap::Args)]
@@ -24,94 +26,81 @@ pub struct Arguments {
     /// A transcript in any format, or - for standard input
     file: PathBuf,
     /// What to write
-    #[arg(long, short, default_value = "markdown", value_parser = formats())]
+    #[arg(long, short, default_value = "markdown", value_parser = format_parser())]
     format: Format,
     /// Write to this file, not to standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace the file even if it is neither empty nor an unchanged earlier export
+    #[arg(long)]
+    force: bool,
 }
 
-fn formats() -> impl TypedValueParser<Value = Format> {
-    let formats = <Format as VariantNames>::VARIANTS
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    let values = Format::VARIANTS
         .iter()
-        .zip(<Format as VariantArray>::VARIANTS);
-    PossibleValuesParser::new(
-        formats.map(|(name, format)| PossibleValue::new(name).help(format.description())),
-    )
-    .try_map(|name| name.parse::<Format>())
+        .map(|format| PossibleValue::new(format.name()).help(format.description()));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<Format>())
 }
 
-/// Reads a transcript, and says on standard error what in it could not be read.
-pub fn load(file: &Path) -> Result<Transcript> {
-    const REPORTED: usize = 10;
-    let transcript = Transcript::load(file).with_context(|| file.display().to_string())?;
-    let damaged = transcript.conversation.entries().iter().filter(|entry| {
-        matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn))
-            && !entry.is(Marks::RETRACTED)
-    });
-    for notice in damaged
-        .take(REPORTED)
-        .filter_map(|entry| entry.text(&transcript.store).ok())
-    {
-        complain(format!(
-            "{}: {}",
-            file.display(),
-            notice.unwrap_or_default()
-        ));
+pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
+    match &arguments.output {
+        Some(output) if !transcript::is_standard_input(output) => {
+            to_file(context, &arguments, output)
+        }
+        _ => to_standard_output(context, &arguments.file, arguments.format),
     }
-    Ok(transcript)
 }
 
 pub fn to_standard_output(context: &Context, file: &Path, format: Format) -> Result<u8> {
+    let transcript = load(file)?;
+    let export = Export::new(&context.resources.catalog, &transcript, None);
+
     let mut out = Output::standard();
-    Export::new(&context.resources.catalog, &load(file)?, None).write(format, out.raw())?;
+    export.write(format, out.raw())?;
     out.raw().flush()?;
     Ok(0)
 }
 
-pub fn run(
-    context: &Context,
-    Arguments {
-        file,
-        format,
-        output,
-    }: Arguments,
-) -> Result<u8> {
-    let Some(output) = output.filter(|path| !transcript::is_standard_input(path)) else {
-        return to_standard_output(context, &file, format);
+fn to_file(context: &Context, arguments: &Arguments, output: &Path) -> Result<u8> {
+    let transcript = load(&arguments.file)?;
+    let export = Export::new(&context.resources.catalog, &transcript, None);
+
+    let session = transcript.conversation.facts.session.as_deref();
+    let destination =
+        Destination::new(output, &context.resources.folders).with_source(&arguments.file, session);
+    let overwrite = if arguments.force {
+        Overwrite::Confirmed
+    } else {
+        Overwrite::IfNothingIsLost
     };
-    let transcript = load(&file)?;
-    let target = output.canonicalize().unwrap_or_else(|_| output.clone());
-    ensure!(
-        file.canonicalize().ok().as_ref() != Some(&target) && !is_a_record(&target),
-        "{} is a transcript, and is never overwritten; choose another name",
-        output.display()
-    );
-    let write = |out: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        Export::new(&context.resources.catalog, &transcript, None)
-            .write(format, &mut out)
-            .and_then(|()| out.flush())
-    };
-    let replace = || -> io::Result<()> {
-        if target.exists() && !target.is_file() {
-            return write(&mut std::fs::File::options().write(true).open(&target)?);
+
+    match destination.write(overwrite, |out| export.write(arguments.format, out)) {
+        Ok(_) => Ok(0),
+        Err(error @ WriteError::NeedsConfirmation(_)) => {
+            bail!("{error}; choose another name, or add --force to replace it")
         }
-        // The old file stays whole until the new one is.
-        let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(Path::new(".")))?;
-        write(&mut draft)?;
-        Ok(draft.persist(&target).map(drop)?)
-    };
-    replace().with_context(|| format!("cannot write {}", output.display()))?;
-    Ok(0)
+        Err(error) => Err(error.into()),
+    }
 }
 
-/// Whether a file is an original record of a conversation, rather than an earlier export.
-fn is_a_record(path: &Path) -> bool {
-    let format = || {
-        let mut loader = Loader::open(path, Need::Costs).ok()?;
-        loader.step().ok()?;
-        loader.format()
-    };
-    path.is_file() && format().is_some_and(|format| format != transcript::Format::Bodies)
+/// Reads a transcript, and says on standard error what in it could not be read.
+pub fn load(file: &Path) -> Result<Transcript> {
+    let transcript = Transcript::load(file).with_context(|| file.display().to_string())?;
+
+    let entries = transcript.conversation.entries().iter();
+    for entry in entries
+        .filter(|entry| is_damage(entry))
+        .take(REPORTED_DAMAGE)
+    {
+        if let Ok(Some(notice)) = entry.text(&transcript.store) {
+            complain(format!("{}: {notice}", file.display()));
+        }
+    }
+    Ok(transcript)
+}
+
+fn is_damage(entry: &Entry) -> bool {
+    matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn))
+        && !entry.is(Marks::RETRACTED)
 }

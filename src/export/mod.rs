@@ -1,16 +1,19 @@
 //! A transcript in other forms.
 
 mod curl;
+mod destination;
 mod html;
 mod markdown;
 mod outline;
+mod receipts;
 
 use std::io::{self, Write};
 
 use rayon::prelude::*;
-use strum::{Display, EnumString, VariantArray, VariantNames};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
 pub use curl::curl_command;
+pub use destination::{Destination, Overwrite, WriteError};
 
 use crate::catalog::Catalog;
 use crate::cost::Ledger;
@@ -23,7 +26,18 @@ use crate::text::figures;
 use crate::text::sanitise::inert_json;
 use crate::transcript::Transcript;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
     Responses,
@@ -34,6 +48,10 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Responses | Self::Messages => "json",

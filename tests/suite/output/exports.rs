@@ -68,18 +68,3 @@ fn no_command_prints_an_escape_and_json_keeps_the_source() {
         hostile
     );
 }
-
-#[test]
-fn an_export_replaces_an_earlier_one_and_never_a_transcript() {
-    let (home, log) = (Home::new(), working_session().text());
-    home.write("log", &log);
-    home.write("other", &log);
-    for (target, status) in [("out.md", 0), ("out.md", 0), ("log", 2), ("other", 2)] {
-        home.run(&["export", "log", "-o", target])
-            .with_status(status);
-    }
-    assert_eq!(
-        [home.read("log"), home.read("other"), home.read("out.md")],
-        [log.clone(), log, home.run(&["log"]).out]
-    );
-}

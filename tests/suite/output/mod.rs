@@ -2,3 +2,4 @@
 
 mod exports;
 mod markdown;
+mod replacing_files;
