@@ -11,6 +11,7 @@ mod fold;
 pub mod harness;
 pub mod headers;
 pub mod history;
+pub mod images;
 mod marks;
 mod partial;
 pub mod rules;

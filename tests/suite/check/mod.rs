@@ -1,3 +1,5 @@
 //! Findings and repair.
 
+mod images;
 mod logs;
+mod pictures;
