@@ -4,7 +4,6 @@ use serde_json::json;
 
 use crate::catalog::{Caching, Catalog, Effort, Model, Thinking, ThinkingType};
 use crate::model::history::Target;
-use crate::model::secrets::mask_token_fields;
 use crate::model::{ADVISOR_TOOL, Setup, json};
 
 pub const API_VERSION: &str = "2023-06-01";
@@ -155,7 +154,7 @@ impl Plan {
         let mut setup = Setup::default();
         fields
             .iter()
-            .for_each(|(name, value)| setup.set(name, &mask_token_fields(value)));
+            .for_each(|(name, value)| setup.set(name, value));
         let strict_binding = (binds && !drops_stale_thinking).then(|| setup.binding());
         let target = Target {
             has_advisor: options.advisor.is_some(),

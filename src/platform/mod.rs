@@ -5,11 +5,20 @@
 mod native;
 
 use std::ffi::OsStr;
+use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
+use std::ops::Deref;
 use std::path::Path;
 use std::process::Command;
 
-pub use native::*;
+pub use native::{
+    DEFAULT_EDITOR, Interruptions, clipboard_needs_owner, create_private_folder, detach, exit_code,
+    file_identity, hide_own_environment, kill_group, make_private, private_file, read_at, suspend,
+    sync_folder, terminate, write_all_at,
+};
+
+/// A shorter value of a key's variable is a placeholder, which other variables may hold by chance.
+const SHORTEST_KEY: usize = 12;
 
 /// What the operating system asks of us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,32 +29,78 @@ pub enum Interruption {
     Suspend,
 }
 
-/// The one way to start a child process: without the API's credentials.
+/// Whether an environment variable may hold a credential for the API. New names keep appearing, so
+/// every `ANTHROPIC_*` counts.
+pub fn is_api_variable(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    name.starts_with("ANTHROPIC_") || name == "CLAUDE_CODE_OAUTH_TOKEN"
+}
+
+/// The way to start a child process: without the API's credentials.
 pub fn child(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    for name in [
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "ANTHROPIC_CUSTOM_HEADERS",
-        "ANTHROPIC_BASE_URL",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-    ] {
+
+    let mut keys = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let shown_name = name.to_string_lossy();
+        if !is_api_variable(&shown_name) {
+            continue;
+        }
+
+        let is_key = shown_name.ends_with("_KEY") || shown_name.ends_with("_TOKEN");
+        if is_key && value.len() >= SHORTEST_KEY {
+            keys.push(value.to_string_lossy().trim().to_owned());
+        }
         command.env_remove(name);
     }
-    // People keep the same key under names of their own.
-    let keys: Vec<_> = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .collect();
+
+    remove_variables_holding(&mut command, keys.iter().map(String::as_str));
+    command
+}
+
+/// People keep the same key under names of their own.
+pub fn remove_variables_holding<'a>(command: &mut Command, keys: impl Iterator<Item = &'a str>) {
+    let keys: Vec<_> = keys.filter(|key| !key.is_empty()).collect();
     for (name, value) in std::env::vars_os() {
-        if keys
-            .iter()
-            .any(|key| key.len() >= 12 && value.to_string_lossy().contains(key.as_str()))
-        {
+        let value = value.to_string_lossy();
+        if keys.iter().any(|key| value.contains(key)) {
             command.env_remove(name);
         }
     }
-    command
+}
+
+/// A file that no other counsel can open for writing while this is kept. Anyone can read it.
+#[derive(Debug)]
+pub struct LockedFile {
+    file: File,
+}
+
+impl LockedFile {
+    /// Fails with `WouldBlock` if it is locked already.
+    pub fn open(options: &mut OpenOptions, path: &Path) -> io::Result<Self> {
+        match native::open_locked(options, path)? {
+            Some(file) => Ok(Self { file }),
+            None => Err(io::Error::new(
+                io::ErrorKind::WouldBlock,
+                "another counsel has it open",
+            )),
+        }
+    }
+}
+
+impl Deref for LockedFile {
+    type Target = File;
+
+    fn deref(&self) -> &File {
+        &self.file
+    }
+}
+
+impl Drop for LockedFile {
+    fn drop(&mut self) {
+        // Closing is not enough: a sync or a new child process may still have the descriptor.
+        let _ = self.file.unlock();
+    }
 }
 
 /// Never replaces a file, and leaves none behind if it fails. Returns the size.
@@ -53,11 +108,12 @@ pub fn write_new(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<u64> {
-    let mut out = BufWriter::new(private_file().write(true).create_new(true).open(path)?);
-    let written = write(&mut out)
-        .and_then(|()| out.flush())
-        .and_then(|()| out.get_ref().metadata());
-    written
-        .map(|metadata| metadata.len())
-        .inspect_err(|_| drop(std::fs::remove_file(path)))
+    let file = private_file().write(true).create_new(true).open(path)?;
+    let mut out = BufWriter::new(file);
+
+    if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
+        let _ = std::fs::remove_file(path);
+        return Err(error);
+    }
+    Ok(out.get_ref().metadata()?.len())
 }

@@ -1,9 +1,12 @@
-use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+//! Linux, macOS and other Unix systems.
+
+use std::fs::{DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::task::Poll;
 
 use rustix::process::{Pid, Signal};
 use tokio::signal::unix::{self as signal, SignalKind};
@@ -40,6 +43,21 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Makes the names in a folder survive a power cut.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// `None` if another process holds the lock.
+pub fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<Option<File>> {
+    let file = options.open(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        // Some network file systems have no locks, and refusing to save there would lose more.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(file)),
+    }
+}
+
 /// Gives the child a session of its own: no terminal, and a process group that can be ended whole.
 #[allow(unsafe_code)]
 pub fn detach(command: &mut Command) {
@@ -50,15 +68,20 @@ pub fn detach(command: &mut Command) {
     }
 }
 
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(id.try_into().ok()?)
+}
+
 /// Asks one process to end.
 pub fn terminate(process: u32) {
-    if let Some(process) = process.try_into().ok().and_then(Pid::from_raw) {
+    if let Some(process) = pid(process) {
         let _ = rustix::process::kill_process(process, Signal::TERM);
     }
 }
 
+/// Ends a detached process and all that it started.
 pub fn kill_group(leader: u32) {
-    if let Some(leader) = leader.try_into().ok().and_then(Pid::from_raw) {
+    if let Some(leader) = pid(leader) {
         let _ = rustix::process::kill_process_group(leader, Signal::KILL);
     }
 }
@@ -87,38 +110,48 @@ pub fn clipboard_needs_owner() -> bool {
     !cfg!(target_os = "macos")
 }
 
-pub struct Interruptions(Vec<(signal::Signal, Interruption)>);
+/// The signals that ask this process to stop.
+pub struct Interruptions {
+    listeners: Vec<Listener>,
+}
+
+struct Listener {
+    signal: signal::Signal,
+    meaning: Interruption,
+}
 
 impl Interruptions {
     /// A program that has put the terminal in raw mode must also hear of `Suspend`.
     pub fn listen(for_suspend: bool) -> io::Result<Self> {
         // With a handler in place, a write past a quota fails like one to a full disk, and does not kill us.
-        drop(signal::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
+        let _ = signal::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
+
         let mut wanted = vec![
-            (SignalKind::interrupt(), Interruption::Interrupt),
-            (SignalKind::terminate(), Interruption::Terminate),
-            (SignalKind::hangup(), Interruption::Terminate),
-            (SignalKind::quit(), Interruption::Terminate),
+            (Signal::INT, Interruption::Interrupt),
+            (Signal::TERM, Interruption::Terminate),
+            (Signal::HUP, Interruption::Terminate),
+            (Signal::QUIT, Interruption::Terminate),
         ];
-        wanted.extend(for_suspend.then(|| {
-            (
-                SignalKind::from_raw(Signal::TSTP.as_raw()),
-                Interruption::Suspend,
-            )
-        }));
-        wanted
-            .into_iter()
-            .map(|(kind, meaning)| Ok((signal::signal(kind)?, meaning)))
-            .collect::<io::Result<_>>()
-            .map(Self)
+        if for_suspend {
+            wanted.push((Signal::TSTP, Interruption::Suspend));
+        }
+
+        let mut listeners = Vec::new();
+        for (number, meaning) in wanted {
+            let signal = signal::signal(SignalKind::from_raw(number.as_raw()))?;
+            listeners.push(Listener { signal, meaning });
+        }
+        Ok(Self { listeners })
     }
 
     pub async fn next(&mut self) -> Interruption {
         std::future::poll_fn(|context| {
-            let heard = self.0.iter_mut().find_map(|(signal, meaning)| {
-                signal.poll_recv(context).is_ready().then_some(*meaning)
-            });
-            heard.map_or(std::task::Poll::Pending, std::task::Poll::Ready)
+            for listener in &mut self.listeners {
+                if listener.signal.poll_recv(context).is_ready() {
+                    return Poll::Ready(listener.meaning);
+                }
+            }
+            Poll::Pending
         })
         .await
     }

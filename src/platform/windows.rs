@@ -1,6 +1,8 @@
+//! Windows. `unix.rs` says what each function is for.
+
 use std::fs::{File, Metadata, OpenOptions};
 use std::io;
-use std::os::windows::fs::{FileExt, MetadataExt};
+use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -40,6 +42,25 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     std::fs::create_dir_all(path)
 }
 
+/// NTFS logs changes to folders by itself.
+pub fn sync_folder(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// A lock here would shut out readers too, so the file is opened to be shared with all but writers.
+pub fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<Option<File>> {
+    const FILE_SHARE_READ: u32 = 1;
+    const FILE_SHARE_DELETE: u32 = 4;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+
+    let options = options.share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE);
+    match options.open(path) {
+        Ok(file) => Ok(Some(file)),
+        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
 pub fn detach(command: &mut Command) {
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -72,17 +93,24 @@ pub fn clipboard_needs_owner() -> bool {
     false
 }
 
-pub struct Interruptions(CtrlC, CtrlClose);
+/// The console events that ask this process to stop.
+pub struct Interruptions {
+    ctrl_c: CtrlC,
+    close: CtrlClose,
+}
 
 impl Interruptions {
     pub fn listen(_for_suspend: bool) -> io::Result<Self> {
-        Ok(Self(signal::ctrl_c()?, signal::ctrl_close()?))
+        Ok(Self {
+            ctrl_c: signal::ctrl_c()?,
+            close: signal::ctrl_close()?,
+        })
     }
 
     pub async fn next(&mut self) -> Interruption {
         tokio::select! {
-            _ = self.0.recv() => Interruption::Interrupt,
-            _ = self.1.recv() => Interruption::Terminate,
+            _ = self.ctrl_c.recv() => Interruption::Interrupt,
+            _ = self.close.recv() => Interruption::Terminate,
         }
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::journal::record::Record;
 use super::journal::sink::{Parts, Placement};
 use super::{Journal, Transcript};
-use crate::model::{Cause, Exchange, Origin, Timestamp};
+use crate::model::secrets::Secrets;
+use crate::model::{Cause, Origin, Timestamp};
 
 impl Transcript {
     /// Journals a record and folds it. Live chat goes through here, so what is replayed is what was seen.
@@ -23,52 +24,68 @@ impl Transcript {
 
     fn fold_written(&mut self) {
         let conversation = Arc::make_mut(&mut self.conversation);
-        self.sink
-            .events
-            .drain(..)
-            .for_each(|event| conversation.apply(&event));
+        for event in self.sink.events.drain(..) {
+            conversation.apply(&event);
+        }
+    }
+
+    /// Masks these credentials in all that is recorded from now on.
+    pub fn add_secrets(&mut self, secrets: &Secrets) {
+        self.sink.add_secrets(secrets);
+    }
+
+    /// The credentials that are masked.
+    pub fn secrets(&self) -> &Secrets {
+        self.sink.secrets()
     }
 
     /// Goes on writing the journal that this transcript was read from.
     pub fn continue_in(&mut self, journal: Journal) -> io::Result<()> {
         self.sink.journal = Some(journal);
-        // A process that was killed never wrote how its last requests ended.
-        let is_cut_off = |exchange: &&Exchange| {
-            exchange
-                .failure()
-                .is_some_and(|failure| failure.cause == Cause::Unfinished)
-        };
-        let latest = self
-            .conversation
-            .exchanges()
-            .iter()
-            .filter(|exchange| self.conversation[exchange.turn].children.is_empty());
-        for (request, failure) in latest
-            .filter(is_cut_off)
-            .map(|exchange| (exchange.key, exchange.failure().cloned()))
-            .collect::<Vec<_>>()
-        {
-            self.record(None, Record::End { request, failure });
+        self.end_cut_off_requests();
+        self.remember_last_request()
+    }
+
+    /// A process that was killed never wrote how its last requests ended.
+    fn end_cut_off_requests(&mut self) {
+        let mut endings = Vec::new();
+        for exchange in self.conversation.exchanges() {
+            let is_in_last_turn = self.conversation[exchange.turn].children.is_empty();
+            if let Some(failure) = exchange.failure()
+                && failure.cause == Cause::Unfinished
+                && is_in_last_turn
+            {
+                endings.push(Record::End {
+                    request: exchange.key,
+                    failure: Some(failure.clone()),
+                });
+            }
         }
+
+        for ending in endings {
+            self.record(None, ending);
+        }
+    }
+
+    /// Lets the next request be written as its difference from the last one.
+    fn remember_last_request(&mut self) -> io::Result<()> {
         let conversation = &self.conversation;
-        let Some(last) =
-            conversation.last_exchange(conversation.head(), |exchange| exchange.sent().is_some())
-        else {
+        let last =
+            conversation.last_exchange(conversation.head(), |exchange| exchange.sent().is_some());
+        let Some(last) = last else {
             return Ok(());
         };
-        let body = conversation
-            .whole_request(last)
-            .unwrap_or_default()
-            .to_json(&self.store.sequential())?;
-        let (turn, request) = (&conversation[last.turn], last.key);
+
+        let turn = &conversation[last.turn];
         let place = Placement {
-            request,
+            request: last.key,
             thread: conversation[turn.thread].key,
             turn: turn.key,
             after: None,
         };
-        self.sink
-            .remember(place, &Parts::of(&body, "{}").unwrap_or_default());
+        let body = self.request_body(last)?.unwrap_or_default();
+        let parts = Parts::of(&body, "{}").unwrap_or_default();
+        self.sink.remember(place, &parts);
         Ok(())
     }
 
@@ -76,7 +93,20 @@ impl Transcript {
         self.sink.journal.as_ref()
     }
 
+    /// Hands what has been recorded to the operating system, so that it outlives this process.
     pub fn flush(&mut self) -> io::Result<()> {
         self.sink.journal.as_mut().map_or(Ok(()), Journal::flush)
+    }
+
+    /// Has the next flush start to sync the journal on another thread.
+    pub fn sync_soon(&mut self) {
+        if let Some(journal) = &mut self.sink.journal {
+            journal.sync_soon();
+        }
+    }
+
+    /// Flushes, and waits for the disk. This is for the end of the program, not for a frame.
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.sink.journal.as_mut().map_or(Ok(()), Journal::sync)
     }
 }

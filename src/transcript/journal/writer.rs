@@ -1,133 +1,250 @@
 //! Appending to a journal: private, locked, and never a reason for the chat to stop.
 
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::fs::OpenOptions;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::backup::Backup;
 use super::record::{self, Line, Record};
-use crate::model::json;
-use crate::platform;
+use super::syncer::Syncer;
+use crate::json;
+use crate::model::secrets::Secrets;
+use crate::platform::{self, LockedFile};
 
+/// The file of a conversation that is being written.
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
-    file: Option<File>,
+    /// Absent until there is something to keep, and while the file is being written anew.
+    file: Option<LockedFile>,
+    /// How long the file is, unless something else has changed it.
+    len: u64,
     /// Lines that have not reached the file. They stay here while the disk is full.
     unwritten: Vec<u8>,
-    /// A journal with no request in it is not worth a file.
-    worth_keeping: bool,
+    has_conversation: bool,
+    has_draft: bool,
+    protection: Protection,
+    is_sync_due: bool,
+    syncer: Syncer,
+}
+
+/// What happens if the file is deleted or replaced while it is being written.
+#[derive(Debug)]
+enum Protection {
+    /// Nobody looks.
+    Off,
+    Backup(Backup),
+    /// The backup could not be kept, so the loss can only be reported.
+    Failed,
 }
 
 impl Journal {
     /// A new journal in `folder`, whose file appears once there is something to keep.
     pub fn in_folder(folder: &Path, prefix: &str) -> Self {
-        let name = format!(
-            "{prefix}{}-{:08x}.jsonl",
-            jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-            fastrand::u32(..)
-        );
-        Self::unborn(folder.join(name))
+        let mut journal = Self::at(folder.join(new_name(prefix)));
+        journal.append_header();
+        journal
     }
 
     /// A new journal at `path`, where there must be no file or an empty one.
     pub fn create(path: PathBuf) -> io::Result<Self> {
-        let file = platform::private_file()
-            .append(true)
-            .create(true)
-            .open(&path)?;
-        lock(&file)?;
-        match file.metadata()? {
-            metadata if metadata.len() > 0 => {
-                return Err(io::Error::new(
-                    io::ErrorKind::AlreadyExists,
-                    "it exists, and is never overwritten",
-                ));
-            }
-            metadata if metadata.is_file() => platform::make_private(&file)?,
-            _ => {}
+        let file = LockedFile::open(platform::private_file().append(true).create(true), &path)?;
+        let metadata = file.metadata()?;
+        if metadata.len() > 0 {
+            let problem = "it exists, and is never overwritten";
+            return Err(io::Error::new(ErrorKind::AlreadyExists, problem));
         }
-        let mut journal = Self::unborn(path);
-        (journal.file, journal.worth_keeping) = (Some(file), true);
-        Ok(journal)
-    }
+        if metadata.is_file() {
+            platform::make_private(&file)?;
+        }
 
-    fn unborn(path: PathBuf) -> Self {
-        let mut journal = Self {
-            path,
-            file: None,
-            unwritten: Vec::new(),
-            worth_keeping: false,
-        };
-        let folder = std::env::current_dir().ok();
-        let project = folder.as_deref().and_then(Path::to_str).map(record::text);
-        journal.append(&Line {
-            t: Some(SystemTime::now().into()),
-            counsel: Record::Journal {
-                version: record::VERSION,
-                project,
-            },
-        });
-        journal
+        let mut journal = Self::at(path);
+        journal.file = Some(file);
+        journal.has_conversation = true;
+        journal.append_header();
+        Ok(journal)
     }
 
     /// Takes over an existing journal. Fails with `WouldBlock` if another process is writing it.
     pub fn reopen(path: PathBuf) -> io::Result<Self> {
-        let file = File::options().read(true).append(true).open(&path)?;
-        lock(&file)?;
-        let mut last = [b'\n'];
-        platform::read_at(&file, &mut last, file.metadata()?.len().saturating_sub(1))?;
+        let file = LockedFile::open(&mut for_appending(), &path)?;
+        let len = file.metadata()?.len();
+        let mut last_byte = [b'\n'];
+        platform::read_at(&file, &mut last_byte, len.saturating_sub(1))?;
+
+        let mut journal = Self::at(path);
+        journal.file = Some(file);
+        journal.len = len;
+        journal.has_conversation = true;
+
         // A torn line is closed off, so that it cannot swallow the next record.
-        let unwritten = if last == *b"\n" {
-            Vec::new()
-        } else {
-            vec![b'\n']
-        };
-        Ok(Self {
+        if last_byte != [b'\n'] {
+            journal.unwritten.push(b'\n');
+        }
+        Ok(journal)
+    }
+
+    fn at(path: PathBuf) -> Self {
+        Self {
             path,
-            file: Some(file),
-            unwritten,
-            worth_keeping: true,
-        })
+            file: None,
+            len: 0,
+            unwritten: Vec::new(),
+            has_conversation: false,
+            has_draft: false,
+            protection: Protection::Off,
+            is_sync_due: false,
+            syncer: Syncer::default(),
+        }
+    }
+
+    /// From now on, a file that is deleted or replaced is written anew by the next flush.
+    pub fn with_backup(mut self) -> Self {
+        let backup = match &self.file {
+            Some(file) => Backup::of(file),
+            None => Backup::new(),
+        };
+        self.protection = backup.map_or(Protection::Failed, Protection::Backup);
+        self
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// Whether there is a file with something worth keeping in it.
     pub fn exists(&self) -> bool {
-        self.file.is_some()
+        self.file.is_some() && self.is_worth_keeping()
     }
 
+    fn is_worth_keeping(&self) -> bool {
+        self.has_conversation || self.has_draft
+    }
+
+    fn append_header(&mut self) {
+        let folder = std::env::current_dir().ok();
+        let project = folder.as_deref().and_then(Path::to_str).map(record::text);
+        self.append(&Line {
+            t: Some(SystemTime::now().into()),
+            counsel: Record::Journal {
+                version: record::VERSION,
+                project,
+            },
+        });
+    }
+
+    /// Masks nothing. Text from outside goes through an `EventSink`.
     pub fn append(&mut self, line: &Line) {
-        self.worth_keeping |= matches!(line.counsel, Record::Input { .. } | Record::Request { .. });
-        self.unwritten
-            .extend_from_slice(json::one_line(&json::encode(line)).as_bytes());
+        self.append_encoded(&line.counsel, &json::encode(line));
+    }
+
+    /// `line` is the JSON of the line that holds `record`.
+    pub(super) fn append_encoded(&mut self, record: &Record, line: &str) {
+        match record {
+            Record::Input { .. } | Record::Request { .. } => self.has_conversation = true,
+            Record::Draft { text } => self.has_draft = !text.is_empty(),
+            _ => {}
+        }
+
+        self.unwritten.extend(json::one_line(line).as_bytes());
         self.unwritten.push(b'\n');
+    }
+
+    /// The first line is made before any credential is known.
+    pub(super) fn mask_before_creation(&mut self, secrets: &Secrets) {
+        if self.len == 0 {
+            let lines = String::from_utf8_lossy(&self.unwritten);
+            self.unwritten = secrets.mask_json(&lines).as_bytes().to_vec();
+        }
+    }
+
+    /// Has the next flush start to sync the file, which it does not wait for.
+    pub fn sync_soon(&mut self) {
+        self.is_sync_due = true;
+    }
+
+    /// Writes what is left, and waits until the disk has it.
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.is_sync_due |= !self.unwritten.is_empty();
+        self.flush()?;
+        self.syncer.wait()
     }
 
     /// Writes what it can. After an error the rest waits for the next call, so nothing is lost or doubled.
     pub fn flush(&mut self) -> io::Result<()> {
-        if !self.worth_keeping || self.unwritten.is_empty() {
+        if self.len == 0 && !self.is_worth_keeping() {
             return Ok(());
         }
-        let file = match &mut self.file {
-            Some(file) => file,
-            None => {
-                platform::create_private_folder(self.path.parent().unwrap_or(Path::new(".")))?;
-                let file = platform::private_file()
-                    .append(true)
-                    .create_new(true)
-                    .open(&self.path)?;
-                lock(&file)?;
-                self.file.insert(file)
+
+        if !self.is_in_place() {
+            self.put_in_place()?;
+        }
+        self.write_unwritten()?;
+
+        if let Some(file) = &self.file
+            && std::mem::take(&mut self.is_sync_due)
+        {
+            self.syncer.start(file, folder_of(&self.path))?;
+        }
+        self.syncer.check()
+    }
+
+    /// Whether the path names our file, and that holds just what we wrote.
+    fn is_in_place(&self) -> bool {
+        let Some(file) = &self.file else {
+            return false;
+        };
+        if matches!(self.protection, Protection::Off) {
+            return true;
+        }
+
+        let (Ok(named), Ok(open)) = (self.path.metadata(), file.metadata()) else {
+            return false;
+        };
+        platform::file_identity(&named) == platform::file_identity(&open) && open.len() == self.len
+    }
+
+    /// Creates the file, with all that has been written so far.
+    fn put_in_place(&mut self) -> io::Result<()> {
+        self.file = None;
+        platform::create_private_folder(folder_of(&self.path))?;
+
+        let file = match &self.protection {
+            Protection::Backup(backup) => {
+                self.is_sync_due |= self.len > 0;
+                restore(backup, &mut self.path)?
+            }
+            Protection::Off | Protection::Failed if self.len == 0 => {
+                LockedFile::open(for_appending().create_new(true), &self.path)?
+            }
+            Protection::Off | Protection::Failed => {
+                let problem = "the journal was deleted or replaced, and there is no copy of it";
+                return Err(io::Error::other(problem));
             }
         };
+        self.file = Some(file);
+        Ok(())
+    }
+
+    fn write_unwritten(&mut self) -> io::Result<()> {
+        let Some(mut file) = self.file.as_deref() else {
+            return Ok(());
+        };
+
         while !self.unwritten.is_empty() {
-            match file.write(&self.unwritten)? {
-                0 => return Err(io::ErrorKind::WriteZero.into()),
-                count => drop(self.unwritten.drain(..count)),
+            let count = file.write(&self.unwritten)?;
+            if count == 0 {
+                return Err(ErrorKind::WriteZero.into());
             }
+
+            let written = self.unwritten.drain(..count);
+            if let Protection::Backup(backup) = &mut self.protection
+                && backup.append(written.as_slice()).is_err()
+            {
+                self.protection = Protection::Failed;
+            }
+            self.len += count as u64;
         }
         Ok(())
     }
@@ -135,17 +252,59 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
-        let _ = self.flush();
+        if !self.is_worth_keeping() && self.is_in_place() {
+            // It was made for a draft, which has since been cleared.
+            let _ = std::fs::remove_file(&self.path);
+        } else if !self.unwritten.is_empty() {
+            let _ = self.flush();
+        }
     }
 }
 
-fn lock(file: &File) -> io::Result<()> {
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(io::Error::new(
-            io::ErrorKind::WouldBlock,
-            "another counsel has it open",
-        )),
-        // Some network file systems have no locks, and refusing to save there would lose more.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(()),
+/// Writes the journal anew at `path`. If another file has taken that, it is left alone, and `path` changes.
+fn restore(backup: &Backup, path: &mut PathBuf) -> io::Result<LockedFile> {
+    let file = match open_if_start_of(backup, path) {
+        Some(file) => file,
+        None => {
+            let beside = path.with_file_name(new_name(prefix_of(path)));
+            let file = LockedFile::open(for_appending().create_new(true), &beside)?;
+            *path = beside;
+            file
+        }
+    };
+    backup.complete(&file)?;
+    Ok(file)
+}
+
+/// Opens or creates the file at `path`, unless it holds something that `backup` does not.
+fn open_if_start_of(backup: &Backup, path: &Path) -> Option<LockedFile> {
+    let file = LockedFile::open(for_appending().create(true), path).ok()?;
+    if !file.metadata().ok()?.is_file() || !backup.starts_with(&file).ok()? {
+        return None;
     }
+
+    platform::make_private(&file).ok();
+    Some(file)
+}
+
+fn for_appending() -> OpenOptions {
+    let mut options = platform::private_file();
+    options.read(true).append(true);
+    options
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
+}
+
+fn new_name(prefix: &str) -> String {
+    let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+    format!("{prefix}{time}-{:08x}.jsonl", fastrand::u32(..))
+}
+
+/// What comes before the time in a journal's name.
+fn prefix_of(path: &Path) -> &str {
+    let name = path.file_name().and_then(|name| name.to_str());
+    let parts = name.and_then(|name| name.split_once(|c: char| c.is_ascii_digit()));
+    parts.map_or("", |(prefix, _)| prefix)
 }
