@@ -2,31 +2,48 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rust_decimal::Decimal;
 use strum::VariantArray;
 
-use super::spending::{AdvisorCall, Period, Posting, Spend, Statement};
+use super::period::Period;
 use crate::catalog::{Caching, Catalog, Model, Pairing};
-use crate::cost::{Amount, Rates};
-use crate::model::{IterationKind, Timestamp, Tokens};
+use crate::cost::{AdvisorCall, Amount, Booked, Certainty, FileNumber, Posting, Rates, Spend};
+use crate::model::{IterationKind, Tokens};
+use crate::session::Survey;
+use crate::timestamp::Timestamp;
 
 /// Covers the conversations that consulted an advisor at least once.
 #[derive(Debug, Default)]
 pub struct AdvisorReport {
-    pub calls: Vec<(AdvisorCall, Option<Spend>)>,
+    pub calls: Vec<PricedCall>,
     pub actual: Amount,
     pub advisor: Amount,
     /// The executor's own tokens, with no consultations.
     pub without: Amount,
     /// The executor's tokens at its advisor's rates, with no consultations.
     pub advisor_alone: Amount,
-    pub other_advisors: Vec<(String, Amount)>,
+    pub other_advisors: Vec<OtherAdvisor>,
     pub caching: Vec<CacheSetting>,
     /// Some calls have no time, and are taken to follow each other closely.
     pub times_assumed: bool,
 }
 
+/// A consultation, with what it cost if that was reported.
+#[derive(Debug)]
+pub struct PricedCall {
+    pub call: AdvisorCall,
+    pub spend: Option<Spend>,
+}
+
+/// The total with another model as the advisor.
+#[derive(Debug)]
+pub struct OtherAdvisor {
+    pub model: String,
+    pub total: Amount,
+}
+
+/// The total under one setting of the advisor's cache.
 #[derive(Debug)]
 pub struct CacheSetting {
     pub setting: Caching,
@@ -35,7 +52,8 @@ pub struct CacheSetting {
     pub breaks_even_at: Option<usize>,
 }
 
-struct Billed<'a> {
+/// A consultation whose tokens are known, and so can be repriced.
+struct BilledCall<'a> {
     number: usize,
     at: Option<Timestamp>,
     posting: &'a Posting,
@@ -43,68 +61,78 @@ struct Billed<'a> {
 }
 
 impl AdvisorReport {
-    pub fn of(catalog: &Catalog, statement: &Statement, period: &Period) -> Self {
-        let mut calls: Vec<_> = statement
-            .postings(period)
-            .flat_map(|p| p.calls.iter().map(move |call| (p, call)))
-            .collect();
-        calls.sort_by_key(|(posting, call)| (call.at, posting.file));
-        let mut study = Self::default();
-        let (mut billed, mut advisors) =
-            (Vec::new(), HashMap::<&str, Option<&Arc<str>>>::default());
-        for (number, &(posting, call)) in (1..).zip(&calls) {
-            let spend = call.spend.and_then(|index| posting.spends.get(index));
-            study.calls.push((call.clone(), spend.cloned()));
-            billed.extend(spend.map(|spend| Billed {
-                number,
-                at: call.at,
-                posting,
-                spend,
-            }));
-            let advisor = advisors
-                .entry(statement.conversation_of(posting))
-                .or_default();
-            *advisor = call.model.as_ref().or(*advisor);
+    pub fn of(catalog: &Catalog, survey: &Survey, period: &Period) -> Self {
+        let postings = || {
+            survey
+                .books
+                .postings()
+                .filter(|booked| period.holds(booked.posting.at))
+        };
+
+        let mut calls = Vec::new();
+        for Booked { posting, .. } in postings() {
+            calls.extend(posting.calls.iter().map(|call| (posting, call)));
         }
-        for posting in statement.postings(period) {
-            let Some(advisor) = advisors.get(statement.conversation_of(posting)) else {
-                continue;
-            };
-            let (advisor, searching) = (
-                advisor.and_then(|advisor| catalog.get(advisor)),
-                posting.searching(catalog),
-            );
-            study.without += searching
-                + if posting.incomplete {
-                    Amount::UNKNOWN
-                } else {
-                    Amount::default()
-                };
-            study.advisor_alone += searching;
-            study.advisor += if posting.incomplete && !posting.calls.is_empty() {
-                Amount::UNKNOWN
-            } else {
-                Amount::default()
-            };
-            for spend in posting.spends.iter().filter(|spend| !spend.is_waived) {
-                if spend.kind == IterationKind::Advisor {
-                    study.advisor += spend.amount;
-                } else {
-                    study.without += spend.amount;
-                    study.advisor_alone +=
-                        reprice(catalog, advisor, posting, spend.kind, spend.tokens);
-                }
+        calls.sort_by_key(|(posting, call)| (call.at, posting.file));
+
+        let mut report = Self::default();
+        let mut billed = Vec::new();
+        let mut advisors: HashMap<&str, Option<&Arc<str>>> = HashMap::default();
+        for (number, (posting, call)) in (1..).zip(calls) {
+            let spend = call.spend.and_then(|position| posting.spends.get(position));
+            report.calls.push(PricedCall {
+                call: call.clone(),
+                spend: spend.cloned(),
+            });
+            if let Some(spend) = spend {
+                billed.push(BilledCall {
+                    number,
+                    at: call.at,
+                    posting,
+                    spend,
+                });
+            }
+
+            let latest_advisor = advisors
+                .entry(survey.conversation_of(posting.file))
+                .or_default();
+            *latest_advisor = call.model.as_ref().or(*latest_advisor);
+        }
+
+        for booked in postings() {
+            if let Some(advisor) = advisors.get(survey.conversation_of(booked.posting.file)) {
+                report.add(
+                    catalog,
+                    booked,
+                    advisor.and_then(|advisor| catalog.get(advisor)),
+                );
             }
         }
-        study.actual = study.without + study.advisor;
-        study.other_advisors = other_advisors(catalog, &billed, study.without);
-        study.times_assumed = billed.len() > 1 && billed.iter().any(|call| call.at.is_none());
+
+        report.without = as_estimate(report.without);
+        report.advisor_alone = as_estimate(report.advisor_alone);
+        report.times_assumed = billed.len() > 1 && billed.iter().any(|call| call.at.is_none());
         if !billed.is_empty() {
-            study.caching = cache_settings(catalog, &billed, study.without);
+            report.other_advisors = other_advisors(catalog, &billed, report.without);
+            report.caching = cache_settings(catalog, &billed, report.without);
         }
-        (study.without, study.advisor_alone) =
-            (as_estimate(study.without), as_estimate(study.advisor_alone));
-        study
+        report
+    }
+
+    fn add(&mut self, catalog: &Catalog, booked: Booked, advisor: Option<&Model>) {
+        let posting = booked.posting;
+        self.actual += booked.total();
+        self.advisor += booked.advisor();
+        self.without += booked.executor();
+
+        self.advisor_alone += Amount::exact(posting.searching);
+        for spend in posting
+            .spends
+            .iter()
+            .filter(|spend| !spend.is_waived && !spend.is_advisor())
+        {
+            self.advisor_alone += reprice(catalog, advisor, posting, spend.kind, spend.tokens);
+        }
     }
 
     pub fn cheapest_caching(&self) -> Option<&CacheSetting> {
@@ -113,7 +141,7 @@ impl AdvisorReport {
 }
 
 fn as_estimate(amount: Amount) -> Amount {
-    Amount::estimate(amount.usd)
+    amount.no_surer_than(Certainty::Estimate)
 }
 
 fn reprice(
@@ -123,113 +151,155 @@ fn reprice(
     kind: IterationKind,
     tokens: Tokens,
 ) -> Amount {
-    let rates = model.and_then(|model| Rates::find(catalog, model, kind, tokens, posting.terms));
-    rates.map_or(Amount::UNKNOWN, |rates| Amount::exact(rates.price(tokens)))
+    // A remainder is a sum of prompts, and no long one.
+    let prompt = if posting.is_response() {
+        tokens.prompt()
+    } else {
+        0
+    };
+    match model.and_then(|model| Rates::find(catalog, model, kind, prompt, posting.terms)) {
+        Some(rates) => Amount::exact(rates.price(tokens)),
+        None => Amount::UNKNOWN,
+    }
 }
 
-fn other_advisors(catalog: &Catalog, billed: &[Billed], without: Amount) -> Vec<(String, Amount)> {
-    let executor_of = |call: &Billed| {
-        call.posting
-            .spends
-            .iter()
-            .find(|s| s.kind != IterationKind::Advisor)
-            .map(|s| s.model.clone())
-    };
-    let executors: foldhash::HashSet<_> = billed.iter().filter_map(executor_of).collect();
-    let suits_all = |advisor: &Model| {
-        executors
-            .iter()
-            .all(|executor| catalog.pairing(executor, &advisor.name) == Pairing::Valid)
-    };
-    let is_other = |advisor: &Model| {
-        billed
-            .iter()
-            .any(|call| catalog.short(&call.spend.model) != advisor.name)
-    };
-    let candidates = catalog
-        .models()
+/// The advisors that suit every executor, cheapest first.
+fn other_advisors(catalog: &Catalog, billed: &[BilledCall], without: Amount) -> Vec<OtherAdvisor> {
+    let executors: HashSet<_> = billed
         .iter()
-        .filter(|model| !model.limited_access && suits_all(model) && is_other(model));
-    let total = |advisor| {
-        billed
-            .iter()
-            .map(|c| {
-                reprice(
-                    catalog,
-                    Some(advisor),
-                    c.posting,
-                    IterationKind::Advisor,
-                    c.spend.tokens,
-                )
-            })
-            .sum()
-    };
-    let mut others: Vec<_> = (candidates.filter(|_| !executors.is_empty()))
-        .map(|advisor| (advisor.name.clone(), as_estimate(without + total(advisor))))
+        .filter_map(|call| call.posting.model.as_ref())
         .collect();
-    others.sort_by_key(|(_, total)| total.usd);
+    if executors.is_empty() {
+        return Vec::new();
+    }
+
+    let mut others = Vec::new();
+    for advisor in catalog.models() {
+        let suits_all = executors
+            .iter()
+            .all(|executor| catalog.pairing(executor, &advisor.name) == Pairing::Valid);
+        let is_another = billed
+            .iter()
+            .any(|call| catalog.short(&call.spend.model) != advisor.name);
+        if advisor.limited_access || !suits_all || !is_another {
+            continue;
+        }
+
+        let mut total = without;
+        for call in billed {
+            total += reprice(
+                catalog,
+                Some(advisor),
+                call.posting,
+                IterationKind::Advisor,
+                call.spend.tokens,
+            );
+        }
+        others.push(OtherAdvisor {
+            model: advisor.name.clone(),
+            total,
+        });
+    }
+
+    others.sort_by_key(|other| other.total.usd);
     others
 }
 
-fn cache_settings(catalog: &Catalog, billed: &[Billed], without: Amount) -> Vec<CacheSetting> {
+fn cache_settings(catalog: &Catalog, billed: &[BilledCall], without: Amount) -> Vec<CacheSetting> {
     let uncached = simulate(catalog, billed, Caching::Off);
-    let compare = |&setting| {
-        let costs = simulate(catalog, billed, setting);
-        let (mut saved, mut breaks_even_at) = (Decimal::ZERO, None);
-        for ((call, cost), uncached) in billed.iter().zip(&costs).zip(&uncached) {
-            saved += uncached.usd - cost.usd;
-            breaks_even_at = if saved > Decimal::ZERO {
-                breaks_even_at.or(Some(call.number))
-            } else {
-                None
-            };
-        }
-        CacheSetting {
+    let mut settings = Vec::new();
+
+    for &setting in Caching::VARIANTS {
+        let mut option = CacheSetting {
             setting,
-            total: as_estimate(without + costs.into_iter().sum()),
-            breaks_even_at,
+            total: without,
+            breaks_even_at: None,
+        };
+        let mut saved = Decimal::ZERO;
+
+        for (position, cost) in simulate(catalog, billed, setting).into_iter().enumerate() {
+            option.total += cost;
+            saved += uncached[position].usd - cost.usd;
+            if saved > Decimal::ZERO {
+                option.breaks_even_at.get_or_insert(billed[position].number);
+            } else {
+                option.breaks_even_at = None;
+            }
         }
-    };
-    Caching::VARIANTS.iter().map(compare).collect()
+        settings.push(option);
+    }
+    settings
 }
 
-/// Each call reads what the one before it cached, if that is recent enough, and writes the rest.
-fn simulate(catalog: &Catalog, billed: &[Billed], setting: Caching) -> Vec<Amount> {
-    let mut cached: HashMap<_, (u64, Option<Timestamp>)> = HashMap::default();
-    let cost = |&Billed {
-                    at, posting, spend, ..
-                }: &Billed| {
-        let (model, prompt) = (catalog.get(&spend.model), spend.tokens.prompt());
+/// One advisor's cache for one conversation.
+#[derive(PartialEq, Eq, Hash)]
+struct CacheKey<'a> {
+    file: FileNumber,
+    thread: u32,
+    model: &'a str,
+}
+
+#[derive(Clone, Copy)]
+struct CachedPrompt {
+    size: u64,
+    at: Option<Timestamp>,
+}
+
+impl CachedPrompt {
+    /// A prompt that shrank was compacted or rewound, and shares no known prefix.
+    fn serves(self, next: Self, setting: Caching) -> bool {
+        let is_warm = next
+            .at
+            .zip(self.at)
+            .is_none_or(|(now, then)| now.since(then) <= setting.lifetime());
+        is_warm && self.size <= next.size
+    }
+}
+
+/// What each call costs if it reads what the one before it cached, and writes the rest.
+fn simulate(catalog: &Catalog, billed: &[BilledCall], setting: Caching) -> Vec<Amount> {
+    let mut caches = HashMap::default();
+    let mut costs = Vec::new();
+
+    for BilledCall {
+        at, posting, spend, ..
+    } in billed
+    {
+        let model = catalog.get(&spend.model);
+        let prompt = CachedPrompt {
+            size: spend.tokens.prompt(),
+            at: *at,
+        };
+        let is_too_short = model
+            .and_then(|model| model.min_cacheable)
+            .is_some_and(|least| prompt.size < least);
+
         let mut tokens = Tokens {
             output: spend.tokens.output,
             ..Tokens::default()
         };
-        if setting == Caching::Off
-            || model
-                .and_then(|model| model.min_cacheable)
-                .is_some_and(|least| prompt < least)
-        {
-            tokens.input = prompt;
+        if setting == Caching::Off || is_too_short {
+            tokens.input = prompt.size;
         } else {
-            let earlier = cached.insert(
-                (posting.file, posting.thread, spend.model.clone()),
-                (prompt, at),
-            );
-            let is_warm = |then: Option<Timestamp>| {
-                at.zip(then)
-                    .is_none_or(|(now, then)| now.since(then) <= setting.lifetime())
+            let key = CacheKey {
+                file: posting.file,
+                thread: posting.thread,
+                model: &spend.model,
             };
-            // A prompt that shrank was compacted or rewound, and shares no known prefix.
-            tokens.cache_read = earlier
-                .filter(|&(size, then)| size <= prompt && is_warm(then))
-                .map_or(0, |(size, _)| size);
-            *(if setting == Caching::OneHour {
-                &mut tokens.write_1h
-            } else {
-                &mut tokens.write_5m
-            }) = prompt - tokens.cache_read;
+            if let Some(earlier) = caches.insert(key, prompt)
+                && earlier.serves(prompt, setting)
+            {
+                tokens.cache_read = earlier.size;
+            }
+            tokens += Tokens::written_for(setting, prompt.size - tokens.cache_read);
         }
-        reprice(catalog, model, posting, IterationKind::Advisor, tokens)
-    };
-    billed.iter().map(cost).collect()
+        costs.push(reprice(
+            catalog,
+            model,
+            posting,
+            IterationKind::Advisor,
+            tokens,
+        ));
+    }
+    costs
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::catalog::{Caching, Catalog};
 use crate::cost::{Amount, Rates};
-use crate::model::history::meaning;
+use crate::model::meaning::meaning;
 use crate::model::{
     Bodies, Body, Conversation, Exchange, ExchangeId, Iteration, IterationKind, Kind, Notice,
     Timestamp, Tokens, TurnId, json,
@@ -221,7 +221,7 @@ impl Inquiry<'_> {
             self.catalog,
             model,
             now.pass.kind,
-            tokens,
+            tokens.prompt(),
             now.exchange.reply.usage.as_ref()?.terms,
         );
         let lost = rates.map(|rates| {
@@ -378,7 +378,7 @@ pub fn at_stake(
             catalog,
             model,
             IterationKind::Executor,
-            refill,
+            size,
             Default::default(),
         )
     });

@@ -2,4 +2,5 @@
 
 pub mod advisor;
 pub mod cache;
+pub mod period;
 pub mod spending;

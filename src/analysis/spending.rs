@@ -1,171 +1,21 @@
-//! The spending of many conversations, each response once, grouped for a report.
+//! The postings of a survey, grouped for a report.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
 
+pub use super::period::Period;
 use crate::catalog::Catalog;
-use crate::cost::distinct::{Claim, Distinct, Verdict};
-use crate::cost::{Amount, Bill};
-use crate::model::advisor::Progress;
-use crate::model::{
-    Conversation, ExchangeId, IterationKind, Kind, Provenance, Terms, Timestamp, Tokens, Tool,
-};
+use crate::cost::{Amount, Booked, Books, Certainty, Posting, PostingKind, Remainder, Spend};
+use crate::model::{Conversation, ExchangeId, Tokens};
+use crate::session::Survey;
 
-/// One iteration's part of a response.
-#[derive(Clone, Debug)]
-pub struct Spend {
-    pub kind: IterationKind,
-    pub is_priced: bool,
-    pub is_waived: bool,
-    pub model: Arc<str>,
-    pub tokens: Tokens,
-    pub amount: Amount,
-}
+const UNDATED: &str = "undated";
 
-#[derive(Clone, Debug)]
-pub struct AdvisorCall {
-    pub at: Option<Timestamp>,
-    pub wait: Option<Duration>,
-    pub progress: Option<Progress>,
-    pub model: Option<Arc<str>>,
-    /// Its place in the response's `spends`.
-    pub spend: Option<usize>,
-}
-
-/// All that reports need of one response, small enough to keep for a million of them.
-#[derive(Clone, Debug)]
-pub struct Posting {
-    pub at: Option<Timestamp>,
-    pub file: u32,
-    pub thread: u32,
-    pub is_response: bool,
-    pub incomplete: bool,
-    pub terms: Terms,
-    pub spends: Box<[Spend]>,
-    pub calls: Box<[AdvisorCall]>,
-    pub web_searches: u32,
-}
-
-/// One file's postings, which can be drawn up on any thread.
-pub struct Account {
-    file: u32,
-    pub label: Label,
-    postings: Vec<(Option<Claim>, Posting)>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Label {
-    /// The same for a log and for its sub-agents' logs.
-    pub conversation: String,
-    pub title: Option<String>,
-    pub project: Option<String>,
-    pub damaged_lines: usize,
-}
-
-impl Account {
-    pub fn of(
-        catalog: &Catalog,
-        conversation: &Conversation,
-        exchanges: impl Iterator<Item = ExchangeId>,
-        file: u32,
-        label: Label,
-    ) -> Self {
-        let postings = exchanges.filter_map(|id| {
-            Some((
-                Claim::of(&conversation[id], file + conversation[id].source.0),
-                Posting::of(catalog, conversation, id, file)?,
-            ))
-        });
-        Self {
-            file,
-            label,
-            postings: postings.collect(),
-        }
-    }
-}
-
-impl Posting {
-    fn of(
-        catalog: &Catalog,
-        conversation: &Conversation,
-        id: ExchangeId,
-        file: u32,
-    ) -> Option<Self> {
-        let (exchange, bill) = (&conversation[id], Bill::of(catalog, conversation, id));
-        if bill.charges.is_empty() && !bill.incomplete {
-            return None;
-        }
-        let mut calls = Vec::new();
-        for &block in &exchange.blocks {
-            let unanswered = conversation[block].kind() == Kind::Call(Tool::Advisor)
-                && conversation[block].partner.is_none();
-            if unanswered || conversation[block].kind() == Kind::Result(Tool::Advisor) {
-                let call = conversation[block].partner.unwrap_or(block);
-                let found = conversation.consultation(call);
-                let (model, spend) = (
-                    found.model.cloned(),
-                    found
-                        .billed
-                        .map(|(_, pass)| pass)
-                        .filter(|_| !bill.in_flight),
-                );
-                calls.push(AdvisorCall {
-                    at: conversation[call].at,
-                    wait: found.wait,
-                    progress: Some(found.progress),
-                    model,
-                    spend,
-                });
-            }
-        }
-        for (index, charge) in bill.charges.iter().enumerate().filter(|_| !bill.in_flight) {
-            if charge.kind == IterationKind::Advisor
-                && calls.iter().all(|call| call.spend != Some(index))
-            {
-                let model = charge.model.clone();
-                calls.push(AdvisorCall {
-                    at: exchange.started,
-                    wait: None,
-                    progress: None,
-                    model,
-                    spend: Some(index),
-                });
-            }
-        }
-        let spends = bill.charges.iter().map(|charge| Spend {
-            kind: charge.kind,
-            is_priced: charge.rates.is_some(),
-            is_waived: charge.waived,
-            model: charge
-                .model
-                .clone()
-                .unwrap_or_else(|| "(no model named)".into()),
-            tokens: charge.tokens,
-            amount: charge.amount,
-        });
-        Some(Self {
-            at: exchange.started,
-            file,
-            thread: conversation[exchange.turn].thread.0,
-            is_response: exchange.provenance != Provenance::Remainder,
-            incomplete: bill.incomplete,
-            terms: bill.terms,
-            spends: spends.collect(),
-            calls: calls.into(),
-            web_searches: bill.web_searches,
-        })
-    }
-
-    pub fn searching(&self, catalog: &Catalog) -> Amount {
-        Amount::exact(catalog.web_search * rust_decimal::Decimal::from(self.web_searches))
-    }
-}
-
+/// What the rows of a report are.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
 )]
@@ -178,40 +28,7 @@ pub enum Grouping {
     Conversation,
 }
 
-/// Whole days in one time zone, both ends included.
-#[derive(Clone, Debug)]
-pub struct Period {
-    pub zone: TimeZone,
-    pub since: Option<Date>,
-    pub until: Option<Date>,
-}
-
-impl Period {
-    pub fn all_time() -> Self {
-        Self {
-            zone: TimeZone::system(),
-            since: None,
-            until: None,
-        }
-    }
-
-    pub fn date(&self, at: Timestamp) -> Date {
-        self.zone.to_datetime(at.timestamp()).date()
-    }
-
-    fn is_bounded(&self) -> bool {
-        self.since.is_some() || self.until.is_some()
-    }
-
-    pub fn holds(&self, at: Option<Timestamp>) -> bool {
-        let within = |date| {
-            self.since.is_none_or(|since| date >= since)
-                && self.until.is_none_or(|until| date <= until)
-        };
-        !self.is_bounded() || at.is_some_and(|at| within(self.date(at)))
-    }
-}
-
+/// One row of a report.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sums {
     pub responses: u64,
@@ -222,209 +39,289 @@ pub struct Sums {
 }
 
 impl Sums {
-    fn spend(&mut self, spend: &Spend) {
+    fn add_posting(&mut self, booked: Booked) {
+        self.responses += u64::from(booked.posting.is_response());
+        self.tokens += booked.posting.tokens();
+        self.total += booked.total();
+        self.advisor += booked.advisor();
+        self.advisor_calls += u64::from(booked.posting.advisor_calls);
+    }
+
+    fn add_spend(&mut self, spend: &Spend, certainty: Certainty) {
+        let amount = spend.amount.no_surer_than(certainty);
         self.tokens += spend.tokens;
-        self.total += spend.amount;
-        if spend.kind == IterationKind::Advisor {
-            self.advisor += spend.amount;
+        self.total += amount;
+
+        if spend.is_advisor() {
+            self.advisor += amount;
+            self.advisor_calls += 1;
         }
     }
 
-    fn post(&mut self, posting: &Posting, catalog: &Catalog) {
-        posting.spends.iter().for_each(|spend| self.spend(spend));
-        self.responses += u64::from(posting.is_response);
-        self.advisor_calls += posting.calls.len() as u64;
-        if posting.web_searches > 0 {
-            self.total += posting.searching(catalog);
-        }
-        if posting.incomplete {
-            self.total += Amount::UNKNOWN;
-            self.advisor += if posting.calls.is_empty() {
-                Amount::default()
-            } else {
-                Amount::UNKNOWN
-            };
-        }
+    fn add(&mut self, other: Self) {
+        self.responses += other.responses;
+        self.tokens += other.tokens;
+        self.total += other.total;
+        self.advisor += other.advisor;
+        self.advisor_calls += other.advisor_calls;
     }
 }
 
+/// Something that may have cost money, and could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Unread {
+    /// Empty where the report is of one conversation.
+    pub path: String,
+    /// 0 for a whole file.
+    pub line: u32,
+    pub reason: String,
+}
+
+/// What was spent in a period, in all and by group.
 #[derive(Debug, Default)]
 pub struct Report {
     pub sums: Sums,
     pub groups: Vec<(String, Sums)>,
     pub models: BTreeMap<String, Sums>,
+    pub remainders: BTreeMap<Remainder, Amount>,
     pub unpriced: BTreeSet<Arc<str>>,
+    pub unread: BTreeSet<Unread>,
     pub web_searches: u64,
+    /// Responses that lack their final usage.
     pub incomplete: u64,
-    pub damaged_lines: usize,
     /// Responses with no time, which a period leaves out.
     pub undated_left_out: u64,
-    pub dates: Option<(Date, Date)>,
+    pub first_date: Option<Date>,
+    pub last_date: Option<Date>,
 }
 
-#[derive(Default)]
-pub struct Statement {
-    postings: Vec<Option<Posting>>,
-    labels: HashMap<u32, Label>,
-    distinct: Distinct,
-    /// Files with a response that was counted from another file instead.
-    outranked: HashSet<u32>,
+/// What tells one group from another, before it has been given its name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum GroupKey<'a> {
+    Date(Date),
+    Undated,
+    Name(&'a str),
+}
+
+impl Report {
+    pub fn of(catalog: &Catalog, survey: &Survey, grouping: Grouping, period: &Period) -> Self {
+        let mut report = Self::default();
+        let mut by_spelling: HashMap<&str, Sums> = HashMap::default();
+        let mut groups: HashMap<GroupKey, Sums> = HashMap::default();
+        let mut has_undated = false;
+
+        for booked in survey.books.postings() {
+            let posting = booked.posting;
+            if period.is_bounded() && posting.at.is_none() {
+                has_undated = true;
+                report.undated_left_out += u64::from(posting.is_response());
+                report.note_unread(survey, posting);
+            }
+            if !period.holds(posting.at) {
+                continue;
+            }
+
+            let date = posting.at.map(|at| period.date(at));
+            report.add(survey, booked, date);
+            add_by_model(&mut by_spelling, booked);
+            if let Some(key) = group_key(survey, posting, grouping, date) {
+                groups.entry(key).or_default().add_posting(booked);
+            }
+        }
+
+        for (spelling, sums) in by_spelling {
+            let name = catalog.complete(catalog.short(spelling));
+            report.models.entry(name).or_default().add(sums);
+        }
+        report.groups = report.named_groups(survey, grouping, groups);
+
+        // What has no date may belong to the period. It gets a row, so that no output looks complete.
+        if has_undated {
+            report.sums.total += Amount::UNKNOWN;
+            report.groups.push((
+                UNDATED.into(),
+                Sums {
+                    total: Amount::UNKNOWN,
+                    ..Sums::default()
+                },
+            ));
+        }
+        report
+    }
+
+    fn add(&mut self, survey: &Survey, booked: Booked, date: Option<Date>) {
+        let posting = booked.posting;
+        self.sums.add_posting(booked);
+        self.incomplete += u64::from(booked.is_incomplete());
+        self.web_searches += u64::from(posting.web_searches);
+
+        for spend in posting.spends.iter().filter(|spend| !spend.is_priced) {
+            self.unpriced.insert(Arc::clone(&spend.model));
+        }
+        if let PostingKind::Remainder(kind) = posting.kind {
+            *self.remainders.entry(kind).or_default() += booked.total();
+        }
+        if booked.certainty() == Certainty::AtLeast {
+            self.note_unread(survey, posting);
+        }
+        if date.is_some() {
+            self.first_date = self.first_date.min(date).or(date);
+            self.last_date = self.last_date.max(date);
+        }
+    }
+
+    fn note_unread(&mut self, survey: &Survey, posting: &Posting) {
+        let reason = match &posting.kind {
+            PostingKind::Unread(reason) => reason.as_str(),
+            PostingKind::Response
+                if posting.tokens().total() == 0 && posting.certainty == Certainty::AtLeast =>
+            {
+                "a request has run, and there is no usage of it that counsel can read"
+            }
+            PostingKind::Response | PostingKind::Free | PostingKind::Remainder(_) => return,
+        };
+
+        let label = survey.label(posting.file);
+        let path = label
+            .map(|label| label.path.display().to_string())
+            .unwrap_or_default();
+        self.unread.insert(Unread {
+            path,
+            line: posting.line,
+            reason: reason.to_owned(),
+        });
+    }
+
+    fn named_groups(
+        &self,
+        survey: &Survey,
+        grouping: Grouping,
+        groups: HashMap<GroupKey, Sums>,
+    ) -> Vec<(String, Sums)> {
+        let mut named = Vec::new();
+        if grouping == Grouping::Model {
+            named.extend(self.models.clone());
+        }
+
+        let titles = titles_by_conversation(survey);
+        for (key, sums) in groups {
+            let name = match (key, grouping) {
+                (GroupKey::Date(date), Grouping::Month) => date.strftime("%Y-%m").to_string(),
+                (GroupKey::Date(date), _) => date.to_string(),
+                (GroupKey::Undated, _) => UNDATED.to_owned(),
+                (GroupKey::Name(name), Grouping::Conversation) => {
+                    titles.get(name).copied().unwrap_or(name).to_owned()
+                }
+                (GroupKey::Name(name), _) => name.to_owned(),
+            };
+            named.push((name, sums));
+        }
+
+        named.sort_by(|(one, _), (other, _)| one.cmp(other));
+        if !matches!(grouping, Grouping::Day | Grouping::Month) {
+            named.sort_by_key(|(_, sums)| Reverse(sums.total.usd));
+        }
+        named
+    }
+}
+
+/// A response counts once for each model that had a part in it.
+fn add_by_model<'a>(by_spelling: &mut HashMap<&'a str, Sums>, booked: Booked<'a>) {
+    let posting = booked.posting;
+    let is_response = u64::from(posting.is_response());
+
+    if posting.spends.is_empty() {
+        let sums = by_spelling
+            .entry(posting.model.as_deref().unwrap_or(Posting::NO_MODEL))
+            .or_default();
+        sums.responses += is_response;
+        sums.total += booked.total();
+    }
+
+    for (position, spend) in posting.spends.iter().enumerate() {
+        let sums = by_spelling.entry(&spend.model).or_default();
+        sums.add_spend(spend, booked.certainty());
+
+        if posting.spends[..position]
+            .iter()
+            .all(|earlier| earlier.model != spend.model)
+        {
+            sums.responses += is_response;
+        }
+        if position == 0 && posting.web_searches > 0 {
+            sums.total += Amount::exact(posting.searching);
+        }
+    }
+}
+
+/// `None` when grouping by model, which splits postings.
+fn group_key<'a>(
+    survey: &'a Survey,
+    posting: &Posting,
+    grouping: Grouping,
+    date: Option<Date>,
+) -> Option<GroupKey<'a>> {
+    Some(match grouping {
+        Grouping::Model => return None,
+        Grouping::Day => date.map_or(GroupKey::Undated, GroupKey::Date),
+        Grouping::Month => date
+            .map(Date::first_of_month)
+            .map_or(GroupKey::Undated, GroupKey::Date),
+        Grouping::Conversation => GroupKey::Name(survey.conversation_of(posting.file)),
+        Grouping::Project => {
+            let project = survey
+                .label(posting.file)
+                .and_then(|label| label.project.as_deref());
+            GroupKey::Name(project.unwrap_or("(none)"))
+        }
+    })
+}
+
+/// Of several files of one conversation, the first gives the title.
+fn titles_by_conversation(survey: &Survey) -> HashMap<&str, &str> {
+    let mut labels: Vec<_> = survey.labels.iter().collect();
+    labels.sort_by_key(|(file, _)| **file);
+
+    let mut titles = HashMap::default();
+    for (_, label) in labels {
+        if let Some(title) = &label.title {
+            titles
+                .entry(label.conversation.as_str())
+                .or_insert(title.as_str());
+        }
+    }
+    titles
+}
+
+/// The books of one conversation, or of one of its turns.
+pub struct Statement(Survey);
+
+impl std::ops::Deref for Statement {
+    type Target = Survey;
+
+    fn deref(&self) -> &Survey {
+        &self.0
+    }
 }
 
 impl Statement {
-    /// Of some exchanges of one conversation.
     pub fn of(
         catalog: &Catalog,
         conversation: &Conversation,
         exchanges: impl Iterator<Item = ExchangeId>,
     ) -> Self {
-        let mut statement = Self::default();
-        statement.add(Account::of(
-            catalog,
-            conversation,
-            exchanges,
-            0,
-            Label::default(),
-        ));
-        statement
-    }
-
-    pub fn add(&mut self, account: Account) {
-        self.labels.insert(account.file, account.label);
-        for (claim, posting) in account.postings {
-            match claim.map(|claim| self.distinct.admit(claim, self.postings.len() as u32)) {
-                Some(Verdict::Copy) => drop(self.outranked.insert(posting.file)),
-                Some(Verdict::Displaces(other)) => {
-                    self.outranked
-                        .extend(self.postings[other as usize].take().map(|other| other.file));
-                    self.postings.push(Some(posting));
-                }
-                _ => self.postings.push(Some(posting)),
+        let exchanges: Vec<_> = exchanges.collect();
+        let books = match exchanges.first() {
+            _ if exchanges.len() == conversation.exchanges().len() => {
+                Books::of(catalog, conversation)
             }
-        }
-    }
-
-    pub fn postings<'a>(&'a self, period: &'a Period) -> impl Iterator<Item = &'a Posting> {
-        // A remainder makes up for what its file's responses lack, which another file has then supplied.
-        let stands =
-            |posting: &&Posting| posting.is_response || !self.outranked.contains(&posting.file);
-        self.postings
-            .iter()
-            .flatten()
-            .filter(stands)
-            .filter(|posting| period.holds(posting.at))
-    }
-
-    pub fn conversation_of(&self, posting: &Posting) -> &str {
-        self.labels
-            .get(&posting.file)
-            .map_or("", |label| &label.conversation)
+            Some(&first) => Books::of_turn(catalog, conversation, conversation[first].turn),
+            None => Books::default(),
+        };
+        Self(Survey::of_books(books))
     }
 
     pub fn report(&self, catalog: &Catalog, grouping: Grouping, period: &Period) -> Report {
-        let mut report = Report {
-            damaged_lines: self.labels.values().map(|label| label.damaged_lines).sum(),
-            ..Report::default()
-        };
-        let mut by_spelling: HashMap<&str, Sums> = HashMap::default();
-        let mut groups: HashMap<(Option<Date>, &str), Sums> = HashMap::default();
-        for posting in self.postings(period) {
-            report.sums.post(posting, catalog);
-            report.incomplete += u64::from(posting.incomplete);
-            report.web_searches += u64::from(posting.web_searches);
-            for (index, spend) in posting.spends.iter().enumerate() {
-                let sums = by_spelling.entry(&spend.model).or_default();
-                sums.spend(spend);
-                sums.advisor_calls += u64::from(spend.kind == IterationKind::Advisor);
-                let is_first = posting.spends[..index]
-                    .iter()
-                    .all(|earlier| earlier.model != spend.model);
-                sums.responses += u64::from(is_first && posting.is_response);
-                if index == 0 && posting.web_searches > 0 {
-                    sums.total += posting.searching(catalog);
-                }
-                if !spend.is_priced {
-                    report.unpriced.insert(spend.model.clone());
-                }
-            }
-            let date = posting.at.map(|at| period.date(at));
-            if let Some(date) = date {
-                report.dates = Some(report.dates.map_or((date, date), |(first, last)| {
-                    (first.min(date), last.max(date))
-                }));
-            }
-            let key = match grouping {
-                Grouping::Model => continue,
-                Grouping::Day => (date, ""),
-                Grouping::Month => (date.map(Date::first_of_month), ""),
-                Grouping::Conversation => (None, self.conversation_of(posting)),
-                Grouping::Project => (
-                    None,
-                    self.labels
-                        .get(&posting.file)
-                        .and_then(|l| l.project.as_deref())
-                        .unwrap_or("(none)"),
-                ),
-            };
-            groups.entry(key).or_default().post(posting, catalog);
-        }
-        for (spelling, part) in by_spelling {
-            let sums = report
-                .models
-                .entry(catalog.complete(catalog.short(spelling)))
-                .or_default();
-            sums.tokens += part.tokens;
-            (sums.total, sums.advisor) = (sums.total + part.total, sums.advisor + part.advisor);
-            (sums.responses, sums.advisor_calls) = (
-                sums.responses + part.responses,
-                sums.advisor_calls + part.advisor_calls,
-            );
-        }
-        if report.damaged_lines > 0 {
-            report.sums.total += Amount::UNKNOWN;
-        }
-        if period.is_bounded() {
-            report.undated_left_out = self
-                .postings
-                .iter()
-                .flatten()
-                .filter(|posting| posting.at.is_none())
-                .count() as u64;
-        }
-        report.groups = self.name_groups(grouping, groups, &report.models);
-        report
-    }
-
-    fn name_groups(
-        &self,
-        grouping: Grouping,
-        groups: HashMap<(Option<Date>, &str), Sums>,
-        models: &BTreeMap<String, Sums>,
-    ) -> Vec<(String, Sums)> {
-        let mut labels: Vec<_> = self.labels.iter().collect();
-        labels.sort_by_key(|(file, _)| std::cmp::Reverse(**file));
-        let titles: HashMap<_, _> = labels
-            .iter()
-            .filter_map(|(_, l)| Some((l.conversation.as_str(), l.title.as_ref()?)))
-            .collect();
-        let name = |(date, key): (Option<Date>, &str)| match (grouping, date) {
-            (Grouping::Day, Some(date)) => date.to_string(),
-            (Grouping::Month, Some(date)) => date.strftime("%Y-%m").to_string(),
-            (Grouping::Day | Grouping::Month, None) => "undated".to_owned(),
-            (Grouping::Conversation, _) => titles.get(key).map_or(key, |title| title).to_owned(),
-            _ => key.to_owned(),
-        };
-        let mut named: Vec<_> = match grouping {
-            Grouping::Model => models.clone().into_iter().collect(),
-            _ => groups
-                .into_iter()
-                .map(|(key, sums)| (name(key), sums))
-                .collect(),
-        };
-        named.sort_by(|one, other| one.0.cmp(&other.0));
-        if !matches!(grouping, Grouping::Day | Grouping::Month) {
-            named.sort_by_key(|(_, sums)| std::cmp::Reverse(sums.total.usd));
-        }
-        named
+        Report::of(catalog, &self.0, grouping, period)
     }
 }

@@ -16,6 +16,15 @@ pub fn normalise(id: &str) -> String {
     name.replace('.', "-")
 }
 
+/// Whether the id is that of one of Bedrock's regional endpoints, such as `eu.anthropic.claude-…`.
+pub fn is_regional(id: &str) -> bool {
+    let Some((before, _)) = id.split_once(".anthropic.") else {
+        return false;
+    };
+    let region = before.rsplit(['/', ':']).next().unwrap_or(before);
+    !region.is_empty() && region != "global"
+}
+
 fn strip_last_word(name: &str, is_decoration: impl Fn(&str) -> bool) -> &str {
     name.rsplit_once('-')
         .filter(|(_, word)| is_decoration(word))
@@ -34,7 +43,18 @@ fn is_bedrock_version(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::normalise;
+    use super::{is_regional, normalise};
+
+    #[test]
+    fn only_a_region_makes_an_id_regional() {
+        assert!(is_regional("eu.anthropic.claude-opus-4-6-v1"));
+        assert!(is_regional("bedrock/us-gov.anthropic.claude-sonnet-5"));
+        assert!(!is_regional("global.anthropic.claude-sonnet-5"));
+        assert!(!is_regional(
+            "arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-sonnet-5"
+        ));
+        assert!(!is_regional("anthropic.claude-sonnet-5"));
+    }
 
     #[test]
     fn decorations_go_and_versions_stay() {

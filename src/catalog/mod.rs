@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use ids::normalise;
+pub use ids::{is_regional, normalise};
 pub use options::{Caching, Effort, Thinking, ThinkingType};
 
 const BUILT_IN: &str = include_str!("../../assets/models.toml");
@@ -19,6 +19,7 @@ pub struct Catalog {
     /// Dollars for one web search.
     pub web_search: Decimal,
     pub batch_factor: Decimal,
+    bytes_per_token: f64,
     models: Vec<Model>,
     by_name: HashMap<String, usize>,
 }
@@ -38,6 +39,10 @@ pub struct Model {
     pub long_context: Option<LongContext>,
     pub fast: Option<Decimal>,
     pub us_routing: Option<Decimal>,
+    /// What Bedrock's regional endpoints multiply the prices by.
+    pub regional: Option<Decimal>,
+    /// Absent where it is the catalog's usual figure.
+    bytes_per_token: Option<f64>,
     pub context: Option<u64>,
     pub max_output: Option<u32>,
     pub min_cacheable: Option<u64>,
@@ -148,6 +153,7 @@ struct Source {
     as_of: String,
     web_search: Decimal,
     batch: Decimal,
+    bytes_per_token: f64,
     models: toml::Table,
 }
 
@@ -187,6 +193,7 @@ impl Catalog {
             as_of: source.as_of,
             web_search: source.web_search,
             batch_factor: source.batch,
+            bytes_per_token: source.bytes_per_token,
             models,
             by_name,
         })
@@ -203,6 +210,13 @@ impl Catalog {
         plain
             .or_else(|| self.by_name.get(&normalise(id)))
             .map(|&index| &self.models[index])
+    }
+
+    /// About how many tokens a model makes of this much text.
+    pub fn estimate_tokens(&self, model: Option<&str>, bytes: usize) -> u64 {
+        let own = model.and_then(|model| self.get(model)?.bytes_per_token);
+        let bytes_per_token = own.unwrap_or(self.bytes_per_token).max(1.0);
+        (bytes as f64 / bytes_per_token) as u64
     }
 
     /// The name to show: short for a known model, as given otherwise.

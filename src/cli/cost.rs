@@ -1,29 +1,25 @@
 //! `counsel cost`: what files and folders cost, each response once.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use foldhash::HashSet;
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 use jiff::civil::Date;
-use rayon::prelude::*;
 use strum::VariantNames;
 
 use super::output::{Output, Progress, complain};
 use super::{Context, UNUSABLE};
-use crate::analysis::advisor::AdvisorReport;
-use crate::analysis::cache;
-use crate::analysis::spending::{Account, Grouping, Label, Period, Statement};
-use crate::catalog::Catalog;
-use crate::cost::Amount;
-use crate::model::json;
-use crate::present::{self, advisor, arithmetic, spending};
-use crate::text::{Line, ThemeColor, figures};
-use crate::transcript::read::discover;
-use crate::transcript::{Format, Loader, Need, ReadError, Transcript};
+use crate::analysis::period::Period;
+use crate::analysis::spending::{Grouping, Report};
+use crate::cost::FileNumber;
+use crate::json;
+use crate::present::analyses::{ANALYSES, Analysis, Listing, Scope};
+use crate::present::{muted, note, spending};
+use crate::session::{Selection, Survey, Watcher};
+use crate::text::{Line, figures};
+use crate::transcript::{Need, Transcript};
 
 /// Say what files or folders cost
 #[derive(clap::Args)]
@@ -37,7 +33,7 @@ pub struct Arguments {
     /// Transcripts in any format, folders of them, or - for standard input
     paths: Vec<PathBuf>,
     /// What to group by [default: day for folders, model for files]
-    #[arg(long, value_parser = PossibleValuesParser::new(Grouping::VARIANTS).try_map(|name| name.parse::<Grouping>()))]
+    #[arg(long, value_parser = groupings())]
     by: Option<Grouping>,
     /// The first day to count, as YYYY-MM-DD in the local time zone
     #[arg(long, value_name = "DATE")]
@@ -45,12 +41,8 @@ pub struct Arguments {
     /// The last day to count
     #[arg(long, value_name = "DATE")]
     until: Option<Date>,
-    /// List the advisor's calls, and reprice the same tokens under other setups
-    #[arg(long, conflicts_with_all = ["csv", "cache"])]
-    advisor: bool,
-    /// Explain each cache miss, with what it cost
-    #[arg(long, conflicts_with_all = ["csv", "json"])]
-    cache: bool,
+    #[command(flatten)]
+    analysis: ChosenAnalysis,
     /// Print JSON
     #[arg(long, conflicts_with = "csv")]
     json: bool,
@@ -59,308 +51,182 @@ pub struct Arguments {
     csv: bool,
 }
 
-struct Input {
-    path: PathBuf,
-    size: u64,
-    /// The user named this very file, so it must be readable, and its sub-agents come with it.
-    is_named: bool,
+fn groupings() -> impl TypedValueParser<Value = Grouping> {
+    PossibleValuesParser::new(Grouping::VARIANTS).try_map(|name| name.parse::<Grouping>())
 }
 
-#[derive(Default)]
-struct Findings {
-    statement: Statement,
-    /// By the number of their file.
-    misses: Vec<(u32, Vec<Line>, Amount)>,
-    sub_agents: Vec<PathBuf>,
-    skipped: usize,
-    unreadable: usize,
+/// One flag for each analysis, of which at most one may be given.
+struct ChosenAnalysis(Option<&'static Listing>);
+
+impl clap::Args for ChosenAnalysis {
+    fn augment_args(mut command: Command) -> Command {
+        let flags = ANALYSES.iter().map(|listing| listing.flag);
+        command = command.group(ArgGroup::new("analysis").args(flags).conflicts_with("csv"));
+
+        for Listing { flag, help, .. } in ANALYSES {
+            command = command.arg(
+                Arg::new(flag)
+                    .long(flag)
+                    .help(help)
+                    .action(ArgAction::SetTrue),
+            );
+        }
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
 }
 
-struct Survey<'a> {
-    catalog: &'a Catalog,
-    period: &'a Period,
-    /// The width at which to explain cache misses, if they are wanted.
-    explains: Option<usize>,
-    needs_titles: bool,
-    findings: Mutex<Findings>,
-    files_seen: AtomicU32,
+impl clap::FromArgMatches for ChosenAnalysis {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(
+            ANALYSES
+                .iter()
+                .find(|listing| matches.get_flag(listing.flag)),
+        ))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
 }
 
-/// Oldest first, so that a response is credited to its original and not to a later fork.
-fn gather(context: &Context, paths: &[PathBuf], unreadable: &mut usize) -> Vec<Input> {
-    let roots = if paths.is_empty() {
-        context.resources.folders.with_conversations()
-    } else {
-        paths.to_vec()
-    };
-    let (folders, files): (Vec<_>, Vec<_>) = roots.into_iter().partition(|path| path.is_dir());
-    let listed = folders
-        .iter()
-        .flat_map(|folder| discover::walk(&folder.canonicalize().unwrap_or(folder.clone())));
-    let listed = listed.filter_map(|found| {
-        let is_dangling = |error: &walkdir::Error| {
-            error
-                .io_error()
-                .is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound)
-        };
-        found
-            .map_err(|error| (!is_dangling(&error)).then(|| (complain(error), *unreadable += 1)))
-            .ok()
-    });
-    let found = discover::by_age(
-        listed
-            .filter(|path| !paths.is_empty() || discover::is_json_lines(path))
-            .collect(),
-    );
-    let named = files.into_iter().map(|path| Input {
-        size: path.metadata().map_or(0, |metadata| metadata.len()),
-        path,
-        is_named: true,
-    });
-    named
-        .chain(found.into_iter().map(|found| Input {
-            path: found.path,
-            size: found.size,
-            is_named: false,
-        }))
-        .collect()
+/// Shows the survey's progress, and its transcripts to the analysis.
+struct CostWatcher<'a> {
+    scope: Scope<'a>,
+    grouping: Grouping,
+    analysis: Option<&'a dyn Analysis>,
+    progress: OnceLock<Progress>,
+}
+
+impl Watcher for CostWatcher<'_> {
+    fn need(&self) -> Need {
+        self.analysis.map_or(Need::Costs, Analysis::need)
+    }
+
+    fn wants_titles(&self) -> bool {
+        self.grouping == Grouping::Conversation
+    }
+
+    fn expect(&self, bytes: u64) {
+        self.progress
+            .get_or_init(|| Progress::new(bytes, "{wide_bar} {bytes}/{total_bytes}"));
+    }
+
+    fn advance(&self, bytes: u64) {
+        if let Some(progress) = self.progress.get() {
+            progress.advance(bytes);
+        }
+    }
+
+    fn visit(&self, file: FileNumber, path: &Path, transcript: &Transcript) {
+        if let Some(analysis) = self.analysis {
+            analysis.visit(self.scope, file, path, transcript);
+        }
+    }
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
-    let Arguments {
-        paths,
-        by,
-        since,
-        until,
-        ..
-    } = &arguments;
+    let Arguments { since, until, .. } = arguments;
     ensure!(
-        since
-            .zip(*until)
-            .is_none_or(|(since, until)| since <= until),
+        since.zip(until).is_none_or(|(since, until)| since <= until),
         "--since is after --until"
     );
-    let (catalog, mut out, mut unreadable) = (&context.resources.catalog, Output::standard(), 0);
+
     let period = Period {
-        since: *since,
-        until: *until,
+        since,
+        until,
         ..Period::all_time()
     };
-    let survey = Survey {
-        catalog,
+    let scope = Scope {
+        catalog: &context.resources.catalog,
         period: &period,
-        explains: arguments.cache.then_some(out.width),
-        needs_titles: *by == Some(Grouping::Conversation),
-        findings: Mutex::default(),
-        files_seen: 0.into(),
     };
-    let (mut inputs, mut seen) = (gather(context, paths, &mut unreadable), HashSet::default());
-    while !inputs.is_empty() {
-        inputs.retain(|input| {
-            seen.insert(if input.is_named {
-                input.path.canonicalize().unwrap_or(input.path.clone())
-            } else {
-                input.path.clone()
-            })
-        });
-        survey.read_all(&inputs);
-        let sub_agents = std::mem::take(
-            &mut survey
-                .findings
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .sub_agents,
-        );
-        inputs = sub_agents
-            .into_iter()
-            .map(|path| Input {
-                path: path.canonicalize().unwrap_or(path),
-                size: 0,
-                is_named: false,
-            })
-            .collect();
+    let grouping = arguments.grouping();
+    let analysis = arguments.analysis.0.map(|listing| (listing.start)());
+
+    let watcher = CostWatcher {
+        scope,
+        grouping,
+        analysis: analysis.as_deref(),
+        progress: OnceLock::new(),
+    };
+    let survey = if arguments.paths.is_empty() {
+        let folders = context.resources.folders.with_conversations();
+        Survey::of_paths(scope.catalog, &folders, Selection::Logs, &watcher)
+    } else {
+        Survey::of_paths(
+            scope.catalog,
+            &arguments.paths,
+            Selection::EveryFile,
+            &watcher,
+        )
+    };
+    drop(watcher);
+
+    for failure in &survey.failures {
+        complain(format!("{}: {}", failure.path.display(), failure.error));
     }
-    let mut findings = survey
-        .findings
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
-    unreadable += findings.unreadable;
-    if unreadable > 0 && findings.unreadable == seen.len() {
-        return Ok(UNUSABLE);
+    let status = if survey.failures.is_empty() {
+        0
+    } else {
+        UNUSABLE
+    };
+    if status == UNUSABLE && survey.transcripts == 0 {
+        return Ok(status);
     }
-    let grouping = by.unwrap_or(
-        if paths.is_empty() || paths.iter().any(|path| path.is_dir()) {
-            Grouping::Day
-        } else {
-            Grouping::Model
-        },
-    );
-    let mut report = findings.statement.report(catalog, grouping, &period);
-    if unreadable > 0 {
-        report.sums.total += Amount::UNKNOWN;
-    }
-    let study = arguments
-        .advisor
-        .then(|| AdvisorReport::of(catalog, &findings.statement, &period));
+
+    let report = Report::of(scope.catalog, &survey, grouping, &period);
+    let mut out = Output::standard();
     if arguments.json {
-        let json = spending::to_json(catalog, &report, grouping);
-        out.json(&study.iter().fold(json, |json, study| {
-            json::with_field(&json, "study", &advisor::to_json(catalog, study))
-        }))?;
+        let mut object = spending::to_json(scope.catalog, &report, grouping);
+        if let Some((listing, analysis)) = arguments.analysis.0.zip(analysis) {
+            object = json::with_field(&object, listing.json_field, &analysis.json(scope, &survey));
+        }
+        out.json(&object)?;
     } else if arguments.csv {
         spending::write_csv(&report, grouping, out.raw())?;
         out.raw().flush()?;
     } else {
-        let width = out.width;
-        findings.misses.sort_by_key(|(file, ..)| *file);
-        let lost: Amount = findings.misses.iter().map(|(.., lost)| *lost).sum();
-        let mut lines = match study {
-            _ if report.groups.is_empty() => present::note(
-                "No responses were found. Give a transcript or a folder of them, or widen --since and --until.",
-                width,
-            ),
-            _ if arguments.cache => findings
-                .misses
-                .into_iter()
-                .flat_map(|(_, lines, _)| lines)
-                .chain([present::heading(&format!("Lost to cache misses: {lost}"))])
-                .collect(),
-            Some(study) if study.calls.is_empty() => present::note(
-                "The advisor was not consulted in these conversations.",
-                width,
-            ),
-            Some(study) => [
-                advisor::calls(catalog, &study, usize::MAX, width),
-                advisor::repriced(&study, width),
-            ]
-            .join(&Line::default()),
-            None => spending::table(&report, grouping, width),
+        let mut lines = match analysis {
+            Some(analysis) if !report.groups.is_empty() => {
+                analysis.lines(scope, &survey, out.width)
+            }
+            _ => table(&report, grouping, out.width),
         };
         lines.push(Line::default());
-        lines.extend((findings.skipped > 0 && !paths.is_empty()).then(|| {
-            Line::new(
-                format!(
-                    "Skipped, as no transcripts: {}.",
-                    figures::count(findings.skipped, "file")
-                ),
-                ThemeColor::Muted,
-            )
-        }));
-        out.lines(
-            lines
-                .into_iter()
-                .chain(spending::notes(catalog, &report, &period, width)),
-        )?;
+        if survey.skipped > 0 && !arguments.paths.is_empty() {
+            lines.push(muted(format!(
+                "Skipped, as no transcripts: {}.",
+                figures::count(survey.skipped, "file")
+            )));
+        }
+        lines.extend(spending::notes(scope.catalog, &report, &period, out.width));
+        out.lines(lines)?;
     }
-    Ok(if unreadable > 0 { UNUSABLE } else { 0 })
+    Ok(status)
 }
 
-impl Survey<'_> {
-    fn read_all(&self, inputs: &[Input]) {
-        let progress = Progress::new(
-            inputs.iter().map(|input| input.size).sum(),
-            "{wide_bar} {bytes}/{total_bytes}",
-        );
-        let first = self
-            .files_seen
-            .fetch_add(inputs.len() as u32, Ordering::Relaxed);
-        inputs
-            .par_iter()
-            .with_max_len(8)
-            .enumerate()
-            .for_each(|(index, input)| {
-                let mut reported = 0;
-                let read = Loader::open(
-                    &input.path,
-                    if self.explains.is_some() {
-                        Need::Everything
-                    } else {
-                        Need::Costs
-                    },
-                )
-                .and_then(|mut loader| {
-                    Transcript::read(&mut loader, |_, bytes_read| {
-                        progress.advance(
-                            bytes_read.saturating_sub(std::mem::replace(&mut reported, bytes_read)),
-                        );
-                        ControlFlow::Continue(())
-                    })
-                });
-                let findings = || self.findings.lock().unwrap_or_else(PoisonError::into_inner);
-                match read {
-                    Ok(transcript) => self.add(first + index as u32, input, &transcript),
-                    Err(
-                        ReadError::NotATranscript
-                        | ReadError::BrokenJson { .. }
-                        | ReadError::TooDeep,
-                    ) if !input.is_named => findings().skipped += 1,
-                    Err(error) => {
-                        progress.aside(|| complain(format!("{}: {error}", input.path.display())));
-                        findings().unreadable += 1;
-                    }
-                }
-            });
-    }
-
-    fn add(&self, file: u32, input: &Input, transcript: &Transcript) {
-        let (conversation, facts) = (&transcript.conversation, &transcript.conversation.facts);
-        let label = Label {
-            conversation: facts
-                .session
-                .as_deref()
-                .map_or_else(|| input.path.display().to_string(), String::from),
-            title: (self.needs_titles && !discover::is_sub_agent_file(&input.path))
-                .then(|| transcript.title())
-                .flatten(),
-            project: facts.project.as_deref().map(String::from),
-            damaged_lines: conversation.damaged_lines() as usize,
-        };
-        let account = Account::of(
-            self.catalog,
-            conversation,
-            conversation.exchange_ids(),
-            file,
-            label,
-        );
-        let is_named_log = input.is_named && transcript.format == Some(Format::ClaudeCode);
-        let sub_agents = if is_named_log {
-            discover::sub_agent_files(&input.path, facts.session.as_deref())
+impl Arguments {
+    fn grouping(&self) -> Grouping {
+        let has_folders = self.paths.is_empty() || self.paths.iter().any(|path| path.is_dir());
+        self.by.unwrap_or(if has_folders {
+            Grouping::Day
         } else {
-            Vec::new()
-        };
-        let misses = self
-            .explains
-            .map(|width| self.explain(&input.path, transcript, width));
-        let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
-        findings.statement.add(account);
-        findings.sub_agents.extend(sub_agents);
-        findings
-            .misses
-            .extend(misses.map(|(lines, lost)| (file, lines, lost)));
+            Grouping::Model
+        })
     }
+}
 
-    fn explain(&self, path: &Path, transcript: &Transcript, width: usize) -> (Vec<Line>, Amount) {
-        let (conversation, mut lines, mut lost) =
-            (&transcript.conversation, Vec::new(), Amount::default());
-        for id in conversation
-            .exchange_ids()
-            .filter(|&id| self.period.holds(conversation[id].started))
-        {
-            let misses = cache::misses(self.catalog, conversation, &transcript.store, id);
-            lost += misses.iter().map(|miss| miss.lost).sum();
-            lines.extend((!misses.is_empty()).then(|| {
-                Line::new(
-                    format!("{}:{}", path.display(), conversation[id].line),
-                    ThemeColor::Muted,
-                )
-            }));
-            lines.extend(
-                misses
-                    .iter()
-                    .flat_map(|miss| arithmetic::miss_lines(miss, width.saturating_sub(2)))
-                    .map(|line| present::plain("  ").then(&line)),
-            );
-        }
-        (lines, lost)
+fn table(report: &Report, grouping: Grouping, width: usize) -> Vec<Line> {
+    if report.groups.is_empty() {
+        return note(
+            "No responses were found. Give a transcript or a folder of them, or widen --since and --until.",
+            width,
+        );
     }
+    spending::table(report, grouping, width)
 }

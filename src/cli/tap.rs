@@ -187,12 +187,17 @@ impl Log {
         self.session.transcript.apply(&batch.events);
         self.session.catch_up();
         batch.trouble.iter().for_each(complain);
-        self.print(batch.others.iter().map(|(at, text)| {
-            Line::new(
-                format!("{}  {text}", figures::local_time(*at, "%H:%M:%S")),
-                ThemeColor::Muted,
-            )
-        }));
+        self.print(batch.others.iter().map(
+            |crate::tap::OtherRequest {
+                 at,
+                 description: text,
+             }| {
+                Line::new(
+                    format!("{}  {text}", figures::local_time(*at, "%H:%M:%S")),
+                    ThemeColor::Muted,
+                )
+            },
+        ));
         for event in &batch.events {
             if let Change::End { request, .. } = event.change
                 && let Some(id) = self

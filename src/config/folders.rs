@@ -1,37 +1,37 @@
 //! Where things are kept. Nothing is ever read from the working folder, which may be a stranger's.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+/// Below the desktop app's own folder, Cowork keeps each task's logs here.
+const COWORK: &str = "local-agent-mode-sessions";
+
+/// The folders that counsel reads and writes.
 #[derive(Clone, Debug, Default)]
 pub struct Folders {
     pub config: PathBuf,
     pub conversations: PathBuf,
-    /// The folders of Claude Code's logs.
+    /// Where Claude Code's logs may be, those of the desktop app included.
     pub claude_code: Vec<PathBuf>,
 }
 
 impl Folders {
     pub fn find() -> Result<Self, etcetera::HomeDirError> {
         let base = etcetera::choose_base_strategy()?;
-        let claude_code = match std::env::var("CLAUDE_CONFIG_DIR") {
-            Ok(folders) if !folders.is_empty() => folders
-                .split(',')
-                .map(|folder| folder.trim().into())
-                .collect(),
-            _ => vec![
-                base.home_dir().join(".claude"),
-                base.config_dir().join("claude"),
-            ],
-        };
+
+        let mut claude_code = Vec::new();
+        for folder in claude_code_homes(&base) {
+            claude_code.push(folder.join("projects"));
+        }
+        for folder in desktop_app_homes(&base) {
+            claude_code.push(folder.join(COWORK));
+        }
+
         Ok(Self {
             config: base.config_dir().join("counsel"),
             conversations: base.data_dir().join("counsel").join("conversations"),
-            claude_code: claude_code
-                .into_iter()
-                .map(|folder: PathBuf| folder.join("projects"))
-                .collect(),
+            claude_code,
         })
     }
 
@@ -45,16 +45,58 @@ impl Folders {
 
     /// Every folder that holds conversations, counsel's own first.
     pub fn with_conversations(&self) -> Vec<PathBuf> {
-        std::iter::once(&self.conversations)
-            .chain(&self.claude_code)
-            .filter(|folder| folder.is_dir())
-            .cloned()
-            .collect()
+        let all = std::iter::once(&self.conversations).chain(&self.claude_code);
+        all.filter(|folder| folder.is_dir()).cloned().collect()
     }
 }
 
+fn claude_code_homes(base: &impl BaseStrategy) -> Vec<PathBuf> {
+    match std::env::var("CLAUDE_CONFIG_DIR") {
+        Ok(folders) if !folders.is_empty() => folders
+            .split(',')
+            .map(|folder| folder.trim().into())
+            .collect(),
+        _ => vec![
+            base.home_dir().join(".claude"),
+            base.config_dir().join("claude"),
+        ],
+    }
+}
+
+/// On Windows the config folder is `%APPDATA%`, and the Store's build has a copy of that of its own.
+fn desktop_app_homes(base: &impl BaseStrategy) -> Vec<PathBuf> {
+    let mut homes = vec![
+        base.home_dir().join("Library/Application Support/Claude"),
+        base.config_dir().join("Claude"),
+    ];
+    if let Some(local) = std::env::var_os("LOCALAPPDATA") {
+        homes.extend(
+            store_packages(Path::new(&local))
+                .map(|package| package.join("LocalCache/Roaming/Claude")),
+        );
+    }
+    homes
+}
+
+fn store_packages(local_app_data: &Path) -> impl Iterator<Item = PathBuf> {
+    let packages = local_app_data
+        .join("Packages")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    let own = packages.filter(|package| {
+        package
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(b"Claude_")
+    });
+    own.map(|package| package.path())
+}
+
 pub fn expand_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/")
-        .zip(std::env::home_dir())
-        .map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+    match path.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => path.into(),
+    }
 }

@@ -7,6 +7,7 @@ use std::ops::{Add, AddAssign};
 use rust_decimal::prelude::ToPrimitive;
 use rust_decimal::{Decimal, RoundingStrategy};
 
+/// How sure a figure is. A sum is as sure as its least sure part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
     #[default]
@@ -16,6 +17,7 @@ pub enum Certainty {
     Estimate,
 }
 
+/// Dollars, and whether they are exact, a lower bound or an estimate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     pub usd: Decimal,

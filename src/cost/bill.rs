@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
+use super::forecast::forecast;
+use super::rates::price_of_searches;
 use super::{Amount, Certainty, Rates};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, is_regional};
 use crate::model::{
-    Cause, Conversation, Entry, Exchange, ExchangeId, Iteration, IterationKind, Kind, Marks,
-    StopReason, Terms, Tokens, Tool,
+    Conversation, Exchange, ExchangeId, Failure, Iteration, IterationKind, Kind, Marks, StopReason,
+    Terms, Tokens, Tool,
 };
 
-const BYTES_PER_TOKEN: u64 = 4;
-/// The advisor reads the transcript under a system prompt of about this size.
-const ADVISOR_PREAMBLE: u64 = 1500;
-const TYPICAL_ADVICE: u64 = 1600;
-
+/// The price of one iteration.
 #[derive(Clone, Debug)]
 pub struct Charge {
     pub kind: IterationKind,
@@ -29,11 +27,56 @@ pub struct Charge {
     pub amount: Amount,
 }
 
+impl Charge {
+    /// `model` applies unless the iteration names its own.
+    pub(super) fn of(
+        catalog: &Catalog,
+        iteration: &Iteration,
+        model: Option<&Arc<str>>,
+        terms: Terms,
+    ) -> Self {
+        let Iteration {
+            kind,
+            tokens,
+            lifetime_assumed,
+            ..
+        } = *iteration;
+        let model = iteration.model.as_ref().or(model);
+        let known = model.and_then(|model| catalog.get(model));
+        let rates =
+            known.and_then(|known| Rates::find(catalog, known, kind, tokens.prompt(), terms));
+
+        let mut amount = Amount::UNKNOWN;
+        if let Some(rates) = &rates {
+            amount = Amount::exact(rates.price(tokens));
+            if rates.lacks_fast_price {
+                amount = amount.no_surer_than(Certainty::AtLeast);
+            }
+        }
+        Self {
+            kind,
+            model: model.cloned(),
+            tokens,
+            rates,
+            waived: false,
+            lifetime_assumed,
+            amount,
+        }
+    }
+
+    fn waive(&mut self, amount: Amount) {
+        self.waived = true;
+        self.amount = amount;
+    }
+}
+
+/// The price of one response.
 #[derive(Clone, Debug, Default)]
 pub struct Bill {
     pub charges: Vec<Charge>,
     pub terms: Terms,
     pub web_searches: u32,
+    /// What the web searches cost.
     pub searching: Decimal,
     /// Final usage never arrived, so more may have been spent.
     pub incomplete: bool,
@@ -43,96 +86,101 @@ pub struct Bill {
 
 impl Bill {
     pub fn of(catalog: &Catalog, conversation: &Conversation, id: ExchangeId) -> Self {
+        let mut bill = Self::as_reported(catalog, conversation, id);
+
+        // Advice without its iteration casts no doubt on the iterations that are there.
+        if !conversation[id].reply.usage_is_final {
+            let certainty = bill.certainty();
+            for charge in &mut bill.charges {
+                charge.amount = charge.amount.no_surer_than(certainty);
+            }
+        }
+        bill
+    }
+
+    /// The bill with each charge taken at its word, even where more may have been spent.
+    pub(super) fn as_reported(
+        catalog: &Catalog,
+        conversation: &Conversation,
+        id: ExchangeId,
+    ) -> Self {
         let exchange = &conversation[id];
-        let awaited = !exchange.reply.usage_is_final && !exchange.settled;
-        let was_free = exchange.failure().is_some_and(|failure| {
-            matches!(
-                failure.cause,
-                Cause::Rejected | Cause::Unreachable | Cause::Unreadable
-            )
-        });
-        let may_have_run = exchange.is_response() || (exchange.failure().is_some() && !was_free);
-        let in_flight = awaited && exchange.is_open();
-        let mut bill = Self {
-            in_flight,
-            incomplete: awaited && !in_flight && may_have_run,
-            ..Self::default()
-        };
+        let mut bill = Self::default();
+
+        if exchange.reply.usage_is_final {
+            bill.incomplete = lacks_advisor_usage(conversation, exchange);
+        } else if exchange.is_open() {
+            bill.in_flight = true;
+        } else {
+            bill.incomplete =
+                exchange.is_response() || exchange.failure().is_some_and(Failure::may_be_billed);
+        }
+
         let Some(usage) = &exchange.reply.usage else {
             return bill;
         };
-        // A gateway may strip the iterations, and with them all that the advisor cost.
-        let is_advice =
-            |block: &Entry| block.kind() == Kind::Result(Tool::Advisor) && !block.is(Marks::FAILED);
-        let advice = exchange
-            .blocks
-            .iter()
-            .filter(|&&block| is_advice(&conversation[block]))
-            .count();
-        let billed = usage
-            .iterations()
-            .iter()
-            .filter(|pass| pass.kind == IterationKind::Advisor)
-            .count();
-        let lacks_advisor = advice > billed && !awaited && !exchange.settled;
-        (bill.terms, bill.web_searches) = (usage.terms, usage.web_searches);
-        if usage.web_searches > 0 {
-            bill.searching = catalog.web_search * Decimal::from(usage.web_searches);
+        bill.terms = Terms {
+            regional: went_through_a_region(exchange),
+            ..usage.terms
+        };
+        bill.web_searches = usage.web_searches;
+        bill.searching = price_of_searches(catalog, usage.web_searches);
+
+        if bill.in_flight {
+            let iterations = forecast(catalog, conversation, exchange, usage.top_level());
+            bill.charge(catalog, exchange, &iterations);
+        } else {
+            bill.charge(catalog, exchange, usage.iterations());
+            bill.waive_refusals(conversation, exchange);
         }
-        let forecast = if in_flight {
-            forecast(conversation, exchange, usage.top_level())
-        } else {
-            Vec::new()
-        };
-        let passes = if in_flight {
-            &forecast
-        } else {
-            usage.iterations()
-        };
-        let fallback = passes
-            .iter()
-            .position(|pass| pass.kind == IterationKind::Fallback);
-        let refused_outright = exchange.reply.stop == Some(StopReason::Refusal)
-            && exchange
-                .blocks
-                .iter()
-                .all(|&block| conversation[block].kind() == Kind::Fallback);
-        for (index, pass) in passes.iter().enumerate() {
-            let declined =
-                fallback == Some(index + 1) && pass.is_executor() && pass.tokens.output == 0;
-            let waived = (declined || (refused_outright && pass.is_executor()))
-                && exchange.reply.billable_refusal != Some(true);
-            // The advisor's rates are never the executor's, even if its entry fails to name it.
-            let default = if pass.kind == IterationKind::Advisor {
+        bill
+    }
+
+    fn charge(&mut self, catalog: &Catalog, exchange: &Exchange, iterations: &[Iteration]) {
+        self.charges.reserve_exact(iterations.len());
+
+        for iteration in iterations {
+            // The advisor's rates are never the executor's, even if its iteration fails to name it.
+            let model = if iteration.is_advisor() {
                 exchange.advisor.as_ref()
             } else {
                 exchange.model()
             };
-            let model = pass.model.as_ref().or(default);
-            let known = model.and_then(|model| catalog.get(model));
-            let rates = known
-                .and_then(|known| Rates::find(catalog, known, pass.kind, pass.tokens, usage.terms));
-            let amount = match &rates {
-                _ if declined && exchange.reply.billable_refusal.is_none() => Amount::UNKNOWN,
-                _ if waived => Amount::default(),
-                None => Amount::UNKNOWN,
-                Some(rates) if rates.lacks_fast_price => {
-                    Amount::UNKNOWN + Amount::exact(rates.price(pass.tokens))
-                }
-                Some(rates) => Amount::exact(rates.price(pass.tokens)),
-            };
-            bill.charges.push(Charge {
-                kind: pass.kind,
-                model: model.cloned(),
-                tokens: pass.tokens,
-                rates,
-                waived,
-                lifetime_assumed: pass.lifetime_assumed,
-                amount: amount.no_surer_than(bill.certainty()),
-            });
+            self.charges
+                .push(Charge::of(catalog, iteration, model, self.terms));
         }
-        bill.incomplete |= lacks_advisor;
-        bill
+    }
+
+    /// A model that declines before it writes anything is free, except in some categories.
+    fn waive_refusals(&mut self, conversation: &Conversation, exchange: &Exchange) {
+        let is_billable = exchange.reply.billable_refusal;
+        if is_billable == Some(true) {
+            return;
+        }
+
+        let mut kinds = exchange
+            .blocks
+            .iter()
+            .map(|&block| conversation[block].kind());
+        let refused_outright = exchange.reply.stop == Some(StopReason::Refusal)
+            && kinds.all(|kind| kind == Kind::Fallback);
+        let iterations = exchange.iterations();
+        let fallback = iterations
+            .iter()
+            .position(|iteration| iteration.kind == IterationKind::Fallback);
+
+        for (position, charge) in self.charges.iter_mut().enumerate() {
+            if !iterations[position].is_executor() {
+                continue;
+            }
+
+            let gave_way = fallback == Some(position + 1) && charge.tokens.output == 0;
+            if gave_way && is_billable.is_none() {
+                charge.waive(Amount::UNKNOWN);
+            } else if gave_way || refused_outright {
+                charge.waive(Amount::default());
+            }
+        }
     }
 
     pub fn tokens(&self) -> Tokens {
@@ -140,28 +188,32 @@ impl Bill {
     }
 
     pub fn certainty(&self) -> Certainty {
-        match (self.in_flight, self.incomplete) {
-            (true, _) => Certainty::Estimate,
-            (_, true) => Certainty::AtLeast,
-            _ => Certainty::Exact,
+        if self.in_flight {
+            Certainty::Estimate
+        } else if self.incomplete {
+            Certainty::AtLeast
+        } else {
+            Certainty::Exact
         }
-    }
-
-    fn sum(&self, advisor: bool) -> Amount {
-        let charges = self
-            .charges
-            .iter()
-            .filter(|charge| (charge.kind == IterationKind::Advisor) == advisor);
-        charges.map(|charge| charge.amount).sum()
     }
 
     /// Everything that is not the advisor's, web searches included.
     pub fn executor(&self) -> Amount {
-        (self.sum(false) + Amount::exact(self.searching)).no_surer_than(self.certainty())
+        let mut amount = Amount::exact(self.searching).no_surer_than(self.certainty());
+        for charge in &self.charges {
+            if charge.kind != IterationKind::Advisor {
+                amount += charge.amount;
+            }
+        }
+        amount
     }
 
     pub fn advisor(&self) -> Amount {
-        self.sum(true)
+        let charges = self
+            .charges
+            .iter()
+            .filter(|charge| charge.kind == IterationKind::Advisor);
+        charges.map(|charge| charge.amount).sum()
     }
 
     pub fn total(&self) -> Amount {
@@ -169,53 +221,21 @@ impl Bill {
     }
 }
 
-/// The iterations that a response in flight seems to be made of. Only the first one's input is exact.
-fn forecast(conversation: &Conversation, exchange: &Exchange, start: Tokens) -> Vec<Iteration> {
-    let executor = |tokens| Iteration {
-        tokens,
-        ..Iteration::default()
-    };
-    let cap = exchange
-        .sent()
-        .and_then(|sent| sent.setup.advisor_max_tokens)
-        .unwrap_or(u64::MAX);
-    let (mut passes, mut current, mut written) = (Vec::new(), start, 0);
-    for block in exchange.blocks.iter().map(|&block| &conversation[block]) {
-        if matches!(block.kind(), Kind::Text | Kind::Thinking | Kind::Call(_)) {
-            written += block.size() as u64;
-            current.output = current.output.max(written / BYTES_PER_TOKEN);
-        }
-        let failed = block
-            .partner
-            .is_some_and(|result| conversation[result].is(Marks::FAILED));
-        if block.kind() == Kind::Call(Tool::Advisor) && !failed {
-            let advice = Tokens {
-                input: current.total() + ADVISOR_PREAMBLE,
-                output: TYPICAL_ADVICE.min(cap),
-                ..Tokens::default()
-            };
-            passes.extend([
-                executor(current),
-                Iteration {
-                    kind: IterationKind::Advisor,
-                    tokens: advice,
-                    ..Iteration::default()
-                },
-            ]);
-            if block.partner.is_none() {
-                return passes;
-            }
-            let cached = current.cache_read + current.written();
-            (current, written) = (
-                Tokens {
-                    input: current.total() - cached,
-                    cache_read: cached,
-                    ..Tokens::default()
-                },
-                0,
-            );
-        }
-    }
-    passes.push(executor(current));
-    passes
+/// A gateway may strip the iterations, and with them all that the advisor cost.
+fn lacks_advisor_usage(conversation: &Conversation, exchange: &Exchange) -> bool {
+    let blocks = exchange.blocks.iter().map(|&block| &conversation[block]);
+    let advice = blocks
+        .filter(|block| block.kind() == Kind::Result(Tool::Advisor) && !block.is(Marks::FAILED));
+    let billed = exchange
+        .iterations()
+        .iter()
+        .filter(|iteration| iteration.is_advisor());
+    advice.count() > billed.count()
+}
+
+/// Bedrock's responses often name the bare model, and only the request has the region.
+fn went_through_a_region(exchange: &Exchange) -> bool {
+    let requested = exchange.sent().and_then(|sent| sent.setup.model.as_ref());
+    let mut names = requested.into_iter().chain(&exchange.reply.model);
+    exchange.logged.is_regional || names.any(|name| is_regional(name))
 }

@@ -1,132 +1,64 @@
-//! A conversation's running totals, kept up to date as events are folded.
+//! One conversation's books, kept up to date as events are folded, with its running totals.
 
-use std::iter::Sum;
+use foldhash::HashMap;
 
-use foldhash::HashSet;
-use rust_decimal::Decimal;
-
-use super::distinct::{Claim, Distinct, Verdict};
-use super::{Amount, Bill, Certainty};
+use super::books::draw_up;
+use super::claim::Slot;
+use super::evidence::Evidence;
+use super::{Amount, Books, Certainty, FileNumber, PostingKind, Tally};
 use crate::catalog::Catalog;
 use crate::model::{Conversation, ExchangeId, Provenance, ThreadId, TurnId};
 
-/// Doubts are counted, not flagged, so that a tally can be taken out of a total again.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Share {
-    usd: Decimal,
-    lower_bounds: i32,
-    estimates: i32,
-}
-
-impl Share {
-    fn of(amount: Amount) -> Self {
-        let is = |certainty| i32::from(amount.certainty == certainty);
-        Self {
-            usd: amount.usd,
-            lower_bounds: is(Certainty::AtLeast),
-            estimates: is(Certainty::Estimate),
-        }
-    }
-
-    fn add(&mut self, other: Self, sign: i32) {
-        self.usd += if sign < 0 { -other.usd } else { other.usd };
-        self.lower_bounds += sign * other.lower_bounds;
-        self.estimates += sign * other.estimates;
-    }
-
-    fn amount(self) -> Amount {
-        let certainty = match (self.estimates, self.lower_bounds) {
-            (1.., _) => Certainty::Estimate,
-            (_, 1..) => Certainty::AtLeast,
-            _ => Certainty::Exact,
-        };
-        Amount {
-            usd: self.usd,
-            certainty,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
-    executor: Share,
-    advisor: Share,
-    pub advisor_calls: i32,
-    /// Responses whose final usage never arrived.
-    pub incomplete: i32,
-    /// Iterations on a model with no price.
-    pub unpriced: i32,
-}
-
-impl Tally {
-    fn of(bill: &Bill, advisor_calls: usize) -> Self {
-        let unreported = if advisor_calls > 0 {
-            bill.certainty()
-        } else {
-            Certainty::Exact
-        };
-        Self {
-            executor: Share::of(bill.executor()),
-            advisor: Share::of(bill.advisor().no_surer_than(unreported)),
-            advisor_calls: advisor_calls as i32,
-            incomplete: bill.incomplete.into(),
-            unpriced: bill
-                .charges
-                .iter()
-                .filter(|charge| charge.rates.is_none())
-                .count() as i32,
-        }
-    }
-
-    fn add(&mut self, other: &Self, sign: i32) {
-        self.executor.add(other.executor, sign);
-        self.advisor.add(other.advisor, sign);
-        self.advisor_calls += sign * other.advisor_calls;
-        self.incomplete += sign * other.incomplete;
-        self.unpriced += sign * other.unpriced;
-    }
-
-    pub fn executor(&self) -> Amount {
-        self.executor.amount()
-    }
-
-    pub fn advisor(&self) -> Amount {
-        self.advisor.amount()
-    }
-
-    pub fn total(&self) -> Amount {
-        self.executor() + self.advisor()
-    }
-
-    /// The total in words that never pass an unpriced model off as free.
-    pub fn headline(&self) -> String {
-        if self.total().is_unknown() && self.unpriced > 0 {
-            "unpriced".into()
-        } else {
-            self.total().to_string()
-        }
-    }
-}
-
-impl<'a> Sum<&'a Self> for Tally {
-    fn sum<I: Iterator<Item = &'a Self>>(tallies: I) -> Self {
-        let mut sum = Self::default();
-        tallies.for_each(|tally| sum.add(tally, 1));
-        sum
-    }
+/// What a conversation has cost so far: in all, by thread and by turn.
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    /// An exchange's posting is in the slot of the same number.
+    books: Books,
+    sums: Sums,
+    /// The part of the sums that is no exchange's.
+    extras: Vec<Extra>,
+    extras_by_turn: HashMap<TurnId, Tally>,
+    remainder: Amount,
+    in_flight: Vec<ExchangeId>,
+    revisions_seen: usize,
+    other_revisions_seen: u32,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ledger {
-    by_exchange: Vec<Tally>,
-    by_thread: Vec<Tally>,
+struct Sums {
     total: Tally,
     own: Tally,
-    distinct: Distinct,
-    copies: HashSet<ExchangeId>,
-    in_flight: Vec<ExchangeId>,
-    revisions_seen: usize,
-    damage_seen: i32,
+    by_thread: Vec<Tally>,
+}
+
+/// A remainder, something unread, or a response that only an agent report has.
+#[derive(Clone, Debug)]
+struct Extra {
+    tally: Tally,
+    thread: Option<ThreadId>,
+}
+
+impl Sums {
+    fn change(&mut self, old: Tally, new: Tally, thread: Option<ThreadId>, provenance: Provenance) {
+        let mut difference = new;
+        difference -= old;
+
+        self.total += difference;
+        if provenance != Provenance::Inherited {
+            self.own += difference;
+        }
+        if let Some(thread) = thread {
+            self.by_thread[thread.index()] += difference;
+        }
+    }
+
+    fn change_exchange(&mut self, old: Tally, new: Tally, conversation: &Conversation, slot: Slot) {
+        if old != new {
+            let exchange = &conversation[ExchangeId(slot)];
+            let thread = conversation[exchange.turn].thread;
+            self.change(old, new, Some(thread), exchange.provenance);
+        }
+    }
 }
 
 impl Ledger {
@@ -143,63 +75,142 @@ impl Ledger {
         stale.sort_unstable();
         stale.dedup();
         self.revisions_seen = conversation.revised().len();
-        self.by_exchange
-            .resize_with(conversation.exchanges().len(), Tally::default);
-        self.by_thread
-            .resize_with(conversation.thread_ids().len(), Tally::default);
-        let damaged = conversation.damaged_lines() as i32;
-        self.total.executor.lower_bounds +=
-            damaged - std::mem::replace(&mut self.damage_seen, damaged);
+
+        let has_new_evidence = conversation.other_revisions() != self.other_revisions_seen;
+        if stale.is_empty() && !has_new_evidence {
+            return;
+        }
+
+        let threads = conversation.thread_ids().len();
+        self.sums.by_thread.resize_with(threads, Tally::default);
+        self.undo_adjustments(conversation);
+
         for id in stale {
-            let exchange = &conversation[id];
-            let bill = Bill::of(catalog, conversation, id);
-            self.in_flight.extend(bill.in_flight.then_some(id));
-            let mut tally = Tally::of(&bill, conversation.advisor_calls(id));
-            match Claim::of(exchange, exchange.source.0)
-                .map(|claim| self.distinct.admit(claim, id.0))
-            {
-                Some(Verdict::Copy) => {
-                    self.copies.insert(id);
-                    tally = Tally::default();
-                }
-                Some(Verdict::Displaces(other)) => {
-                    self.copies.remove(&id);
-                    self.copies.insert(ExchangeId(other));
-                    self.post(conversation, ExchangeId(other), Tally::default());
-                }
-                _ => {}
+            self.post(catalog, conversation, id);
+        }
+        if has_new_evidence {
+            self.books.evidence = Evidence::of(conversation, FileNumber::default());
+            self.other_revisions_seen = conversation.other_revisions();
+        }
+        self.adjust(catalog, conversation);
+    }
+
+    fn tally(&self, slot: Slot) -> Tally {
+        self.books.booked(slot).map(Tally::of).unwrap_or_default()
+    }
+
+    fn post(&mut self, catalog: &Catalog, conversation: &Conversation, id: ExchangeId) {
+        let (claim, posting) = draw_up(catalog, conversation, id, FileNumber::default());
+        if posting.certainty == Certainty::Estimate {
+            self.in_flight.push(id);
+        }
+
+        let old = self.tally(id.0);
+        if let Some(displaced) = self.books.post(id.0, claim, posting) {
+            self.sums.change_exchange(
+                displaced.tally,
+                Tally::default(),
+                conversation,
+                displaced.slot,
+            );
+        }
+        self.sums
+            .change_exchange(old, self.tally(id.0), conversation, id.0);
+    }
+
+    /// Takes the books back to the responses alone, as their files gave them.
+    fn undo_adjustments(&mut self, conversation: &Conversation) {
+        let adjustments = std::mem::take(&mut self.books.adjustments);
+        for slot in adjustments.adjusted_slots(&self.books) {
+            let adjusted = adjustments.booked(&self.books, slot).map(Tally::of);
+            let plain = self.tally(slot);
+            self.sums
+                .change_exchange(adjusted.unwrap_or_default(), plain, conversation, slot);
+        }
+
+        for extra in self.extras.drain(..) {
+            self.sums
+                .change(extra.tally, Tally::default(), extra.thread, Provenance::Own);
+        }
+        self.extras_by_turn.clear();
+        self.remainder = Amount::default();
+    }
+
+    fn adjust(&mut self, catalog: &Catalog, conversation: &Conversation) {
+        self.books.reconcile(catalog);
+
+        for slot in self.books.adjustments.adjusted_slots(&self.books) {
+            let plain = self
+                .books
+                .unadjusted(slot)
+                .map(|posting| Tally::of(posting.into()));
+            self.sums.change_exchange(
+                plain.unwrap_or_default(),
+                self.tally(slot),
+                conversation,
+                slot,
+            );
+        }
+
+        for (booked, turn) in self.books.adjustments.additions(&self.books) {
+            let tally = Tally::of(booked);
+            let turn = turn.and_then(|key| conversation.turn_of(key));
+            if let Some(turn) = turn {
+                *self.extras_by_turn.entry(turn).or_default() += tally;
             }
-            self.post(conversation, id, tally);
+            if matches!(booked.posting.kind, PostingKind::Remainder(_)) {
+                self.remainder += booked.total();
+            }
+            self.extras.push(Extra {
+                tally,
+                thread: turn.map(|turn| conversation[turn].thread),
+            });
+        }
+        for booked in self.books.unread() {
+            let thread = Some(ThreadId(booked.posting.thread));
+            self.extras.push(Extra {
+                tally: Tally::of(booked),
+                thread,
+            });
+        }
+        for damage in conversation.damage() {
+            let turn = conversation[damage.notice].turn;
+            *self.extras_by_turn.entry(turn).or_default() += Tally::unknown();
+        }
+
+        for extra in &self.extras {
+            self.sums
+                .change(Tally::default(), extra.tally, extra.thread, Provenance::Own);
         }
     }
 
-    fn post(&mut self, conversation: &Conversation, id: ExchangeId, tally: Tally) {
-        let old = std::mem::replace(&mut self.by_exchange[id.index()], tally);
-        let thread = &mut self.by_thread[conversation[conversation[id].turn].thread.index()];
-        let own = (conversation[id].provenance != Provenance::Inherited).then_some(&mut self.own);
-        for sum in [&mut self.total, thread].into_iter().chain(own) {
-            sum.add(&old, -1);
-            sum.add(&tally, 1);
-        }
+    pub fn books(&self) -> &Books {
+        &self.books
     }
 
-    /// Whether a sub-agent's file repeats this response, and the other account is the one that counts.
+    /// Whether the transcript has this response twice, and the other account is the one that counts.
     pub fn is_copy(&self, id: ExchangeId) -> bool {
-        self.copies.contains(&id)
+        self.books.is_copy(id.0)
     }
 
-    /// Every branch and every sub-agent.
+    /// Every branch, sub-agent and side request.
     pub fn total(&self) -> &Tally {
-        &self.total
+        &self.sums.total
     }
 
     /// The total without what was spent before the conversation was continued here.
     pub fn own(&self) -> &Tally {
-        &self.own
+        &self.sums.own
+    }
+
+    /// The part of the total that only the client's running totals report.
+    pub fn remainder(&self) -> Amount {
+        self.remainder
     }
 
     pub fn thread(&self, thread: ThreadId) -> Tally {
-        self.by_thread
+        self.sums
+            .by_thread
             .get(thread.index())
             .copied()
             .unwrap_or_default()
@@ -207,20 +218,20 @@ impl Ledger {
 
     /// With the sub-agents that the turn started.
     pub fn turn(&self, conversation: &Conversation, turn: TurnId) -> Tally {
-        let own = conversation[turn]
-            .exchanges
-            .iter()
-            .filter_map(|exchange| self.by_exchange.get(exchange.index()));
-        let calls = if self.by_thread.len() > 1 {
-            &conversation[turn].entries[..]
-        } else {
-            &[]
-        };
-        own.chain(
-            calls
-                .iter()
-                .filter_map(|&call| self.by_thread.get(conversation.sub_agent_of(call)?.index())),
-        )
-        .sum()
+        let mut tally = self.extras_by_turn.get(&turn).copied().unwrap_or_default();
+        for exchange in &conversation[turn].exchanges {
+            if exchange.0 < self.books.slot_count() {
+                tally += self.tally(exchange.0);
+            }
+        }
+
+        if self.sums.by_thread.len() > 1 {
+            for &entry in &conversation[turn].entries {
+                if let Some(sub_agent) = conversation.sub_agent_of(entry) {
+                    tally += self.thread(sub_agent);
+                }
+            }
+        }
+        tally
     }
 }

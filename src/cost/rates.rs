@@ -9,68 +9,102 @@ use crate::model::{IterationKind, Terms, Tier, Tokens};
 #[derive(Clone, Debug)]
 pub struct Rates {
     pub list: Prices,
-    /// What multiplies every list price, and why.
-    pub factors: Vec<(&'static str, Decimal)>,
+    pub factors: Vec<Factor>,
     /// The response ran in fast mode, for which this model has no known price.
     pub lacks_fast_price: bool,
 }
 
+/// Something that multiplies every list price.
+#[derive(Clone, Copy, Debug)]
+pub struct Factor {
+    pub reason: &'static str,
+    pub value: Decimal,
+}
+
+/// One kind of token on a bill.
+#[derive(Clone, Copy, Debug)]
+pub struct LineItem {
+    pub name: &'static str,
+    pub count: u64,
+    pub list_price: Decimal,
+}
+
 impl Rates {
+    /// `prompt` is the size of the iteration's prompt, which decides the long-context tier.
     pub fn find(
         catalog: &Catalog,
         model: &Model,
         kind: IterationKind,
-        tokens: Tokens,
+        prompt: u64,
         terms: Terms,
     ) -> Option<Self> {
-        let long = model
-            .long_context
-            .filter(|tier| tokens.prompt() > tier.over);
-        let fast = terms.fast && kind != IterationKind::Advisor;
-        let factors = [
-            ("long context", long.and_then(|tier| tier.factor)),
-            ("fast mode", model.fast.filter(|_| fast)),
-            ("US routing", model.us_routing.filter(|_| terms.us_routing)),
-            (
-                "batch",
-                (terms.tier == Tier::Batch).then_some(catalog.batch_factor),
-            ),
-        ];
-        let factors = factors
-            .into_iter()
-            .filter_map(|(reason, factor)| Some((reason, factor?)))
-            .collect();
-        let list = long.and_then(|tier| tier.prices).or(model.prices)?;
-        Some(Self {
-            list,
-            factors,
-            lacks_fast_price: fast && model.fast.is_none(),
-        })
+        let long_context = model.long_context.filter(|tier| prompt > tier.over);
+        let is_fast = terms.fast && kind != IterationKind::Advisor;
+
+        let mut rates = Self {
+            list: long_context.and_then(|tier| tier.prices).or(model.prices)?,
+            factors: Vec::new(),
+            lacks_fast_price: is_fast && model.fast.is_none(),
+        };
+        if let Some(tier) = long_context {
+            rates.multiply("long context", tier.factor);
+        }
+        if is_fast {
+            rates.multiply("fast mode", model.fast);
+        }
+        if terms.regional {
+            rates.multiply("a regional endpoint", model.regional);
+        } else if terms.us_routing {
+            rates.multiply("US routing", model.us_routing);
+        }
+        if terms.tier == Tier::Batch {
+            rates.multiply("batch", Some(catalog.batch_factor));
+        }
+        Some(rates)
     }
 
-    /// Each kind of token with its count and its list price.
-    pub fn items(&self, tokens: Tokens) -> [(&'static str, u64, Decimal); 5] {
-        [
+    fn multiply(&mut self, reason: &'static str, value: Option<Decimal>) {
+        if let Some(value) = value {
+            self.factors.push(Factor { reason, value });
+        }
+    }
+
+    /// The kinds of token that were used.
+    pub fn items(&self, tokens: Tokens) -> impl Iterator<Item = LineItem> {
+        let all = [
             ("input", tokens.input, self.list.input),
             ("cache read", tokens.cache_read, self.list.cache_read),
             ("5m write", tokens.write_5m, self.list.cache_write_5m),
             ("1h write", tokens.write_1h, self.list.cache_write_1h),
             ("output", tokens.output, self.list.output),
-        ]
+        ];
+        let items = all.map(|(name, count, list_price)| LineItem {
+            name,
+            count,
+            list_price,
+        });
+        items.into_iter().filter(|item| item.count > 0)
     }
 
-    pub fn product(&self, count: u64, list_price: Decimal) -> Decimal {
-        let millions = Decimal::from_i128_with_scale(count.into(), 6);
-        self.factors
-            .iter()
-            .fold(millions * list_price, |usd, (_, factor)| {
-                usd.saturating_mul(*factor)
-            })
+    pub fn price_of_item(&self, item: LineItem) -> Decimal {
+        let millions = Decimal::from_i128_with_scale(item.count.into(), 6);
+        let mut usd = millions * item.list_price;
+        for factor in &self.factors {
+            usd = usd.saturating_mul(factor.value);
+        }
+        usd
     }
 
     pub fn price(&self, tokens: Tokens) -> Decimal {
-        let used = self.items(tokens).into_iter().filter(|item| item.1 > 0);
-        used.map(|(_, count, list_price)| self.product(count, list_price))
+        self.items(tokens)
+            .map(|item| self.price_of_item(item))
             .sum()
     }
+}
+
+pub fn price_of_searches(catalog: &Catalog, count: u32) -> Decimal {
+    if count == 0 {
+        return Decimal::ZERO;
+    }
+    catalog.web_search * Decimal::from(count)
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{
-    Conversation, EntryId, ExchangeId, Iteration, IterationKind, Kind, Marks, StopReason, Tool,
-};
+use super::{Conversation, EntryId, ExchangeId, Iteration, Kind, Marks, StopReason, Tool};
 
+/// How far a consultation has come, or how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Progress {
@@ -21,13 +20,14 @@ pub enum Progress {
     Unanswered,
 }
 
+/// One call to the advisor.
 #[derive(Clone, Debug)]
 pub struct Consultation<'a> {
     pub result: Option<EntryId>,
     pub progress: Progress,
     pub model: Option<&'a Arc<str>>,
     pub wait: Option<Duration>,
-    /// The exchange that is billed for it, and which of its passes this is.
+    /// The exchange that is billed for it, and the position among that one's iterations.
     pub billed: Option<(ExchangeId, usize)>,
     pub pass: Option<&'a Iteration>,
     /// The exchange that is open while the advisor works.
@@ -37,48 +37,64 @@ pub struct Consultation<'a> {
 impl Conversation {
     /// `entry` is an advisor call, or a result that has none.
     pub fn consultation(&self, entry: EntryId) -> Consultation<'_> {
-        let result = if self[entry].kind() == Kind::Call(Tool::Advisor) {
-            self[entry].partner
-        } else {
-            Some(entry)
+        let result = match self[entry].kind() {
+            Kind::Call(Tool::Advisor) => self[entry].partner,
+            _ => Some(entry),
         };
-        let billed = result.and_then(|result| self.advisor_pass(result));
-        let pass = billed.and_then(|(exchange, index)| {
-            self[exchange].reply.usage.as_ref()?.iterations().get(index)
-        });
-        let offered = self[entry]
-            .exchange
-            .and_then(|exchange| self[exchange].advisor.as_ref());
+        let billed = result.and_then(|result| self.billed_iteration(result));
+        let iteration = billed.and_then(|(id, position)| self[id].iterations().get(position));
+
         let latest = self[self[entry].turn].exchanges.last().copied();
         let awaited_in = latest.filter(|&latest| result.is_none() && self[latest].is_open());
-        let progress = match result.map(|result| &self[result]) {
-            Some(result) if result.is(Marks::FAILED) => Progress::Failed,
-            Some(result) if result.is(Marks::TRUNCATED) => Progress::Truncated,
-            Some(result) if result.is(Marks::ENCRYPTED) => Progress::Encrypted,
-            Some(_) => Progress::Advice,
-            None if awaited_in.is_some() => Progress::Waiting,
-            None if self.is_deferred(entry) => Progress::Deferred,
-            None => Progress::Unanswered,
+        let progress = match (result, awaited_in) {
+            (Some(result), _) => self.outcome_of(result),
+            (None, Some(_)) => Progress::Waiting,
+            (None, None) if self.is_deferred(entry) => Progress::Deferred,
+            (None, None) => Progress::Unanswered,
         };
-        let wait = result.filter(|&result| result != entry).and_then(|result| {
-            // A deferred call only starts with the request that gets its result.
-            let resumed = self[result]
-                .exchange
-                .filter(|_| self[result].exchange != self[entry].exchange);
-            let resumed = resumed.filter(|&exchange| self[exchange].traffic.is_some());
-            let began = resumed.map_or(self[entry].at, |exchange| self[exchange].started);
-            Some(self[result].at?.since(began?))
-        });
-        let model = pass.and_then(|pass| pass.model.as_ref()).or(offered);
+
+        let named = iteration.and_then(|iteration| iteration.model.as_ref());
+        let offered = self[entry]
+            .exchange
+            .and_then(|id| self[id].advisor.as_ref());
         Consultation {
             result,
             progress,
-            model,
-            wait,
+            model: named.or(offered),
+            wait: result.and_then(|result| self.wait(entry, result)),
             billed,
-            pass,
+            pass: iteration,
             awaited_in,
         }
+    }
+
+    fn outcome_of(&self, result: EntryId) -> Progress {
+        let result = &self[result];
+        if result.is(Marks::FAILED) {
+            Progress::Failed
+        } else if result.is(Marks::TRUNCATED) {
+            Progress::Truncated
+        } else if result.is(Marks::ENCRYPTED) {
+            Progress::Encrypted
+        } else {
+            Progress::Advice
+        }
+    }
+
+    fn wait(&self, call: EntryId, result: EntryId) -> Option<Duration> {
+        if call == result {
+            return None;
+        }
+
+        // A deferred call only starts with the request that gets its result.
+        let mut began = self[call].at;
+        if self[result].exchange != self[call].exchange
+            && let Some(resumed) = self[result].exchange
+            && self[resumed].traffic.is_some()
+        {
+            began = self[resumed].started;
+        }
+        Some(self[result].at?.since(began?))
     }
 
     fn is_deferred(&self, call: EntryId) -> bool {
@@ -91,49 +107,52 @@ impl Conversation {
             && matches!(stop, Some(StopReason::PauseTurn | StopReason::ToolUse))
     }
 
-    /// Usage entries carry no id, so they pair with results by order. A failed call may have none.
-    fn advisor_pass(&self, result: EntryId) -> Option<(ExchangeId, usize)> {
+    /// Iterations carry no id, so they pair with results by order. A failed call may have none.
+    fn billed_iteration(&self, result: EntryId) -> Option<(ExchangeId, usize)> {
         let id = self[result].exchange?;
-        let passes = self[id]
-            .reply
-            .usage
-            .as_ref()?
-            .iterations()
-            .iter()
-            .enumerate();
-        let passes: Vec<_> = passes
-            .filter(|(_, pass)| pass.kind == IterationKind::Advisor)
-            .map(|(index, _)| index)
+        let iterations = self[id].iterations();
+        let positions: Vec<_> = (0..iterations.len())
+            .filter(|&at| iterations[at].is_advisor())
             .collect();
+
         let mut results = self[id].blocks.clone();
         results.retain(|&block| self[block].kind() == Kind::Result(Tool::Advisor));
-        if results.len() != passes.len() {
+        if results.len() != positions.len() {
             results.retain(|&result| !self[result].is(Marks::FAILED));
         }
-        Some((
-            id,
-            *passes.get(results.iter().position(|&other| other == result)?)?,
-        ))
+
+        let number = results.iter().position(|&other| other == result)?;
+        Some((id, *positions.get(number)?))
     }
 
-    /// How many consultations an exchange began. Logs that were cut down may hold only their usage.
+    /// How many consultations an exchange began.
+    ///
+    /// One whose call was not recorded counts where its advice came, or else where its usage did.
     pub fn advisor_calls(&self, id: ExchangeId) -> usize {
-        let count = |kind| {
-            self[id]
-                .blocks
-                .iter()
-                .filter(|&&block| self[block].kind() == kind)
-                .count()
-        };
-        let passes = self[id]
-            .reply
-            .usage
+        let mut calls = 0;
+        let mut results = 0;
+
+        for &block in &self[id].blocks {
+            match self[block].kind() {
+                Kind::Call(Tool::Advisor) => calls += 1,
+                Kind::Result(Tool::Advisor) => {
+                    results += 1;
+                    if self[block]
+                        .partner
+                        .is_none_or(|call| self[call].exchange.is_none())
+                    {
+                        calls += 1;
+                    }
+                }
+                _ => {}
+            }
+        }
+
+        let billed = self[id]
+            .iterations()
             .iter()
-            .flat_map(|usage| usage.iterations());
-        let billed = passes
-            .filter(|pass| pass.kind == IterationKind::Advisor)
-            .count();
-        count(Kind::Call(Tool::Advisor)) + billed.saturating_sub(count(Kind::Result(Tool::Advisor)))
+            .filter(|iteration| iteration.is_advisor());
+        calls + billed.count().saturating_sub(results)
     }
 }
 

@@ -10,13 +10,25 @@ use super::json;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceId(pub u32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A stretch of bytes in one of the files behind a conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub source: SourceId,
     pub offset: u64,
     pub len: u32,
 }
 
+impl Span {
+    pub fn end(self) -> u64 {
+        self.offset + u64::from(self.len)
+    }
+
+    pub fn contains(self, part: Self) -> bool {
+        self.source == part.source && self.offset <= part.offset && part.end() <= self.end()
+    }
+}
+
+/// A piece of JSON, or the place where it can be read.
 #[derive(Clone, Debug)]
 pub enum Body {
     Inline(Arc<str>),
@@ -100,14 +112,25 @@ pub struct Origin<'a> {
 
 impl Origin<'_> {
     pub fn body(&self, part: &str) -> Body {
-        match (self.span, json::range_in(self.text, part)) {
-            (Some(span), Some(range)) => Body::Stored(Span {
-                offset: span.offset + range.start as u64,
-                len: range.len() as u32,
-                ..span
-            }),
-            _ => part.into(),
+        match self.span_of(part) {
+            Some(span) => Body::Stored(span),
+            None => part.into(),
         }
+    }
+
+    /// Where `part` is stored, if it is a slice of a stored record.
+    pub fn span_of(&self, part: &str) -> Option<Span> {
+        let record = self.span?;
+        let range = json::range_in(self.text, part)?;
+        Some(Span {
+            source: record.source,
+            offset: record.offset + range.start as u64,
+            len: range.len() as u32,
+        })
+    }
+
+    pub fn source(&self) -> SourceId {
+        self.span.unwrap_or_default().source
     }
 
     pub fn line_of(&self, part: &str) -> u32 {

@@ -1,4 +1,4 @@
-//! What every source yields: live chat, the proxy and each reader of files.
+//! What every source yields: live chat, the tap and each reader of files.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,26 +6,31 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Block, Body, Digest, Failure, Provenance, Reply, Role, Sent, SourceId, Span, Timestamp, Usage,
-    WireEvent,
+    AgentReport, Block, Body, Digest, Failure, HistoryEdit, Owner, Provenance, Reply, RequestPart,
+    Role, RunningTotal, Sent, SidePurpose, SourceId, Span, WireEvent,
 };
+use crate::timestamp::Timestamp;
 
-/// Sources number their own threads, turns and requests. The fold gives each a dense id.
+/// A source's own number for a thread. The fold gives it a dense `ThreadId`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct ThreadKey(pub u32);
 
+/// A source's own number for a turn. The fold gives it a dense `TurnId`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct TurnKey(pub u32);
 
+/// A source's own number for a request. The fold gives it a dense `ExchangeId`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct RequestKey(pub u32);
 
+/// A change to a conversation, with its time where that is known.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub at: Option<Timestamp>,
     pub change: Change,
 }
 
+/// All that can happen to a conversation.
 #[derive(Clone, Debug)]
 pub enum Change {
     Fact(Fact),
@@ -34,12 +39,19 @@ pub enum Change {
         thread: ThreadKey,
         call: Option<Digest>,
     },
+    /// The thread is only what a parent's log quotes of a sub-agent.
+    Excerpt(ThreadKey),
     /// A new turn, which becomes its thread's current one. `fork` cuts the parent after that request.
     Turn {
         turn: TurnKey,
         thread: ThreadKey,
         parent: Option<TurnKey>,
         fork: Option<RequestKey>,
+    },
+    /// The turn that has just opened is a side request, and leaves for a thread of its own.
+    SideRequest {
+        turn: TurnKey,
+        purpose: SidePurpose,
     },
     Select(TurnKey),
     /// A whole block or a notice.
@@ -49,6 +61,11 @@ pub enum Change {
         request: Option<RequestKey>,
         block: Block,
     },
+    /// The turn's latest notice also changes what is sent from there on.
+    EditHistory {
+        turn: TurnKey,
+        edit: Box<HistoryEdit>,
+    },
     /// More output from a command that is running.
     Output {
         turn: TurnKey,
@@ -56,6 +73,11 @@ pub enum Change {
         text: Box<str>,
     },
     Request(Box<Request>),
+    /// A record from which a log's requests can be rebuilt.
+    RequestPart {
+        part: RequestPart,
+        record: Span,
+    },
     Head {
         request: RequestKey,
         status: u16,
@@ -76,16 +98,19 @@ pub enum Change {
         request: RequestKey,
         failure: Option<Box<Failure>>,
     },
-    /// A closing summary of all usage from the request `since` on.
-    Totals {
-        turn: TurnKey,
-        since: RequestKey,
-        by_model: Box<[(Arc<str>, Usage)]>,
+    RunningTotal(Box<RunningTotal>),
+    /// The session went on at this time, so the running totals so far cover nothing later.
+    SessionResumed(Timestamp),
+    AgentReport(Box<AgentReport>),
+    /// The file is the own log of this sub-agent.
+    AgentLog(Digest),
+    /// The torn last line of a file has been finished after all.
+    Healed {
+        line: u32,
     },
-    /// The torn last line has been finished after all.
-    Healed,
 }
 
+/// The start of an exchange.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub key: RequestKey,
@@ -95,8 +120,22 @@ pub struct Request {
     pub provenance: Provenance,
     pub advisor: Option<Arc<str>>,
     pub sent: Option<Arc<Sent>>,
+    pub logged: Logged,
 }
 
+/// What a client notes about a request, beside its body and its response.
+#[derive(Clone, Debug, Default)]
+pub struct Logged {
+    pub owner: Option<Arc<Owner>>,
+    /// The API's `request-id`.
+    pub request_id: Option<Digest>,
+    /// The id of the `api-request` record that describes the body.
+    pub request_ref: Option<Digest>,
+    /// The model was asked for through one of Bedrock's regional endpoints.
+    pub is_regional: bool,
+}
+
+/// Something that is true of a whole transcript.
 #[derive(Clone, Debug)]
 pub enum Fact {
     /// A title that a person chose outranks one that a program wrote.

@@ -1,12 +1,12 @@
-//! What is sent, as opposed to what is shown: the one way from a conversation to `messages`.
-
-use std::io;
+//! What is sent, as opposed to what is shown: from a branch of a conversation to its history.
 
 use foldhash::HashSet;
-use serde_json::Value;
 
 use super::rules::{Item, Source};
-use super::*;
+use super::{
+    Block, Conversation, Digest, EntryId, ExchangeId, Harness, Kind, Marks, Notice, RequestKey,
+    Skeleton, Span, StopReason, Tool, TurnId,
+};
 
 /// The request that the history is for.
 #[derive(Clone, Copy, Debug)]
@@ -23,86 +23,94 @@ impl Target {
     };
 }
 
+/// A change that a client made to what it sends, without writing the messages again.
+#[derive(Clone, Debug)]
+pub enum HistoryEdit {
+    /// These records outlive a compaction, and are sent beside its summary.
+    Preserve {
+        records: Vec<RecordRef>,
+        after_summary: bool,
+    },
+    /// These records are sent no more.
+    Remove(Vec<RecordRef>),
+    /// This tool result is sent in place of the one that its call had.
+    ReplaceResult(Block),
+}
+
+/// Names the blocks that came from some part of a file.
+#[derive(Clone, Copy, Debug)]
+pub enum RecordRef {
+    Bytes(Span),
+    /// A response that was put together from stream events, and so has no bytes of its own.
+    Response(RequestKey),
+}
+
+/// A history as it grows along a branch.
+struct History<'a> {
+    conversation: &'a Conversation,
+    items: Vec<Item<EntryId>>,
+    /// Where the latest turn that added anything begins.
+    last_turn_start: usize,
+    /// Where the next summary goes, if not at the end.
+    summary_position: Option<usize>,
+    advice_needs_tool: bool,
+    placed_responses: HashSet<ExchangeId>,
+}
+
 impl Conversation {
     /// The blocks of a branch in the order of messages, before any rule is applied.
     pub fn recorded_history(&self, leaf: Option<TurnId>, target: Target) -> Vec<Item<EntryId>> {
-        let mut items: Vec<Item<EntryId>> = Vec::new();
-        let (mut last_turn_start, mut summary_at, mut advice_needs_tool) = (0, None, false);
-        let mut placed = HashSet::default();
-        let is_advice = |item: &Item<_>| {
-            matches!(
-                item.skeleton.kind,
-                Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor)
-            )
+        let mut history = History {
+            conversation: self,
+            items: Vec::new(),
+            last_turn_start: 0,
+            summary_position: None,
+            advice_needs_tool: false,
+            placed_responses: HashSet::default(),
         };
-        let drop_thinking =
-            |items: &mut Vec<Item<_>>| items.retain(|item| item.skeleton.kind != Kind::Thinking);
         for (turn, entries) in self.branch(leaf) {
-            let (is_sent, turn_start) = (self.is_sent(turn), items.len());
-            let mut reshaped = false;
-            for &id in entries {
-                let entry = &self[id];
-                match entry.kind() {
-                    Kind::Notice(Notice::Compacted) => items.clear(),
-                    Kind::Notice(Notice::CompactedOlder) => {
-                        items.drain(..last_turn_start.min(items.len()));
-                        drop_thinking(&mut items);
-                        summary_at = Some(0);
-                    }
-                    Kind::Notice(Notice::DroppedThinking) => drop_thinking(&mut items),
-                    Kind::Notice(Notice::DroppedSpacing) => {
-                        items.retain(|item| !item.skeleton.is(Marks::BLANK))
-                    }
-                    Kind::Notice(Notice::DroppedAdvice) => {
-                        let encrypted = items
-                            .iter()
-                            .filter(|item| item.skeleton.is(Marks::ENCRYPTED));
-                        let calls: HashSet<_> = encrypted.map(|item| item.skeleton.call).collect();
-                        items.retain(|item| {
-                            !(is_advice(item) && calls.contains(&item.skeleton.call))
-                        });
-                    }
-                    Kind::Notice(notice) => {
-                        advice_needs_tool |= notice == Notice::AdviceNeedsTool;
-                        continue;
-                    }
-                    Kind::Harness(Harness::Summary) => {
-                        items.insert(summary_at.take().unwrap_or(items.len()), self.item(id))
-                    }
-                    _ => {
-                        match entry.exchange {
-                            _ if !is_sent => {}
-                            // A response is one message, even where a log has tool results between its blocks.
-                            Some(exchange) if placed.insert(exchange) => {
-                                items.extend(self.response_items(exchange))
-                            }
-                            None if !entry.is(Marks::UNFINISHED) => items.push(self.item(id)),
-                            _ => {}
-                        }
-                        continue;
-                    }
-                }
-                reshaped = true;
-            }
-            if reshaped {
-                last_turn_start = items
-                    .iter()
-                    .rposition(|item| self[item.source.handle()].is_prompt())
-                    .unwrap_or(0);
-            } else if items.len() > turn_start {
-                last_turn_start = turn_start;
-            }
+            history.add_turn(turn, entries);
         }
-        if advice_needs_tool && !target.has_advisor {
+
+        let mut items = history.items;
+        if history.advice_needs_tool && !target.has_advisor {
             items.retain(|item| !is_advice(item));
+        }
+        for item in &mut items {
+            if let Some(&replacement) = self.replacements.get(&item.source.handle()) {
+                *item = self.item(replacement);
+            }
         }
         items
     }
 
+    /// The client tool calls of a response that may be run.
+    pub fn runnable_calls(&self, id: ExchangeId) -> Vec<EntryId> {
+        let mut calls = Vec::new();
+        let mut call_ids = HashSet::default();
+
+        for Item {
+            skeleton, source, ..
+        } in self.response_items(id)
+        {
+            let is_sound =
+                skeleton.kind == Kind::Call(Tool::Client) && !skeleton.is(Marks::BAD_INPUT);
+            if is_sound && call_ids.insert(skeleton.call) {
+                calls.push(source.handle());
+            }
+        }
+        calls
+    }
+
     fn item(&self, id: EntryId) -> Item<EntryId> {
+        let entry = &self[id];
+        let skeleton = match entry.partial() {
+            Some(partial) => Skeleton::scan(&partial.to_json()),
+            None => entry.skeleton,
+        };
         Item {
-            role: self[id].role,
-            skeleton: self[id].skeleton,
+            role: entry.role,
+            skeleton,
             source: Source::Own(id),
         }
     }
@@ -110,113 +118,182 @@ impl Conversation {
     /// Withdrawn prompts and requests for a summary are left out, and so is a prompt that was refused.
     fn is_sent(&self, turn: TurnId) -> bool {
         let turn = &self[turn];
-        let is_aside = |&id: &EntryId| {
-            matches!(
-                self[id].kind(),
-                Kind::Notice(Notice::Withdrawn | Notice::Summarising)
-            )
-        };
+        let mut kinds = turn.entries.iter().map(|&entry| self[entry].kind());
+        if kinds.any(|kind| matches!(kind, Kind::Notice(Notice::Withdrawn | Notice::Summarising))) {
+            return false;
+        }
+
         let first_stop = turn
             .exchanges
             .iter()
             .find_map(|&exchange| self[exchange].reply.stop);
-        let was_refused = first_stop == Some(StopReason::Refusal) && !turn.children.is_empty();
-        !turn.entries.iter().any(is_aside) && !was_refused
+        first_stop != Some(StopReason::Refusal) || turn.children.is_empty()
     }
 
+    /// The blocks of a response that can go back to the API.
     fn response_items(&self, id: ExchangeId) -> Vec<Item<EntryId>> {
         let exchange = &self[id];
         if exchange.reply.stop.is_some_and(StopReason::discards_output) {
             return Vec::new();
         }
-        let fallback = exchange
-            .blocks
-            .iter()
-            .copied()
+
+        let blocks = exchange.blocks.iter().copied();
+        let fallback = blocks
+            .clone()
             .rfind(|&block| self[block].kind() == Kind::Fallback);
-        let is_usable = |&id: &EntryId| match self[id].kind() {
-            _ if self[id].is(Marks::RETRACTED) => false,
-            Kind::Text => true,
-            _ if self[id].is(Marks::UNFINISHED) => false,
-            // What the declining model thought or began is not the fallback model's to continue.
-            Kind::Thinking | Kind::Call(Tool::Client) => fallback < Some(id),
-            Kind::Call(_) => fallback < Some(id) || self[id].partner.is_some(),
+        let usable = blocks.filter(|&block| self.can_go_back(block, fallback));
+        usable.map(|block| self.item(block)).collect()
+    }
+
+    fn can_go_back(&self, id: EntryId, fallback: Option<EntryId>) -> bool {
+        let block = &self[id];
+        if block.is(Marks::RETRACTED) {
+            return false;
+        }
+        if block.is(Marks::UNFINISHED) {
+            return block.kind() == Kind::Text;
+        }
+
+        // What the declining model thought or began is not the fallback model's to continue.
+        let is_after_fallback = fallback < Some(id);
+        match block.kind() {
+            Kind::Thinking | Kind::Call(Tool::Client) => is_after_fallback,
+            Kind::Call(_) => is_after_fallback || block.partner.is_some(),
             _ => true,
-        };
-        let current = |id: EntryId| match self[id].partial() {
-            Some(partial) => Item {
-                skeleton: Skeleton::scan(&partial.to_json()),
-                ..self.item(id)
-            },
-            None => self.item(id),
-        };
-        exchange
-            .blocks
-            .iter()
-            .copied()
-            .filter(is_usable)
-            .map(current)
-            .collect()
+        }
     }
 
-    /// A response as the complete Message that a request without streaming would have returned.
-    pub fn response_json(&self, id: ExchangeId, bodies: &dyn Bodies) -> io::Result<String> {
-        let envelope = match &self[id].reply.envelope {
-            Some(envelope) => envelope.json(bodies)?,
-            None => r#"{"type":"message","role":"assistant"}"#.into(),
-        };
-        let blocks = self[id]
-            .blocks
-            .iter()
-            .map(|&block| &self[block])
-            .filter(|block| !block.is(Marks::RETRACTED));
-        let blocks = blocks
-            .map(|block| block.json(bodies))
-            .collect::<io::Result<Vec<_>>>()?;
-        // A log's record wraps the Message.
-        let message = json::field(&envelope, "message")
-            .filter(|inner| inner.starts_with('{'))
-            .unwrap_or(&envelope);
-        Ok(json::with_field(message, "content", &json::array(blocks)))
-    }
-
-    /// The client tool calls of a response that may be run.
-    pub fn runnable_calls(&self, id: ExchangeId) -> Vec<EntryId> {
-        let calls = self
-            .response_items(id)
-            .into_iter()
-            .filter(|item| item.skeleton.kind == Kind::Call(Tool::Client));
-        let mut seen = HashSet::default();
-        let calls = calls
-            .filter(|item| !item.skeleton.is(Marks::BAD_INPUT) && seen.insert(item.skeleton.call));
-        calls.map(|item| item.source.handle()).collect()
+    fn comes_from(&self, id: EntryId, records: &[RecordRef]) -> bool {
+        let entry = &self[id];
+        records.iter().any(|record| match *record {
+            RecordRef::Bytes(bytes) => entry.span().is_some_and(|span| bytes.contains(span)),
+            RecordRef::Response(key) => entry
+                .exchange
+                .is_some_and(|exchange| self[exchange].key == key),
+        })
     }
 }
 
-/// A digest of what a message says. Key order, nulls and cache markers do not count.
-pub fn meaning(message: &str) -> Digest {
-    fn digest(value: &Value) -> Digest {
-        match value {
-            Value::Array(items) => Digest::of(items.iter().map(digest).collect::<Vec<_>>()),
-            Value::Object(fields) => {
-                let telling = fields
-                    .iter()
-                    .filter(|(name, value)| *name != "cache_control" && !value.is_null());
-                Digest(telling.fold(0, |sum, (name, value)| {
-                    sum ^ Digest::of((name, digest(value))).0
-                }))
+impl History<'_> {
+    fn add_turn(&mut self, turn: TurnId, entries: &[EntryId]) {
+        let conversation = self.conversation;
+        let is_sent = conversation.is_sent(turn);
+        let turn_start = self.items.len();
+        let mut was_reshaped = false;
+
+        for &id in entries {
+            match conversation[id].kind() {
+                Kind::Notice(notice) => was_reshaped |= self.obey(id, notice),
+                Kind::Harness(Harness::Summary) => {
+                    self.add_summary(id);
+                    was_reshaped = true;
+                }
+                _ => {
+                    if is_sent {
+                        self.add_block(id);
+                    }
+                }
             }
-            scalar => Digest::of(scalar),
+        }
+
+        if was_reshaped {
+            let mut blocks = self
+                .items
+                .iter()
+                .map(|item| &conversation[item.source.handle()]);
+            self.last_turn_start = blocks.rposition(|block| block.is_prompt()).unwrap_or(0);
+        } else if self.items.len() > turn_start {
+            self.last_turn_start = turn_start;
         }
     }
-    let Ok(Value::Object(mut fields)) = serde_json::from_str(message) else {
-        return Digest::of(message);
-    };
-    if let Some(text) = fields
-        .get_mut("content")
-        .filter(|content| content.is_string())
-    {
-        *text = serde_json::json!([{ "type": "text", "text": text.take() }]);
+
+    fn add_block(&mut self, id: EntryId) {
+        let entry = &self.conversation[id];
+        self.summary_position = None;
+
+        // A response is one message, even where a log has tool results between its blocks.
+        if let Some(exchange) = entry.exchange {
+            if self.placed_responses.insert(exchange) {
+                self.items
+                    .extend(self.conversation.response_items(exchange));
+            }
+        } else if !entry.is(Marks::UNFINISHED) {
+            self.items.push(self.conversation.item(id));
+        }
     }
-    digest(&Value::Object(fields))
+
+    fn add_summary(&mut self, id: EntryId) {
+        let end = self.items.len();
+        let position = self.summary_position.take().unwrap_or(end).min(end);
+        self.items.insert(position, self.conversation.item(id));
+    }
+
+    /// Does what a notice says about the history. Returns whether that changed what came before.
+    fn obey(&mut self, id: EntryId, notice: Notice) -> bool {
+        if let Some(edit) = self.conversation.history_edits.get(&id) {
+            self.apply(edit);
+            return true;
+        }
+
+        match notice {
+            Notice::Compacted => self.items.clear(),
+            Notice::CompactedOlder => {
+                self.items
+                    .drain(..self.last_turn_start.min(self.items.len()));
+                self.drop_thinking();
+                self.summary_position = Some(0);
+            }
+            Notice::DroppedThinking => self.drop_thinking(),
+            Notice::DroppedSpacing => self.items.retain(|item| !item.skeleton.is(Marks::BLANK)),
+            Notice::DroppedAdvice => self.drop_encrypted_advice(),
+            Notice::AdviceNeedsTool => {
+                self.advice_needs_tool = true;
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn apply(&mut self, edit: &HistoryEdit) {
+        let conversation = self.conversation;
+        match edit {
+            HistoryEdit::Preserve {
+                records,
+                after_summary,
+            } => {
+                self.items
+                    .retain(|item| conversation.comes_from(item.source.handle(), records));
+                self.summary_position = after_summary.then_some(0);
+            }
+            HistoryEdit::Remove(records) => {
+                self.items
+                    .retain(|item| !conversation.comes_from(item.source.handle(), records));
+            }
+            // The fold has noted it under the result that it replaces.
+            HistoryEdit::ReplaceResult(_) => {}
+        }
+    }
+
+    fn drop_thinking(&mut self) {
+        self.items
+            .retain(|item| item.skeleton.kind != Kind::Thinking);
+    }
+
+    fn drop_encrypted_advice(&mut self) {
+        let encrypted = self
+            .items
+            .iter()
+            .filter(|item| item.skeleton.is(Marks::ENCRYPTED));
+        let calls: HashSet<_> = encrypted.map(|item| item.skeleton.call).collect();
+        self.items
+            .retain(|item| !(is_advice(item) && calls.contains(&item.skeleton.call)));
+    }
+}
+
+fn is_advice(item: &Item<EntryId>) -> bool {
+    matches!(
+        item.skeleton.kind,
+        Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor)
+    )
 }

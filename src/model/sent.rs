@@ -3,40 +3,64 @@
 use std::io;
 use std::sync::Arc;
 
-use super::{Bodies, Body, Conversation, Digest, Exchange, RequestKey, json};
+use super::{Bodies, Body, Conversation, Digest, Exchange, RequestKey};
+use crate::json;
 
 pub const ADVISOR_TOOL: &str = "advisor_20260301";
 
+/// A request, as its difference from an earlier one.
 #[derive(Clone, Debug, Default)]
 pub struct Sent {
     pub extends: Option<RequestKey>,
     /// How many of the extended request's messages come first.
     pub keep: usize,
     pub messages: Vec<Body>,
-    /// The body's top-level fields in order. `None` stands for the same value as before.
-    pub fields: Vec<(Box<str>, Option<Body>)>,
+    /// The body's top-level fields, in order.
+    pub fields: Vec<SentField>,
     pub headers: Option<Body>,
     pub setup: Setup,
+}
+
+/// A top-level field of a request.
+#[derive(Clone, Debug)]
+pub struct SentField {
+    pub name: Box<str>,
+    /// `None` stands for the same value as in the extended request.
+    pub value: Option<Body>,
+}
+
+/// A record of a Claude Code log that holds a part of its requests, by the id that others use for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RequestPart {
+    /// The parameters, and the hashes of the messages.
+    Request(Digest),
+    /// The system prompt and the tools.
+    Shape(Digest),
+    /// A message that the log's other records do not give.
+    Message(Digest),
 }
 
 impl Sent {
     /// Completes the setup with the fields that are the same as in the extended request.
     pub(super) fn inherit(&mut self, earlier: &Setup) {
-        for (name, _) in self.fields.iter().filter(|(_, value)| value.is_none()) {
-            let Setup { model, system, .. } = self.setup.clone();
-            match &**name {
-                "model" => self.setup.model.clone_from(&earlier.model),
-                "system" => self.setup.system = earlier.system,
-                "tools" => {
-                    self.setup = Setup {
-                        model,
-                        system,
-                        ..earlier.clone()
-                    }
-                }
-                _ => {}
+        for field in &self.fields {
+            if field.value.is_none() {
+                self.setup.inherit(&field.name, earlier);
             }
         }
+    }
+
+    pub(super) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        let values = self
+            .fields
+            .iter_mut()
+            .filter_map(|field| field.value.as_mut());
+        values.chain(&mut self.messages).chain(&mut self.headers)
+    }
+
+    fn value_of(&self, name: &str) -> Option<&Body> {
+        let field = self.fields.iter().find(|field| &*field.name == name)?;
+        field.value.as_ref()
     }
 }
 
@@ -48,21 +72,37 @@ pub struct Setup {
     pub advisor_max_tokens: Option<u64>,
     pub system: Digest,
     pub tools: Digest,
+    /// The Claude Code session that `metadata` names.
+    pub session: Option<Digest>,
 }
 
 impl Setup {
     /// Takes in one top-level field of the request.
     pub fn set(&mut self, name: &str, value: &str) {
-        let digest = || Digest::of(json::one_line(value));
         match name {
             "model" => self.model = json::string(value).map(Into::into),
-            "system" => self.system = digest(),
+            "system" => self.system = Digest::of(json::one_line(value)),
+            "metadata" => self.session = session_in_metadata(value),
             "tools" => {
-                let tool = advisor_tool(value).unwrap_or_default();
-                self.tools = digest();
-                self.advisor = json::text_field(tool, "model").map(Into::into);
-                self.advisor_max_tokens =
-                    json::field(tool, "max_tokens").and_then(|cap| cap.parse().ok());
+                let advisor = advisor_tool(value).unwrap_or_default();
+                let max_tokens = json::field(advisor, "max_tokens");
+                self.tools = Digest::of(json::one_line(value));
+                self.advisor = json::text_field(advisor, "model").map(Into::into);
+                self.advisor_max_tokens = max_tokens.and_then(|count| count.parse().ok());
+            }
+            _ => {}
+        }
+    }
+
+    fn inherit(&mut self, name: &str, earlier: &Self) {
+        match name {
+            "model" => self.model.clone_from(&earlier.model),
+            "system" => self.system = earlier.system,
+            "metadata" => self.session = earlier.session,
+            "tools" => {
+                self.tools = earlier.tools;
+                self.advisor.clone_from(&earlier.advisor);
+                self.advisor_max_tokens = earlier.advisor_max_tokens;
             }
             _ => {}
         }
@@ -74,74 +114,93 @@ impl Setup {
     }
 }
 
+/// `user_id` is a string of JSON, or in older clients ends with `_session_ID`.
+fn session_in_metadata(metadata: &str) -> Option<Digest> {
+    let user_id = json::text_field(metadata, "user_id")?;
+    if let Some(session) = json::text_field(&user_id, "session_id") {
+        return Some(Digest::of(&*session));
+    }
+
+    let (_, session) = user_id.rsplit_once("_session_")?;
+    Some(Digest::of(session))
+}
+
 pub fn advisor_tool(tools: &str) -> Option<&str> {
-    let is_advisor = |tool: &&str| {
-        json::text_field(tool, "type").is_some_and(|kind| kind.starts_with("advisor_"))
-    };
-    json::items(tools).into_iter().find(is_advisor)
+    json::items(tools).into_iter().find(|tool| {
+        let kind = json::text_field(tool, "type").unwrap_or_default();
+        kind.starts_with("advisor_")
+    })
 }
 
 /// A request put together again from its differences.
 #[derive(Default)]
 pub struct WholeRequest<'a> {
-    pub fields: Vec<(&'a str, Option<&'a Body>)>,
+    /// `messages` holds its place with no value.
+    fields: Vec<(&'a str, Option<&'a Body>)>,
     pub messages: Vec<&'a Body>,
 }
 
 impl WholeRequest<'_> {
-    pub fn field(&self, name: &str) -> Option<&Body> {
-        self.fields.iter().find(|field| field.0 == name)?.1
+    pub fn field(&self, wanted: &str) -> Option<&Body> {
+        let (_, value) = self.fields.iter().find(|(name, _)| *name == wanted)?;
+        *value
     }
 
     pub fn to_json(&self, bodies: &dyn Bodies) -> io::Result<String> {
         let mut fields = Vec::new();
         for &(name, value) in &self.fields {
             if name == "messages" {
-                let messages = self.messages.iter().map(|message| message.json(bodies));
-                fields.push((
-                    name,
-                    json::array(messages.collect::<io::Result<Vec<_>>>()?).into(),
-                ));
+                fields.push((name, self.messages_json(bodies)?.into()));
             } else if let Some(value) = value {
                 fields.push((name, value.json(bodies)?));
             }
         }
         Ok(json::object(fields))
     }
+
+    fn messages_json(&self, bodies: &dyn Bodies) -> io::Result<String> {
+        let mut messages = Vec::new();
+        for message in &self.messages {
+            messages.push(message.json(bodies)?);
+        }
+        Ok(json::array(messages))
+    }
 }
 
 impl Conversation {
+    pub(super) fn extended_by(&self, sent: &Sent) -> Option<&Sent> {
+        self[self.exchange_of(sent.extends?)?].sent()
+    }
+
+    /// `sent`, the request that it extends, and so on.
+    fn chain_of<'a>(&'a self, sent: &'a Sent) -> impl Iterator<Item = &'a Sent> {
+        std::iter::successors(Some(sent), |sent| self.extended_by(sent))
+    }
+
     pub fn whole_request<'a>(&'a self, exchange: &'a Exchange) -> Option<WholeRequest<'a>> {
         let sent = exchange.sent()?;
-        let mut fields: Vec<_> = sent
-            .fields
-            .iter()
-            .map(|(name, value)| (&**name, value.as_ref()))
-            .collect();
-        let mut backwards: Vec<_> = sent.messages.iter().rev().collect();
-        let (mut needed, mut link) = (sent.keep, sent.extends);
-        let lacks = |field: &(&str, Option<&Body>)| field.1.is_none() && field.0 != "messages";
-        while needed > 0 || fields.iter().any(lacks) {
-            let Some(earlier) = link.and_then(|key| self[self.exchange_of(key)?].sent()) else {
-                break;
-            };
-            let taken = needed
-                .saturating_sub(earlier.keep)
-                .min(earlier.messages.len());
-            backwards.extend(earlier.messages[..taken].iter().rev());
-            for field in fields.iter_mut().filter(|field| lacks(field)) {
-                field.1 = earlier
-                    .fields
-                    .iter()
-                    .find(|old| *old.0 == *field.0)
-                    .and_then(|old| old.1.as_ref());
+
+        let mut fields = Vec::new();
+        for SentField { name, .. } in &sent.fields {
+            let mut value = None;
+            if &**name != "messages" {
+                value = self.chain_of(sent).find_map(|link| link.value_of(name));
             }
-            (needed, link) = (needed.min(earlier.keep), earlier.extends);
+            fields.push((&**name, value));
         }
-        backwards.reverse();
-        Some(WholeRequest {
-            fields,
-            messages: backwards,
-        })
+
+        let mut messages = Vec::new();
+        let mut missing = sent.keep.saturating_add(sent.messages.len());
+        for link in self.chain_of(sent) {
+            let taken = missing.saturating_sub(link.keep).min(link.messages.len());
+            messages.extend(link.messages[..taken].iter().rev());
+            missing = missing.min(link.keep);
+            if missing == 0 {
+                break;
+            }
+        }
+        messages.reverse();
+
+        Some(WholeRequest { fields, messages })
     }
 }

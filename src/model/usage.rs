@@ -1,79 +1,16 @@
-//! Token counts, as the API reports them and as they are billed.
+//! A response's `usage`, as the API reports it and as it is billed.
 
-use std::iter::Sum;
-use std::ops::AddAssign;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use regex::bytes::Regex;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use strum::Display;
 
-use super::json::Str;
+use super::Tokens;
+use crate::json::Str;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tokens {
-    #[serde(rename = "input_tokens")]
-    pub input: u64,
-    #[serde(rename = "output_tokens")]
-    pub output: u64,
-    #[serde(rename = "cache_read_tokens")]
-    pub cache_read: u64,
-    #[serde(rename = "cache_write_5m_tokens")]
-    pub write_5m: u64,
-    #[serde(rename = "cache_write_1h_tokens")]
-    pub write_1h: u64,
-}
-
-impl Tokens {
-    pub fn written(&self) -> u64 {
-        self.write_5m + self.write_1h
-    }
-
-    /// Everything that the model read.
-    pub fn prompt(&self) -> u64 {
-        self.input + self.cache_read + self.written()
-    }
-
-    pub fn total(&self) -> u64 {
-        self.prompt() + self.output
-    }
-
-    /// What this total holds beyond `part`. Further writes are taken to last as long as the part's did.
-    pub fn beyond(self, part: Self) -> Self {
-        let written = self.written().saturating_sub(part.written());
-        let write_1h = if part.write_1h > part.write_5m {
-            written
-        } else {
-            0
-        };
-        Self {
-            input: self.input.saturating_sub(part.input),
-            output: self.output.saturating_sub(part.output),
-            cache_read: self.cache_read.saturating_sub(part.cache_read),
-            write_5m: written - write_1h,
-            write_1h,
-        }
-    }
-}
-
-impl Sum for Tokens {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        let mut sum = Self::default();
-        all.for_each(|tokens| sum += tokens);
-        sum
-    }
-}
-
-impl AddAssign for Tokens {
-    fn add_assign(&mut self, other: Self) {
-        self.input += other.input;
-        self.output += other.output;
-        self.cache_read += other.cache_read;
-        self.write_5m += other.write_5m;
-        self.write_1h += other.write_1h;
-    }
-}
-
+/// Who ran an iteration, and why.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum IterationKind {
@@ -90,7 +27,7 @@ pub enum IterationKind {
     Other,
 }
 
-/// One iteration: a single model's pass over the prompt.
+/// A single model's run over the prompt.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Iteration {
     pub kind: IterationKind,
@@ -104,8 +41,13 @@ impl Iteration {
     pub fn is_executor(&self) -> bool {
         matches!(self.kind, IterationKind::Executor | IterationKind::Fallback)
     }
+
+    pub fn is_advisor(&self) -> bool {
+        self.kind == IterationKind::Advisor
+    }
 }
 
+/// The API's `service_tier`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tier {
@@ -121,33 +63,21 @@ pub struct Terms {
     pub tier: Tier,
     pub fast: bool,
     pub us_routing: bool,
+    /// It went through one of Bedrock's regional endpoints.
+    pub regional: bool,
 }
 
+/// All that a response has reported of its usage.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
     /// The top-level counts, which leave out the advisor.
-    top: Iteration,
+    top_level: Iteration,
     iterations: Box<[Iteration]>,
     pub web_searches: u32,
     pub terms: Terms,
 }
 
-/// 32 bits, so that no sum of counts overflows. Some gateways and data tools write `12.0` or `"12"`.
-#[derive(Clone, Copy, Debug)]
-struct Count(u32);
-
-impl<'de> Deserialize<'de> for Count {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let digits = <&RawValue>::deserialize(deserializer)?.get();
-        digits
-            .parse()
-            .or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse())
-            .map(Self)
-            .map_err(serde::de::Error::custom)
-    }
-}
-
-/// A `usage` object or one of its iterations.
+/// A `usage` object or one of its iterations, as JSON gives it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct Reported<'a> {
@@ -179,120 +109,161 @@ struct ServerToolUse {
     web_search_requests: Option<Count>,
 }
 
-impl Reported<'_> {
-    fn overwrite(&self, pass: &mut Iteration) {
-        let tokens = &mut pass.tokens;
-        let or =
-            |count: Option<Count>, earlier: u64| count.map_or(earlier, |Count(count)| count.into());
-        tokens.input = or(self.input_tokens, tokens.input);
-        tokens.output = or(self.output_tokens, tokens.output);
-        tokens.cache_read = or(self.cache_read_input_tokens, tokens.cache_read);
-        if let Some(lifetimes) = &self.cache_creation {
-            tokens.write_5m = or(lifetimes.ephemeral_5m_input_tokens, 0);
-            tokens.write_1h = or(lifetimes.ephemeral_1h_input_tokens, 0);
-            pass.lifetime_assumed = false;
-        } else if tokens.written() == 0 {
-            pass.lifetime_assumed = or(self.cache_creation_input_tokens, 0) > 0;
+/// 32 bits, so that no sum of counts overflows. Some gateways and data tools write `12.0` or `"12"`.
+#[derive(Clone, Copy, Debug)]
+struct Count(u32);
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = <&RawValue>::deserialize(deserializer)?.get();
+        if let Ok(count) = text.parse() {
+            return Ok(Self(count));
         }
+
+        let digits = text.trim_matches('"').trim_end_matches(".0");
+        digits.parse().map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+fn count_or(count: Option<Count>, default: u64) -> u64 {
+    count.map_or(default, |Count(count)| count.into())
+}
+
+impl Reported<'_> {
+    /// Whether it counts the output under the API's own name.
+    pub fn has_output(&self) -> bool {
+        self.output_tokens.is_some() || self.iterations.iter().flatten().any(Self::has_output)
+    }
+
+    /// The top-level counts alone, whatever the iterations say.
+    pub fn top_level(&self) -> Tokens {
+        let mut top_level = Iteration::default();
+        self.overwrite(&mut top_level);
+        top_level.tokens
+    }
+
+    fn overwrite(&self, iteration: &mut Iteration) {
+        let tokens = &mut iteration.tokens;
+        tokens.input = count_or(self.input_tokens, tokens.input);
+        tokens.output = count_or(self.output_tokens, tokens.output);
+        tokens.cache_read = count_or(self.cache_read_input_tokens, tokens.cache_read);
+
+        if let Some(lifetimes) = &self.cache_creation {
+            tokens.write_5m = count_or(lifetimes.ephemeral_5m_input_tokens, 0);
+            tokens.write_1h = count_or(lifetimes.ephemeral_1h_input_tokens, 0);
+            iteration.lifetime_assumed = false;
+        } else if tokens.written() == 0 {
+            iteration.lifetime_assumed = count_or(self.cache_creation_input_tokens, 0) > 0;
+        }
+
         // The split can be stale: what the server writes after a tool result lasts five minutes.
-        let written = or(self.cache_creation_input_tokens, tokens.written());
+        let written = count_or(self.cache_creation_input_tokens, tokens.written());
         tokens.write_1h = tokens.write_1h.min(written);
         tokens.write_5m = written - tokens.write_1h;
     }
 
-    fn to_pass(&self, top: &Iteration) -> Iteration {
-        let model = self.model.as_deref().map(Arc::from);
-        let mut pass = Iteration {
+    fn to_iteration(&self, top_level: &Iteration) -> Iteration {
+        let mut iteration = Iteration {
             kind: self.kind.unwrap_or_default(),
-            model,
+            model: self.model.as_deref().map(Arc::from),
             ..Iteration::default()
         };
-        self.overwrite(&mut pass);
-        if pass.lifetime_assumed
-            && pass.is_executor()
-            && pass.tokens.written() == top.tokens.write_1h
-        {
-            (
-                pass.tokens.write_5m,
-                pass.tokens.write_1h,
-                pass.lifetime_assumed,
-            ) = (0, top.tokens.write_1h, false);
+        self.overwrite(&mut iteration);
+
+        // The top level may give the lifetime that the iteration leaves out.
+        let written = iteration.tokens.written();
+        let lasts_an_hour = iteration.is_executor() && written == top_level.tokens.write_1h;
+        if iteration.lifetime_assumed && lasts_an_hour {
+            iteration.tokens.write_5m = 0;
+            iteration.tokens.write_1h = written;
+            iteration.lifetime_assumed = false;
         }
-        pass
+        iteration
     }
 }
 
 impl Usage {
-    pub fn of(tokens: Tokens) -> Self {
-        Self {
-            top: Iteration {
-                tokens,
-                ..Iteration::default()
-            },
-            ..Self::default()
-        }
-    }
-
     /// Counts are cumulative: a field that is present overwrites, and any other stands.
     pub fn update(&mut self, reported: &Reported) {
-        reported.overwrite(&mut self.top);
+        reported.overwrite(&mut self.top_level);
+
         match reported.iterations.as_deref() {
             None | Some([]) => {}
             // Most responses have this shape, and it needs no list.
             Some([only]) if only.kind.unwrap_or_default() == IterationKind::Executor => {
-                (self.top, self.iterations) = (only.to_pass(&self.top), Box::default());
+                self.top_level = only.to_iteration(&self.top_level);
+                self.iterations = Box::default();
             }
             Some(all) => {
-                self.iterations = all
-                    .iter()
-                    .map(|iteration| iteration.to_pass(&self.top))
-                    .collect()
+                let iterations = all.iter().map(|one| one.to_iteration(&self.top_level));
+                self.iterations = iterations.collect();
             }
         }
-        if let Some(Count(count)) = reported
-            .server_tool_use
-            .as_ref()
-            .and_then(|used| used.web_search_requests)
+
+        if let Some(server_tools) = &reported.server_tool_use
+            && let Some(Count(searches)) = server_tools.web_search_requests
         {
-            self.web_searches = count;
+            self.web_searches = searches;
         }
-        self.terms.tier = match reported.service_tier.as_deref() {
-            Some("priority") => Tier::Priority,
-            Some("batch") => Tier::Batch,
-            Some(_) => Tier::Standard,
-            None => self.terms.tier,
-        };
-        self.terms.fast = reported
-            .speed
-            .as_deref()
-            .map_or(self.terms.fast, |speed| speed == "fast");
-        self.terms.us_routing = reported
-            .inference_geo
-            .as_deref()
-            .map_or(self.terms.us_routing, |geo| geo == "us");
+        self.update_terms(reported);
+    }
+
+    fn update_terms(&mut self, reported: &Reported) {
+        if let Some(tier) = reported.service_tier.as_deref() {
+            self.terms.tier = match tier {
+                "priority" => Tier::Priority,
+                "batch" => Tier::Batch,
+                _ => Tier::Standard,
+            };
+        }
+        if let Some(speed) = reported.speed.as_deref() {
+            self.terms.fast = speed == "fast";
+        }
+        if let Some(geo) = reported.inference_geo.as_deref() {
+            self.terms.us_routing = geo == "us";
+        }
     }
 
     /// What is billed: the iterations, or the top level when there are none. Never both.
     pub fn iterations(&self) -> &[Iteration] {
         if self.iterations.is_empty() {
-            std::slice::from_ref(&self.top)
+            std::slice::from_ref(&self.top_level)
         } else {
             &self.iterations
         }
     }
 
+    pub fn has(&self, kind: IterationKind) -> bool {
+        self.iterations()
+            .iter()
+            .any(|iteration| iteration.kind == kind)
+    }
+
+    /// Every request has a prompt, so usage without one is a placeholder, or under other names.
+    pub fn has_prompt(&self) -> bool {
+        self.iterations()
+            .iter()
+            .any(|iteration| iteration.tokens.prompt() > 0)
+    }
+
     pub fn top_level(&self) -> Tokens {
-        self.top.tokens
+        self.top_level.tokens
+    }
+
+    /// The size of the prompt as it was sent, which is all that the start of a stream reports.
+    pub fn first_prompt(&self) -> u64 {
+        self.iterations()
+            .first()
+            .map_or(0, |first| first.tokens.prompt())
     }
 
     /// How full the window is. The top level would count the context once per iteration.
     pub fn context(&self) -> u64 {
-        self.iterations()
+        let last = self
+            .iterations()
             .iter()
-            .rfind(|pass| pass.is_executor())
-            .unwrap_or(&self.top)
-            .tokens
-            .total()
+            .rfind(|iteration| iteration.is_executor());
+        last.unwrap_or(&self.top_level).tokens.total()
     }
 }
 
@@ -302,4 +273,13 @@ impl From<&Reported<'_>> for Usage {
         usage.update(reported);
         usage
     }
+}
+
+/// Whether JSON counts spent tokens anywhere in its structure, under any name that is in use.
+pub fn mentions_token_counts(json: &[u8]) -> bool {
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?-u)"(?:input|output|prompt|completion)(?:_t|T)okens"\s*:\s*"?[1-9]"#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    COUNT.is_match(json)
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::{self, Str};
+use super::Kind;
+use crate::json::{self, Str};
 
 /// One event as it arrived, and what it means.
 #[derive(Clone, Debug)]
@@ -14,6 +15,7 @@ pub struct WireEvent {
     pub step: Step,
 }
 
+/// The type of a stream event, with what the fold needs of it.
 #[derive(Clone, Debug)]
 pub enum Step {
     MessageStart(Box<str>),
@@ -27,6 +29,7 @@ pub enum Step {
     Unknown,
 }
 
+/// What a `content_block_delta` adds to its block.
 #[derive(Clone, Debug)]
 pub enum Delta {
     Text(Box<str>),
@@ -35,6 +38,28 @@ pub enum Delta {
     Citation(Box<str>),
     /// An object whose fields replace the block's: a signature or a compaction.
     Replace(Box<str>),
+}
+
+impl Delta {
+    /// Whether it can add to a block of this kind. One of an unknown type takes anything.
+    pub fn fits(&self, block: Kind) -> bool {
+        match (self, block) {
+            (_, Kind::Other) => true,
+            (Self::Text(_) | Self::Citation(_), block) => block == Kind::Text,
+            (Self::Thinking(_), block) => block == Kind::Thinking,
+            (Self::Input(_), block) => matches!(block, Kind::Call(_)),
+            (Self::Replace(_), block) => matches!(block, Kind::Thinking | Kind::Compaction),
+        }
+    }
+
+    /// The block that it would fit, if it holds words.
+    pub fn empty_block(&self) -> Option<&'static str> {
+        match self {
+            Self::Text(_) => Some(r#"{"type":"text","text":""}"#),
+            Self::Thinking(_) => Some(r#"{"type":"thinking","thinking":"","signature":""}"#),
+            Self::Input(_) | Self::Citation(_) | Self::Replace(_) => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]

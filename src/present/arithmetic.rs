@@ -97,17 +97,18 @@ fn iteration(catalog: &Catalog, charge: &Charge, width: usize) -> Vec<Line> {
     let factors: String = rates
         .factors
         .iter()
-        .map(|(_, factor)| format!(" × {factor}"))
+        .map(|factor| format!(" × {}", factor.value))
         .collect();
     let mut table = Table::new(&["", ">", "", ""]);
-    for (kind, count, price) in rates
-        .items(charge.tokens)
-        .into_iter()
-        .filter(|item| item.1 > 0)
-    {
+    for item in rates.items(charge.tokens) {
+        let crate::cost::LineItem {
+            name: kind,
+            count,
+            list_price: price,
+        } = item;
         let product = format!(
             "= ${}",
-            Amount::exact(rates.product(count, price)).unrounded()
+            Amount::exact(rates.price_of_item(item)).unrounded()
         );
         table.row([
             Line::new(format!("  {kind}"), ThemeColor::Muted),
@@ -125,7 +126,7 @@ fn iteration(catalog: &Catalog, charge: &Charge, width: usize) -> Vec<Line> {
     let factors = rates
         .factors
         .iter()
-        .map(|(reason, factor)| format!("× {factor} for {reason}."));
+        .map(|factor| format!("× {} for {}.", factor.value, factor.reason));
     let notes = [
         (
             charge.waived,

@@ -1,6 +1,7 @@
 //! Figures and findings as lines and JSON, shared by the screen, the commands and the exports.
 
 pub mod advisor;
+pub mod analyses;
 pub mod arithmetic;
 pub mod captions;
 pub mod findings;

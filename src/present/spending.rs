@@ -2,125 +2,188 @@
 
 use std::io;
 
-use super::{LIST_PRICES, note, plain};
-use crate::analysis::spending::{Grouping, Period, Report, Sums};
+use super::{LIST_PRICES, muted, note, plain};
+use crate::analysis::period::Period;
+use crate::analysis::spending::{Grouping, Report, Sums, Unread};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Certainty};
-use crate::model::json;
+use crate::json;
 use crate::text::sanitise::inert_line;
-use crate::text::{Line, Table, ThemeColor, figures};
+use crate::text::{Line, Style, Table, ThemeColor, figures};
 
-fn money(amount: Amount, sums: &Sums) -> String {
-    if amount.is_unknown() && sums.tokens.total() > 0 {
-        "unpriced".into()
-    } else {
-        amount.to_string()
-    }
-}
+/// From this width on, each kind of token has a column.
+const WIDE: usize = 110;
+/// The JSON has them all.
+const MOST_UNREAD_LISTED: usize = 10;
+
+const CSV_COLUMNS: [&str; 10] = [
+    "responses",
+    "input_tokens",
+    "cache_read_tokens",
+    "cache_write_5m_tokens",
+    "cache_write_1h_tokens",
+    "output_tokens",
+    "advisor_calls",
+    "advisor_usd",
+    "usd",
+    "complete",
+];
 
 pub fn table(report: &Report, grouping: Grouping, width: usize) -> Vec<Line> {
-    let is_wide = width >= 110;
-    let (name, bar_width) = (grouping.to_string(), if is_wide { 20 } else { 10 });
-    let counts: &[&str] = if is_wide {
-        &[">input", ">cache read", ">cache write", ">output"]
+    let grouping = grouping.to_string();
+    let mut headings = vec![grouping.as_str(), ">responses"];
+    if width >= WIDE {
+        headings.extend([">input", ">cache read", ">cache write", ">output"]);
     } else {
-        &[">in", ">out"]
-    };
-    let mut table =
-        Table::new(&[&[&*name, ">responses"], counts, &[">advisor", ">cost", ""]].concat());
-    let most = report
-        .groups
-        .iter()
-        .map(|(_, sums)| sums.total)
-        .max_by_key(|total| total.usd)
-        .unwrap_or_default();
-    let mut row = |name: &str, sums: &Sums, is_total: bool| {
-        let (style, used) = (
-            if is_total {
-                ThemeColor::Text.bold()
-            } else {
-                ThemeColor::Text.into()
-            },
-            sums.tokens,
-        );
-        let counts = if is_wide {
-            vec![used.input, used.cache_read, used.written(), used.output]
-        } else {
-            vec![used.prompt(), used.output]
-        };
-        let advisor = if sums.advisor_calls > 0 {
-            Line::new(sums.advisor.to_string(), ThemeColor::Advisor)
-        } else {
-            Line::new("–", ThemeColor::Faint)
-        };
-        let share = sums.advisor.share_of(most);
-        let bar = if is_total {
-            Line::default()
-        } else {
-            figures::bar(sums.total.share_of(most) - share, share, bar_width)
-        };
-        let counts = counts
-            .into_iter()
-            .map(|count| Line::new(figures::tokens(count), ThemeColor::Muted));
-        let cells = [
-            Line::new(name, style),
-            plain(figures::grouped(sums.responses)),
-        ]
-        .into_iter()
-        .chain(counts);
-        table.row(cells.chain([advisor, Line::new(money(sums.total, sums), style), bar]));
-    };
-    report
-        .groups
-        .iter()
-        .for_each(|(name, sums)| row(name, sums, false));
-    row("total", &report.sums, true);
+        headings.extend([">in", ">out"]);
+    }
+    headings.extend([">advisor", ">cost", ""]);
+
+    let totals = report.groups.iter().map(|(_, sums)| sums.total);
+    let dearest = totals.max_by_key(|total| total.usd).unwrap_or_default();
+    let bar_width = if width >= WIDE { 20 } else { 10 };
+
+    let mut table = Table::new(&headings);
+    for (name, sums) in &report.groups {
+        let advisor = sums.advisor.share_of(dearest);
+        let mut row = cells(name, sums, ThemeColor::Text.into(), width);
+        row.push(figures::bar(
+            sums.total.share_of(dearest) - advisor,
+            advisor,
+            bar_width,
+        ));
+        table.row(row);
+    }
+
+    let mut total_row = cells("total", &report.sums, ThemeColor::Text.bold(), width);
+    total_row.push(Line::default());
+    table.row(total_row);
     table.lines(width)
+}
+
+fn cells(name: &str, sums: &Sums, style: Style, width: usize) -> Vec<Line> {
+    let mut cells = vec![
+        Line::new(name, style),
+        plain(figures::grouped(sums.responses)),
+    ];
+
+    let tokens = sums.tokens;
+    let counts = if width >= WIDE {
+        vec![
+            tokens.input,
+            tokens.cache_read,
+            tokens.written(),
+            tokens.output,
+        ]
+    } else {
+        vec![tokens.prompt(), tokens.output]
+    };
+    cells.extend(
+        counts
+            .into_iter()
+            .map(|count| muted(figures::tokens(count))),
+    );
+
+    if sums.advisor_calls > 0 {
+        cells.push(Line::new(sums.advisor.to_string(), ThemeColor::Advisor));
+    } else {
+        cells.push(Line::new("–", ThemeColor::Faint));
+    }
+
+    let is_unpriced = sums.total.is_unknown() && tokens.total() > 0;
+    let cost = if is_unpriced {
+        "unpriced".into()
+    } else {
+        sums.total.to_string()
+    };
+    cells.push(Line::new(cost, style));
+    cells
 }
 
 /// What the figures leave out, and what they mean.
 pub fn notes(catalog: &Catalog, report: &Report, period: &Period, width: usize) -> Vec<Line> {
-    let Report {
-        sums,
-        incomplete,
-        damaged_lines,
-        undated_left_out,
-        ..
-    } = report;
-    let unpriced = report
-        .unpriced
-        .iter()
-        .map(|model| &**model)
-        .collect::<Vec<_>>()
-        .join(", ");
-    let (calls, share) = (
-        figures::count(sums.advisor_calls, "advisor call"),
-        figures::percent(sums.advisor.share_of(sums.total)),
-    );
-    let zone = period.zone.iana_name().unwrap_or("local time");
-    let notes = [
-        (sums.advisor_calls > 0).then(|| format!("■ executor  ◆ advisor: {calls}, {share} of the cost.")),
-        (*incomplete > 0).then(|| {
-            format!(
-                "{} of {} lack final usage, so ≥ marks a lower bound.",
-                figures::grouped(*incomplete),
-                figures::count(sums.responses.max(*incomplete), "response")
-            )
-        }),
-        (!unpriced.is_empty())
-            .then(|| format!("Unpriced, and not in the total: {unpriced}. Add prices under [models] in the config.")),
-        (*damaged_lines > 0).then(|| format!("{} could not be read.", figures::count(*damaged_lines, "damaged line"))),
-        (*undated_left_out > 0).then(|| {
-            format!("{} with no date left out of this period.", figures::count(*undated_left_out, "response"))
-        }),
-        report.dates.map(|(first, last)| format!("Covers {first} to {last} in {zone}, as far as logs were kept.")),
-        Some(format!("{LIST_PRICES} Catalog of {}.", catalog.as_of)),
-    ];
-    notes
-        .into_iter()
-        .flatten()
-        .flat_map(|text| note(text, width))
-        .collect()
+    let sums = &report.sums;
+    let mut notes = Vec::new();
+
+    if sums.advisor_calls > 0 {
+        let calls = figures::count(sums.advisor_calls, "advisor call");
+        let share = figures::percent(sums.advisor.share_of(sums.total));
+        notes.push(format!(
+            "■ executor  ◆ advisor: {calls}, {share} of all {}.",
+            sums.total
+        ));
+    }
+    for (remainder, amount) in &report.remainders {
+        notes.push(format!("Includes {amount} for {remainder}."));
+    }
+    notes.extend(doubts(report));
+
+    if let Some((first, last)) = report.first_date.zip(report.last_date) {
+        let zone = period.zone.iana_name().unwrap_or("local time");
+        notes.push(format!(
+            "Covers {first} to {last} in {zone}, as far as logs were kept."
+        ));
+    }
+    notes.push(format!("{LIST_PRICES} Catalog of {}.", catalog.as_of));
+
+    notes.iter().flat_map(|text| note(text, width)).collect()
+}
+
+/// Why the total is a lower bound, if it is one.
+fn doubts(report: &Report) -> Vec<String> {
+    let mut doubts = Vec::new();
+
+    if report.incomplete > 0 {
+        let responses = figures::count(report.sums.responses.max(report.incomplete), "response");
+        let incomplete = figures::grouped(report.incomplete);
+        doubts.push(format!(
+            "{incomplete} of {responses} lack final usage, so ≥ marks a lower bound."
+        ));
+    }
+    if !report.unpriced.is_empty() {
+        let models: Vec<_> = report.unpriced.iter().map(AsRef::as_ref).collect();
+        doubts.push(format!(
+            "Unpriced, and not in the total: {}. Add prices under [models] in the config.",
+            models.join(", ")
+        ));
+    }
+    if report.undated_left_out > 0 {
+        let responses = figures::count(report.undated_left_out, "response");
+        doubts.push(format!(
+            "{responses} with no date left out of this period, so the total is a lower bound."
+        ));
+    }
+
+    if !report.unread.is_empty() {
+        doubts.push("Not read, so the total is a lower bound:".into());
+        doubts.extend(
+            report
+                .unread
+                .iter()
+                .take(MOST_UNREAD_LISTED)
+                .map(describe_unread),
+        );
+    }
+    if let Some(more @ 1..) = report.unread.len().checked_sub(MOST_UNREAD_LISTED) {
+        doubts.push(format!(
+            "• and {more} more, which `counsel cost --json` lists"
+        ));
+    }
+    doubts
+}
+
+fn describe_unread(Unread { path, line, reason }: &Unread) -> String {
+    match (path.as_str(), line) {
+        ("", 0) => format!("• {reason}"),
+        ("", _) if reason.starts_with("line ") => format!("• {reason}"),
+        ("", _) => format!("• line {line}: {reason}"),
+        (_, 0) => format!("• {path}: {reason}"),
+        _ => format!("• {path}:{line}: {reason}"),
+    }
+}
+
+fn is_exact(amount: Amount) -> String {
+    (amount.certainty == Certainty::Exact).to_string()
 }
 
 fn sums_json(sums: &Sums) -> String {
@@ -129,50 +192,48 @@ fn sums_json(sums: &Sums) -> String {
     } else {
         sums.total.unrounded()
     };
-    let fields = [
-        ("responses", sums.responses.to_string()),
-        ("advisor_usd", sums.advisor.unrounded()),
-        ("usd", usd),
-    ];
-    fields
-        .iter()
-        .fold(json::encode(&sums.tokens), |object, (name, value)| {
-            json::with_field(&object, name, value)
-        })
+
+    let mut object = json::encode(&sums.tokens);
+    object = json::with_field(&object, "responses", &sums.responses.to_string());
+    object = json::with_field(&object, "advisor_usd", &sums.advisor.unrounded());
+    object = json::with_field(&object, "usd", &usd);
+    json::with_field(&object, "complete", &is_exact(sums.total))
 }
 
 pub fn to_json(catalog: &Catalog, report: &Report, grouping: Grouping) -> String {
-    let Report { sums, .. } = report;
-    let groups = report.groups.iter().map(|(name, sums)| {
-        json::with_field(&sums_json(sums), &grouping.to_string(), &json::quote(name))
-    });
+    let sums = &report.sums;
+    let key = grouping.to_string();
+    let groups = report
+        .groups
+        .iter()
+        .map(|(name, sums)| json::with_field(&sums_json(sums), &key, &json::quote(name)));
+    let models = report
+        .models
+        .iter()
+        .map(|(model, sums)| (model, sums_json(sums)));
+    let remainder: Amount = report.remainders.values().copied().sum();
+    let damaged_lines = report
+        .unread
+        .iter()
+        .filter(|unread| unread.reason.starts_with("line "));
+
+    let advisor = json::object([
+        ("calls", sums.advisor_calls.to_string()),
+        ("usd", sums.advisor.unrounded()),
+        ("complete", is_exact(sums.advisor)),
+    ]);
     json::object([
         ("usd", sums.total.unrounded()),
-        (
-            "complete",
-            (sums.total.certainty == Certainty::Exact).to_string(),
-        ),
+        ("complete", is_exact(sums.total)),
         ("unpriced", json::encode(&report.unpriced)),
         ("responses", sums.responses.to_string()),
         ("incomplete_responses", report.incomplete.to_string()),
-        ("damaged_lines", report.damaged_lines.to_string()),
+        ("damaged_lines", damaged_lines.count().to_string()),
+        ("unread", json::encode(&report.unread)),
+        ("remainder_usd", remainder.unrounded()),
         ("web_searches", report.web_searches.to_string()),
-        (
-            "models",
-            json::object(
-                report
-                    .models
-                    .iter()
-                    .map(|(model, sums)| (model, sums_json(sums))),
-            ),
-        ),
-        (
-            "advisor",
-            json::object([
-                ("calls", sums.advisor_calls.to_string()),
-                ("usd", sums.advisor.unrounded()),
-            ]),
-        ),
+        ("models", json::object(models)),
+        ("advisor", advisor),
         ("groups", json::array(groups)),
         ("list_prices_as_of", json::quote(&catalog.as_of)),
     ])
@@ -180,51 +241,40 @@ pub fn to_json(catalog: &Catalog, report: &Report, grouping: Grouping) -> String
 
 pub fn write_csv(report: &Report, grouping: Grouping, out: &mut dyn io::Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
-    let headings = "responses input_tokens cache_read_tokens cache_write_5m_tokens cache_write_1h_tokens output_tokens advisor_calls advisor_usd usd complete";
-    csv.write_record(std::iter::once(&*grouping.to_string()).chain(headings.split(' ')))?;
-    for (
-        name,
-        Sums {
-            responses,
-            tokens,
-            total,
-            advisor,
-            advisor_calls,
-        },
-    ) in &report.groups
-    {
-        // A spreadsheet would run a title that starts like a formula.
-        let name = inert_line(name);
-        let name = if name.trim_start().starts_with(['=', '+', '-', '@']) {
-            format!("'{name}")
-        } else {
-            name.into_owned()
-        };
-        let counts = [
-            *responses,
+    csv.write_field(grouping.to_string())?;
+    csv.write_record(CSV_COLUMNS)?;
+
+    for (name, sums) in &report.groups {
+        csv.write_field(as_text_cell(name))?;
+
+        let tokens = sums.tokens;
+        for count in [
+            sums.responses,
             tokens.input,
             tokens.cache_read,
             tokens.write_5m,
             tokens.write_1h,
             tokens.output,
-            *advisor_calls,
-        ];
-        let usd = if total.is_unknown() {
+            sums.advisor_calls,
+        ] {
+            csv.write_field(count.to_string())?;
+        }
+
+        let usd = if sums.total.is_unknown() {
             String::new()
         } else {
-            total.unrounded()
+            sums.total.unrounded()
         };
-        let amounts = [
-            advisor.unrounded(),
-            usd,
-            (total.certainty == Certainty::Exact).to_string(),
-        ];
-        csv.write_record(
-            [name]
-                .into_iter()
-                .chain(counts.map(|count| count.to_string()))
-                .chain(amounts),
-        )?;
+        csv.write_record([sums.advisor.unrounded(), usd, is_exact(sums.total)])?;
     }
     out.write_all(&csv.into_inner().map_err(io::Error::other)?)
+}
+
+/// A spreadsheet would run a title that starts like a formula.
+fn as_text_cell(text: &str) -> String {
+    let text = inert_line(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        return format!("'{text}");
+    }
+    text.into_owned()
 }

@@ -1,21 +1,25 @@
 //! The recording proxy. Forwarding never waits for recording, which has a thread of its own.
 
-mod decompress;
+mod guard;
 mod proxy;
 mod recorder;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use reqwest::Url;
+use tokio::sync::oneshot;
 
-pub use recorder::Batch;
+pub use recorder::{Batch, OtherRequest};
 
 use crate::api::endpoint::http_client;
+use crate::api::root_cause;
 use crate::transcript::Journal;
 use proxy::Proxy;
 
+/// Why the tap cannot start.
 #[derive(Debug, thiserror::Error)]
 pub enum TapError {
     #[error(
@@ -30,7 +34,7 @@ pub enum TapError {
 
 /// A tap that has its port, and has not started.
 pub struct Listening {
-    listener: std::net::TcpListener,
+    listener: TcpListener,
     pub address: SocketAddr,
     upstream: Url,
     client: reqwest::Client,
@@ -38,30 +42,12 @@ pub struct Listening {
 
 impl Listening {
     pub fn bind(port: u16, upstream: Url) -> Result<Self, TapError> {
-        let listen = || {
-            let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-            listener.set_nonblocking(true)?;
-            Ok((listener.local_addr()?, listener))
-        };
-        let (address, listener) = listen().map_err(|cause| TapError::Port { port, cause })?;
-        if upstream.port_or_known_default() == Some(address.port()) {
-            let host = upstream
-                .host_str()
-                .unwrap_or_default()
-                .trim_matches(['[', ']']);
-            let mut targets = (host, address.port())
-                .to_socket_addrs()
-                .into_iter()
-                .flatten()
-                .map(|target| target.ip().to_canonical());
-            if targets.any(|ip| {
-                ip == address.ip() || ip.is_unspecified() || ip == std::net::Ipv6Addr::LOCALHOST
-            }) {
-                return Err(TapError::Loop(upstream.origin().ascii_serialization()));
-            }
+        let (listener, address) = listen(port).map_err(|cause| TapError::Port { port, cause })?;
+        if leads_to(&upstream, address) {
+            return Err(TapError::Loop(upstream.origin().ascii_serialization()));
         }
-        let client = http_client(&upstream)
-            .map_err(|error| TapError::Client(crate::api::root_cause(error)))?;
+
+        let client = http_client(&upstream).map_err(|error| TapError::Client(root_cause(error)))?;
         Ok(Self {
             listener,
             address,
@@ -80,11 +66,13 @@ impl Listening {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let (notes, recorder) = recorder::spawn(journal, report);
-        let proxy = Arc::new(Proxy::new(self.upstream, self.client, notes));
-        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
         let listener =
             runtime.block_on(async { tokio::net::TcpListener::from_std(self.listener) })?;
+
+        let (notes, recorder) = recorder::spawn(journal, report);
+        let proxy = Arc::new(Proxy::new(self.upstream, self.client, notes));
+
+        let (stop, stopped) = oneshot::channel();
         let server = std::thread::spawn(move || {
             runtime.spawn(proxy.serve(listener));
             let _ = runtime.block_on(stopped);
@@ -97,17 +85,40 @@ impl Listening {
     }
 }
 
-/// Dropping it closes the port and finishes the journal.
+fn listen(port: u16) -> io::Result<(TcpListener, SocketAddr)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+    listener.set_nonblocking(true)?;
+    let address = listener.local_addr()?;
+    Ok((listener, address))
+}
+
+fn leads_to(url: &Url, address: SocketAddr) -> bool {
+    if url.port_or_known_default() != Some(address.port()) {
+        return false;
+    }
+
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let Ok(mut targets) = (host, address.port()).to_socket_addrs() else {
+        return false;
+    };
+    targets.any(|target| {
+        let ip = target.ip().to_canonical();
+        ip == address.ip() || ip.is_unspecified() || ip == Ipv6Addr::LOCALHOST
+    })
+}
+
+/// A running tap. Dropping it closes the port and finishes the journal.
 pub struct Tap {
-    stop: Option<tokio::sync::oneshot::Sender<()>>,
-    threads: Vec<std::thread::JoinHandle<()>>,
+    /// The server stops when this is dropped.
+    stop: Option<oneshot::Sender<()>>,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        self.stop.take();
-        self.threads
-            .drain(..)
-            .for_each(|thread| drop(thread.join()));
+        self.stop = None;
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -11,128 +11,102 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Body, Frame, Incoming};
-use hyper::header::{self, HeaderMap};
-use hyper::{Request, Response, StatusCode};
+use hyper::header::{self, HeaderValue};
+use hyper::{Request, Response, StatusCode, Uri};
+use hyper_util::rt::TokioIo;
 use reqwest::Url;
+use tokio::net::TcpListener;
 
-use super::recorder::{Note, Notes};
-use crate::api::endpoint::is_loopback;
+use super::guard::{end_to_end, is_from_a_local_program};
+use super::recorder::{Note, Step};
 use crate::api::{Bursts, no_response, root_cause};
 use crate::model::{Cause, Failure};
 
-type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
+type ProxiedResponse = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
-/// These describe one connection, and the other side has its own.
-const HOP_BY_HOP: [&str; 9] = [
-    "connection",
-    "keep-alive",
-    "proxy-connection",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+const WAIT_FOR_A_DESCRIPTOR: Duration = Duration::from_millis(20);
+/// The server drops what it has not yet written when a body fails.
+const WAIT_FOR_LAST_BYTES: Duration = Duration::from_millis(5);
 
 pub struct Proxy {
     upstream: Url,
     client: reqwest::Client,
-    notes: Notes,
+    notes: mpsc::Sender<Note>,
     exchanges: AtomicU64,
 }
 
 /// One exchange's line to the recorder.
 #[derive(Clone)]
-struct Teller {
+struct Reporter {
     exchange: u64,
-    notes: Notes,
+    notes: mpsc::Sender<Note>,
 }
 
-impl Teller {
-    fn tell(&self, note: Note) {
-        let _ = self
-            .notes
-            .send((self.exchange, SystemTime::now().into(), note));
+impl Reporter {
+    /// Traffic passes even if the recorder is gone.
+    fn report(&self, step: Step) {
+        let _ = self.notes.send(Note {
+            exchange: self.exchange,
+            at: SystemTime::now().into(),
+            step,
+        });
     }
 }
 
-/// Tells how the exchange ended. If nothing else is known when it is dropped, the client hung up.
-struct Farewell {
-    teller: Teller,
+/// Reports how the exchange ended when it is dropped. If nothing else is known, the client hung up.
+struct EndGuard {
+    reporter: Reporter,
     failure: Option<Failure>,
     /// How much of a body of stated length is still to come.
     awaited: Option<u64>,
 }
 
-impl Drop for Farewell {
+impl Drop for EndGuard {
     fn drop(&mut self) {
-        self.teller.tell(Note::Ended(
-            self.failure.take().filter(|_| self.awaited != Some(0)),
-        ));
+        // A client that has the whole body may hang up before its end is seen.
+        let failure = if self.awaited == Some(0) {
+            None
+        } else {
+            self.failure.take()
+        };
+        self.reporter.report(Step::Ended(failure));
     }
 }
 
-fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    let named: Vec<_> = headers
-        .get_all(header::CONNECTION)
-        .iter()
-        .filter_map(|value| value.to_str().ok())
-        .flat_map(|list| list.split(','))
-        .map(|name| name.trim().to_owned())
-        .collect();
-    named
-        .iter()
-        .map(String::as_str)
-        .chain(HOP_BY_HOP)
-        .for_each(|name| drop(headers.remove(name)));
-    headers
+/// A response body on its way to the client.
+struct Relay {
+    bursts: Bursts,
+    end: EndGuard,
 }
 
-/// A web page can reach loopback too. It gives itself away by its `Origin`, or after DNS rebinding by its `Host`.
-fn is_from_a_local_program(request: &Request<Incoming>) -> bool {
-    let host = request
-        .headers()
-        .get(header::HOST)
-        .and_then(|host| Url::parse(&format!("http://{}", host.to_str().ok()?)).ok());
-    let is_from_a_page = request
-        .headers()
-        .get("sec-fetch-site")
-        .is_some_and(|site| site != "none");
-    let is_foreign = |origin: &header::HeaderValue| {
-        origin
-            .to_str()
-            .ok()
-            .and_then(|origin| Url::parse(origin).ok())
-            .map(|url| url.origin())
-            != host.as_ref().map(Url::origin)
-    };
-    host.as_ref().is_some_and(is_loopback)
-        && !is_from_a_page
-        && !request
-            .headers()
-            .get_all(header::ORIGIN)
-            .iter()
-            .any(is_foreign)
-}
+impl Relay {
+    async fn next(mut self) -> Option<(io::Result<Bytes>, Self)> {
+        let Some(burst) = self.bursts.next().await else {
+            self.end.failure = None;
+            return None;
+        };
 
-fn api_error(status: StatusCode, kind: &str, message: &str) -> Reply {
-    let body = serde_json::json!({ "type": "error", "error": { "type": kind, "message": format!("counsel tap: {message}") } });
-    let mut reply = Response::new(
-        Full::from(body.to_string())
-            .map_err(|never| match never {})
-            .boxed_unsync(),
-    );
-    *reply.status_mut() = status;
-    reply.headers_mut().insert(
-        header::CONTENT_TYPE,
-        header::HeaderValue::from_static("application/json"),
-    );
-    reply
+        match burst {
+            Ok(bytes) => {
+                self.end.reporter.report(Step::Received(bytes.clone()));
+                self.end.awaited = self
+                    .end
+                    .awaited
+                    .map(|awaited| awaited.saturating_sub(bytes.len() as u64));
+                Some((Ok(bytes), self))
+            }
+            Err(error) => {
+                let cause = root_cause(error);
+                self.end.failure = Some(Failure::new(Cause::Dropped, &cause));
+                tokio::time::sleep(WAIT_FOR_LAST_BYTES).await;
+                Some((Err(io::Error::other(cause)), self))
+            }
+        }
+    }
 }
 
 impl Proxy {
-    pub fn new(upstream: Url, client: reqwest::Client, notes: Notes) -> Self {
+    pub fn new(upstream: Url, client: reqwest::Client, notes: mpsc::Sender<Note>) -> Self {
         Self {
             upstream,
             client,
@@ -141,110 +115,130 @@ impl Proxy {
         }
     }
 
-    pub async fn serve(self: Arc<Self>, listener: tokio::net::TcpListener) {
+    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
         loop {
+            // Most likely the process is out of descriptors, which only time can cure.
             let Ok((socket, _)) = listener.accept().await else {
-                // Most likely out of descriptors, which only time can cure.
-                tokio::time::sleep(Duration::from_millis(20)).await;
+                tokio::time::sleep(WAIT_FOR_A_DESCRIPTOR).await;
                 continue;
             };
             let _ = socket.set_nodelay(true);
-            let proxy = self.clone();
-            let service = hyper::service::service_fn(move |request| proxy.clone().forward(request));
+
+            let proxy = Arc::clone(&self);
+            let service =
+                hyper::service::service_fn(move |request| Arc::clone(&proxy).forward(request));
             let mut server = hyper::server::conn::http1::Builder::new();
-            tokio::spawn(
-                server
-                    .auto_date_header(false)
-                    .serve_connection(hyper_util::rt::TokioIo::new(socket), service),
-            );
+            server.auto_date_header(false);
+            tokio::spawn(server.serve_connection(TokioIo::new(socket), service));
         }
     }
 
-    async fn forward(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, Infallible> {
-        if !is_from_a_local_program(&request) || request.uri().authority().is_some() {
+    async fn forward(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+    ) -> Result<ProxiedResponse, Infallible> {
+        if !is_from_a_local_program(request.headers()) || request.uri().authority().is_some() {
+            let message = "only local programs may use the tap, and only for its one upstream";
             return Ok(api_error(
                 StatusCode::FORBIDDEN,
                 "permission_error",
-                "only local programs may use the tap, and only for its one upstream",
+                message,
             ));
         }
-        let (head, body) = request.into_parts();
-        // Only the path and the query are the client's to choose.
-        let mut url = self.upstream.clone();
-        url.set_path(&format!(
-            "{}{}",
-            self.upstream.path().trim_end_matches('/'),
-            head.uri.path()
-        ));
-        url.set_query(head.uri.query().or(self.upstream.query()));
-        let mut headers = end_to_end(head.headers);
-        headers.remove(header::HOST);
 
-        let teller = Teller {
+        let reporter = Reporter {
             exchange: self.exchanges.fetch_add(1, Ordering::Relaxed),
             notes: self.notes.clone(),
         };
-        teller.tell(Note::Began {
-            method: head.method.clone(),
-            path: head.uri.path().to_owned(),
-            headers: headers.clone(),
-        });
-        let mut farewell = Farewell {
-            teller: teller.clone(),
+        let outgoing = self.outgoing(request, &reporter);
+        let mut end = EndGuard {
+            reporter,
             failure: Some(Failure::new(Cause::Cancelled, "the client hung up")),
             awaited: None,
         };
-        let mut outgoing = self.client.request(head.method, url).headers(headers);
-        if !body.is_end_stream() {
-            let teller = teller.clone();
-            outgoing = outgoing.body(reqwest::Body::wrap_stream(
-                body.into_data_stream()
-                    .inspect_ok(move |chunk| teller.tell(Note::Sent(chunk.clone()))),
-            ));
-        }
-        let response = match outgoing.send().await {
-            Ok(response) => response,
+
+        match outgoing.send().await {
+            Ok(response) => Ok(relay(response, end)),
             Err(error) => {
-                let failure = farewell.failure.insert(no_response(&self.upstream, error));
+                let failure = end.failure.insert(no_response(&self.upstream, error));
                 let message = format!("cannot reach the upstream {}", failure.message);
-                return Ok(api_error(StatusCode::BAD_GATEWAY, "api_error", &message));
+                Ok(api_error(StatusCode::BAD_GATEWAY, "api_error", &message))
             }
-        };
-        let (status, headers) = (response.status(), end_to_end(response.headers().clone()));
-        teller.tell(Note::Head {
-            status: status.as_u16(),
+        }
+    }
+
+    fn outgoing(&self, request: Request<Incoming>, reporter: &Reporter) -> reqwest::RequestBuilder {
+        let (head, body) = request.into_parts();
+        let url = self.upstream_url(&head.uri);
+        let mut headers = end_to_end(head.headers);
+        headers.remove(header::HOST);
+        reporter.report(Step::Began {
+            method: head.method.clone(),
+            url: url.clone(),
             headers: headers.clone(),
         });
-        farewell.awaited = response.content_length();
-        let chunks = stream::unfold(
-            (Bursts::new(response), farewell),
-            |(mut bursts, mut farewell)| async move {
-                let chunk = match bursts.next().await {
-                    Some(Ok(chunk)) => {
-                        farewell.teller.tell(Note::Received(chunk.clone()));
-                        farewell.awaited = farewell
-                            .awaited
-                            .map(|awaited| awaited.saturating_sub(chunk.len() as u64));
-                        Ok(chunk)
-                    }
-                    Some(Err(error)) => {
-                        let cause = root_cause(error);
-                        farewell.failure = Some(Failure::new(Cause::Dropped, &cause));
-                        // The server drops what it has not yet written when a body fails.
-                        tokio::time::sleep(Duration::from_millis(5)).await;
-                        Err(io::Error::other(cause))
-                    }
-                    None => {
-                        farewell.failure.take();
-                        return None;
-                    }
-                };
-                Some((chunk, (bursts, farewell)))
-            },
-        );
-        let mut reply =
-            Response::new(StreamBody::new(chunks.map_ok(Frame::data).fuse()).boxed_unsync());
-        (*reply.status_mut(), *reply.headers_mut()) = (status, headers);
-        Ok(reply)
+
+        let outgoing = self.client.request(head.method, url).headers(headers);
+        if body.is_end_stream() {
+            return outgoing;
+        }
+
+        let reporter = reporter.clone();
+        let chunks = body
+            .into_data_stream()
+            .inspect_ok(move |chunk| reporter.report(Step::Sent(chunk.clone())));
+        outgoing.body(reqwest::Body::wrap_stream(chunks))
     }
+
+    /// Only the path and the query are the client's to choose.
+    fn upstream_url(&self, asked: &Uri) -> Url {
+        let base_path = self.upstream.path().trim_end_matches('/');
+
+        let mut url = self.upstream.clone();
+        url.set_path(&format!("{base_path}{}", asked.path()));
+        url.set_query(asked.query().or(self.upstream.query()));
+        url
+    }
+}
+
+fn relay(response: reqwest::Response, mut end: EndGuard) -> ProxiedResponse {
+    let status = response.status();
+    let headers = end_to_end(response.headers().clone());
+    end.reporter.report(Step::Head {
+        status: status.as_u16(),
+        headers: headers.clone(),
+    });
+    end.awaited = response.content_length();
+
+    let chunks = stream::unfold(
+        Relay {
+            bursts: Bursts::new(response),
+            end,
+        },
+        Relay::next,
+    );
+    let body = StreamBody::new(chunks.map_ok(Frame::data).fuse());
+
+    let mut proxied = Response::new(body.boxed_unsync());
+    *proxied.status_mut() = status;
+    *proxied.headers_mut() = headers;
+    proxied
+}
+
+/// The tap's own refusal, in the shape that a client of the API expects.
+fn api_error(status: StatusCode, kind: &str, message: &str) -> ProxiedResponse {
+    let error = serde_json::json!({ "type": kind, "message": format!("counsel tap: {message}") });
+    let body = serde_json::json!({ "type": "error", "error": error }).to_string();
+
+    let mut response = Response::new(
+        Full::from(body)
+            .map_err(|never| match never {})
+            .boxed_unsync(),
+    );
+    *response.status_mut() = status;
+    response.headers_mut().insert(
+        header::CONTENT_TYPE,
+        HeaderValue::from_static("application/json"),
+    );
+    response
 }

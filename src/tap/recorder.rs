@@ -1,31 +1,41 @@
 //! Makes conversations and a journal out of the bytes that passed.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use bytes::Bytes;
-use foldhash::HashMap;
 use hyper::Method;
-use hyper::header::{CONTENT_TYPE, HeaderMap};
+use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderMap};
+use reqwest::Url;
 
-use super::decompress::Decompressor;
 use crate::api::endpoint::text_headers;
+use crate::json;
 use crate::model::headers::recordable_headers;
 use crate::model::secrets::Secrets;
-use crate::model::{Cause, Event, Failure, Origin, RequestKey, Timestamp, json, sse};
+use crate::model::{Event, Failure, Origin, RequestKey};
+use crate::timestamp::Timestamp;
 use crate::transcript::Journal;
-use crate::transcript::journal::record::{self, Record};
-use crate::transcript::journal::sink::{EventSink, Parts};
-use crate::transcript::threader::Threader;
+use crate::transcript::http::{Decompressor, ResponseRecorder, Route, Threader};
+use crate::transcript::journal::sink::EventSink;
 
 /// Notes gather for this long, so that the proxy's thread rarely has to wake this one.
 const GATHER: Duration = Duration::from_millis(20);
+const MOST_NOTES_IN_A_BATCH: usize = 10_000;
 
-pub enum Note {
+/// One step of an exchange, as the proxy saw it.
+pub struct Note {
+    /// The proxy's own number for the exchange.
+    pub exchange: u64,
+    pub at: Timestamp,
+    pub step: Step,
+}
+
+pub enum Step {
     Began {
         method: Method,
-        path: String,
+        url: Url,
         headers: HeaderMap,
     },
     Sent(Bytes),
@@ -37,239 +47,258 @@ pub enum Note {
     Ended(Option<Failure>),
 }
 
-pub type Notes = mpsc::Sender<(u64, Timestamp, Note)>;
-
+/// What the recorder has made of the latest traffic.
 #[derive(Debug, Default)]
 pub struct Batch {
     pub events: Vec<Event>,
-    /// A line for each request that passed and is no part of a conversation.
-    pub others: Vec<(Timestamp, String)>,
+    pub others: Vec<OtherRequest>,
     /// Why the journal cannot be written, when that first happens.
     pub trouble: Option<String>,
 }
 
+/// A request that passed, and ran no model.
+#[derive(Debug)]
+pub struct OtherRequest {
+    pub at: Timestamp,
+    /// Its method, its path and how it ended.
+    pub description: String,
+}
+
+/// An exchange that has not ended.
 struct Exchange {
     began: Timestamp,
     /// The method and the path. A query may hold a credential.
     label: String,
-    secrets: Secrets,
-    request_headers: String,
-    /// The body of a Messages request, until it has been recorded.
-    request: Option<Decompressor>,
+    /// Until it has been recorded, for a request that runs a model.
+    request: Option<PendingRequest>,
     key: Option<RequestKey>,
     status: Option<u16>,
-    response: Option<(Decompressor, Option<sse::Decoder>)>,
+    response: Option<ResponseRecorder>,
+}
+
+struct PendingRequest {
+    route: Route,
+    headers: String,
+    body: Decompressor,
+    /// How much of a body of stated length is still to come.
+    awaited: Option<usize>,
 }
 
 struct Recorder {
     sink: EventSink,
     threader: Threader,
-    open: HashMap<u64, Exchange>,
-    others: Vec<(Timestamp, String)>,
+    open: BTreeMap<u64, Exchange>,
+    others: Vec<OtherRequest>,
     is_failing: bool,
 }
 
+/// Records on a thread of its own, until every sender of notes has been dropped.
 pub fn spawn(
     journal: Journal,
     mut report: impl FnMut(Batch) + Send + 'static,
-) -> (Notes, JoinHandle<()>) {
+) -> (mpsc::Sender<Note>, JoinHandle<()>) {
     let (sender, notes) = mpsc::channel();
+
     let thread = std::thread::spawn(move || {
-        let sink = EventSink::with_journal(Some(journal));
         let mut recorder = Recorder {
-            sink,
+            sink: EventSink::with_journal(Some(journal)),
             threader: Threader::default(),
-            open: HashMap::default(),
+            open: BTreeMap::new(),
             others: Vec::new(),
             is_failing: false,
         };
+
         while let Ok(first) = notes.recv() {
             std::thread::sleep(GATHER);
-            std::iter::once(first)
-                .chain(notes.try_iter().take(10_000))
-                .for_each(|(exchange, at, note)| recorder.take(exchange, at, note));
+            recorder.take(first);
+            for note in notes.try_iter().take(MOST_NOTES_IN_A_BATCH) {
+                recorder.take(note);
+            }
             report(recorder.batch());
         }
     });
     (sender, thread)
 }
 
-fn text(bytes: &[u8], secrets: &Secrets) -> String {
-    json::fix_surrogates(&secrets.mask(&String::from_utf8_lossy(bytes))).into_owned()
+fn header(headers: &HeaderMap, name: hyper::header::HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
 }
 
 impl Recorder {
     fn batch(&mut self) -> Batch {
         // A request is shown as soon as it is whole, because its response may be minutes away.
-        let mut waiting: Vec<_> = self
-            .open
-            .iter_mut()
-            .filter(|(_, exchange)| {
-                exchange
-                    .request
-                    .as_ref()
-                    .is_some_and(Decompressor::is_complete)
-            })
-            .collect();
-        waiting.sort_by_key(|(number, _)| **number);
-        waiting
-            .into_iter()
-            .for_each(|(_, exchange)| exchange.record_request(&mut self.threader, &mut self.sink));
-        let error = self
-            .sink
-            .journal
-            .as_mut()
-            .and_then(|journal| journal.flush().err());
-        let is_news = !std::mem::replace(&mut self.is_failing, error.is_some());
-        let trouble = error
-            .filter(|_| is_news)
-            .map(|error| format!("cannot write the journal: {error}; traffic still passes"));
+        for exchange in self.open.values_mut() {
+            if exchange
+                .request
+                .as_ref()
+                .is_some_and(|request| request.awaited == Some(0))
+            {
+                exchange.record_request(&mut self.threader, &mut self.sink);
+            }
+        }
+
         Batch {
+            trouble: self.flush(),
             events: std::mem::take(&mut self.sink.events),
             others: std::mem::take(&mut self.others),
-            trouble,
         }
     }
 
-    fn take(&mut self, number: u64, at: Timestamp, note: Note) {
-        let Self { sink, threader, .. } = self;
-        match (note, self.open.get_mut(&number)) {
-            (
-                Note::Began {
-                    method,
-                    path,
-                    headers,
-                },
-                _,
-            ) => {
-                let secrets = Secrets::from_headers(text_headers(&headers));
-                let exchange = Exchange {
-                    began: at,
-                    label: secrets.mask(&format!("{method} {path}")).into_owned(),
-                    request_headers: secrets
-                        .mask(&recordable_headers(text_headers(&headers)))
-                        .into_owned(),
-                    request: (method == Method::POST
-                        && path.trim_end_matches('/').ends_with("/messages"))
-                    .then(|| Decompressor::for_body(&headers)),
-                    secrets,
-                    key: None,
-                    status: None,
-                    response: None,
-                };
-                self.open.insert(number, exchange);
-            }
-            (Note::Sent(bytes), Some(exchange)) => exchange
-                .request
-                .iter_mut()
-                .for_each(|body| body.push(&bytes)),
-            (Note::Head { status, headers }, Some(exchange)) => {
-                exchange.record_request(threader, sink);
-                exchange.status = Some(status);
-                let Some(request) = exchange.key else { return };
-                let is_stream = headers
-                    .get(CONTENT_TYPE)
-                    .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
-                exchange.response = Some((
-                    Decompressor::for_body(&headers),
-                    (is_stream && status < 300).then(sse::Decoder::default),
-                ));
-                let headers = exchange
-                    .secrets
-                    .mask(&recordable_headers(text_headers(&headers)))
-                    .into_owned();
-                sink.write(
-                    Some(at),
-                    Record::Head {
-                        request,
-                        status,
-                        headers: record::raw(&headers),
-                    },
-                    &Origin::default(),
-                );
-            }
-            (
-                Note::Received(bytes),
-                Some(Exchange {
-                    key: Some(key),
-                    response: Some((body, events)),
-                    secrets,
-                    ..
-                }),
-            ) => {
-                body.push(&bytes);
-                let mut record =
-                    |data: &str| threader.event(sink, Some(at), *key, &secrets.mask(data));
-                if events
-                    .as_mut()
-                    .is_some_and(|decoder| decoder.push(&body.take(), &mut record).is_err())
-                {
-                    *events = Some(sse::Decoder::default());
-                }
-            }
-            (Note::Ended(failure), _) => {
-                if let Some(exchange) = self.open.remove(&number) {
-                    self.end(exchange, at, failure);
-                }
-            }
-            _ => {}
+    /// Returns what went wrong, unless that is old news.
+    fn flush(&mut self) -> Option<String> {
+        let outcome = self.sink.journal.as_mut()?.flush();
+        let was_failing = std::mem::replace(&mut self.is_failing, outcome.is_err());
+
+        match outcome {
+            Err(error) if !was_failing => Some(format!(
+                "cannot write the journal: {error}; traffic still passes"
+            )),
+            Ok(()) | Err(_) => None,
         }
     }
 
-    fn end(&mut self, mut exchange: Exchange, at: Timestamp, failure: Option<Failure>) {
-        let Self { sink, threader, .. } = self;
-        exchange.record_request(threader, sink);
-        let Some(key) = exchange.key else {
+    fn take(
+        &mut self,
+        Note {
+            exchange: number,
+            at,
+            step,
+        }: Note,
+    ) {
+        if let Step::Began {
+            method,
+            url,
+            headers,
+        } = &step
+        {
+            let exchange = self.begin(at, method, url, headers);
+            self.open.insert(number, exchange);
+            return;
+        }
+        let Some(exchange) = self.open.get_mut(&number) else {
+            return;
+        };
+
+        match step {
+            Step::Began { .. } => {}
+            Step::Sent(bytes) => exchange.add_to_request(&bytes),
+            Step::Head { status, headers } => {
+                exchange.record_head(at, status, &headers, &mut self.threader, &mut self.sink)
+            }
+            Step::Received(bytes) => {
+                if let Some(response) = &mut exchange.response {
+                    response.push(&bytes, Some(at), &mut self.threader, &mut self.sink);
+                }
+            }
+            Step::Ended(failure) => self.end(number, at, failure),
+        }
+    }
+
+    fn begin(
+        &mut self,
+        at: Timestamp,
+        method: &Method,
+        url: &Url,
+        headers: &HeaderMap,
+    ) -> Exchange {
+        let mut secrets = Secrets::from_headers(text_headers(headers));
+        secrets.add_url(url.as_str());
+        self.sink.add_secrets(&secrets);
+
+        let request = Route::of(method.as_str(), url.path()).map(|route| PendingRequest {
+            route,
+            headers: recordable_headers(text_headers(headers)),
+            body: Decompressor::new(header(headers, CONTENT_ENCODING)),
+            awaited: header(headers, CONTENT_LENGTH).and_then(|length| length.parse().ok()),
+        });
+        Exchange {
+            began: at,
+            label: format!("{method} {}", url.path()),
+            request,
+            key: None,
+            status: None,
+            response: None,
+        }
+    }
+
+    fn end(&mut self, number: u64, at: Timestamp, failure: Option<Failure>) {
+        let Some(mut exchange) = self.open.remove(&number) else {
+            return;
+        };
+        exchange.record_request(&mut self.threader, &mut self.sink);
+
+        if let Some(response) = exchange.response {
+            response.finish(Some(at), failure, &mut self.threader, &mut self.sink);
+        } else if let Some(request) = exchange.key {
+            let failure = failure.unwrap_or_else(Failure::unfinished);
+            self.threader
+                .end(&mut self.sink, Some(at), request, failure);
+        } else {
             let outcome = exchange
                 .status
                 .map(|status| status.to_string())
                 .or(failure.map(|failure| failure.message));
-            return self.others.push((
+            let description = format!("{}  {}", exchange.label, outcome.unwrap_or_default());
+            self.others.push(OtherRequest {
                 at,
-                format!("{}  {}", exchange.label, outcome.unwrap_or_default()),
-            ));
-        };
-        let Some(((mut body, events), status)) = exchange.response.zip(exchange.status) else {
-            return threader.end(sink, Some(at), key, failure);
-        };
-        let failure = failure.or(body.error().map(|error| {
-            Failure::new(
-                Cause::Unfinished,
-                format!("the response passed, but cannot be recorded: {error}"),
-            )
-        }));
-        match events {
-            Some(mut decoder) => {
-                decoder.finish(&mut |data| {
-                    threader.event(sink, Some(at), key, &exchange.secrets.mask(data))
-                });
-                threader.end(
-                    sink,
-                    Some(at),
-                    key,
-                    failure.or(Some(Failure::new(Cause::Unfinished, ""))),
-                );
-            }
-            None if failure.is_some() && status < 300 => threader.end(sink, Some(at), key, failure),
-            None => threader.body(
-                sink,
-                Some(at),
-                key,
-                status,
-                &text(&body.take(), &exchange.secrets),
-                &Origin::default(),
-            ),
+                description: self.sink.secrets().mask(&description).into_owned(),
+            });
         }
     }
 }
 
 impl Exchange {
+    fn add_to_request(&mut self, bytes: &[u8]) {
+        if let Some(request) = &mut self.request {
+            request.body.push(bytes);
+            request.awaited = request
+                .awaited
+                .map(|awaited| awaited.saturating_sub(bytes.len()));
+        }
+    }
+
     fn record_request(&mut self, threader: &mut Threader, sink: &mut EventSink) {
-        let Some(mut body) = self.request.take() else {
+        let Some(mut request) = self.request.take() else {
             return;
         };
-        let body = text(&body.take(), &self.secrets);
-        self.key = Parts::of(&body, &self.request_headers)
-            .map(|parts| threader.request(sink, Some(self.began), &parts, &Origin::default()));
+
+        let bytes = request.body.take();
+        let body = String::from_utf8_lossy(&bytes);
+        let body = json::fix_surrogates(&body);
+        self.key = threader.route(
+            sink,
+            Some(self.began),
+            &request.route,
+            &body,
+            &request.headers,
+            &Origin::default(),
+        );
+    }
+
+    fn record_head(
+        &mut self,
+        at: Timestamp,
+        status: u16,
+        headers: &HeaderMap,
+        threader: &mut Threader,
+        sink: &mut EventSink,
+    ) {
+        self.record_request(threader, sink);
+        self.status = Some(status);
+
+        if let Some(request) = self.key {
+            threader.head(
+                sink,
+                Some(at),
+                request,
+                status,
+                &recordable_headers(text_headers(headers)),
+            );
+            self.response = Some(ResponseRecorder::new(
+                request,
+                status,
+                header(headers, CONTENT_ENCODING),
+            ));
+        }
     }
 }

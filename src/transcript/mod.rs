@@ -2,28 +2,27 @@
 
 mod adopt;
 mod formats;
+pub mod http;
 pub mod journal;
 pub mod read;
 mod recording;
+mod requests;
 pub mod search;
 mod store;
-pub mod threader;
+mod wire_events;
+mod yaml;
 
-use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use formats::Format;
+pub use formats::{Format, Need};
 pub use journal::Journal;
-pub use read::feed::decoded;
-pub use read::loader::{Loader, Need, ReadError, Update, is_standard_input};
+pub use read::{Loader, ReadError, Update, decoded, is_standard_input};
+pub use requests::RebuiltRequest;
 pub use store::{Sequential, Store};
 
-use crate::model::{
-    Bodies, Conversation, Event, Exchange, ThreadId, Timestamp, WireLog, json, sse,
-};
-use journal::record::{self, Record};
+use crate::model::{Conversation, Event, ThreadId};
 use journal::sink::EventSink;
 use store::Spool;
 
@@ -50,6 +49,7 @@ impl Transcript {
         }
     }
 
+    /// An empty transcript whose bodies will be in `store`.
     pub fn over(store: Store) -> Self {
         Self {
             store,
@@ -64,44 +64,30 @@ impl Transcript {
 
     /// As `load`, but only what a bill needs.
     pub fn load_costs(path: &Path) -> Result<Self, ReadError> {
-        Self::read_all(&mut Loader::open_whole_for(path, Need::Costs)?)
-    }
-
-    /// The body of an exchange's request, where the transcript has it.
-    pub fn request_body(&self, exchange: &Exchange) -> io::Result<Option<String>> {
-        let Some(request) = self.conversation.whole_request(exchange) else {
-            return Ok(None);
-        };
-        request.to_json(&self.store.sequential()).map(Some)
-    }
-
-    /// The recorded headers of an exchange's request, as a JSON object.
-    pub fn request_headers(&self, exchange: &Exchange) -> io::Result<Option<String>> {
-        let Some(headers) = exchange.sent().and_then(|sent| sent.headers.as_ref()) else {
-            return Ok(None);
-        };
-        Ok(Some(headers.json(&self.store)?.into_owned()))
+        Self::read_all(&mut Loader::open(path, Need::Costs)?.with_sub_agents())
     }
 
     pub fn read_all(loader: &mut Loader) -> Result<Self, ReadError> {
         Self::read(loader, |_, _| ControlFlow::Continue(()))
     }
 
-    /// Folds what the loader reads, and after each chunk shows `watch` the result and how many bytes that took.
+    /// Folds what the loader reads. After each chunk, `watch` sees the result and how many bytes that took.
     pub fn read(
         loader: &mut Loader,
         mut watch: impl FnMut(&Self, u64) -> ControlFlow<()>,
     ) -> Result<Self, ReadError> {
         let mut transcript = Self::over(loader.store.clone());
-        while loader
-            .step()?
-            .map(|events| transcript.apply(events.as_slice()))
-            .is_some()
-        {
+
+        loop {
+            match loader.step()? {
+                Some(events) => transcript.apply(events.as_slice()),
+                None => break,
+            }
             if watch(&transcript, loader.bytes_read()).is_break() {
                 break;
             }
         }
+
         transcript.format = loader.format();
         Ok(transcript)
     }
@@ -109,7 +95,7 @@ impl Transcript {
     /// A copy for another thread to read.
     pub fn snapshot(&self) -> Self {
         Self {
-            conversation: self.conversation.clone(),
+            conversation: Arc::clone(&self.conversation),
             format: self.format,
             ..Self::over(self.store.clone())
         }
@@ -117,63 +103,33 @@ impl Transcript {
 
     pub fn apply(&mut self, events: &[Event]) {
         let conversation = Arc::make_mut(&mut self.conversation);
-        events.iter().for_each(|event| conversation.apply(event));
+        for event in events {
+            conversation.apply(event);
+        }
+
+        // Without a spool file, the bodies stay in memory.
         conversation.spill(INLINE_LIMIT, |json| {
-            self.spool = self.spool.take().or_else(|| Spool::new(&self.store).ok());
+            if self.spool.is_none() {
+                self.spool = Spool::new(&self.store).ok();
+            }
             self.spool.as_mut()?.keep(json.as_bytes()).ok()
         });
     }
 
     /// The given title, or else the start of the first prompt.
     pub fn title(&self) -> Option<String> {
-        let conversation = &self.conversation;
-        conversation
-            .facts
-            .title
-            .as_deref()
-            .map(String::from)
-            .or_else(|| self.thread_title(conversation.main_thread()?))
+        match &self.conversation.facts.title {
+            Some(title) => Some(title.to_string()),
+            None => self.thread_title(self.conversation.main_thread()?),
+        }
     }
 
+    /// What a side request is for, or else the start of the thread's first prompt.
     pub fn thread_title(&self, thread: ThreadId) -> Option<String> {
-        self.conversation
-            .gist(self.conversation.first_prompt(thread)?, &self.store)
-    }
-
-    /// A response's stream events with their times, from memory or from the file that holds them.
-    pub fn wire_events(&self, exchange: &Exchange) -> io::Result<Vec<(Option<Timestamp>, String)>> {
-        let logged = |lines: &str| {
-            let events = lines.lines().filter_map(|line| line.split_once('\t'));
-            events
-                .map(|(at, event)| (at.parse().ok().map(Timestamp), event.to_owned()))
-                .collect()
-        };
-        let stored = |line: &str| match serde_json::from_str(line) {
-            Ok(record::Line {
-                t,
-                counsel: Record::Event { request, data },
-            }) => (request == exchange.key).then(|| (t, data.get().to_owned())),
-            Ok(_) => None,
-            Err(_) => {
-                let event = sse::data_of(line)
-                    .or_else(|| json::field(line, "event"))
-                    .unwrap_or(line.trim());
-                (json::is_object(event) && json::field(event, "session_id").is_none())
-                    .then(|| (None, event.to_owned()))
-            }
-        };
-        Ok(
-            match exchange.traffic.as_ref().map(|traffic| &traffic.wire) {
-                None | Some(WireLog::Empty) => Vec::new(),
-                Some(WireLog::Kept(lines)) => logged(lines),
-                Some(WireLog::Spilled(span)) => logged(&self.store.read(*span)?),
-                Some(WireLog::Within(span)) => self
-                    .store
-                    .read(*span)?
-                    .split(['\n', '\r'])
-                    .filter_map(stored)
-                    .collect(),
-            },
-        )
+        let conversation = &self.conversation;
+        if let Some(purpose) = conversation[thread].side_purpose {
+            return Some(purpose.to_string());
+        }
+        conversation.gist(conversation.first_prompt(thread)?, &self.store)
     }
 }

@@ -1,16 +1,18 @@
 //! Finding transcripts on disk.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::borrow::Cow;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::feed::decoded;
-use crate::model::json;
+const COMPRESSED: [&str; 3] = [".gz", ".zst", ".zstd"];
+/// Claude Code keeps its compaction calls in `calls.jsonl.record`.
+const LOG_ENDINGS: [&str; 2] = [".jsonl", ".jsonl.record"];
 
+/// A regular file.
 #[derive(Clone, Debug)]
 pub struct Found {
     pub path: PathBuf,
@@ -18,118 +20,112 @@ pub struct Found {
     pub modified: SystemTime,
 }
 
-/// Every file under `root`, and what could not be listed.
-pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<> {
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
-    };
+/// A part of a folder that could not be looked at.
+#[derive(Debug)]
+pub struct Unlisted {
+    pub path: PathBuf,
+    pub error: io::Error,
+}
+
+/// Every regular file under `root`. Pipes and devices are passed over, since opening one may block.
+pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, Unlisted>> + use<> {
     let entries = WalkDir::new(root)
         .follow_links(true)
         .into_iter()
-        .filter_entry(is_wanted);
-    entries
-        .filter(|entry| {
-            entry
-                .as_ref()
-                .map_or(true, |entry| entry.file_type().is_file())
-        })
-        .map(|entry| entry.map(walkdir::DirEntry::into_path))
+        .filter_entry(may_hold_transcripts);
+
+    entries.filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        // With no error from the system, it is a link to a folder that is being listed already.
+        Err(error) => {
+            let path = error.path()?.to_owned();
+            Some(Err(Unlisted {
+                path,
+                error: error.into_io_error()?,
+            }))
+        }
+    })
+}
+
+fn may_hold_transcripts(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
 }
 
 /// The files that still exist, oldest first.
 pub fn by_age(paths: Vec<PathBuf>) -> Vec<Found> {
-    let look_up = |path: PathBuf| {
-        let metadata = path.metadata().ok()?;
-        Some(Found {
-            size: metadata.len(),
-            modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
-            path,
-        })
-    };
     let mut found: Vec<_> = paths
         .into_par_iter()
         .with_min_len(256)
         .filter_map(look_up)
         .collect();
     found.sort_unstable_by(|one, other| {
-        (one.modified, one.path.as_os_str()).cmp(&(other.modified, other.path.as_os_str()))
+        let by_time = one.modified.cmp(&other.modified);
+        by_time.then_with(|| one.path.as_os_str().cmp(other.path.as_os_str()))
     });
     found
 }
 
-pub fn is_json_lines(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "jsonl")
+fn look_up(path: PathBuf) -> Option<Found> {
+    let metadata = path.metadata().ok()?;
+    let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+    Some(Found {
+        path,
+        size: metadata.len(),
+        modified,
+    })
 }
 
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn without_compression(name: &str) -> &str {
+    COMPRESSED
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(name)
+}
+
+/// A file's name without its extension, nor that of any compression.
+pub fn stem(path: &Path) -> String {
+    let name = name_of(path);
+    let name = without_compression(&name);
+    name.rsplit_once('.')
+        .map_or(name, |(stem, _)| stem)
+        .to_owned()
+}
+
+/// Whether a file is named like a log or a journal.
+pub fn is_log(path: &Path) -> bool {
+    let name = name_of(path);
+    LOG_ENDINGS
+        .iter()
+        .any(|ending| without_compression(&name).ends_with(ending))
+}
+
+/// Whether a file is named like a part of some other log's conversation.
 pub fn is_sub_agent_file(path: &Path) -> bool {
-    is_json_lines(path)
-        && path
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"))
+    let name = name_of(path);
+    is_log(path) && (name.starts_with("agent-") || name.starts_with("calls.jsonl.record"))
 }
 
-/// The conversations in these folders, newest first. Sub-agents are not conversations of their own.
-pub fn conversations(folders: &[PathBuf]) -> Vec<Found> {
-    let is_conversation = |path: &PathBuf| {
-        is_json_lines(path)
-            && !is_sub_agent_file(path)
-            && !path.iter().any(|part| part == "subagents")
-    };
-    by_age(
-        folders
-            .iter()
-            .flat_map(|folder| walk(folder))
-            .flatten()
-            .filter(is_conversation)
-            .collect(),
-    )
-    .into_iter()
-    .rev()
-    .collect()
-}
-
-/// The files of a Claude Code log's sub-agents. Given the session, also those of the old flat layout.
+/// The files of a Claude Code log's sub-agents, in any layout.
 pub fn sub_agent_files(log: &Path, session: Option<&str>) -> Vec<PathBuf> {
-    let folder = log
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    if is_sub_agent_file(log) {
-        return Vec::new();
-    }
-    let own_folders = [
-        Some(log.with_extension("")),
-        session
-            .filter(|id| !id.contains(['/', '\\', '.']))
-            .map(|id| folder.join(id)),
-    ];
-    let own_folder = own_folders
-        .into_iter()
-        .flatten()
-        .map(|own| own.join("subagents"))
-        .find(|own| own.is_dir());
-    let nested = own_folder.into_iter().flat_map(|own| walk(&own)).flatten();
-    let mut files: Vec<_> = nested.filter(|path| is_sub_agent_file(path)).collect();
-    if let Some(session) = session {
-        let beside = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        files.extend(beside.filter(|path| {
-            is_sub_agent_file(path) && session_of(path).as_deref() == Some(session)
-        }));
-    }
-    files.sort();
-    files
+    super::sub_agent_files::of_log(log, session, super::sub_agent_files::Layouts::All)
 }
 
-fn session_of(path: &Path) -> Option<String> {
-    let lines = BufReader::new(decoded(File::open(path).ok()?).take(4 << 20)).lines();
-    lines
-        .map_while(Result::ok)
-        .take(4)
-        .find_map(|line| json::text_field(&line, "sessionId").map(String::from))
+/// The conversations in these folders, newest first.
+pub fn conversations(folders: &[PathBuf]) -> Vec<Found> {
+    let files = folders.iter().flat_map(|folder| walk(folder)).flatten();
+    let mut found = by_age(files.filter(|path| is_conversation(path)).collect());
+    found.reverse();
+    found
+}
+
+fn is_conversation(path: &Path) -> bool {
+    let is_a_part = is_sub_agent_file(path) || path.iter().any(|part| part == "subagents");
+    // Cowork keeps the stream of a task beside the task's ordinary log.
+    let repeats_a_log =
+        path.ends_with("audit.jsonl") && path.with_file_name(".claude").join("projects").is_dir();
+    is_log(path) && !is_a_part && !repeats_a_log
 }

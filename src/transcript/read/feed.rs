@@ -1,203 +1,110 @@
 //! Cuts one file or pipe into records, a chunk at a time.
 
-use std::fs::{File, Metadata};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::io;
 
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::ReadError;
+use super::file_reader::{FileReader, RawRecord};
+use super::input::{Growth, Input};
 use crate::model::sse::MAX_RECORD;
-use crate::model::{Block, Change, Notice, SourceId, Span};
-use crate::platform;
-use crate::transcript::ReadError;
-use crate::transcript::formats::{Format, Output, Reader};
-use crate::transcript::store::{Source, Spool, Store};
+use crate::model::{Change, Notice, Span};
+use crate::transcript::formats::{FileContext, Framing, Output};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const CHUNK: usize = 256 << 10;
+const SMALLEST_READ: usize = 4096;
+/// Enough to tell a file that grew from one that was written anew.
+const BYTES_COMPARED: usize = 256;
 
-/// Text in any of the encodings that a byte order mark can announce, as UTF-8.
-pub fn decoded<R: Read>(bytes: R) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes)
-}
-
-enum Bytes {
-    /// Read in place. A companion's file is closed whenever its end is reached.
-    File {
-        file: Option<Arc<File>>,
-        path: PathBuf,
-    },
-    /// Offsets in a pipe or in UTF-16 are of no use later, so the text is copied as it is read.
-    Spooled {
-        text: Box<dyn Read + Send>,
-        spool: Spool,
-    },
-}
-
+/// How a file's records are laid out.
 #[derive(Clone, Copy, PartialEq)]
-enum Framing {
+enum Layout {
     Undecided,
     Lines,
     /// Values that run over many lines, which are read once the whole file is in.
     Pretty,
 }
 
-pub enum Growth {
-    None,
-    Grew,
-    Replaced,
-}
-
-#[derive(PartialEq)]
-struct Stamp {
-    identity: (u64, u64),
-    len: u64,
-    modified: Option<SystemTime>,
-}
-
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        Self {
-            identity: platform::file_identity(metadata),
-            len: metadata.len(),
-            modified: metadata.modified().ok(),
-        }
-    }
-}
-
 pub struct Feed {
-    pub reader: Reader,
-    source: SourceId,
-    bytes: Bytes,
-    /// The file as it was last seen, if it is a regular one.
-    watched: Option<(PathBuf, Stamp)>,
+    pub reader: FileReader,
+    pub input: Input,
     buffer: Vec<u8>,
     filled: usize,
     /// How much of the buffer is known to hold no line break.
     searched: usize,
-    /// The offset and line number of the start of the buffer.
+    /// The offset and the line number of the start of the buffer.
     offset: u64,
     line: u32,
-    framing: Framing,
-    /// The bytes just before `offset`, to tell a file that grew from one that was written anew.
+    layout: Layout,
+    /// The bytes just before `offset`.
     last_bytes: Vec<u8>,
+    /// The current line is over the limit, and is being left out.
     skips_line: bool,
-    reported_torn: bool,
+    has_reported_torn_line: bool,
 }
 
 impl Feed {
-    pub fn open(path: &Path, store: &Store, is_companion: bool) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            return Err(io::Error::other("it is a folder; give a file in it"));
-        }
-        if !metadata.is_file() {
-            return Self::pipe(file, store);
-        }
-        let mut start = [0; 3];
-        let count = platform::read_at(&file, &mut start, 0)?;
-        let mut feed = match encoding_rs::Encoding::for_bom(&start[..count]) {
-            Some((encoding, _)) if encoding != encoding_rs::UTF_8 => Self::pipe(file, store)?,
-            mark => {
-                let file = Arc::new(file);
-                let source = store.add(if is_companion {
-                    Source::Named(path.into())
-                } else {
-                    Source::Open(file.clone())
-                });
-                let offset = mark.map_or(0, |(_, len)| len as u64);
-                Self {
-                    offset,
-                    ..Self::new(
-                        source,
-                        Bytes::File {
-                            file: Some(file),
-                            path: path.into(),
-                        },
-                    )
-                }
-            }
-        };
-        feed.watched = Some((path.into(), (&metadata).into()));
-        feed.reader.is_companion = is_companion;
-        Ok(feed)
-    }
-
-    pub fn pipe(bytes: impl Read + Send + 'static, store: &Store) -> io::Result<Self> {
-        let spool = Spool::new(store)?;
-        Ok(Self::new(
-            spool.source,
-            Bytes::Spooled {
-                text: Box::new(decoded(bytes)),
-                spool,
-            },
-        ))
-    }
-
-    fn new(source: SourceId, bytes: Bytes) -> Self {
+    pub fn new(input: Input, file: FileContext) -> Self {
         Self {
-            reader: Reader::default(),
-            source,
-            bytes,
-            watched: None,
+            reader: FileReader::new(file),
+            offset: input.start,
+            input,
             buffer: Vec::new(),
             filled: 0,
             searched: 0,
-            offset: 0,
             line: 1,
-            framing: Framing::Undecided,
+            layout: Layout::Undecided,
             last_bytes: Vec::new(),
             skips_line: false,
-            reported_torn: false,
+            has_reported_torn_line: false,
         }
     }
 
-    /// Gives the descriptor back until there is something to read.
-    pub fn closed(mut self) -> Self {
-        self.close();
-        self
-    }
-
-    fn close(&mut self) {
-        if let (Bytes::File { file, .. }, true) = (&mut self.bytes, self.reader.is_companion) {
-            *file = None;
-        }
-    }
-
-    /// Bytes read so far, and the size of the file if it has one.
-    pub fn progress(&self) -> (u64, Option<u64>) {
-        (
-            self.offset,
-            self.watched.as_ref().map(|(_, stamp)| stamp.len),
-        )
+    pub fn bytes_read(&self) -> u64 {
+        self.offset
     }
 
     /// Whether more records can be appended to the file as it is.
     pub fn is_plain_lines(&self) -> bool {
-        matches!(self.bytes, Bytes::File { .. }) && self.framing != Framing::Pretty
+        self.input.is_read_in_place()
+            && self.layout != Layout::Pretty
+            && self.reader.framing() != Some(Framing::Document)
     }
 
     /// Reads one chunk. Returns false at the end of the input.
     pub fn step(&mut self, out: &mut Output) -> Result<bool, ReadError> {
-        let has_more = self.fill()? > 0;
-        if has_more && std::mem::take(&mut self.reported_torn) {
-            out.sink.emit(None, Change::Healed);
+        let has_more = match self.fill() {
+            Ok(count) => count > 0,
+            // What came before the break in a compressed file is still good.
+            Err(error) if !self.input.is_read_in_place() && self.reader.format().is_some() => {
+                self.reader.damage(
+                    self.line,
+                    &format!("and what follows cannot be read: {error}"),
+                    out,
+                )?;
+                self.filled = 0;
+                false
+            }
+            Err(error) => return Err(error.into()),
+        };
+
+        if has_more && std::mem::take(&mut self.has_reported_torn_line) {
+            out.sink.emit(None, Change::Healed { line: self.line });
         }
-        if self.framing == Framing::Undecided {
-            self.framing = self.choose_framing(has_more);
+        if self.layout == Layout::Undecided {
+            self.layout = self.choose_layout(has_more);
         }
-        match self.framing {
-            Framing::Lines => self.take_lines(out)?,
-            _ if self.filled > MAX_RECORD => return Err(ReadError::TooLarge),
-            Framing::Pretty if !has_more => self.take_documents(out)?,
-            _ => {}
+
+        if self.layout == Layout::Lines {
+            self.take_lines(out)?;
+        } else if self.filled > MAX_RECORD {
+            return Err(ReadError::TooLarge);
+        } else if self.layout == Layout::Pretty && !has_more {
+            self.take_documents(out)?;
         }
+
         if !has_more {
             self.finish(out)?;
         }
@@ -206,76 +113,47 @@ impl Feed {
 
     fn fill(&mut self) -> io::Result<usize> {
         let position = self.offset + self.filled as u64;
-        let left = self.watched.as_ref().map_or(CHUNK, |(_, stamp)| {
-            stamp.len.saturating_sub(position) as usize
-        });
-        let end = self.filled + left.clamp(4096, CHUNK);
+        let mut wanted = CHUNK;
+        if self.input.is_read_in_place()
+            && let Some(size) = self.input.size()
+        {
+            wanted = (size.saturating_sub(position) as usize).clamp(SMALLEST_READ, CHUNK);
+        }
+
+        let end = self.filled + wanted;
         if self.buffer.len() < end {
             // Doubling would overshoot the limit by as much again.
-            self.buffer
-                .reserve_exact((end * 3 / 2).min(MAX_RECORD + CHUNK).max(end) - self.buffer.len());
+            let capacity = (end * 3 / 2).min(MAX_RECORD + CHUNK).max(end);
+            self.buffer.reserve_exact(capacity - self.buffer.len());
             self.buffer.resize(end, 0);
         }
-        let space = &mut self.buffer[self.filled..end];
-        let count = match &mut self.bytes {
-            Bytes::File {
-                file: Some(file), ..
-            } => platform::read_at(file, space, position)?,
-            Bytes::File { file, path } => {
-                platform::read_at(file.insert(File::open(path)?.into()), space, position)?
-            }
-            Bytes::Spooled { text, spool } => {
-                let count = text.read(space)?;
-                spool.keep(&space[..count])?;
-                count
-            }
-        };
+
+        let count = self
+            .input
+            .read(&mut self.buffer[self.filled..end], position)?;
         self.filled += count;
         Ok(count)
     }
 
-    /// A first value that goes on past its line without a fault means a pretty-printed file.
-    fn choose_framing(&mut self, has_more: bool) -> Framing {
-        let start = self.buffer[..self.filled].trim_ascii_start();
-        let fresh = &self.buffer[self.searched.max(self.filled - start.len())..self.filled];
-        if has_more && memchr::memchr(b'\n', fresh).is_none() {
+    fn choose_layout(&mut self, has_more: bool) -> Layout {
+        let text = self.buffer[..self.filled].trim_ascii_start();
+        let unsearched = &self.buffer[self.searched.max(self.filled - text.len())..self.filled];
+
+        if has_more && memchr::memchr(b'\n', unsearched).is_none() {
             self.searched = self.filled;
             return if self.filled > MAX_RECORD {
-                Framing::Lines
+                Layout::Lines
             } else {
-                Framing::Undecided
+                Layout::Undecided
             };
         }
         self.searched = 0;
-        let first_line = memchr::memchr(b'\n', start).unwrap_or(start.len());
-        let mut values =
-            serde_json::Deserializer::from_slice(start).into_iter::<serde::de::IgnoredAny>();
-        match values.next() {
-            _ if !matches!(start.first(), Some(b'{' | b'[')) => Framing::Lines,
-            Some(Ok(_)) if values.byte_offset() > first_line => Framing::Pretty,
-            Some(Err(error))
-                if error.is_eof()
-                    && start[first_line..]
-                        .iter()
-                        .any(|byte| !byte.is_ascii_whitespace()) =>
-            {
-                Framing::Pretty
-            }
-            // Read as a document, a broken one gets the place of its fault and not one complaint for each line.
-            Some(Err(_))
-                if start[..first_line].trim_ascii().len() == 1
-                    && start[first_line..].starts_with(b"\n ") =>
-            {
-                Framing::Pretty
-            }
-            Some(Err(error)) if error.is_eof() && has_more => Framing::Undecided,
-            _ => Framing::Lines,
-        }
+        layout_of(text, has_more)
     }
 
     fn span(&self, start: usize, end: usize) -> Span {
         Span {
-            source: self.source,
+            source: self.input.source,
             offset: self.offset + start as u64,
             len: (end - start) as u32,
         }
@@ -283,22 +161,26 @@ impl Feed {
 
     fn take_lines(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', &self.buffer[self.searched..self.filled])
-            .map(|end| end + self.searched)
-        {
+
+        for found in memchr::memchr_iter(b'\n', &self.buffer[self.searched..self.filled]) {
+            let end = self.searched + found;
             if !std::mem::take(&mut self.skips_line) {
-                self.reader.read(
-                    &self.buffer[start..end],
-                    self.span(start, end),
-                    self.line,
-                    &[],
-                    out,
-                )?;
+                let record = RawRecord {
+                    bytes: &self.buffer[start..end],
+                    span: self.span(start, end),
+                    line: self.line,
+                    breaks: &[],
+                };
+                self.reader.read(record, out)?;
             }
-            (start, self.line) = (end + 1, self.line.saturating_add(1));
+            start = end + 1;
+            self.line = self.line.saturating_add(1);
         }
+
         if self.filled - start > MAX_RECORD && !self.skips_line {
-            self.reader.format().ok_or(ReadError::TooLarge)?;
+            if self.reader.format().is_none() {
+                return Err(ReadError::TooLarge);
+            }
             self.reader.damage(
                 self.line,
                 "is longer than the limit of 128 MB, and was left out",
@@ -310,120 +192,148 @@ impl Feed {
         Ok(())
     }
 
+    /// Drops the start of the buffer.
     fn consume(&mut self, count: usize) {
         if count > 0 {
-            self.last_bytes = self.buffer[count.saturating_sub(256)..count].to_vec();
+            self.buffer[count.saturating_sub(BYTES_COMPARED)..count]
+                .clone_into(&mut self.last_bytes);
             self.buffer.copy_within(count..self.filled, 0);
-            (self.offset, self.filled) = (self.offset + count as u64, self.filled - count);
+            self.offset += count as u64;
+            self.filled -= count;
+
             if self.buffer.len() > self.filled + 4 * CHUNK {
-                self.buffer = self.buffer[..self.filled].to_vec();
+                self.shrink_buffer();
             }
         }
         self.searched = self.filled;
     }
 
+    fn shrink_buffer(&mut self) {
+        self.buffer = self.buffer[..self.filled].to_vec();
+    }
+
     fn take_documents(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let text = &self.buffer[..self.filled];
-        let (mut values, mut counted) = (
-            serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>(),
-            0,
-        );
+        let mut values = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
+        let mut counted = 0;
+
         while let Some(value) = values.next() {
-            match value {
-                Ok(value) => {
-                    let (start, end) = (
-                        values.byte_offset() - value.get().len(),
-                        values.byte_offset(),
-                    );
-                    self.line += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u32;
-                    counted = start;
-                    let breaks: Vec<_> = memchr::memchr_iter(b'\n', &text[start..end]).collect();
-                    self.reader.read(
-                        &text[start..end],
-                        self.span(start, end),
-                        self.line,
-                        &breaks,
-                        out,
-                    )?;
-                }
+            let value = match value {
+                Ok(value) => value,
                 Err(error) if self.reader.format().is_none() => {
+                    self.reader.note_unrecognised(text);
                     return Err(ReadError::broken(&error, 1));
                 }
-                Err(error) => self.reader.damage(
-                    error.line() as u32,
-                    "is not valid JSON, and the rest was left out",
-                    out,
-                )?,
-            }
+                Err(error) => {
+                    self.reader.damage(
+                        error.line() as u32,
+                        "is not valid JSON, and the rest was left out",
+                        out,
+                    )?;
+                    break;
+                }
+            };
+
+            let end = values.byte_offset();
+            let start = end - value.get().len();
+            self.line += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u32;
+            counted = start;
+
+            let bytes = &text[start..end];
+            let breaks: Vec<_> = memchr::memchr_iter(b'\n', bytes).collect();
+            self.reader.read(
+                RawRecord {
+                    bytes,
+                    span: self.span(start, end),
+                    line: self.line,
+                    breaks: &breaks,
+                },
+                out,
+            )?;
         }
+
         self.consume(self.filled);
         Ok(())
     }
 
     /// Deals with a last line that has no line break: it is either whole, or still being written.
     fn finish(&mut self, out: &mut Output) -> Result<(), ReadError> {
-        let rest = self.buffer[..self.filled].trim_ascii();
-        let parsed = serde_json::from_slice::<serde::de::IgnoredAny>(
-            rest.strip_prefix(b"data:").unwrap_or(rest),
-        );
-        let is_torn = match (parsed, self.reader.format()) {
-            (Ok(_), _) | (_, None) => false,
-            (Err(error), Some(Format::Sse)) => error.is_eof() || !rest.starts_with(b"{"),
-            (Err(error), Some(_)) => error.is_eof(),
-        };
-        if !rest.is_empty() && !is_torn {
-            self.reader.read(
-                &self.buffer[..self.filled],
-                self.span(0, self.filled),
-                self.line,
-                &[],
-                out,
-            )?;
+        let rest = &self.buffer[..self.filled];
+
+        if self.is_torn(rest.trim_ascii()) {
+            if !std::mem::replace(&mut self.has_reported_torn_line, true) {
+                self.reader.notice(
+                    Notice::Torn,
+                    self.line,
+                    "is unfinished: the file ends in the middle of it",
+                    out,
+                );
+            }
+        } else if !rest.trim_ascii().is_empty() {
+            let record = RawRecord {
+                bytes: rest,
+                span: self.span(0, self.filled),
+                line: self.line,
+                breaks: &[],
+            };
+            self.reader.read(record, out)?;
             self.consume(self.filled);
-        } else if !rest.is_empty() && !std::mem::replace(&mut self.reported_torn, true) {
-            let text = format!(
-                "line {} is unfinished: the file ends in the middle of it",
-                self.line
-            );
-            self.reader
-                .notice(Block::notice(Notice::Torn, &text, self.line), out);
         }
-        self.buffer = self.buffer[..self.filled].to_vec();
-        self.close();
+
+        self.shrink_buffer();
         self.reader.pause(out)
+    }
+
+    fn is_torn(&self, line: &[u8]) -> bool {
+        let json = line.strip_prefix(b"data:").unwrap_or(line);
+        let Err(error) = serde_json::from_slice::<IgnoredAny>(json) else {
+            return false;
+        };
+
+        match self.reader.framing() {
+            None | Some(Framing::Document) => false,
+            Some(Framing::Objects | Framing::Values) => !line.is_empty() && error.is_eof(),
+            Some(Framing::Lines) => {
+                !line.is_empty()
+                    && line != b"data: [DONE]"
+                    && (error.is_eof() || !line.starts_with(b"{"))
+            }
+        }
     }
 
     /// Looks at the file again, after its end was reached.
     pub fn growth(&mut self) -> Growth {
-        let is_plain_lines = self.is_plain_lines();
-        let Some((path, seen)) = &mut self.watched else {
-            return Growth::None;
-        };
-        let Some(now) = path
-            .metadata()
-            .ok()
-            .map(|metadata| Stamp::from(&metadata))
-            .filter(|now| now != seen)
-        else {
-            return Growth::None;
-        };
-        let mut there = vec![0; self.last_bytes.len()];
-        let read = File::open(&*path).and_then(|file| {
-            platform::read_at(
-                &file,
-                &mut there,
-                self.offset - self.last_bytes.len() as u64,
-            )
-        });
-        let has_grown = now.identity == seen.identity
-            && now.len > seen.len
-            && read.is_ok()
-            && there == self.last_bytes;
-        *seen = now;
-        if has_grown && is_plain_lines && self.offset > 0 {
-            Growth::Grew
-        } else {
-            Growth::Replaced
+        match self.input.growth(self.offset, &self.last_bytes) {
+            Growth::Grew if !self.is_plain_lines() => Growth::Replaced,
+            growth => growth,
         }
+    }
+}
+
+/// A first value that goes on past its line without an error means a pretty-printed file.
+fn layout_of(text: &[u8], has_more: bool) -> Layout {
+    if !matches!(text.first(), Some(b'{' | b'[')) {
+        return Layout::Lines;
+    }
+
+    let (first_line, rest) = text.split_at(memchr::memchr(b'\n', text).unwrap_or(text.len()));
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    let Some(Err(error)) = values.next() else {
+        return if values.byte_offset() > first_line.len() {
+            Layout::Pretty
+        } else {
+            Layout::Lines
+        };
+    };
+
+    let goes_on = error.is_eof() && !rest.trim_ascii().is_empty();
+    // Read as a document, a broken one gets the place of its error, and not one complaint for each line.
+    let is_indented = first_line.trim_ascii().len() == 1 && rest.starts_with(b"\n ");
+    if goes_on || is_indented {
+        Layout::Pretty
+    } else if error.is_eof() && has_more {
+        Layout::Undecided
+    } else {
+        Layout::Lines
     }
 }

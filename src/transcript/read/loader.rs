@@ -1,85 +1,53 @@
 //! Reads a transcript and its sub-agents' files, and follows them as they change.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::discover;
-use super::feed::{Feed, Growth};
-use crate::model::{Change, Event, Fact};
-use crate::transcript::Store;
-use crate::transcript::formats::{Format, Output, READABLE};
-use crate::transcript::search::Query;
+use foldhash::HashSet;
+
+use super::feed::Feed;
+use super::input::{Descriptor, Growth, Input};
+use super::sub_agent_files::{self, Layouts};
+use super::{ReadError, discover};
+use crate::model::{Block, Change, Event, Fact, Notice, TurnKey};
+use crate::transcript::formats::{FileContext, Format, Need, Output};
+use crate::transcript::store::Store;
 
 const POLL: Duration = Duration::from_millis(250);
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("this is not a transcript. {READABLE}")]
-    NotATranscript,
-    #[error("its JSON {} at line {line}, column {column}; save or copy the whole file again", if *.is_cut { "breaks off" } else { "is not valid" })]
-    BrokenJson {
-        line: usize,
-        column: usize,
-        is_cut: bool,
-    },
-    #[error("one record is larger than the limit of 128 MB; split it into one record per line")]
-    TooLarge,
-    #[error(
-        "it nests deeper than the limit of {} levels, which no transcript does",
-        crate::model::json::MAX_DEPTH
-    )]
-    TooDeep,
-    #[error("it is a journal of format {0}, from a newer counsel; upgrade to open it")]
-    NewerJournal(u32),
-}
-
-impl ReadError {
-    /// `first_line` is the line of the file on which the JSON began.
-    pub(crate) fn broken(error: &serde_json::Error, first_line: u32) -> Self {
-        Self::BrokenJson {
-            line: error.line() + first_line as usize - 1,
-            column: error.column(),
-            is_cut: error.is_eof(),
-        }
-    }
-}
-
-/// How much of a log a job needs. Lines that it does not need are not parsed.
-#[derive(Clone, Debug, Default)]
-pub enum Need {
-    #[default]
-    Everything,
-    /// Usage, advisor calls, prompts and titles.
-    Costs,
-    Mentions(Query),
-}
+/// The position of the transcript's own file among the feeds.
+const MAIN: usize = 0;
 
 /// A path, or `-` for standard input.
 pub fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Yields the events of a transcript, a chunk at a time.
 pub struct Loader {
     path: PathBuf,
     pub store: Store,
     feeds: Vec<Feed>,
-    /// The feeds that have more to read, the next one last.
-    unread: Vec<usize>,
+    /// The feeds that have more to read, the next one first.
+    unread: VecDeque<usize>,
     last_read: usize,
+    /// `None` if the file is to be read alone.
     companions: Option<Companions>,
     out: Output,
 }
 
+/// What is needed to find the files of a log's sub-agents.
 #[derive(Default)]
 struct Companions {
     session: Option<Box<str>>,
-    known: foldhash::HashSet<PathBuf>,
-    looked: bool,
+    /// The log's latest turn, where a file that cannot be read is reported.
+    latest_turn: Option<TurnKey>,
+    known: HashSet<PathBuf>,
+    has_looked: bool,
 }
 
+/// News from a file that is being followed.
 pub enum Update {
     Events {
         events: Vec<Event>,
@@ -98,63 +66,70 @@ impl Loader {
     /// Reads the file alone.
     pub fn open(path: &Path, need: Need) -> Result<Self, ReadError> {
         let store = Store::default();
-        let feed = if is_standard_input(path) {
-            Feed::pipe(io::stdin(), &store)?
+        let input = if is_standard_input(path) {
+            Input::pipe(io::stdin(), &store)?
         } else {
-            Feed::open(path, &store, false)?
+            Input::open(path, &store, Descriptor::Held)?
         };
-        Ok(Self::new(path, store, feed, need))
+        Ok(Self::new(path, store, input, need))
+    }
+
+    /// Reads the file, then the files of its sub-agents.
+    pub fn open_whole(path: &Path) -> Result<Self, ReadError> {
+        Ok(Self::open(path, Need::Everything)?.with_sub_agents())
     }
 
     pub fn of_text(text: String) -> Result<Self, ReadError> {
         let store = Store::default();
-        let feed = Feed::pipe(io::Cursor::new(text), &store)?;
-        Ok(Self::new(Path::new("-"), store, feed, Need::Everything))
+        let input = Input::pipe(io::Cursor::new(text), &store)?;
+        Ok(Self::new(Path::new("-"), store, input, Need::Everything))
     }
 
-    fn new(path: &Path, store: Store, feed: Feed, need: Need) -> Self {
+    fn new(path: &Path, store: Store, input: Input, need: Need) -> Self {
+        let file = FileContext {
+            stem: discover::stem(path),
+            companion_name: None,
+        };
         Self {
             path: path.into(),
             store,
-            feeds: vec![feed],
-            unread: vec![0],
-            last_read: 0,
+            feeds: vec![Feed::new(input, file)],
+            unread: [MAIN].into(),
+            last_read: MAIN,
             companions: None,
             out: Output::new(need),
         }
     }
 
-    /// Reads the file, then the files of its sub-agents.
-    pub fn open_whole(path: &Path) -> Result<Self, ReadError> {
-        Self::open_whole_for(path, Need::Everything)
-    }
-
-    pub fn open_whole_for(path: &Path, need: Need) -> Result<Self, ReadError> {
-        Ok(Self {
-            companions: Some(Companions::default()),
-            ..Self::open(path, need)?
-        })
+    pub fn with_sub_agents(mut self) -> Self {
+        self.companions = Some(Companions::default());
+        self
     }
 
     pub fn format(&self) -> Option<Format> {
-        self.feeds[0].reader.format()
+        self.feeds[MAIN].reader.format()
+    }
+
+    /// Whether a file that could not be read may have held usage.
+    pub fn may_hold_usage(&self) -> bool {
+        self.feeds[MAIN].reader.may_hold_usage()
     }
 
     pub fn is_appendable_journal(&self) -> bool {
-        self.format() == Some(Format::Journal) && self.feeds[0].is_plain_lines()
+        self.format() == Some(Format::Journal) && self.feeds[MAIN].is_plain_lines()
     }
 
     pub fn is_pipe(&self) -> bool {
-        self.feeds[0].progress().1.is_none()
+        self.feeds[MAIN].input.size().is_none()
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.feeds[0].progress().0
+        self.feeds[MAIN].bytes_read()
     }
 
     pub fn fraction_read(&self) -> Option<f32> {
-        let (read, size) = self.feeds[0].progress();
-        size.map(|size| (read as f32 / size.max(1) as f32).min(1.0))
+        let size = self.feeds[MAIN].input.size()?.max(1);
+        Some((self.bytes_read() as f32 / size as f32).min(1.0))
     }
 
     /// The events of the next chunk, or `None` once everything has been read.
@@ -163,68 +138,112 @@ impl Loader {
             && self
                 .companions
                 .as_ref()
-                .is_some_and(|companions| !companions.looked)
+                .is_some_and(|companions| !companions.has_looked)
         {
-            self.add_companions(true);
+            self.add_companions(Layouts::All);
         }
-        let Some(&index) = self.unread.last() else {
-            return Ok(None);
-        };
-        self.last_read = index;
-        match self.feeds[index].step(&mut self.out) {
-            Ok(true) => {}
-            Err(error) if index == 0 => return Err(error),
-            // What lies beside a log and is no transcript is no sub-agent either.
-            Ok(false) | Err(_) => drop(self.unread.pop()),
-        }
-        if let Some(companions) = self
-            .companions
-            .as_mut()
-            .filter(|companions| companions.session.is_none())
-        {
-            companions.session =
-                self.out
-                    .sink
-                    .events
-                    .iter()
-                    .find_map(|event| match &event.change {
-                        Change::Fact(Fact::Session(session)) => Some(session.clone()),
-                        _ => None,
-                    });
+
+        match self.unread.front() {
+            Some(&index) => self.step_feed(index)?,
+            None if self.out.sink.events.is_empty() => return Ok(None),
+            None => {}
         }
         Ok(Some(self.out.sink.events.drain(..)))
     }
 
-    /// Only the first look covers the old flat layout, which no running session still writes.
-    fn add_companions(&mut self, is_first_look: bool) {
+    fn step_feed(&mut self, index: usize) -> Result<(), ReadError> {
+        self.last_read = index;
+        let feed = &mut self.feeds[index];
+        let outcome = feed.step(&mut self.out);
+
+        if index == MAIN {
+            if !outcome? {
+                self.unread.pop_front();
+            }
+            if let Some(companions) = &mut self.companions {
+                companions.learn_from(&self.out.sink.events);
+            }
+            return Ok(());
+        }
+
+        if !matches!(outcome, Ok(true)) {
+            feed.input.close();
+            self.unread.pop_front();
+        }
+        if let Err(error) = outcome {
+            let name = feed
+                .reader
+                .file()
+                .companion_name
+                .clone()
+                .unwrap_or_default();
+            self.report_unreadable(&name, &error);
+        }
+        Ok(())
+    }
+
+    fn add_companions(&mut self, layouts: Layouts) {
         let is_log = self.format() == Some(Format::ClaudeCode) && !self.is_pipe();
         let Some(companions) = &mut self.companions else {
             return;
         };
-        companions.looked = true;
-        let found = if is_log {
-            discover::sub_agent_files(
-                &self.path,
-                companions.session.as_deref().filter(|_| is_first_look),
-            )
-        } else {
-            Vec::new()
-        };
-        for path in found
-            .into_iter()
-            .filter(|path| companions.known.insert(path.clone()))
-        {
-            if let Ok(feed) = Feed::open(&path, &self.store, true) {
-                self.unread.insert(0, self.feeds.len());
-                self.feeds.push(feed.closed());
+        companions.has_looked = true;
+        if !is_log {
+            return;
+        }
+
+        let mut found = sub_agent_files::of_log(&self.path, companions.session.as_deref(), layouts);
+        found.retain(|path| companions.known.insert(path.clone()));
+
+        for path in found {
+            let name = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
+            match Input::open(&path, &self.store, Descriptor::GivenBack) {
+                Ok(mut input) => {
+                    input.close();
+                    self.unread.push_back(self.feeds.len());
+                    self.feeds.push(Feed::new(
+                        input,
+                        FileContext {
+                            stem: String::new(),
+                            companion_name: Some(name),
+                        },
+                    ));
+                }
+                Err(error) => self.report_unreadable(&name, &error.into()),
             }
         }
+    }
+
+    /// What a sub-agent spent is then unknown.
+    fn report_unreadable(&mut self, name: &str, error: &ReadError) {
+        let reason = match error {
+            ReadError::NotATranscript => "it is not a log".into(),
+            other => other.to_string(),
+        };
+        let notice = Block::notice(
+            Notice::Damage,
+            &format!("the sub-agent's log {name} cannot be read: {reason}"),
+            0,
+        );
+
+        let turn = self
+            .companions
+            .as_ref()
+            .and_then(|companions| companions.latest_turn);
+        let turn = turn.unwrap_or_else(|| self.out.open_thread(None));
+        self.out.notice(None, turn, notice);
     }
 
     /// Reads to the end, then keeps watching, until `send` returns false or a pipe closes.
     /// `send` is also called with `None` at each idle look, to learn whether anyone still listens.
     pub fn follow(mut self, mut send: impl FnMut(Option<Update>) -> bool) {
-        let (mut has_announced_end, mut is_watching) = (false, false);
+        let mut has_announced_end = false;
+        let mut is_watching = false;
+
         loop {
             let update = match self.step().map(|events| events.map(Vec::from_iter)) {
                 Ok(Some(events)) => {
@@ -236,7 +255,8 @@ impl Loader {
                     })
                 }
                 Ok(None) if !has_announced_end => {
-                    (has_announced_end, is_watching) = (true, true);
+                    has_announced_end = true;
+                    is_watching = true;
                     Some(Update::CaughtUp(self.format()))
                 }
                 Ok(None) if self.is_pipe() => return,
@@ -254,6 +274,7 @@ impl Loader {
                     return;
                 }
             };
+
             if !send(update) {
                 return;
             }
@@ -261,17 +282,30 @@ impl Loader {
     }
 
     fn look_again(&mut self) -> Option<Update> {
-        for index in (0..self.feeds.len()).rev() {
+        for index in 0..self.feeds.len() {
             match self.feeds[index].growth() {
                 Growth::None => {}
-                Growth::Grew => self.unread.push(index),
+                Growth::Grew => self.unread.push_back(index),
                 Growth::Replaced => {
                     *self = Self::open_whole(&self.path).ok()?;
                     return Some(Update::Restarted(self.store.clone()));
                 }
             }
         }
-        self.add_companions(false);
+
+        self.add_companions(Layouts::Current);
         None
+    }
+}
+
+impl Companions {
+    fn learn_from(&mut self, events: &[Event]) {
+        for event in events {
+            match &event.change {
+                Change::Fact(Fact::Session(session)) => self.session = Some(session.clone()),
+                Change::Entry { turn, .. } => self.latest_turn = Some(*turn),
+                _ => {}
+            }
+        }
     }
 }

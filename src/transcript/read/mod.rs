@@ -1,5 +1,14 @@
 //! Finding files, cutting them into records, and following them as they grow.
 
+mod decode;
 pub mod discover;
-pub mod feed;
-pub mod loader;
+mod error;
+mod feed;
+mod file_reader;
+mod input;
+mod loader;
+pub mod sub_agent_files;
+
+pub use decode::decoded;
+pub use error::ReadError;
+pub use loader::{Loader, Update, is_standard_input};

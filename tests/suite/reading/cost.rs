@@ -10,7 +10,10 @@ use crate::support::log::{Log, advice, call, consult, result, text, working_sess
 use crate::support::program::Home;
 use crate::support::{api, assert_has, assert_lacks, lines, read, total};
 
-fn message(model: &str, usage: Value) -> Value {
+fn message(model: &str, mut usage: Value) -> Value {
+    if usage.is_object() && usage.get("output_tokens").is_none() {
+        usage["output_tokens"] = 0.into();
+    }
     json!({ "id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": [text("hi")], "stop_reason": "end_turn", "usage": usage })
 }
 
@@ -387,9 +390,9 @@ fn the_same_tokens_are_repriced_under_other_setups() {
         study
             .other_advisors
             .iter()
-            .find(|other| other.0 == "opus-5-5")
+            .find(|other| other.model == "opus-5-5")
             .unwrap()
-            .1
+            .total
             .unrounded(),
         "0.141"
     );

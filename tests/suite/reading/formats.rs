@@ -189,7 +189,7 @@ fn damage_is_reported_by_line_and_the_rest_loads() {
     let log = Log::default()
         .turn("one", "First")
         .turn("two", "Half HALF\u{2028}")
-        .add(json!({ "type": "novelty" }))
+        .add(json!({ "type": "novelty", "message": { "role": "user", "content": "Hello" } }))
         .turn("three", "Third")
         .text();
     let line: Vec<_> = log.lines().collect();

@@ -5,10 +5,24 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::{Finder, FinderRev};
+use serde::de::IgnoredAny;
 
-use crate::model::json;
+use crate::json;
 
-#[derive(PartialEq)]
+/// Every name of a token count ends so, in snake case and in camel case.
+static TOKEN_COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new("okens\""));
+static TYPE_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"type\":"));
+static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_result\""));
+static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
+static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
+static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
+
+const UUID_KEY: &str = "\"uuid\":\"";
+/// The result of a call that starts a background agent is short, so its status comes within this.
+const BACKGROUND_RESULT_BYTES: usize = 4096;
+
+/// What a line looks like, without parsing it.
+#[derive(Debug, PartialEq)]
 pub enum Glance {
     Wanted,
     ToolResult,
@@ -16,36 +30,59 @@ pub enum Glance {
 }
 
 pub fn glance(line: &[u8]) -> Glance {
-    static FINDERS: LazyLock<[Finder; 6]> = LazyLock::new(|| {
-        [
-            "t_tokens\"",
-            "\"tool_result\"",
-            "\"assistant\"",
-            "\"user\"",
-            "Title\"",
-            "\"summary\"",
-        ]
-        .map(Finder::new)
-    });
-    let [usage, tool_result, rest @ ..] = &*FINDERS;
     let line = line.trim_ascii_end();
-    match () {
-        // Damage is reported by the full reader.
-        () if !line.starts_with(b"{") || !line.ends_with(b"}") || usage.find(line).is_some() => {
-            Glance::Wanted
-        }
-        () if tool_result.find(line).is_some() => Glance::ToolResult,
-        () if rest.iter().any(|finder| finder.find(line).is_some()) => Glance::Wanted,
-        () => Glance::Irrelevant,
+    let Some(FirstType { name, head }) = first_type(line) else {
+        return Glance::Wanted;
+    };
+
+    let glance = match name {
+        b"user" if TOOL_RESULT.find(line).is_none() => return Glance::Wanted,
+        b"user" | b"tool_result" => Glance::ToolResult,
+        b"assistant"
+        | b"message"
+        | b"text"
+        | b"image"
+        | b"document"
+        | b"thinking"
+        | b"redacted_thinking"
+        | b"tool_use"
+        | b"server_tool_use"
+        | b"advisor_tool_result" => return Glance::Wanted,
+        b"ai-title" | b"custom-title" | b"summary" | b"cost-state" | b"model_call"
+        | b"fork-context-ref" => return Glance::Wanted,
+        _ => Glance::Irrelevant,
+    };
+
+    // After a torn write, the type may be that of a whole record behind the stump of a response.
+    let head_is_sound =
+        serde_json::from_slice::<IgnoredAny>(head).is_err_and(|error| error.is_eof());
+    let start = &line[..line.len().min(BACKGROUND_RESULT_BYTES)];
+    if !head_is_sound
+        || !line.ends_with(b"}")
+        || TOKEN_COUNT.find(line).is_some()
+        || BACKGROUND_AGENT.find(start).is_some()
+    {
+        return Glance::Wanted;
     }
+    glance
 }
 
-/// Whether a block begins by naming a type that no bill depends on.
-fn is_plain(block: &[u8]) -> bool {
-    let kind = block.strip_prefix(br#"{"type":"#).unwrap_or_default();
-    [&br#""text""#[..], br#""thinking""#, br#""tool_use""#]
-        .iter()
-        .any(|plain| kind.starts_with(plain))
+/// The first `type` in a line, which is the record's own or that of what it holds.
+struct FirstType<'a> {
+    name: &'a [u8],
+    /// The line up to there.
+    head: &'a [u8],
+}
+
+fn first_type(line: &[u8]) -> Option<FirstType<'_>> {
+    let key_end = TYPE_KEY.find(line)? + TYPE_KEY.needle().len();
+    let (head, rest) = line.split_at(key_end);
+
+    let value = rest.trim_ascii_start().strip_prefix(b"\"")?;
+    let name = &value[..memchr::memchr(b'"', value)?];
+    // A type that was cut runs on into the next record.
+    let is_whole = !name.contains(&b'{');
+    (is_whole && line.starts_with(b"{")).then_some(FirstType { name, head })
 }
 
 /// What surrounds the content on a response's line, from its id to its uuid. The lines of one
@@ -57,8 +94,6 @@ pub struct Frame {
     after: Vec<u8>,
 }
 
-const UUID_KEY: &str = "\"uuid\":\"";
-
 impl Frame {
     pub fn forget(&mut self) {
         self.after.clear();
@@ -66,33 +101,42 @@ impl Frame {
 
     /// `id`, `content` and `uuid` are slices of `line`.
     pub fn learn(&mut self, line: &str, id: &str, content: &str, uuid: &str) -> Option<()> {
-        let [id, content, uuid] = [id, content, uuid].map(|part| json::range_in(line, part));
-        let (id, content, uuid) = (id?, content?, uuid?);
-        let (before, after) = (
-            line.get(id.start..content.start)?,
-            line.get(content.end..uuid.start)?,
-        );
-        after.contains("\"usage\"").then(|| {
+        let id = json::range_in(line, id)?;
+        let content = json::range_in(line, content)?;
+        let uuid = json::range_in(line, uuid)?;
+
+        let before = line.get(id.start..content.start)?;
+        let after = line.get(content.end..uuid.start)?;
+        if after.contains("\"usage\"") {
             self.start = id.start;
             before.as_bytes().clone_into(&mut self.before);
             after.as_bytes().clone_into(&mut self.after);
-        })
+        }
+        Some(())
     }
 
     /// The line's uuid, if the line has this frame around a block that costs nothing more.
     pub fn repeated_by<'a>(&self, line: &'a [u8]) -> Option<&'a str> {
-        static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
-        static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
+        if self.after.is_empty() || !line.trim_ascii_end().ends_with(b"}") {
+            return None;
+        }
+
         let rest = line
-            .get(self.start..)
-            .filter(|_| !self.after.is_empty())?
-            .strip_prefix(&self.before[..])?;
+            .get(self.start..)?
+            .strip_prefix(self.before.as_slice())?;
         let (framed, uuid) = rest.split_at(UUID.rfind(rest)? + UUID_KEY.len());
-        let content = framed
-            .strip_suffix(&self.after[..])
-            .filter(|_| line.trim_ascii_end().ends_with(b"}"))?;
-        str::from_utf8(&uuid[..memchr::memchr(b'"', uuid)?])
-            .ok()
-            .filter(|_| is_plain(content) && NEXT_BLOCK.find(content).is_none())
+        let content = framed.strip_suffix(self.after.as_slice())?;
+        if !is_plain(content) || NEXT_BLOCK.find(content).is_some() {
+            return None;
+        }
+        str::from_utf8(&uuid[..memchr::memchr(b'"', uuid)?]).ok()
     }
+}
+
+/// Whether a block begins by naming a type that no bill depends on.
+fn is_plain(block: &[u8]) -> bool {
+    let kind = block.strip_prefix(br#"{"type":"#).unwrap_or_default();
+    kind.starts_with(br#""text""#)
+        || kind.starts_with(br#""thinking""#)
+        || kind.starts_with(br#""tool_use""#)
 }

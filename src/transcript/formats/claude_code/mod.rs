@@ -1,468 +1,338 @@
 //! Claude Code session logs.
-//!
-//! Records form a tree, but most of its forks are parallel tools and hooks. So a record joins its
-//! parent's turn, in file order, and only a prompt opens a new turn and can start a branch.
 
+mod excerpts;
 mod glance;
+mod model_calls;
+mod notices;
 mod record;
+mod reorder;
+mod responses;
+mod session;
+mod sub_agents;
+mod tree;
 
-use foldhash::{HashMap, HashSet};
-use serde_json::value::RawValue;
+pub use sub_agents::Delegations;
 
-use self::glance::{Frame, Glance};
-use self::record::{Parent, Record};
-use super::{Output, Unreadable};
-use crate::model::*;
-use crate::transcript::Need;
+use self::excerpts::Excerpts;
+use self::glance::{Frame, Glance, glance};
+use self::model_calls::ModelCalls;
+use self::record::Record;
+use self::reorder::Reorder;
+use self::responses::Responses;
+use self::session::Session;
+use self::tree::Tree;
+use super::client_records::{is_of_another_type, unknown_record};
+use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
+use crate::json;
+use crate::model::{
+    Block, Change, Digest, Kind, Marks, MessageFields, Notice, Origin, Role, Scanned,
+};
+use crate::timestamp::Timestamp;
 
-/// The calls that started sub-agents, by whatever names the sub-agent's own records use.
-#[derive(Default)]
-pub struct Delegations {
-    calls: HashSet<Digest>,
-    by_prompt: HashMap<Digest, Digest>,
-    by_agent: HashMap<Digest, Digest>,
+/// A record, with the text that it was read from.
+struct Line<'a> {
+    record: Record<'a>,
+    text: &'a str,
+    origin: &'a Origin<'a>,
+    at: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy)]
-struct Node {
-    place: Place,
-    /// The parent's position in `Log::nodes`, which is always lower.
-    parent: Option<u32>,
+impl<'a> Line<'a> {
+    fn parse(text: &'a str, origin: &'a Origin) -> Result<Self, Unreadable> {
+        let record = match serde_json::from_str::<Record>(text) {
+            Ok(record) => record,
+            Err(_) if is_of_another_type(text) => Record::of_another_type(text),
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Self {
+            at: record.at(),
+            record,
+            text,
+            origin,
+        })
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Place {
-    thread: ThreadKey,
-    turn: TurnKey,
-}
-
-struct Response {
-    request: RequestKey,
-    request_id: Option<Digest>,
-    prompt_tokens: Option<u64>,
-    completeness: (bool, u64),
-    /// The counts of `Log::prompts` and `Log::user_lines` at its latest line.
-    heard_at: (u32, u32),
-}
-
-#[derive(Default)]
-pub struct Log {
-    is_companion: bool,
-    nodes: Vec<Node>,
-    by_uuid: HashMap<Digest, u32>,
-    responses: HashMap<Digest, Response>,
-    unended: Option<RequestKey>,
-    /// Server calls that await a result, with their node and their response.
-    pending: HashMap<Digest, (u32, RequestKey)>,
-    /// Where the latest record went: of the file's own chain, and of a sidechain inside it.
-    latest: [Option<Place>; 2],
-    /// The file began with a sidechain record, so it is a sub-agent's own.
-    is_agent_file: Option<bool>,
-    /// A turn that only holds what came before the first prompt.
-    preamble: Option<TurnKey>,
-    prompts: u32,
-    user_lines: u32,
-    knows_project: bool,
+pub struct LogReader {
+    session: Session,
+    tree: Tree,
+    responses: Responses,
+    excerpts: Excerpts,
+    model_calls: ModelCalls,
+    reorder: Reorder,
     frame: Frame,
 }
 
-impl Log {
-    pub fn new(is_companion: bool) -> Self {
-        Self {
-            is_companion,
-            ..Self::default()
+impl FormatReader for LogReader {
+    fn description() -> &'static str {
+        "Claude Code logs"
+    }
+
+    fn recognises(record: &Probe) -> bool {
+        const OWN_FIELDS: [&str; 5] = [
+            "parentUuid",
+            "sessionId",
+            "leafUuid",
+            "isSidechain",
+            "parentSessionId",
+        ];
+
+        if !record.kind.is_empty() && OWN_FIELDS.iter().any(|name| record.has(name)) {
+            return true;
+        }
+        if record.has("session_id") || record.has("parent_tool_use_id") {
+            return false;
+        }
+        match &*record.kind {
+            "user" | "assistant" => record.has("message"),
+            "summary"
+            | "file-history-snapshot"
+            | "file-history-delta"
+            | "queue-operation"
+            | "permission-mode" => true,
+            _ => false,
         }
     }
 
-    /// Whether a line can be left unparsed for this job.
-    pub fn passes_over(&mut self, line: &[u8], need: &Need) -> bool {
+    fn new(file: &FileContext) -> Self {
+        Self {
+            session: Session::new(file),
+            tree: Tree::new(file.companion_name.is_some()),
+            responses: Responses::default(),
+            excerpts: Excerpts::default(),
+            model_calls: ModelCalls::default(),
+            reorder: Reorder::default(),
+            frame: Frame::default(),
+        }
+    }
+
+    fn format(&self) -> Format {
+        Format::ClaudeCode
+    }
+
+    fn read(&mut self, text: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
+        let line = Line::parse(text, origin)?;
+        if !out.needs_everything() {
+            return self.take(&line, out);
+        }
+
+        if !self.reorder.holds(&line, &self.tree) {
+            self.take(&line, out)?;
+        }
+        self.take_held_lines(out)
+    }
+
+    fn pause(&mut self, out: &mut Output) -> Result<(), Unreadable> {
+        self.reorder.give_up();
+        let outcome = self.take_held_lines(out);
+        self.responses.end(out);
+        outcome
+    }
+
+    fn passes_over(&mut self, line: &[u8], need: &Need) -> bool {
         match need {
             Need::Everything => false,
             Need::Mentions(query) => !query.may_match(line),
-            Need::Costs if let Some(uuid) = self.frame.repeated_by(line) => {
-                self.by_uuid
-                    .entry(Digest::of(uuid))
-                    .or_insert(self.nodes.len().saturating_sub(1) as u32);
-                true
-            }
-            Need::Costs => {
-                self.frame.forget();
-                let glance = glance::glance(line);
-                self.user_lines += u32::from(glance == Glance::ToolResult);
-                glance != Glance::Wanted
-            }
+            Need::Costs => self.passes_over_for_costs(line),
         }
     }
 
-    pub fn read(
-        &mut self,
-        line: &str,
-        origin: &Origin,
-        out: &mut Output,
-    ) -> Result<(), Unreadable> {
-        let record: Record = serde_json::from_str(line)?;
-        let uuid = record.uuid.as_deref().map(Digest::of);
-        let at = record.timestamp.as_deref().and_then(Timestamp::parse);
-        if uuid.is_some_and(|uuid| self.by_uuid.contains_key(&uuid)) {
-            // A resumed session repeats records, and the repeat may have the final usage.
-            if let Some(message) = record
-                .message
-                .as_ref()
-                .filter(|message| message.usage.is_some())
-            {
-                self.report(
-                    Digest::of(message.id.as_deref()),
-                    Reply::new(message, line, origin),
-                    None,
-                    out,
-                );
-            }
-            return Ok(());
+    fn may_hold_usage(&self, line: &[u8]) -> bool {
+        glance(line) == Glance::Wanted
+    }
+}
+
+impl LogReader {
+    fn passes_over_for_costs(&mut self, line: &[u8]) -> bool {
+        if let Some(uuid) = self.frame.repeated_by(line) {
+            self.tree.alias(Digest::of(uuid));
+            return true;
         }
-        self.learn_facts(&record, out);
-        let blocks = record
-            .message
-            .as_ref()
-            .map(|message| message.content.blocks(line))
-            .unwrap_or_default();
-        let scan = if record.harness().is_some() {
-            Scanned::skeleton
-        } else {
-            Scanned::user_skeleton
-        };
-        let inputs = blocks.iter().filter(|_| &*record.kind == "user");
-        let inputs: Vec<_> = inputs
-            .map(|block| (block.json, scan(block).written_by(record.harness())))
-            .collect();
-        let has_results = inputs
-            .iter()
-            .any(|(_, skeleton)| matches!(skeleton.kind, Kind::Result(_)));
-        let prompt = inputs
-            .iter()
-            .find(|(_, skeleton)| skeleton.opens_turn())
-            .map(|(block, _)| *block);
-        let prompt = prompt.filter(|_| !has_results && record.harness().is_none());
-        let node = self.place(&record, prompt, at, origin, out);
-        if let Some(uuid) = uuid {
-            self.by_uuid.insert(uuid, self.nodes.len() as u32);
-            self.nodes.push(node);
+        self.frame.forget();
+        if self.session.awaits_a_time() {
+            return false;
         }
-        let turn = node.place.turn;
-        match (&*record.kind, &record.message) {
-            ("user", Some(_)) => {
-                self.pause(out);
-                (self.prompts, self.user_lines) = (
-                    self.prompts + u32::from(prompt.is_some()),
-                    self.user_lines + 1,
-                );
-                for (block, skeleton) in inputs {
-                    out.delegations
-                        .note_result(&skeleton, record.tool_use_result);
-                    out.sink.emit(
-                        at,
-                        Change::Entry {
-                            turn,
-                            role: Role::User,
-                            request: None,
-                            block: Block::new(skeleton, block, origin),
-                        },
-                    );
-                }
-            }
-            ("assistant", Some(_)) if record.is_api_error_message == Some(true) => {
-                out.notice(at, turn, Block::record(Notice::Error, origin, line));
-            }
-            ("assistant", Some(message)) => {
-                let is_synthetic = message.model.as_deref() == Some("<synthetic>");
-                let request = (!is_synthetic)
-                    .then(|| self.response(&record, message, (line, origin), turn, at, out));
-                let was_refused = message.stop_reason.as_deref() == Some("refusal");
-                let needs_only_usage = matches!(out.need, Need::Costs) && !was_refused;
-                if let (true, Some(id), [only], Some(uuid)) = (
-                    needs_only_usage && !is_synthetic,
-                    &message.id,
-                    &blocks[..],
-                    &record.uuid,
-                ) {
-                    self.frame.learn(origin.text, id, only.json, uuid);
-                }
-                for scanned in blocks
-                    .iter()
-                    .filter(|block| !needs_only_usage || block.is_server_side())
-                {
-                    let mut block = Block::read(scanned, origin);
-                    out.delegations.note_call(&block.skeleton, scanned.json);
-                    self.follow_server_call(&mut block.skeleton, node, request, &out.need);
-                    out.sink.emit(
-                        at,
-                        Change::Entry {
-                            turn,
-                            role: Role::Assistant,
-                            request,
-                            block,
-                        },
-                    );
-                }
-            }
-            _ => {
-                let (notice, marks) = record.notice();
-                let mut block = Block::record(notice, origin, line);
-                block.skeleton.marks |= marks;
-                out.notice(at, turn, block);
-            }
+
+        let glance = glance(line);
+        if glance == Glance::ToolResult {
+            self.responses.note_tool_result();
+        }
+        glance != Glance::Wanted
+    }
+
+    fn take_held_lines(&mut self, out: &mut Output) -> Result<(), Unreadable> {
+        while let Some(held) = self.reorder.next_ready(&self.tree) {
+            self.take(&Line::parse(&held.text, &held.origin())?, out)?;
         }
         Ok(())
     }
 
-    fn learn_facts(&mut self, record: &Record, out: &mut Output) {
-        if self.is_companion {
-            return;
-        }
-        if let Some((text, chosen)) = record.title() {
-            out.sink
-                .emit(None, Change::Fact(Fact::Title { text, chosen }));
-        }
-        if let Some(folder) = record.cwd.as_deref().filter(|_| !self.knows_project) {
-            self.knows_project = true;
-            out.sink
-                .emit(None, Change::Fact(Fact::Project(folder.into())));
-            if let Some(session) = record.session_id.as_deref() {
-                out.sink
-                    .emit(None, Change::Fact(Fact::Session(session.into())));
+    fn take(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
+        let record = &line.record;
+        if self.tree.is_repeat(record) {
+            if let Some(message) = &record.message {
+                self.responses.take_repeat(line, message, out);
             }
+            return Ok(());
+        }
+
+        self.session.learn(line, out);
+        if is_of_a_model_call(record) {
+            self.model_calls.read(line, self.session.owner(), out);
+            return Ok(());
+        }
+
+        match (&*record.kind, &record.message) {
+            ("user", Some(message)) => self.take_user(line, message, out),
+            ("assistant", Some(message)) => {
+                self.take_assistant(line, message, out);
+                Ok(())
+            }
+            _ => self.take_other(line, out),
         }
     }
 
-    /// Finds the record's turn, opening a turn or a thread if it begins one.
-    fn place(
+    fn take_user<'a>(
         &mut self,
-        record: &Record,
-        prompt: Option<&str>,
-        at: Option<Timestamp>,
-        origin: &Origin,
-        out: &mut Output,
-    ) -> Node {
-        let is_sidechain = record
-            .is_sidechain
-            .map(|flag| flag && !*self.is_agent_file.get_or_insert(flag));
-        self.is_agent_file = self.is_agent_file.or(record.is_sidechain);
-        let chain = usize::from(is_sidechain == Some(true));
-        let link = if record.parent_uuid == Parent::Root
-            && record.logical_parent_uuid != Parent::Unstated
-        {
-            record.logical_parent_uuid
-        } else {
-            record.parent_uuid
-        };
-        let parent = if let Parent::Record(uuid) = link {
-            self.by_uuid.get(&uuid).copied()
-        } else {
-            None
-        };
-        let starts_sidechain = chain == 1 && link == Parent::Root && prompt.is_some();
-        let after = parent
-            .map(|parent| self.nodes[parent as usize].place)
-            .or(self.latest[chain].filter(|_| !starts_sidechain));
-        let mut place = after.unwrap_or_else(|| {
-            let thread = out.threader.keys.thread();
-            if chain == 1 || self.is_companion {
-                out.sink.emit(
-                    at,
-                    Change::SubAgent {
-                        thread,
-                        call: out.delegations.caller(record, prompt),
-                    },
-                );
-            }
-            let turn = out.open_turn(at, thread, None);
-            self.preamble = Some(turn);
-            Place { thread, turn }
-        });
-        let is_first_prompt =
-            prompt.is_some() && self.preamble.take() == Some(place.turn) && parent.is_none();
-        if prompt.is_some() && !is_first_prompt {
-            place.turn = out.open_turn(at, place.thread, Some(place.turn));
-            let warning = match link {
-                Parent::Root => Some((Notice::Compacted, "a new conversation starts here")),
-                Parent::Record(_) if parent.is_none() => Some((
-                    Notice::Info,
-                    "the record before this prompt is not in the file",
-                )),
-                _ => None,
-            };
-            if let Some((notice, text)) = warning.filter(|_| matches!(out.need, Need::Everything)) {
-                out.notice(at, place.turn, Block::notice(notice, text, origin.line));
-            }
-        }
-        self.latest[chain] = Some(place);
-        Node { place, parent }
-    }
-
-    /// The response that a line belongs to. Lines share a message id, but so may all of a gateway's responses.
-    fn response<'a>(
-        &mut self,
-        record: &Record,
+        line: &Line<'a>,
         message: &MessageFields<'a>,
-        (line, origin): (&'a str, &Origin),
-        turn: TurnKey,
-        at: Option<Timestamp>,
         out: &mut Output,
-    ) -> RequestKey {
-        let reply = Reply::new(message, line, origin);
-        let (id, request_id) = (
-            Digest::of(message.id.as_deref()),
-            record.request_id.as_deref().map(Digest::of),
-        );
-        let prompt_tokens = reply.usage.as_ref().map(|usage| usage.top_level().prompt());
-        let now = (self.prompts, self.user_lines);
-        let continues = |earlier: &Response| match earlier.request_id.zip(request_id) {
-            Some((one, other)) if one != other => false,
-            None if message.id.is_none() => false,
-            _ if self
-                .pending
-                .values()
-                .any(|(_, request)| *request == earlier.request) =>
-            {
-                true
-            }
-            _ if earlier.heard_at.0 != now.0 => {
-                request_id.is_some() && earlier.prompt_tokens == prompt_tokens
-            }
-            _ => {
-                earlier.prompt_tokens == prompt_tokens
-                    || earlier.heard_at.1 == now.1
-                    || (request_id.is_some() && !earlier.completeness.0)
-            }
-        };
-        let known = self
-            .responses
-            .get(&id)
-            .filter(|earlier| continues(earlier))
-            .map(|earlier| earlier.request);
-        if known != self.unended {
-            self.pause(out);
+    ) -> Result<(), Unreadable> {
+        let harness = line.record.harness();
+        let scanned = message.content.blocks(line.text);
+        let mut blocks = Vec::with_capacity(scanned.len());
+        for block in &scanned {
+            let skeleton = if harness.is_some() {
+                block.skeleton().written_by(harness)
+            } else {
+                block.user_skeleton()
+            };
+            blocks.push(Block::new(skeleton, block.json, line.origin));
         }
-        let request = known.unwrap_or_else(|| {
-            let request = out.open_request(at, turn, record.advisor_model.as_deref(), origin);
-            self.responses.insert(
-                id,
-                Response {
-                    request,
-                    request_id,
-                    prompt_tokens,
-                    completeness: (false, 0),
-                    heard_at: now,
-                },
-            );
-            request
-        });
-        self.responses.entry(id).and_modify(|response| {
-            (response.heard_at, response.prompt_tokens) = (now, prompt_tokens)
-        });
-        self.report(id, reply, at, out);
-        self.unended = Some(request);
-        request
-    }
 
-    /// Passes on an account of a response unless it only repeats the one before.
-    fn report(&mut self, id: Digest, reply: Reply, at: Option<Timestamp>, out: &mut Output) {
-        let Some(response) = self.responses.get_mut(&id) else {
-            return;
-        };
-        let completeness = reply.completeness();
-        if completeness > response.completeness
-            || completeness == (false, 0)
-            || reply.billable_refusal.is_some()
+        let result = blocks
+            .iter()
+            .map(|block| block.skeleton)
+            .find(|skeleton| matches!(skeleton.kind, Kind::Result(_)));
+        let mut prompt = None;
+        if result.is_none() && harness.is_none() {
+            let position = blocks.iter().position(|block| block.skeleton.opens_turn());
+            prompt = position.map(|position| scanned[position].json);
+        }
+
+        let turn = self.tree.place(line, prompt, out).turn;
+        self.responses.end(out);
+        match prompt {
+            Some(_) => self.responses.note_prompt(),
+            None => self.responses.note_tool_result(),
+        }
+
+        for block in blocks {
+            self.reorder.note_block(&block.skeleton);
+            out.delegations
+                .note_result(&block.skeleton, line.record.tool_use_result);
+            out.input(line.at, turn, block);
+        }
+        if let Some(result) = result
+            && let Some(report) = sub_agents::report(line, result.call, turn, &self.session)?
         {
-            response.completeness = completeness.max(response.completeness);
-            out.sink.emit(
-                at,
-                Change::Reply {
-                    request: response.request,
-                    reply: reply.into(),
-                },
-            );
+            out.emit(line.at, Change::AgentReport(report.into()));
         }
+        Ok(())
     }
 
-    /// Marks a server result whose chain of parents passes its own response's call by.
-    fn follow_server_call(
+    fn take_assistant<'a>(
         &mut self,
-        skeleton: &mut Skeleton,
-        node: Node,
-        request: Option<RequestKey>,
-        need: &Need,
+        line: &'a Line<'a>,
+        message: &MessageFields<'a>,
+        out: &mut Output,
     ) {
-        match (skeleton.kind, request) {
-            (Kind::Call(Tool::Server | Tool::Advisor), Some(request)) => {
-                self.pending.retain(|_, (_, earlier)| *earlier == request);
-                self.pending.insert(
-                    skeleton.call,
-                    (self.nodes.len().saturating_sub(1) as u32, request),
-                );
-            }
-            (Kind::Result(_), _) => {
-                let Some((call, made_in)) = self.pending.remove(&skeleton.call) else {
-                    return;
-                };
-                let mut chain =
-                    std::iter::successors(node.parent, |&index| self.nodes[index as usize].parent);
-                let is_own_line = call as usize + 1 == self.nodes.len();
-                let astray = Some(made_in) == request
-                    && !is_own_line
-                    && chain
-                        .find(|&index| index <= call)
-                        .is_some_and(|index| index != call);
-                skeleton
-                    .marks
-                    .set(Marks::ASTRAY, astray && matches!(need, Need::Everything));
-            }
-            _ => {}
+        let placed = self.tree.place(line, None, out);
+        let turn = placed.turn;
+        if line.record.is_api_error_message == Some(true) {
+            return out.notice(
+                line.at,
+                turn,
+                Block::record(Notice::Error, line.origin, line.text),
+            );
         }
-    }
 
-    pub fn pause(&mut self, out: &mut Output) {
-        if let Some(request) = self.unended.take() {
-            out.sink.emit(
-                None,
-                Change::End {
+        let mut request = None;
+        if !message.is_synthetic() {
+            let key = self.responses.request_for(
+                line,
+                message,
+                turn,
+                || self.session.request_facts(line),
+                out,
+            );
+            self.session.note_response(key, line.at);
+            request = Some(key);
+        }
+
+        let mut blocks = message.content.blocks(line.text);
+        // Whether a refusal is billed depends on whether it wrote anything.
+        if matches!(out.need, Need::Costs) && message.stop_reason.as_deref() != Some("refusal") {
+            self.learn_frame(line, message, &blocks);
+            blocks.retain(Scanned::is_server_side);
+        }
+
+        for scanned in blocks {
+            let mut block = Block::read(&scanned, line.origin);
+            self.reorder.note_block(&block.skeleton);
+            out.delegations.note_call(&block.skeleton, scanned.json);
+            if let Some(request) = request {
+                self.responses
+                    .follow_server_call(&mut block.skeleton, placed, request, &self.tree);
+            }
+            if !out.needs_everything() {
+                block.skeleton.marks.remove(Marks::ASTRAY);
+            }
+            out.emit(
+                line.at,
+                Change::Entry {
+                    turn,
+                    role: Role::Assistant,
                     request,
-                    failure: None,
+                    block,
                 },
             );
         }
+    }
+
+    fn learn_frame(&mut self, line: &Line, message: &MessageFields, blocks: &[Scanned]) {
+        if let (Some(id), [only], Some(uuid)) = (&message.id, blocks, &line.record.uuid)
+            && !message.is_synthetic()
+        {
+            self.frame.learn(line.origin.text, id, only.json, uuid);
+        }
+    }
+
+    fn take_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
+        let turn = self.tree.place(line, None, out).turn;
+        if &*line.record.kind != "progress" {
+            return notices::read(line, turn, &self.tree, &mut self.session, out);
+        }
+
+        let notice = if self
+            .excerpts
+            .read(line, self.session.owner().session, out)?
+        {
+            Block::record(Notice::Bookkeeping, line.origin, line.text)
+        } else {
+            unknown_record(line.text, line.origin)?
+        };
+        out.notice(line.at, turn, notice);
+        Ok(())
     }
 }
 
-impl Delegations {
-    fn note_call(&mut self, skeleton: &Skeleton, block: &str) {
-        if skeleton.is(Marks::DELEGATES) {
-            self.calls.insert(skeleton.call);
-            let prompt =
-                json::field(block, "input").and_then(|input| json::text_field(input, "prompt"));
-            self.by_prompt
-                .extend(prompt.map(|prompt| (Digest::of(&*prompt), skeleton.call)));
-        }
+fn is_of_a_model_call(record: &Record) -> bool {
+    if record.agent_id.as_deref() == Some(model_calls::AGENT_ID) {
+        return &*record.kind != "assistant";
     }
 
-    fn note_result(&mut self, skeleton: &Skeleton, details: Option<&RawValue>) {
-        let details = details.filter(|_| self.calls.contains(&skeleton.call));
-        let agent = details.and_then(|details| json::text_field(details.get(), "agentId"));
-        self.by_agent
-            .extend(agent.map(|agent| (Digest::of(&*agent), skeleton.call)));
-    }
-
-    /// A sub-agent that is still running has no result to name it, but its first prompt is the call's.
-    fn caller(&self, first: &Record, prompt: Option<&str>) -> Option<Digest> {
-        let by_agent = first
-            .agent_id
-            .as_deref()
-            .and_then(|agent| self.by_agent.get(&Digest::of(agent)));
-        let text = || {
-            prompt.and_then(|block| json::string(block).or_else(|| json::text_field(block, "text")))
-        };
-        by_agent
-            .or_else(|| self.by_prompt.get(&Digest::of(&*text()?)))
-            .copied()
-    }
+    let attachment = record.attachment();
+    attachment.contains("\"model_call\"")
+        && json::text_field(attachment, "type").as_deref() == Some("model_call")
 }

@@ -1,6 +1,10 @@
-//! A transcript with its running bill.
+//! Transcripts with their bills: the one answer to what they cost, for every screen and command.
+
+mod survey;
 
 use std::sync::Arc;
+
+pub use survey::{Label, Selection, Survey, Watcher};
 
 use crate::catalog::Catalog;
 use crate::config::Resources;
@@ -9,6 +13,7 @@ use crate::model::{Conversation, ExchangeId, Kind, Notice, Timestamp, TurnId, Tu
 use crate::transcript::Transcript;
 use crate::transcript::journal::record::{self, Record};
 
+/// One conversation with its running bill.
 #[derive(Debug)]
 pub struct Session {
     pub transcript: Transcript,

@@ -1,0 +1,200 @@
+//! The one answer to what some transcripts cost, whether that is one conversation or thousands.
+
+use super::claim::{Claim, Claims, Slot, Verdict};
+use super::evidence::Evidence;
+use super::reconcile::{self, Adjustments};
+use super::{Booked, FileNumber, Posting, PostingKind, Tally};
+use crate::catalog::Catalog;
+use crate::model::{Conversation, ExchangeId, TurnId};
+
+/// One file's part of the books, which can be drawn up on any thread.
+#[derive(Default)]
+pub struct Account {
+    postings: Vec<(Option<Claim>, Posting)>,
+    evidence: Evidence,
+}
+
+impl Account {
+    pub fn of(catalog: &Catalog, conversation: &Conversation, file: FileNumber) -> Self {
+        let exchanges = conversation.exchange_ids();
+        Self {
+            postings: exchanges
+                .map(|id| draw_up(catalog, conversation, id, file))
+                .collect(),
+            evidence: Evidence::of(conversation, file),
+        }
+    }
+
+    /// The account of a file that could not be read at all.
+    pub fn unread(file: FileNumber, reason: String) -> Self {
+        let mut account = Self::default();
+        account
+            .evidence
+            .unread
+            .push(Posting::unread(file, 0, reason));
+        account
+    }
+}
+
+/// A conversation may be made of several files, and each of them has claims of its own.
+pub(super) fn draw_up(
+    catalog: &Catalog,
+    conversation: &Conversation,
+    id: ExchangeId,
+    file: FileNumber,
+) -> (Option<Claim>, Posting) {
+    let exchange = &conversation[id];
+    let claim = Claim::of(exchange, file.0 + exchange.source.0);
+    (claim, Posting::of(catalog, conversation, id, file))
+}
+
+/// What a slot of the books holds.
+#[derive(Clone, Debug)]
+enum Row {
+    Original(Posting),
+    CopyOf(Slot),
+}
+
+/// A posting that has become a copy, and what it counted for until then.
+pub(super) struct Displaced {
+    pub slot: Slot,
+    pub tally: Tally,
+}
+
+/// Postings from any number of files, with each response once.
+#[derive(Clone, Debug, Default)]
+pub struct Books {
+    rows: Vec<Row>,
+    claims: Claims,
+    pub(super) evidence: Evidence,
+    pub(super) adjustments: Adjustments,
+}
+
+impl Books {
+    pub fn of(catalog: &Catalog, conversation: &Conversation) -> Self {
+        let mut books = Self::default();
+        books.add(Account::of(catalog, conversation, FileNumber::default()));
+        books.reconcile(catalog);
+        books
+    }
+
+    /// The books of one turn's own requests.
+    pub fn of_turn(catalog: &Catalog, conversation: &Conversation, turn: TurnId) -> Self {
+        let file = FileNumber::default();
+        let mut account = Account::default();
+
+        for &id in &conversation[turn].exchanges {
+            account
+                .postings
+                .push(draw_up(catalog, conversation, id, file));
+        }
+        for damage in conversation.damage() {
+            if conversation[damage.notice].turn == turn {
+                account.evidence.add_damage(conversation, damage, file);
+            }
+        }
+
+        let mut books = Self::default();
+        books.add(account);
+        books
+    }
+
+    /// Call [`Self::reconcile`] after the last account.
+    pub fn add(&mut self, account: Account) {
+        self.evidence.append(account.evidence, self.slot_count());
+        for (claim, posting) in account.postings {
+            self.post(self.slot_count(), claim, posting);
+        }
+    }
+
+    /// Fills the next slot, or an earlier one anew. Returns the posting that this displaces, if any.
+    pub(super) fn post(
+        &mut self,
+        slot: Slot,
+        claim: Option<Claim>,
+        posting: Posting,
+    ) -> Option<Displaced> {
+        let verdict = match claim {
+            Some(claim) => self.claims.admit(claim, slot),
+            None => Verdict::Counts,
+        };
+
+        let row = match verdict {
+            Verdict::CopyOf(original) => Row::CopyOf(original),
+            Verdict::Counts | Verdict::Displaces(_) => Row::Original(posting),
+        };
+        match self.rows.get_mut(slot as usize) {
+            Some(old) => *old = row,
+            None => self.rows.push(row),
+        }
+
+        let Verdict::Displaces(displaced) = verdict else {
+            return None;
+        };
+        let tally = self.booked(displaced).map(Tally::of).unwrap_or_default();
+        self.rows[displaced as usize] = Row::CopyOf(slot);
+        Some(Displaced {
+            slot: displaced,
+            tally,
+        })
+    }
+
+    /// Sets the responses against what clients report elsewhere, and books the difference.
+    pub fn reconcile(&mut self, catalog: &Catalog) {
+        self.adjustments = reconcile::adjustments(self, catalog);
+    }
+
+    pub(super) fn slot_count(&self) -> Slot {
+        self.rows.len() as Slot
+    }
+
+    /// The slot whose posting counts for the response in this one.
+    pub(super) fn original_of(&self, mut slot: Slot) -> Slot {
+        // Each copy points to an account of higher rank, so this ends; the bound is a guard.
+        for _ in 0..self.rows.len() {
+            match self.rows.get(slot as usize) {
+                Some(Row::CopyOf(original)) => slot = *original,
+                Some(Row::Original(_)) | None => break,
+            }
+        }
+        slot
+    }
+
+    /// The posting as its file gave it, unless it is a copy or cost nothing.
+    pub(super) fn unadjusted(&self, slot: Slot) -> Option<&Posting> {
+        match self.rows.get(slot as usize)? {
+            Row::Original(posting) if posting.kind != PostingKind::Free => Some(posting),
+            Row::Original(_) | Row::CopyOf(_) => None,
+        }
+    }
+
+    pub(super) fn is_copy(&self, slot: Slot) -> bool {
+        matches!(self.rows.get(slot as usize), Some(Row::CopyOf(_)))
+            || self.adjustments.repeats(slot)
+    }
+
+    pub(super) fn booked(&self, slot: Slot) -> Option<Booked<'_>> {
+        self.adjustments.booked(self, slot)
+    }
+
+    /// Everything that counts.
+    pub fn postings(&self) -> impl Iterator<Item = Booked<'_>> {
+        let slots = 0..self.adjustments.slot_count(self);
+        slots
+            .filter_map(|slot| self.booked(slot))
+            .chain(self.unread())
+    }
+
+    pub(super) fn unread(&self) -> impl Iterator<Item = Booked<'_>> {
+        let postings = self.evidence.unread.iter();
+        postings.map(Booked::from)
+    }
+
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        for booked in self.postings() {
+            total += Tally::of(booked);
+        }
+        total
+    }
+}

@@ -1,0 +1,132 @@
+//! What a file says about money, apart from its responses.
+
+use foldhash::HashMap;
+
+use super::claim::Slot;
+use super::{FileNumber, Posting};
+use crate::model::{AgentReport, Conversation, Damage, Digest, Exchange, Kind, RunningTotal, Tool};
+
+/// The running totals, agent reports and damage of one file.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub totals: Vec<FiledTotal>,
+    pub reports: Vec<FiledReport>,
+    pub agent_logs: Vec<Digest>,
+    /// How many tool calls a parent's log quotes of each sub-agent.
+    pub quoted_calls: HashMap<Digest, u32>,
+    pub unread: Vec<Posting>,
+}
+
+/// A running total, with its place in the books.
+#[derive(Clone, Debug)]
+pub struct FiledTotal {
+    pub total: RunningTotal,
+    pub file: FileNumber,
+    /// The postings of its own file since the total before it.
+    pub slots: Vec<Slot>,
+}
+
+/// An agent report, with its place in the books.
+#[derive(Clone, Debug)]
+pub struct FiledReport {
+    pub report: AgentReport,
+    pub file: FileNumber,
+}
+
+impl Evidence {
+    /// A posting's slot is taken to be its exchange's position.
+    pub fn of(conversation: &Conversation, file: FileNumber) -> Self {
+        let mut evidence = Self {
+            agent_logs: conversation.agent_logs().to_vec(),
+            quoted_calls: quoted_calls(conversation),
+            ..Self::default()
+        };
+
+        for total in conversation.running_totals() {
+            let exchanges = total
+                .requests
+                .iter()
+                .filter_map(|&key| conversation.exchange_of(key));
+            let slots = exchanges.map(|id| id.0).collect();
+            evidence.totals.push(FiledTotal {
+                total: total.clone(),
+                file,
+                slots,
+            });
+        }
+        for report in conversation.agent_reports() {
+            evidence.reports.push(FiledReport {
+                report: report.clone(),
+                file,
+            });
+        }
+        for damage in conversation.damage() {
+            evidence.add_damage(conversation, damage, file);
+        }
+        evidence
+    }
+
+    /// Damage has no time or model of its own, so it casts doubt on the responses on either side.
+    pub fn add_damage(&mut self, conversation: &Conversation, damage: &Damage, file: FileNumber) {
+        let notice = &conversation[damage.notice];
+        let mut posting = Posting::unread(file, notice.line, &*damage.description);
+        posting.thread = conversation[notice.turn].thread.0;
+
+        let (before, after) = conversation
+            .exchanges()
+            .split_at(damage.exchanges_before as usize);
+        let neighbours: Vec<&Exchange> = before.last().into_iter().chain(after.first()).collect();
+        for neighbour in &neighbours {
+            self.unread.push(Posting {
+                at: neighbour.started,
+                model: neighbour.model().cloned(),
+                ..posting.clone()
+            });
+        }
+        if neighbours.is_empty() {
+            self.unread.push(posting);
+        }
+    }
+
+    /// Takes in another file's evidence, whose postings start at `first_slot`.
+    pub fn append(&mut self, other: Self, first_slot: Slot) {
+        for mut filed in other.totals {
+            for slot in &mut filed.slots {
+                *slot += first_slot;
+            }
+            self.totals.push(filed);
+        }
+        for (agent, calls) in other.quoted_calls {
+            let most = self.quoted_calls.entry(agent).or_default();
+            *most = calls.max(*most);
+        }
+
+        self.reports.extend(other.reports);
+        self.agent_logs.extend(other.agent_logs);
+        self.unread.extend(other.unread);
+    }
+}
+
+fn quoted_calls(conversation: &Conversation) -> HashMap<Digest, u32> {
+    let mut calls = HashMap::default();
+    if conversation.agent_reports().is_empty() {
+        return calls;
+    }
+
+    for exchange in conversation.exchanges() {
+        let thread = conversation[exchange.turn].thread;
+        if conversation[thread].is_excerpt
+            && let Some(agent) = exchange.owner().agent
+        {
+            let kinds = exchange
+                .blocks
+                .iter()
+                .map(|&block| conversation[block].kind());
+            let count = kinds
+                .filter(|kind| *kind == Kind::Call(Tool::Client))
+                .count();
+            *calls.entry(agent).or_default() += count as u32;
+        }
+    }
+    calls
+}

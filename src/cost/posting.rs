@@ -1,0 +1,333 @@
+//! One line of the books: a response, a remainder, or something that could not be read.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rust_decimal::Decimal;
+
+use super::rates::price_of_searches;
+use super::{Amount, Bill, Certainty, Charge};
+use crate::catalog::Catalog;
+use crate::model::advisor::Progress;
+use crate::model::{
+    Conversation, ExchangeId, IterationKind, Kind, Owner, Terms, Tokens, Tool, Usage,
+};
+use crate::timestamp::Timestamp;
+
+/// The number of a file among those that are being added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileNumber(pub u32);
+
+/// All that reports need of one response, small enough to keep for a million of them.
+#[derive(Clone, Debug, Default)]
+pub struct Posting {
+    pub kind: PostingKind,
+    pub file: FileNumber,
+    pub line: u32,
+    pub thread: u32,
+    pub at: Option<Timestamp>,
+    pub owner: Option<Arc<Owner>>,
+    /// The executor, or for something unread, that of the nearest response.
+    pub model: Option<Arc<str>>,
+    pub has_message_id: bool,
+    /// How sure it is that the spends are all there was.
+    pub certainty: Certainty,
+    pub terms: Terms,
+    pub spends: Box<[Spend]>,
+    pub web_searches: u32,
+    /// What the web searches cost.
+    pub searching: Decimal,
+    /// The consultations that ended in this response.
+    pub calls: Box<[AdvisorCall]>,
+    /// How many consultations began in it.
+    pub advisor_calls: u32,
+}
+
+/// What a posting stands for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum PostingKind {
+    #[default]
+    Response,
+    /// A request that cost nothing, such as one that was rejected.
+    Free,
+    Remainder(Remainder),
+    /// Something that may have cost money, and what kept it from being read.
+    Unread(Arc<String>),
+}
+
+/// Usage that a running total has beyond the responses that it covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Remainder {
+    /// From a log's `cost-state`.
+    #[strum(
+        to_string = "titles, prompt suggestions and other requests that only `cost-state` reports"
+    )]
+    SideRequests,
+    /// From a stream's `result`.
+    #[strum(to_string = "output and requests that only `result` lines report")]
+    StreamResult,
+}
+
+/// One iteration's part of a posting.
+#[derive(Clone, Debug)]
+pub struct Spend {
+    pub kind: IterationKind,
+    pub is_priced: bool,
+    pub is_waived: bool,
+    pub model: Arc<str>,
+    pub tokens: Tokens,
+    pub amount: Amount,
+}
+
+/// One consultation, for reports.
+#[derive(Clone, Debug)]
+pub struct AdvisorCall {
+    pub at: Option<Timestamp>,
+    pub wait: Option<Duration>,
+    pub progress: Option<Progress>,
+    pub model: Option<Arc<str>>,
+    /// Its position among the posting's `spends`.
+    pub spend: Option<usize>,
+}
+
+impl From<Charge> for Spend {
+    fn from(charge: Charge) -> Self {
+        Self {
+            kind: charge.kind,
+            is_priced: charge.rates.is_some(),
+            is_waived: charge.waived,
+            model: charge.model.unwrap_or_else(|| Posting::NO_MODEL.into()),
+            tokens: charge.tokens,
+            amount: charge.amount,
+        }
+    }
+}
+
+impl Spend {
+    pub fn is_advisor(&self) -> bool {
+        self.kind == IterationKind::Advisor
+    }
+}
+
+impl Posting {
+    pub const NO_MODEL: &str = "(no model named)";
+
+    pub(super) fn of(
+        catalog: &Catalog,
+        conversation: &Conversation,
+        id: ExchangeId,
+        file: FileNumber,
+    ) -> Self {
+        let exchange = &conversation[id];
+        let bill = Bill::as_reported(catalog, conversation, id);
+        let certainty = bill.certainty();
+        let is_free = bill.charges.is_empty() && certainty == Certainty::Exact;
+
+        let owner = exchange.owner();
+        let shared_owner = exchange
+            .logged
+            .owner
+            .clone()
+            .filter(|logged| **logged == owner);
+
+        Self {
+            kind: if is_free {
+                PostingKind::Free
+            } else {
+                PostingKind::Response
+            },
+            file,
+            line: exchange.line,
+            thread: conversation[exchange.turn].thread.0,
+            at: exchange.started,
+            owner: shared_owner.or_else(|| owner.session.map(|_| Arc::new(owner))),
+            model: exchange.model().cloned(),
+            has_message_id: exchange.reply.id.is_some(),
+            certainty,
+            terms: bill.terms,
+            web_searches: bill.web_searches,
+            searching: bill.searching,
+            calls: advisor_calls(conversation, id, &bill),
+            advisor_calls: conversation.advisor_calls(id) as u32,
+            spends: bill.charges.into_iter().map(Spend::from).collect(),
+        }
+    }
+
+    /// This posting with its spends taken from `usage`.
+    pub(super) fn with_usage(mut self, catalog: &Catalog, usage: &Usage) -> Self {
+        self.terms = Terms {
+            regional: self.terms.regional,
+            ..usage.terms
+        };
+        self.web_searches = usage.web_searches;
+        self.searching = price_of_searches(catalog, usage.web_searches);
+
+        let mut spends = Vec::new();
+        for iteration in usage.iterations() {
+            let model = if iteration.is_advisor() {
+                None
+            } else {
+                self.model.as_ref()
+            };
+            spends.push(Charge::of(catalog, iteration, model, self.terms).into());
+        }
+        self.spends = spends.into();
+        self
+    }
+
+    /// Something that may have cost money, and could not be read.
+    pub fn unread(file: FileNumber, line: u32, reason: impl Into<String>) -> Self {
+        Self {
+            kind: PostingKind::Unread(Arc::new(reason.into())),
+            file,
+            line,
+            certainty: Certainty::AtLeast,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_response(&self) -> bool {
+        self.kind == PostingKind::Response
+    }
+
+    pub fn owner(&self) -> Owner {
+        self.owner.as_deref().copied().unwrap_or_default()
+    }
+
+    pub fn tokens(&self) -> Tokens {
+        self.spends.iter().map(|spend| spend.tokens).sum()
+    }
+
+    /// Whether the advisor was called more often than the spends show.
+    pub(super) fn may_lack_advisor_usage(&self) -> bool {
+        let billed = self
+            .spends
+            .iter()
+            .filter(|spend| spend.is_advisor())
+            .count();
+        let calls = self.calls.len().max(self.advisor_calls as usize);
+        self.certainty != Certainty::Exact && calls > billed
+    }
+}
+
+fn advisor_calls(conversation: &Conversation, id: ExchangeId, bill: &Bill) -> Box<[AdvisorCall]> {
+    let exchange = &conversation[id];
+    let mut calls = Vec::new();
+
+    for &block in &exchange.blocks {
+        let call = match (conversation[block].kind(), conversation[block].partner) {
+            (Kind::Call(Tool::Advisor), None) => block,
+            (Kind::Result(Tool::Advisor), call) => call.unwrap_or(block),
+            _ => continue,
+        };
+
+        let consultation = conversation.consultation(call);
+        let billed = if bill.in_flight {
+            None
+        } else {
+            consultation.billed
+        };
+        calls.push(AdvisorCall {
+            at: conversation[call].at,
+            wait: consultation.wait,
+            progress: Some(consultation.progress),
+            model: consultation.model.cloned(),
+            spend: billed.map(|(_, position)| position),
+        });
+    }
+    if bill.in_flight {
+        return calls.into();
+    }
+
+    // A log that was cut down may hold only the usage of a call.
+    for (position, charge) in bill.charges.iter().enumerate() {
+        if charge.kind == IterationKind::Advisor
+            && calls.iter().all(|call| call.spend != Some(position))
+        {
+            calls.push(AdvisorCall {
+                at: exchange.started,
+                wait: None,
+                progress: None,
+                model: charge.model.clone(),
+                spend: Some(position),
+            });
+        }
+    }
+    calls.into()
+}
+
+/// What a running total has made of a response that lacked its final usage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Settlement {
+    /// A remainder holds what it lacked.
+    Whole,
+    /// The same, but the remainder cannot be split between the executor and the advisor.
+    TotalOnly,
+}
+
+/// A posting as it stands in the books.
+#[derive(Clone, Copy, Debug)]
+pub struct Booked<'a> {
+    pub posting: &'a Posting,
+    pub(super) settlement: Option<Settlement>,
+}
+
+impl<'a> From<&'a Posting> for Booked<'a> {
+    fn from(posting: &'a Posting) -> Self {
+        Self {
+            posting,
+            settlement: None,
+        }
+    }
+}
+
+impl Booked<'_> {
+    /// How sure it is that nothing more was spent, beyond what the books hold.
+    pub fn certainty(&self) -> Certainty {
+        match self.settlement {
+            Some(_) => Certainty::Exact,
+            None => self.posting.certainty,
+        }
+    }
+
+    /// Whether it is a response whose final usage is nowhere in the books.
+    pub fn is_incomplete(&self) -> bool {
+        self.posting.is_response() && self.certainty() == Certainty::AtLeast
+    }
+
+    pub fn total(&self) -> Amount {
+        let spent: Amount = self.posting.spends.iter().map(|spend| spend.amount).sum();
+        (spent + Amount::exact(self.posting.searching)).no_surer_than(self.certainty())
+    }
+
+    pub fn advisor(&self) -> Amount {
+        let spends = self
+            .posting
+            .spends
+            .iter()
+            .filter(|spend| spend.is_advisor());
+        let spent: Amount = spends.map(|spend| spend.amount).sum();
+
+        let was_consulted = self.posting.advisor_calls > 0 || !self.posting.calls.is_empty();
+        if was_consulted && self.settlement != Some(Settlement::Whole) {
+            return spent.no_surer_than(self.posting.certainty);
+        }
+        spent
+    }
+
+    /// Everything that is not the advisor's, web searches included.
+    pub fn executor(&self) -> Amount {
+        let spends = self
+            .posting
+            .spends
+            .iter()
+            .filter(|spend| !spend.is_advisor());
+        let spent: Amount = spends.map(|spend| spend.amount).sum();
+
+        let certainty = match self.settlement {
+            Some(Settlement::TotalOnly) => Certainty::Estimate,
+            Some(Settlement::Whole) | None => self.certainty(),
+        };
+        (spent + Amount::exact(self.posting.searching)).no_surer_than(certainty)
+    }
+}

@@ -1,0 +1,216 @@
+//! The part of the fold that adds blocks and notices, and pairs calls with their results.
+
+use std::sync::Arc;
+
+use crate::json;
+use crate::model::{
+    Block, Body, Content, Conversation, Damage, Entry, EntryId, ExchangeId, HistoryEdit, Kind,
+    Marks, Notice, Partial, Role, Skeleton, Tool, TurnId, TurnKey,
+};
+use crate::timestamp::Timestamp;
+
+impl Conversation {
+    pub(super) fn add_block(
+        &mut self,
+        turn: TurnId,
+        role: Role,
+        exchange: Option<ExchangeId>,
+        block: Block,
+        at: Option<Timestamp>,
+    ) -> EntryId {
+        self.count_inline(&block.body);
+        let Block {
+            skeleton,
+            body,
+            line,
+        } = block;
+        let content = Content::Whole(body);
+
+        if let Some(running) = self.running_result(&skeleton) {
+            let entry = &mut self.entries[running.index()];
+            entry.skeleton = skeleton;
+            entry.content = content;
+            entry.at = at;
+            entry.line = line;
+            return running;
+        }
+
+        self.add_entry(Entry {
+            skeleton,
+            role,
+            turn,
+            exchange,
+            partner: None,
+            at,
+            line,
+            content,
+        })
+    }
+
+    /// The entry that has been collecting the output of this result's call.
+    fn running_result(&self, result: &Skeleton) -> Option<EntryId> {
+        if result.kind != Kind::Result(Tool::Client) {
+            return None;
+        }
+
+        let call = *self.links.calls.get(&result.call)?;
+        let partner = self[call].partner?;
+        self[partner].partial().is_some().then_some(partner)
+    }
+
+    pub(super) fn add_output(
+        &mut self,
+        turn: TurnKey,
+        call: &str,
+        text: &str,
+        at: Option<Timestamp>,
+    ) {
+        let call = json::quote(call);
+        let opening = json::object([("type", "\"tool_result\""), ("tool_use_id", &call)]);
+
+        let id = match self.running_result(&Skeleton::scan(&opening)) {
+            Some(id) => id,
+            None => {
+                let turn = self.find_or_add_turn(turn);
+                self.open_entry(turn, Role::User, None, &opening, at)
+            }
+        };
+        if let Content::Arriving(partial) = &mut self.entries[id.index()].content {
+            partial.add_output(text);
+        }
+    }
+
+    /// Adds a block whose content is still to come.
+    pub(super) fn open_entry(
+        &mut self,
+        turn: TurnId,
+        role: Role,
+        exchange: Option<ExchangeId>,
+        opening: &str,
+        at: Option<Timestamp>,
+    ) -> EntryId {
+        let mut skeleton = Skeleton::scan(opening);
+        skeleton.marks.remove(Marks::BLANK | Marks::EMPTY);
+        skeleton.marks.insert(Marks::UNFINISHED);
+
+        let line = exchange.map_or(0, |exchange| self[exchange].line);
+        let content = Content::Arriving(Box::new(Partial::new(opening)));
+        self.add_entry(Entry {
+            skeleton,
+            role,
+            turn,
+            exchange,
+            partner: None,
+            at,
+            line,
+            content,
+        })
+    }
+
+    fn add_entry(&mut self, mut entry: Entry) -> EntryId {
+        let id = EntryId(self.entries.len() as u32);
+
+        match entry.kind() {
+            Kind::Call(_) => {
+                self.links.calls.insert(entry.skeleton.call, id);
+            }
+            Kind::Result(_) => entry.partner = self.pair_with_call(id, &entry.skeleton),
+            Kind::Notice(Notice::Torn | Notice::Damage) => self.note_damage(id, &entry),
+            _ => {}
+        }
+
+        let turn = &mut self.turns[entry.turn.index()];
+        turn.entries.push(id);
+        if !turn.children.is_empty() {
+            self.reshapes += 1;
+        }
+
+        if let Some(exchange_id) = entry.exchange {
+            let exchange = &mut self.exchanges[exchange_id.index()];
+            exchange.turn_length = turn.entries.len() as u32;
+            if !matches!(entry.kind(), Kind::Notice(_)) {
+                exchange.blocks.push(id);
+            }
+            if matches!(
+                entry.kind(),
+                Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor)
+            ) {
+                self.revised.push(exchange_id);
+            }
+        }
+
+        self.entries.push(entry);
+        id
+    }
+
+    /// Returns the call, unless it has a result already.
+    fn pair_with_call(&mut self, result: EntryId, skeleton: &Skeleton) -> Option<EntryId> {
+        let call = *self.links.calls.get(&skeleton.call)?;
+        if self[call].partner.is_some() {
+            return None;
+        }
+
+        self.entries[call.index()].partner = Some(result);
+        Some(call)
+    }
+
+    fn note_damage(&mut self, notice: EntryId, entry: &Entry) {
+        let description = match &entry.content {
+            Content::Whole(Body::Inline(quoted)) => json::string(quoted).map(Arc::from),
+            _ => None,
+        };
+
+        self.damage.push(Damage {
+            notice,
+            description: description.unwrap_or_else(|| "a value could not be read".into()),
+            exchanges_before: self.exchanges.len() as u32,
+        });
+        self.other_revisions += 1;
+    }
+
+    pub(super) fn heal(&mut self, line: u32) {
+        let position = self.damage.iter().rposition(|damage| {
+            let notice = &self[damage.notice];
+            notice.kind() == Kind::Notice(Notice::Torn) && notice.line == line
+        });
+
+        if let Some(position) = position {
+            let healed = self.damage.remove(position);
+            self.retire(healed.notice);
+            self.other_revisions += 1;
+        }
+    }
+
+    /// Hides a notice that has stopped being true.
+    pub(super) fn retire(&mut self, notice: EntryId) {
+        self.entries[notice.index()].skeleton.marks |= Marks::RETRACTED;
+        self.reshapes += 1;
+    }
+
+    pub(super) fn edit_history(&mut self, turn: TurnKey, edit: &HistoryEdit) {
+        if let HistoryEdit::ReplaceResult(block) = edit {
+            return self.replace_result(block);
+        }
+
+        let turn = self.find_or_add_turn(turn);
+        if let Some(&notice) = self[turn].entries.last() {
+            self.history_edits.insert(notice, edit.clone());
+        }
+    }
+
+    fn replace_result(&mut self, replacement: &Block) {
+        let call = self.links.calls.get(&replacement.skeleton.call);
+        let Some(result) = call.and_then(|&call| self[call].partner) else {
+            return;
+        };
+
+        let id = EntryId(self.entries.len() as u32);
+        self.count_inline(&replacement.body);
+        self.entries.push(Entry {
+            skeleton: replacement.skeleton,
+            content: Content::Whole(replacement.body.clone()),
+            ..self[result].clone()
+        });
+        self.replacements.insert(result, id);
+    }
+}

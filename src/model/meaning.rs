@@ -1,0 +1,52 @@
+//! Telling whether two pieces of a request say the same, however a client spelled them.
+
+use serde_json::Value;
+
+use super::Digest;
+
+/// A digest of what a message or a field says. Key order, nulls and cache markers do not count.
+pub fn meaning(json: &str) -> Digest {
+    match parse(json) {
+        Some(value) => digest(&value),
+        None => Digest::of(json),
+    }
+}
+
+/// The same without thinking, which clients drop from the history when the model changes.
+pub fn meaning_without_thinking(message: &str) -> Digest {
+    let Some(mut value) = parse(message) else {
+        return Digest::of(message);
+    };
+
+    if let Some(Value::Array(blocks)) = value.get_mut("content") {
+        blocks.retain(|block| block["type"] != "thinking" && block["type"] != "redacted_thinking");
+    }
+    digest(&value)
+}
+
+/// A `content` that is a bare string becomes the text block that it stands for.
+pub fn parse(json: &str) -> Option<Value> {
+    let mut value: Value = serde_json::from_str(json).ok()?;
+    if let Some(content) = value.get_mut("content")
+        && content.is_string()
+    {
+        *content = serde_json::json!([{ "type": "text", "text": content.take() }]);
+    }
+    Some(value)
+}
+
+fn digest(value: &Value) -> Digest {
+    match value {
+        Value::Array(items) => Digest::of(items.iter().map(digest).collect::<Vec<_>>()),
+        Value::Object(fields) => {
+            let mut in_any_order = 0;
+            for (name, value) in fields {
+                if name != "cache_control" && !value.is_null() {
+                    in_any_order ^= Digest::of((name, digest(value))).0;
+                }
+            }
+            Digest(in_any_order)
+        }
+        scalar => Digest::of(scalar),
+    }
+}

@@ -1,0 +1,90 @@
+//! Token counts, by the way in which each is priced.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use serde::Serialize;
+
+use crate::catalog::Caching;
+
+/// The five kinds of token that have a price of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Tokens {
+    #[serde(rename = "input_tokens")]
+    pub input: u64,
+    #[serde(rename = "output_tokens")]
+    pub output: u64,
+    #[serde(rename = "cache_read_tokens")]
+    pub cache_read: u64,
+    #[serde(rename = "cache_write_5m_tokens")]
+    pub write_5m: u64,
+    #[serde(rename = "cache_write_1h_tokens")]
+    pub write_1h: u64,
+}
+
+impl Tokens {
+    /// `count` tokens of a prompt, as they are paid for under a setting of the cache.
+    pub fn written_for(caching: Caching, count: u64) -> Self {
+        let mut tokens = Self::default();
+        match caching {
+            Caching::Off => tokens.input = count,
+            Caching::FiveMinutes => tokens.write_5m = count,
+            Caching::OneHour => tokens.write_1h = count,
+        }
+        tokens
+    }
+
+    pub fn written(&self) -> u64 {
+        self.write_5m + self.write_1h
+    }
+
+    /// Everything that the model read.
+    pub fn prompt(&self) -> u64 {
+        self.input + self.cache_read + self.written()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.prompt() + self.output
+    }
+
+    /// What these hold beyond `part`, kind by kind.
+    ///
+    /// Writes are compared as a whole, since two accounts may differ on their lifetimes.
+    pub fn beyond(self, part: Self) -> Self {
+        let written = self.written().saturating_sub(part.written());
+        let write_1h = self.write_1h.saturating_sub(part.write_1h).min(written);
+
+        Self {
+            input: self.input.saturating_sub(part.input),
+            output: self.output.saturating_sub(part.output),
+            cache_read: self.cache_read.saturating_sub(part.cache_read),
+            write_5m: written - write_1h,
+            write_1h,
+        }
+    }
+
+    /// Whether there are at least as many of each kind as in `part`.
+    pub fn includes(self, part: Self) -> bool {
+        part.beyond(self).total() == 0
+    }
+}
+
+impl Sum for Tokens {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        let mut sum = Self::default();
+        for tokens in all {
+            sum += tokens;
+        }
+        sum
+    }
+}
+
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.output += other.output;
+        self.cache_read += other.cache_read;
+        self.write_5m += other.write_5m;
+        self.write_1h += other.write_1h;
+    }
+}

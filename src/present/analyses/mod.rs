@@ -1,0 +1,47 @@
+//! The analyses that `counsel cost` offers in place of its table. Each gets a flag and a place in the JSON.
+
+mod advisor;
+mod cache;
+
+use std::path::Path;
+
+use crate::analysis::period::Period;
+use crate::catalog::Catalog;
+use crate::cost::FileNumber;
+use crate::session::Survey;
+use crate::text::Line;
+use crate::transcript::{Need, Transcript};
+
+pub const ANALYSES: &[Listing] = &[advisor::LISTING, cache::LISTING];
+
+/// How the command line offers an analysis.
+pub struct Listing {
+    /// Without its dashes.
+    pub flag: &'static str,
+    pub help: &'static str,
+    /// Its field in the output of `--json`.
+    pub json_field: &'static str,
+    pub start: fn() -> Box<dyn Analysis>,
+}
+
+/// What every analysis works under.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub catalog: &'a Catalog,
+    pub period: &'a Period,
+}
+
+/// A question about some transcripts, with its answer as lines and as JSON.
+pub trait Analysis: Sync {
+    /// How much of each transcript `visit` needs.
+    fn need(&self) -> Need {
+        Need::Costs
+    }
+
+    /// Sees each transcript while it is in memory. It is called from several threads.
+    fn visit(&self, _scope: Scope, _file: FileNumber, _path: &Path, _transcript: &Transcript) {}
+
+    fn lines(&self, scope: Scope, survey: &Survey, width: usize) -> Vec<Line>;
+
+    fn json(&self, scope: Scope, survey: &Survey) -> String;
+}

@@ -1,0 +1,156 @@
+//! Sub-agents as `progress` records quote them. Their own logs may never have been kept.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Line;
+use super::record::{Record, digest};
+use super::responses::Responses;
+use crate::json::{self, Str};
+use crate::model::{Block, Change, Digest, Logged, Owner, Provenance, Role, TurnKey};
+use crate::transcript::formats::output::RequestFacts;
+use crate::transcript::formats::{Output, Unreadable};
+
+/// The `data` of a `progress` record.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+struct Progress<'a> {
+    agent_id: Option<Str<'a>>,
+    /// One of the sub-agent's own records.
+    message: Option<&'a RawValue>,
+}
+
+/// One sub-agent's quoted records, all in one turn.
+struct Excerpt {
+    turn: TurnKey,
+    owner: Arc<Owner>,
+    responses: Responses,
+}
+
+#[derive(Default)]
+pub struct Excerpts {
+    /// By the sub-agent's id, or else by the call that started it.
+    agents: HashMap<Digest, Excerpt>,
+    quoted: HashSet<Digest>,
+}
+
+impl Excerpts {
+    /// Returns whether the record quoted one of a sub-agent's.
+    pub fn read(
+        &mut self,
+        progress: &Line,
+        session: Option<Digest>,
+        out: &mut Output,
+    ) -> Result<bool, Unreadable> {
+        let data = progress.record.data.map_or("", RawValue::get);
+        let Ok(Progress {
+            agent_id,
+            message: Some(quoted),
+        }) = serde_json::from_str(data)
+        else {
+            return Ok(false);
+        };
+        if !quoted.get().starts_with('{') {
+            return Ok(false);
+        }
+
+        let record: Record = serde_json::from_str(quoted.get())?;
+        let line = Line {
+            at: record.at().or(progress.at),
+            record,
+            text: quoted.get(),
+            origin: progress.origin,
+        };
+        if line.record.message.is_none() {
+            return Ok(false);
+        }
+
+        let call = json::text_field(progress.text, "parentToolUseID").map(|id| Digest::of(&*id));
+        let owner = Owner {
+            session,
+            agent: digest(&agent_id),
+        };
+        let key = owner.agent.or(call).unwrap_or_default();
+        let excerpt = self
+            .agents
+            .entry(key)
+            .or_insert_with(|| Excerpt::open(&line, owner, call, out));
+
+        let is_repeat = digest(&line.record.uuid).is_some_and(|uuid| !self.quoted.insert(uuid));
+        excerpt.read(&line, is_repeat, out);
+        Ok(true)
+    }
+}
+
+impl Excerpt {
+    fn open(line: &Line, owner: Owner, call: Option<Digest>, out: &mut Output) -> Self {
+        if let Some((agent, call)) = owner.agent.zip(call) {
+            out.delegations.note_agent(agent, call);
+        }
+
+        let thread = out.new_thread();
+        out.emit(line.at, Change::Excerpt(thread));
+        out.emit(line.at, Change::SubAgent { thread, call });
+        Self {
+            turn: out.open_turn(line.at, thread, None),
+            owner: Arc::new(owner),
+            responses: Responses::default(),
+        }
+    }
+
+    fn read(&mut self, line: &Line, is_repeat: bool, out: &mut Output) {
+        let Some(message) = &line.record.message else {
+            return;
+        };
+        if is_repeat {
+            return self.responses.take_repeat(line, message, out);
+        }
+
+        let turn = self.turn;
+        let blocks = message.content.blocks(line.text);
+        if &*line.record.kind != "assistant" {
+            self.responses.note_tool_result();
+            for block in blocks {
+                out.input(
+                    line.at,
+                    turn,
+                    Block::new(block.user_skeleton(), block.json, line.origin),
+                );
+            }
+            return;
+        }
+        if message.is_synthetic() {
+            return;
+        }
+
+        let facts = RequestFacts {
+            advisor: line.record.advisor_model.as_deref(),
+            provenance: Provenance::Copied,
+            logged: Logged {
+                owner: Some(Arc::clone(&self.owner)),
+                request_id: digest(&line.record.request_id),
+                ..Logged::default()
+            },
+        };
+        let request = Some(
+            self.responses
+                .request_for(line, message, turn, || facts, out),
+        );
+        for block in blocks {
+            let block = Block::read(&block, line.origin);
+            out.emit(
+                line.at,
+                Change::Entry {
+                    turn,
+                    role: Role::Assistant,
+                    request,
+                    block,
+                },
+            );
+        }
+        self.responses.end(out);
+    }
+}

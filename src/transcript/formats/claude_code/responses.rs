@@ -1,0 +1,208 @@
+//! Putting responses together from the lines that each hold one of their blocks.
+
+use foldhash::HashMap;
+
+use super::Line;
+use super::record::digest;
+use super::tree::{NodeId, Placed, Tree};
+use crate::model::{
+    Change, Completeness, Digest, Kind, Marks, MessageFields, Reply, RequestKey, Skeleton, Tool,
+    TurnKey,
+};
+use crate::timestamp::Timestamp;
+use crate::transcript::formats::Output;
+use crate::transcript::formats::output::RequestFacts;
+
+/// How many lines of the user's there have been.
+#[derive(Clone, Copy, Default)]
+struct UserLines {
+    all: u32,
+    prompts: u32,
+}
+
+/// What is needed to tell whether a later line is part of a response.
+struct Response {
+    request: RequestKey,
+    request_id: Option<Digest>,
+    prompt_tokens: Option<u64>,
+    completeness: Completeness,
+    /// The count at its latest line.
+    user_lines: UserLines,
+}
+
+/// A server call that awaits its result.
+struct PendingCall {
+    node: NodeId,
+    request: RequestKey,
+}
+
+/// The responses of one agent's lines.
+#[derive(Default)]
+pub struct Responses {
+    by_message_id: HashMap<Digest, Response>,
+    unended: Option<RequestKey>,
+    pending_calls: HashMap<Digest, PendingCall>,
+    user_lines: UserLines,
+}
+
+impl Responses {
+    pub fn note_tool_result(&mut self) {
+        self.user_lines.all += 1;
+    }
+
+    pub fn note_prompt(&mut self) {
+        self.user_lines.all += 1;
+        self.user_lines.prompts += 1;
+    }
+
+    /// Ends the latest response. A later line may still add to it.
+    pub fn end(&mut self, out: &mut Output) {
+        if let Some(request) = self.unended.take() {
+            out.end(request);
+        }
+    }
+
+    /// The request that a line's message answers. `facts` is asked only if the line opens one.
+    pub fn request_for<'a>(
+        &mut self,
+        line: &Line<'a>,
+        message: &MessageFields<'a>,
+        turn: TurnKey,
+        facts: impl FnOnce() -> RequestFacts<'a>,
+        out: &mut Output,
+    ) -> RequestKey {
+        let reply = Reply::new(message, line.text, line.origin);
+        let message_id = Digest::of(message.id.as_deref());
+        let mut latest = Response {
+            request: RequestKey::default(),
+            request_id: digest(&line.record.request_id),
+            prompt_tokens: reply.usage.as_ref().map(|usage| usage.top_level().prompt()),
+            completeness: Completeness::default(),
+            user_lines: self.user_lines,
+        };
+
+        let has_an_id = message.id.is_some() || latest.request_id.is_some();
+        let earlier = self
+            .by_message_id
+            .get(&message_id)
+            .filter(|earlier| has_an_id && self.is_continued(earlier, &latest));
+        match earlier {
+            Some(earlier) => {
+                latest.request = earlier.request;
+                latest.request_id = earlier.request_id;
+                latest.completeness = earlier.completeness;
+                if self.unended != Some(latest.request) {
+                    self.end(out);
+                }
+            }
+            None => {
+                self.end(out);
+                latest.request = out.open_request(line.at, turn, facts(), line.origin);
+            }
+        }
+
+        let request = latest.request;
+        latest.report(reply, line.at, out);
+        self.by_message_id.insert(message_id, latest);
+        self.unended = Some(request);
+        request
+    }
+
+    /// Lines share a message id, but so may all of a gateway's responses.
+    fn is_continued(&self, earlier: &Response, line: &Response) -> bool {
+        let has_request_id = line.request_id.is_some();
+        if has_request_id && earlier.request_id.is_some() && earlier.request_id != line.request_id {
+            return false;
+        }
+        if self
+            .pending_calls
+            .values()
+            .any(|call| call.request == earlier.request)
+        {
+            return true;
+        }
+
+        let same_prompt = earlier.prompt_tokens == line.prompt_tokens;
+        if earlier.user_lines.prompts != line.user_lines.prompts {
+            return has_request_id && same_prompt;
+        }
+        let is_adjacent = earlier.user_lines.all == line.user_lines.all;
+        same_prompt || is_adjacent || (has_request_id && !earlier.completeness.is_final)
+    }
+
+    /// A record that is written again may have the final usage that it lacked.
+    pub fn take_repeat<'a>(
+        &mut self,
+        line: &Line<'a>,
+        message: &MessageFields<'a>,
+        out: &mut Output,
+    ) {
+        let Some(response) = self
+            .by_message_id
+            .get_mut(&Digest::of(message.id.as_deref()))
+        else {
+            return;
+        };
+
+        // With a gateway's id, the latest response of that id may be another.
+        let reply = Reply::new(message, line.text, line.origin);
+        let prompt_tokens = reply.usage.as_ref().map(|usage| usage.top_level().prompt());
+        if prompt_tokens.is_some()
+            && (prompt_tokens == response.prompt_tokens || !response.completeness.is_final)
+        {
+            response.report(reply, None, out);
+        }
+    }
+
+    /// Marks a server result whose chain of parents passes its own response's call by.
+    pub fn follow_server_call(
+        &mut self,
+        skeleton: &mut Skeleton,
+        placed: Placed,
+        request: RequestKey,
+        tree: &Tree,
+    ) {
+        match skeleton.kind {
+            Kind::Call(Tool::Server | Tool::Advisor) => {
+                self.pending_calls.retain(|_, call| call.request == request);
+                self.pending_calls.insert(
+                    skeleton.call,
+                    PendingCall {
+                        node: placed.node,
+                        request,
+                    },
+                );
+            }
+            Kind::Result(_) => {
+                if let Some(call) = self.pending_calls.remove(&skeleton.call)
+                    && call.request == request
+                    && call.node != placed.node
+                {
+                    skeleton
+                        .marks
+                        .set(Marks::ASTRAY, tree.passes_by(placed.parent, call.node));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Response {
+    /// Passes on an account of the response, unless it only repeats the one before.
+    fn report(&mut self, reply: Reply, at: Option<Timestamp>, out: &mut Output) {
+        let completeness = reply.completeness();
+        let has_no_usage = completeness == Completeness::default();
+
+        if completeness > self.completeness || has_no_usage || reply.billable_refusal.is_some() {
+            self.completeness = completeness.max(self.completeness);
+            out.emit(
+                at,
+                Change::Reply {
+                    request: self.request,
+                    reply: reply.into(),
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! An HTTP exchange as a capture or a cassette holds it. Its headers have credentials, which stop here.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+
+use super::{ResponseRecorder, Route, Threader};
+use crate::json;
+use crate::model::headers::recordable_headers;
+use crate::model::secrets::Secrets;
+use crate::model::{Cause, Change, Failure, Origin, RequestKey};
+use crate::timestamp::Timestamp;
+use crate::transcript::journal::sink::EventSink;
+
+/// Names and values, in any case.
+#[derive(Default)]
+pub struct Headers<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
+
+impl<'a> Headers<'a> {
+    /// Does nothing unless both are there.
+    pub fn add(&mut self, name: Option<Cow<'a, str>>, value: Option<Cow<'a, str>>) {
+        self.0.extend(name.zip(value));
+    }
+
+    pub fn get(&self, wanted: &str) -> Option<&str> {
+        let (_, value) = self
+            .pairs()
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+        Some(value)
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .map(|(name, value)| (name.as_ref(), value.as_ref()))
+    }
+}
+
+/// A request that runs a model, and its response.
+pub struct RecordedExchange<'a> {
+    pub route: Route,
+    pub began: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub request_headers: Headers<'a>,
+    /// Empty where the recorder kept none.
+    pub request_body: Cow<'a, [u8]>,
+    /// `None` where no response was recorded.
+    pub status: Option<u16>,
+    pub response_headers: Headers<'a>,
+    pub response_body: Cow<'a, [u8]>,
+    /// The stream's events, where the recorder lists them apart from the body.
+    pub events: Vec<&'a str>,
+}
+
+/// A recording holds all kinds of traffic, so another vendor's endpoints are none of our business.
+pub fn route_of(method: &str, url: &str) -> Option<Route> {
+    let (path, _query) = url.split_once('?').unwrap_or((url, ""));
+    let route = Route::of(method, path)?;
+
+    let is_for_claude = path.contains("anthropic") || path.contains("claude");
+    let is_another_vendors =
+        (route.is_foreign || route.model.is_some()) && !is_for_claude && !path.contains("arn");
+    (!is_another_vendors).then_some(route)
+}
+
+/// White space is ignored. What is no base64 gives nothing, like a body that was not recorded.
+pub fn from_base64(encoded: &str) -> Vec<u8> {
+    let compact: String = encoded.split_ascii_whitespace().collect();
+    base64::engine::general_purpose::STANDARD
+        .decode(compact)
+        .unwrap_or_default()
+}
+
+impl RecordedExchange<'_> {
+    pub fn thread(&self, threader: &mut Threader, sink: &mut EventSink, origin: &Origin) {
+        sink.add_secrets(&Secrets::from_headers(self.request_headers.pairs()));
+
+        let headers = recordable_headers(self.request_headers.pairs());
+        let body = String::from_utf8_lossy(&self.request_body);
+        let body = json::fix_surrogates(&body);
+        let Some(request) = threader.route(sink, self.began, &self.route, &body, &headers, origin)
+        else {
+            return;
+        };
+
+        let Some(status) = self.status else {
+            let failure = Failure::new(Cause::Unfinished, "no response was recorded");
+            return threader.end(sink, self.ended, request, failure);
+        };
+        threader.head(
+            sink,
+            None,
+            request,
+            status,
+            &recordable_headers(self.response_headers.pairs()),
+        );
+
+        let first_event = sink.events.len();
+        self.thread_response(request, status, threader, sink, origin);
+
+        // Blocks have no times of their own here, and a made-up wait would be a wrong one.
+        for event in &mut sink.events[first_event..] {
+            if matches!(event.change, Change::Entry { .. } | Change::Wire { .. }) {
+                event.at = None;
+            }
+        }
+    }
+
+    fn thread_response(
+        &self,
+        request: RequestKey,
+        status: u16,
+        threader: &mut Threader,
+        sink: &mut EventSink,
+        origin: &Origin,
+    ) {
+        let last_type = self
+            .events
+            .last()
+            .and_then(|event| json::text_field(event, "type"));
+        let events_are_whole = last_type.as_deref() == Some("message_stop");
+
+        if events_are_whole || (!self.events.is_empty() && self.response_body.is_empty()) {
+            for event in &self.events {
+                threader.event(sink, None, request, event);
+            }
+            return threader.end(sink, self.ended, request, Failure::unfinished());
+        }
+
+        // Most recorders decode a body, and leave its `content-encoding` header as it was.
+        let text = str::from_utf8(&self.response_body);
+        if let Ok(text) = text
+            && text.starts_with('{')
+        {
+            return threader.body(
+                sink,
+                self.ended,
+                request,
+                status,
+                &json::fix_surrogates(text),
+                origin,
+            );
+        }
+        let encoding = if text.is_ok() {
+            None
+        } else {
+            self.response_headers.get("content-encoding")
+        };
+
+        let mut recorder = ResponseRecorder::new(request, status, encoding);
+        recorder.push(&self.response_body, None, threader, sink);
+        recorder.finish(self.ended, None, threader, sink);
+    }
+}

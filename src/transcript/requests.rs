@@ -1,0 +1,271 @@
+//! The request behind an exchange: as it was recorded, or rebuilt from a Claude Code log.
+//!
+//! A log describes each request by its parameters, its system prompt and tools, and a hash of each
+//! message. Some messages have a record of their own, and the rest are put together from the
+//! conversation. A request is only given out if every hash is met.
+
+use std::io;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest as _, Sha256};
+
+use super::Transcript;
+use crate::json;
+use crate::model::sendable::message_json;
+use crate::model::{
+    Bodies, Digest, EntryId, Exchange, Kind, Marks, RequestPart, Role, Span, ThreadId, TurnId,
+    meaning,
+};
+
+/// A request as a log describes it.
+pub struct RebuiltRequest {
+    pub body: String,
+    /// A JSON object.
+    pub headers: String,
+}
+
+/// An `api-request` record.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Description {
+    shape_hash: String,
+    params: serde_json::Map<String, Value>,
+    /// The messages are the first `keep` of this earlier request's, and then `tail`.
+    base: Option<String>,
+    #[serde(default)]
+    keep: usize,
+    tail: Vec<String>,
+    #[serde(default)]
+    cache_control: Vec<Breakpoint>,
+}
+
+#[derive(Deserialize)]
+struct Breakpoint {
+    path: Vec<Value>,
+    value: Value,
+}
+
+impl Transcript {
+    /// The body of an exchange's request, where the transcript has it.
+    pub fn request_body(&self, exchange: &Exchange) -> io::Result<Option<String>> {
+        if let Some(request) = self.conversation.whole_request(exchange) {
+            return request.to_json(&self.store.sequential()).map(Some);
+        }
+
+        let rebuilt = self
+            .description_of(exchange)
+            .and_then(|record| self.rebuild(record, Some(exchange.turn)));
+        Ok(rebuilt.map(|request| request.body))
+    }
+
+    /// The recorded headers of an exchange's request, as a JSON object.
+    pub fn request_headers(&self, exchange: &Exchange) -> io::Result<Option<String>> {
+        if let Some(headers) = exchange.sent().and_then(|sent| sent.headers.as_ref()) {
+            return Ok(Some(headers.json(&self.store)?.into_owned()));
+        }
+
+        let description = self
+            .description_of(exchange)
+            .and_then(|record| self.read_description(record));
+        Ok(description.map(|description| description.headers()))
+    }
+
+    /// The last request that a log describes in a thread, whether or not it got a response.
+    pub fn last_rebuilt_request(&self, thread: ThreadId) -> Option<RebuiltRequest> {
+        let conversation = &self.conversation;
+        let head = conversation[thread].head;
+        let records: foldhash::HashSet<Span> = conversation.request_records().collect();
+
+        let mut spans = conversation
+            .branch_entries(head)
+            .filter_map(|id| conversation[id].span());
+        self.rebuild(spans.rfind(|span| records.contains(span))?, head)
+    }
+
+    fn description_of(&self, exchange: &Exchange) -> Option<Span> {
+        self.conversation
+            .request_part(RequestPart::Request(exchange.logged.request_ref?))
+    }
+
+    fn read_description(&self, record: Span) -> Option<Description> {
+        serde_json::from_str(&self.store.read(record).ok()?).ok()
+    }
+
+    /// A field of the record that holds a part.
+    fn read_part(&self, part: RequestPart, field: &str) -> Option<Value> {
+        let record = self
+            .store
+            .read(self.conversation.request_part(part)?)
+            .ok()?;
+        serde_json::from_str(json::field(&record, field)?).ok()
+    }
+
+    fn rebuild(&self, record: Span, leaf: Option<TurnId>) -> Option<RebuiltRequest> {
+        let description = self.read_description(record)?;
+        let shape = self.read_part(
+            RequestPart::Shape(Digest::of(description.shape_hash.as_str())),
+            "shape",
+        )?;
+
+        let assembled = self.assemble_messages(leaf);
+        let mut messages = Vec::new();
+        for wanted in self.message_hashes(&description)? {
+            let message = match assembled.get(&wanted) {
+                Some(message) => message.clone(),
+                None => {
+                    self.read_part(RequestPart::Message(Digest::of(wanted.as_str())), "message")?
+                }
+            };
+            if hash_of(&message) != wanted {
+                return None;
+            }
+            messages.push(message);
+        }
+
+        let mut body = description.params.clone();
+        body.shift_remove("betas");
+        body.extend(shape.as_object()?.clone());
+        body.insert("messages".into(), messages.into());
+
+        let mut body = Value::Object(body);
+        for breakpoint in &description.cache_control {
+            breakpoint.set_in(&mut body);
+        }
+        Some(RebuiltRequest {
+            body: body.to_string(),
+            headers: description.headers(),
+        })
+    }
+
+    fn message_hashes(&self, description: &Description) -> Option<Vec<String>> {
+        let mut backwards: Vec<_> = description.tail.iter().rev().cloned().collect();
+        let mut missing = description.keep;
+        let mut base = description.base.clone();
+        let mut visited = foldhash::HashSet::default();
+
+        while missing > 0 {
+            let id = Digest::of(base?.as_str());
+            if !visited.insert(id) {
+                return None;
+            }
+
+            let earlier =
+                self.read_description(self.conversation.request_part(RequestPart::Request(id))?)?;
+            let taken = earlier.tail.get(..missing.saturating_sub(earlier.keep))?;
+            backwards.extend(taken.iter().rev().cloned());
+            missing = missing.min(earlier.keep);
+            base = earlier.base;
+        }
+
+        backwards.reverse();
+        Some(backwards)
+    }
+
+    /// The messages that a branch may have been sent as, by their hash: each response, each record of
+    /// the user's, and each run of those records.
+    fn assemble_messages(&self, leaf: Option<TurnId>) -> HashMap<String, Value> {
+        let conversation = &self.conversation;
+        let mut blocks: Vec<EntryId> = conversation.branch_entries(leaf).collect();
+        blocks.retain(|&id| {
+            !matches!(conversation[id].kind(), Kind::Notice(_))
+                && !conversation[id].is(Marks::RETRACTED)
+        });
+
+        let mut groups: Vec<&[EntryId]> = Vec::new();
+        for turn in conversation.lineage(leaf) {
+            groups.extend(
+                conversation[turn]
+                    .exchanges
+                    .iter()
+                    .map(|&id| conversation[id].blocks.as_slice()),
+            );
+        }
+
+        // Results of parallel calls may lie between the lines of their response.
+        let mut user_runs: Vec<Vec<EntryId>> = Vec::new();
+        let mut latest_response = None;
+        for id in blocks {
+            let entry = &conversation[id];
+            if user_runs.is_empty()
+                || (entry.exchange.is_some() && entry.exchange != latest_response)
+            {
+                user_runs.push(Vec::new());
+                latest_response = entry.exchange;
+            }
+            if let (Role::User, Some(run)) = (entry.role, user_runs.last_mut()) {
+                run.push(id);
+            }
+        }
+        for run in &user_runs {
+            groups.push(run);
+            groups.extend(
+                run.chunk_by(|&one, &next| conversation[one].line == conversation[next].line)
+                    .filter(|record| record.len() < run.len()),
+            );
+        }
+
+        let bodies = self.store.sequential();
+        let messages = groups
+            .into_iter()
+            .filter_map(|group| self.message_of(group, &bodies));
+        messages
+            .map(|message| (hash_of(&message), message))
+            .collect()
+    }
+
+    fn message_of(&self, blocks: &[EntryId], bodies: &dyn Bodies) -> Option<Value> {
+        let role = self.conversation[*blocks.first()?].role;
+
+        let mut content = Vec::new();
+        for &block in blocks {
+            content.push(self.conversation[block].json(bodies).ok()?);
+        }
+        meaning::parse(&message_json(role, &content))
+    }
+}
+
+impl Description {
+    fn headers(&self) -> String {
+        let betas = self
+            .params
+            .get("betas")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        let betas: Vec<_> = betas.filter_map(Value::as_str).collect();
+        json::object([("anthropic-beta", json::quote(&betas.join(",")))])
+    }
+}
+
+impl Breakpoint {
+    fn set_in(&self, body: &mut Value) -> Option<()> {
+        let mut target = body;
+        for step in &self.path {
+            target = match step {
+                Value::String(name) => target.get_mut(name)?,
+                position => target.get_mut(position.as_u64()? as usize)?,
+            };
+        }
+
+        target
+            .as_object_mut()?
+            .insert("cache_control".into(), self.value.clone());
+        Some(())
+    }
+}
+
+/// SHA-256 of a message as compact JSON, with its keys sorted and no cache markers.
+fn hash_of(message: &Value) -> String {
+    let mut canonical = meaning::parse(&message.to_string()).unwrap_or_default();
+    if let Some(Value::Array(blocks)) = canonical.get_mut("content") {
+        for block in blocks.iter_mut().filter_map(Value::as_object_mut) {
+            block.shift_remove("cache_control");
+        }
+    }
+    canonical.sort_all_objects();
+
+    let hash = Sha256::digest(canonical.to_string());
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+}
