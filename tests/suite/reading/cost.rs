@@ -139,7 +139,7 @@ fn rates_follow_the_model_and_the_terms() {
         (
             "us.anthropic.claude-haiku-4-5-20251001-v1:0",
             json!({ "input_tokens": 1000 }),
-            "0.001",
+            "0.0011",
         ),
         ("claude-opus-5-9", json!({ "input_tokens": 1000 }), "≥0"),
         ("claude-sonnet-5", json!({ "input_tokens": -1 }), "≥0"),
