@@ -4,75 +4,103 @@
 //! wake-up and a system call for every few bytes, so it is left to gather in the socket for a moment.
 
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt};
 
-const TORRENT_CHUNKS: u32 = 32;
-const TORRENT_GAP: Duration = Duration::from_millis(1);
-const NAP: Duration = Duration::from_millis(2);
+/// A chunk that comes this soon after it was asked for is a fast one.
+const FAST_GAP: Duration = Duration::from_millis(1);
+/// After this many fast chunks in a row, they are left to gather.
+const FAST_CHUNKS: u32 = 32;
+const GATHERING_TIME: Duration = Duration::from_millis(2);
 const LARGEST_BURST: usize = 256 << 10;
+/// The connection is another task, and needs a turn to decode each chunk.
+const MOST_IDLE_POLLS: u32 = 2;
 
+/// A response's body, as chunks that are joined when they come very fast.
 pub struct Bursts {
     chunks: Pin<Box<dyn Stream<Item = reqwest::Result<Bytes>> + Send>>,
-    /// How the stream ended, once the bytes before that have been handed on.
-    ending: Option<Option<reqwest::Error>>,
-    streak: u32,
+    /// An error that follows bytes which have yet to be handed on.
+    error: Option<reqwest::Error>,
+    fast_chunks: u32,
+}
+
+/// Chunks that are being joined.
+struct Burst {
+    bytes: BytesMut,
+    idle_polls: u32,
 }
 
 impl Bursts {
     pub fn new(response: reqwest::Response) -> Self {
         Self {
             chunks: Box::pin(response.bytes_stream().fuse()),
-            ending: None,
-            streak: 0,
+            error: None,
+            fast_chunks: 0,
         }
     }
 
     pub async fn next(&mut self) -> Option<reqwest::Result<Bytes>> {
-        if let Some(ending) = self.ending.take() {
-            return ending.map(Err);
+        if let Some(error) = self.error.take() {
+            return Some(Err(error));
         }
-        let is_torrent = self.streak >= TORRENT_CHUNKS;
-        if is_torrent {
-            tokio::time::sleep(NAP).await;
+
+        let is_gathering = self.fast_chunks >= FAST_CHUNKS;
+        if is_gathering {
+            tokio::time::sleep(GATHERING_TIME).await;
         }
-        let waited_from = Instant::now();
-        let first = self.chunks.next().await?;
-        self.streak = if waited_from.elapsed() < TORRENT_GAP {
-            self.streak.saturating_add(1)
+
+        let asked_at = Instant::now();
+        let chunk = self.chunks.next().await?;
+        if asked_at.elapsed() < FAST_GAP {
+            self.fast_chunks = self.fast_chunks.saturating_add(1);
         } else {
-            0
-        };
-        let (Ok(first), true) = (&first, is_torrent) else {
-            return Some(first);
-        };
-        let (mut burst, mut idle_polls) = (BytesMut::from(&first[..]), 0);
-        std::future::poll_fn(|context| {
-            while burst.len() < LARGEST_BURST && self.ending.is_none() {
-                match self.chunks.poll_next_unpin(context) {
-                    Poll::Ready(Some(Ok(chunk))) => {
-                        burst.extend_from_slice(&chunk);
-                        idle_polls = 0;
-                    }
-                    Poll::Ready(ending) => self.ending = Some(ending.and_then(Result::err)),
-                    // The connection is another task, and needs a turn to decode each chunk.
-                    Poll::Pending if idle_polls < 2 => {
-                        idle_polls += 1;
-                        context.waker().wake_by_ref();
-                        return Poll::Pending;
-                    }
-                    Poll::Pending => break,
-                }
-            }
-            Poll::Ready(())
-        })
-        .await;
-        if burst.len() == first.len() || burst.len() >= LARGEST_BURST {
-            self.streak = TORRENT_CHUNKS / 2;
+            self.fast_chunks = 0;
         }
-        Some(Ok(burst.freeze()))
+
+        match chunk {
+            Ok(first) if is_gathering => Some(Ok(self.join_waiting(first).await)),
+            chunk => Some(chunk),
+        }
+    }
+
+    /// Adds to a chunk all those that have arrived behind it.
+    async fn join_waiting(&mut self, first: Bytes) -> Bytes {
+        let mut burst = Burst {
+            bytes: BytesMut::from(&first[..]),
+            idle_polls: 0,
+        };
+        std::future::poll_fn(|context| self.poll_burst(&mut burst, context)).await;
+
+        // Waiting gained nothing, or there is more than one wait can take.
+        let len = burst.bytes.len();
+        if len == first.len() || len >= LARGEST_BURST {
+            self.fast_chunks = FAST_CHUNKS / 2;
+        }
+        burst.bytes.freeze()
+    }
+
+    fn poll_burst(&mut self, burst: &mut Burst, context: &mut Context) -> Poll<()> {
+        while burst.bytes.len() < LARGEST_BURST {
+            match self.chunks.poll_next_unpin(context) {
+                Poll::Ready(Some(Ok(chunk))) => {
+                    burst.bytes.extend_from_slice(&chunk);
+                    burst.idle_polls = 0;
+                }
+                Poll::Ready(Some(Err(error))) => {
+                    self.error = Some(error);
+                    break;
+                }
+                Poll::Pending if burst.idle_polls < MOST_IDLE_POLLS => {
+                    burst.idle_polls += 1;
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+                Poll::Ready(None) | Poll::Pending => break,
+            }
+        }
+        Poll::Ready(())
     }
 }

@@ -8,26 +8,14 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use super::endpoint::{http_client, text_headers};
-use super::{Bursts, Endpoint, Request, Retry};
+use super::response::BodyReader;
+use super::{Bursts, Delivery, Endpoint, Request, Retry};
 use crate::model::headers::recordable_headers;
-use crate::model::{Cause, Failure, json, sse};
+use crate::model::{Cause, Failure};
 
-const LARGEST_ERROR: usize = 1 << 20;
+const USER_AGENT: &str = concat!("counsel/", env!("CARGO_PKG_VERSION"));
 
-#[derive(Debug)]
-pub enum Delivery {
-    Head {
-        status: u16,
-        headers: String,
-    },
-    /// The `data` of each event.
-    Events(Vec<String>),
-    /// A whole Message, from a server that does not stream.
-    Message(String),
-    /// The response is over. The failure counts only if the events did not bring it to an end.
-    Ended(Failure, Retry),
-}
-
+/// The HTTP client for one endpoint.
 #[derive(Debug)]
 pub struct Client {
     pub endpoint: Endpoint,
@@ -38,10 +26,11 @@ pub struct Client {
 /// The innermost cause, which is the one that says what happened. It never holds the URL.
 pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
-    std::iter::successors(Some(&error as &dyn Error), |&error| error.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
+    let mut cause: &dyn Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
 }
 
 /// Why a request got no response. Of the address, only the origin is safe to show.
@@ -52,14 +41,18 @@ pub fn no_response(base: &reqwest::Url, error: reqwest::Error) -> Failure {
     } else {
         Cause::Dropped
     };
-    Failure::new(
-        cause,
-        format!(
-            "{}: {}",
-            base.origin().ascii_serialization(),
-            root_cause(error)
-        ),
-    )
+
+    let origin = base.origin().ascii_serialization();
+    Failure::new(cause, format!("{origin}: {}", root_cause(error)))
+}
+
+fn stalled(wait: Duration) -> Failure {
+    let seconds = wait.as_secs_f32();
+    Failure::new(Cause::Stalled, format!("nothing arrived for {seconds} s"))
+}
+
+fn no_tls(cause: impl std::fmt::Display) -> Failure {
+    Failure::new(Cause::Unreachable, format!("cannot set up TLS: {cause}"))
 }
 
 impl Client {
@@ -73,122 +66,64 @@ impl Client {
 
     /// Building the client reads the system's certificates, so it happens off the thread that draws.
     pub async fn warm_up(&self) -> Result<&reqwest::Client, Failure> {
-        let build = || async {
-            let base = self.endpoint.base.clone();
-            let built = tokio::task::spawn_blocking(move || http_client(&base))
-                .await
-                .map_err(|error| error.to_string());
-            built.and_then(|client| client.map_err(root_cause))
-        };
-        self.http.get_or_try_init(build).await.map_err(|cause| {
-            Failure::new(Cause::Unreachable, format!("cannot set up TLS: {cause}"))
-        })
+        self.http.get_or_try_init(|| self.build()).await
+    }
+
+    async fn build(&self) -> Result<reqwest::Client, Failure> {
+        let base = self.endpoint.base.clone();
+        let built = tokio::task::spawn_blocking(move || http_client(&base)).await;
+        built
+            .map_err(no_tls)?
+            .map_err(|error| no_tls(root_cause(error)))
     }
 
     pub async fn send(&self, request: Request, deliver: &mut (impl FnMut(Delivery) + Send)) {
-        let (mut failure, retry) = match self.open(request).await {
+        match self.open(request).await {
             Ok(response) => self.read(response, deliver).await,
-            Err(failure) => (failure, Retry::WithBackoff),
-        };
-        failure.message = self.endpoint.secrets.mask(&failure.message).into_owned();
-        deliver(Delivery::Ended(failure, retry));
+            Err(failure) => deliver(Delivery::Ended(failure, Retry::WithBackoff)),
+        }
     }
 
     async fn open(&self, request: Request) -> Result<reqwest::Response, Failure> {
-        let post = self
-            .warm_up()
-            .await?
+        let http = self.warm_up().await?;
+        let sending = http
             .post(self.endpoint.messages_url())
-            .headers(self.endpoint.headers_for(&request));
-        let sending = post
-            .header("user-agent", concat!("counsel/", env!("CARGO_PKG_VERSION")))
+            .headers(self.endpoint.headers_for(&request))
+            .header("user-agent", USER_AGENT)
             .body(request.body)
             .send();
-        let response = timeout(self.stall_timeout.saturating_mul(2), sending)
-            .await
-            .map_err(|_| self.stalled(2))?;
-        response.map_err(|error| no_response(&self.endpoint.base, error))
+
+        let patience = self.stall_timeout.saturating_mul(2);
+        match timeout(patience, sending).await {
+            Ok(response) => response.map_err(|error| no_response(&self.endpoint.base, error)),
+            Err(_) => Err(stalled(patience)),
+        }
     }
 
-    fn stalled(&self, timeouts: u32) -> Failure {
-        Failure::new(
-            Cause::Stalled,
-            format!(
-                "nothing arrived for {} s",
-                self.stall_timeout.saturating_mul(timeouts).as_secs_f32()
-            ),
-        )
-    }
-
-    async fn read(
-        &self,
-        response: reqwest::Response,
-        deliver: &mut impl FnMut(Delivery),
-    ) -> (Failure, Retry) {
-        let (status, headers, secrets) = (
-            response.status(),
-            response.headers().clone(),
-            &self.endpoint.secrets,
-        );
+    async fn read(&self, response: reqwest::Response, deliver: &mut impl FnMut(Delivery)) {
         deliver(Delivery::Head {
-            status: status.as_u16(),
-            headers: secrets
-                .mask(&recordable_headers(text_headers(&headers)))
-                .into(),
+            status: response.status().as_u16(),
+            headers: recordable_headers(text_headers(response.headers())),
         });
-        let (mut bursts, mut decoder) = (Bursts::new(response), sse::Decoder::default());
-        // The body is also kept whole until it turns out to be a stream.
-        let (mut whole, limit) = (
-            Some(Vec::new()),
-            if status.is_success() {
-                sse::MAX_RECORD
-            } else {
-                LARGEST_ERROR
-            },
-        );
-        let mut trouble = None;
-        while trouble.is_none() {
-            let mut events = Vec::new();
-            let mut collect = |data: &str| {
-                events.extend(status.is_success().then(|| secrets.mask(data).into_owned()))
-            };
-            trouble = match timeout(self.stall_timeout, bursts.next()).await {
-                Err(_) => Some(self.stalled(1)),
-                Ok(Some(Err(error))) => Some(Failure::new(Cause::Dropped, root_cause(error))),
+
+        let mut body = BodyReader::new(&response);
+        let mut bursts = Bursts::new(response);
+        let stop = loop {
+            let bytes = match timeout(self.stall_timeout, bursts.next()).await {
+                Ok(Some(Ok(bytes))) => bytes,
+                Ok(Some(Err(error))) => break Failure::new(Cause::Dropped, root_cause(error)),
                 Ok(None) => {
-                    decoder.finish(&mut collect);
-                    Some(Failure::new(Cause::Unfinished, ""))
+                    body.end_of_input(deliver);
+                    break Failure::new(Cause::Unfinished, "");
                 }
-                Ok(Some(Ok(bytes))) => {
-                    whole
-                        .iter_mut()
-                        .for_each(|whole| whole.extend_from_slice(&bytes));
-                    let fits = decoder.push(&bytes, &mut collect).is_ok()
-                        && whole.as_ref().is_none_or(|whole| whole.len() <= limit);
-                    (!fits).then(|| Failure::new(Cause::Dropped, sse::TooLarge.to_string()))
-                }
+                Err(_) => break stalled(self.stall_timeout),
             };
-            if !events.is_empty() {
-                whole = None;
-                deliver(Delivery::Events(events));
+            if let Err(too_large) = body.push(&bytes, deliver) {
+                break Failure::new(Cause::Dropped, too_large.to_string());
             }
-        }
-        let trouble = trouble.unwrap_or_else(|| Failure::new(Cause::Unfinished, ""));
-        let body = String::from_utf8_lossy(whole.as_deref().unwrap_or_default());
-        let body = json::fix_surrogates(&secrets.mask(&body)).into_owned();
-        if !status.is_success() {
-            let failure = Failure::from_body(Cause::Rejected, Some(status.as_u16()), &body);
-            let retry = Retry::for_response(&headers, &failure);
-            return (failure, retry);
-        }
-        if json::field(&body, "content").is_some() {
-            deliver(Delivery::Message(body));
-        } else if trouble.cause == Cause::Unfinished && !body.trim().is_empty() {
-            return (
-                Failure::from_body(Cause::Unreadable, Some(status.as_u16()), &body),
-                Retry::Never,
-            );
-        }
-        (trouble, Retry::Never)
+        };
+
+        let ending = body.finish(stop, &self.endpoint.secrets, deliver);
+        deliver(ending);
     }
 }

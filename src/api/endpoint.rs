@@ -1,55 +1,104 @@
 //! Where requests go, and the credentials that go with them.
 
+use std::net::IpAddr;
+use std::sync::LazyLock;
+use std::time::Duration;
+
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
+use super::Request;
+use super::request::BETA_HEADER;
 use crate::model::secrets::Secrets;
+use crate::platform;
 
 pub const DEFAULT_ORIGIN: &str = "https://api.anthropic.com";
 
+const KEY_VARIABLE: &str = "ANTHROPIC_API_KEY";
+const TOKEN_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
+const BASE_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+const HEADERS_VARIABLE: &str = "ANTHROPIC_CUSTOM_HEADERS";
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A server, with the headers that the user has for it.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     pub base: Url,
-    pub(super) headers: HeaderMap,
+    headers: HeaderMap,
     pub secrets: Secrets,
 }
 
-/// None of these quotes the value at fault, which may be a credential.
+/// What is wrong with the environment. None of these quotes the value, which may be a credential.
 #[derive(Debug, thiserror::Error)]
 pub enum BadEndpoint {
     #[error("{0} is not an http:// or https:// URL; set it to one such as {DEFAULT_ORIGIN}")]
     Url(&'static str),
     #[error("the API key holds characters that cannot be sent in a header; copy it again")]
     Key,
-    #[error("line {0} of ANTHROPIC_CUSTOM_HEADERS is not of the form `Name: value`")]
+    #[error("line {0} of {HEADERS_VARIABLE} is not of the form `Name: value`")]
     Header(usize),
 }
 
+/// An environment variable, unless it is blank.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+    let value = std::env::var(name).ok()?;
+    let value = value.trim();
+    (!value.is_empty()).then(|| value.to_owned())
 }
 
+/// Every credential for the API in the environment, whether or not it is the one in use.
+pub fn environment_secrets() -> &'static Secrets {
+    static SECRETS: LazyLock<Secrets> = LazyLock::new(|| {
+        let mut secrets = Secrets::default();
+        for (name, value) in std::env::vars_os() {
+            let name = name.to_string_lossy();
+            if platform::is_api_variable(&name) {
+                add_variable(&mut secrets, &name, value.to_string_lossy().trim());
+            }
+        }
+        secrets
+    });
+    &SECRETS
+}
+
+fn add_variable(secrets: &mut Secrets, name: &str, value: &str) {
+    if name == HEADERS_VARIABLE {
+        for (name, value) in value.lines().filter_map(|line| line.split_once(':')) {
+            secrets.add_named(name, value);
+        }
+    } else if name.ends_with("_URL") {
+        secrets.add_url(value);
+    } else if name.ends_with("_KEY") {
+        secrets.add(value);
+    } else {
+        secrets.add_named(name, value);
+    }
+}
+
+/// `named` is the variable or flag that gave the URL.
 pub fn parse_base(url: &str, named: &'static str) -> Result<Url, BadEndpoint> {
-    Url::parse(url)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host())
-        .ok_or(BadEndpoint::Url(named))
+    match Url::parse(url) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") && url.has_host() => Ok(url),
+        _ => Err(BadEndpoint::Url(named)),
+    }
 }
 
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.to_canonical().is_loopback())
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback(),
+        Err(_) => host == "localhost",
+    }
 }
 
 /// A client that follows no redirect, since one would carry the key to another origin.
 pub fn http_client(base: &Url) -> reqwest::Result<reqwest::Client> {
-    let mut builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    let mut builder = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .retry(reqwest::retry::never());
+
     if is_loopback(base) {
         builder = builder.no_proxy();
     }
@@ -57,118 +106,105 @@ pub fn http_client(base: &Url) -> reqwest::Result<reqwest::Client> {
         // Loading the system's certificates is most of what building a client costs.
         builder = builder.tls_certs_only([]);
     }
-    builder
-        .connect_timeout(std::time::Duration::from_secs(5))
-        .retry(reqwest::retry::never())
-        .build()
+    builder.build()
+}
+
+/// The headers whose values are text.
+pub fn text_headers(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
 }
 
 impl Endpoint {
     pub fn has_credential_in_environment() -> bool {
-        variable("ANTHROPIC_API_KEY")
-            .or_else(|| variable("ANTHROPIC_AUTH_TOKEN"))
-            .is_some()
+        variable(KEY_VARIABLE).is_some() || variable(TOKEN_VARIABLE).is_some()
     }
 
     /// `None` with no credential and no base URL: there is then nowhere to go.
     pub fn from_environment(fallback_key: Option<String>) -> Result<Option<Self>, BadEndpoint> {
-        let (key, token) = (
-            variable("ANTHROPIC_API_KEY").or(fallback_key),
-            variable("ANTHROPIC_AUTH_TOKEN"),
-        );
-        let base = variable("ANTHROPIC_BASE_URL");
+        let key = variable(KEY_VARIABLE).or(fallback_key);
+        let token = variable(TOKEN_VARIABLE);
+        let base = variable(BASE_VARIABLE);
         if key.is_none() && token.is_none() && base.is_none() {
             return Ok(None);
         }
-        let custom = variable("ANTHROPIC_CUSTOM_HEADERS").unwrap_or_default();
-        Self::new(
-            base.as_deref().unwrap_or(DEFAULT_ORIGIN),
-            key,
-            token,
-            &custom,
-        )
-        .map(Some)
+
+        let base = base.as_deref().unwrap_or(DEFAULT_ORIGIN);
+        let custom_headers = variable(HEADERS_VARIABLE).unwrap_or_default();
+        let mut endpoint = Self::new(base, key, token, &custom_headers)?;
+        endpoint.secrets.merge(environment_secrets());
+        Ok(Some(endpoint))
     }
 
+    /// A key outranks a token. `custom_headers` has one `Name: value` on each line.
     pub fn new(
         base: &str,
         key: Option<String>,
         token: Option<String>,
-        custom: &str,
+        custom_headers: &str,
     ) -> Result<Self, BadEndpoint> {
-        let base = parse_base(base, "ANTHROPIC_BASE_URL")?;
         let mut headers = HeaderMap::new();
-        let credential = key.clone().map(|key| ("x-api-key", key)).or(token
-            .as_ref()
-            .map(|token| ("authorization", format!("Bearer {token}"))));
-        if let Some((name, value)) = credential {
-            headers.insert(
-                name,
-                HeaderValue::from_str(&value).map_err(|_| BadEndpoint::Key)?,
-            );
+        if let Some(key) = &key {
+            headers.insert("x-api-key", key.parse().map_err(|_| BadEndpoint::Key)?);
+        } else if let Some(token) = &token {
+            let value = format!("Bearer {token}").parse();
+            headers.insert("authorization", value.map_err(|_| BadEndpoint::Key)?);
         }
-        for (number, line) in (1..)
-            .zip(custom.lines())
-            .filter(|(_, line)| !line.trim().is_empty())
-        {
-            let parse = |(name, value): (&str, &str)| {
-                name.trim()
-                    .parse::<HeaderName>()
-                    .ok()
-                    .zip(value.trim().parse::<HeaderValue>().ok())
-            };
-            let (name, value) = line
-                .split_once(':')
-                .and_then(parse)
-                .ok_or(BadEndpoint::Header(number))?;
-            headers.insert(name, value);
+
+        for (number, line) in (1..).zip(custom_headers.lines()) {
+            if !line.trim().is_empty() {
+                let (name, value) = parse_header(line).ok_or(BadEndpoint::Header(number))?;
+                headers.insert(name, value);
+            }
         }
+
         let mut secrets = Secrets::from_headers(text_headers(&headers));
-        [key.as_deref(), token.as_deref(), base.password()]
-            .into_iter()
-            .flatten()
-            .for_each(|secret| secrets.add(secret));
-        headers
-            .values_mut()
-            .for_each(|value| value.set_sensitive(true));
+        secrets.add_url(base);
+        for credential in key.iter().chain(&token) {
+            secrets.add(credential);
+        }
+        for value in headers.values_mut() {
+            value.set_sensitive(true);
+        }
+
         Ok(Self {
-            base,
+            base: parse_base(base, BASE_VARIABLE)?,
             headers,
             secrets,
         })
     }
 
     pub fn messages_url(&self) -> Url {
-        let (mut url, path) = (self.base.clone(), self.base.path().trim_end_matches('/'));
-        url.set_path(&format!(
-            "{}/v1/messages",
-            path.strip_suffix("/v1").unwrap_or(path)
-        ));
+        let path = self.base.path().trim_end_matches('/');
+        let root = path.strip_suffix("/v1").unwrap_or(path);
+
+        let mut url = self.base.clone();
+        url.set_path(&format!("{root}/v1/messages"));
         url
     }
 
     /// A request's own headers, with any that the user adds or overrides. Betas from both are kept.
-    pub fn headers_for(&self, request: &super::Request) -> HeaderMap {
+    pub fn headers_for(&self, request: &Request) -> HeaderMap {
         let mut headers = self.headers.clone();
-        for (name, mut value) in request.headers() {
-            match headers.get(name).and_then(|theirs| theirs.to_str().ok()) {
-                Some(theirs) if name == "anthropic-beta" => value = format!("{value},{theirs}"),
-                Some(_) => continue,
-                None => {}
+        for (name, value) in &request.headers() {
+            let Some(users) = self.headers.get(name) else {
+                headers.insert(name, value.clone());
+                continue;
+            };
+
+            let both = [value.as_bytes(), b",", users.as_bytes()].concat();
+            if name == BETA_HEADER
+                && let Ok(both) = HeaderValue::from_bytes(&both)
+            {
+                headers.insert(name, both);
             }
-            headers.extend(
-                value
-                    .parse()
-                    .ok()
-                    .map(|value| (HeaderName::from_static(name), value)),
-            );
         }
         headers
     }
 }
 
-pub fn text_headers(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
-    headers
-        .iter()
-        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+fn parse_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
+    let (name, value) = line.split_once(':')?;
+    Some((name.trim().parse().ok()?, value.trim().parse().ok()?))
 }

@@ -5,20 +5,23 @@ mod client;
 pub mod demo;
 pub mod endpoint;
 mod request;
+mod response;
 mod retry;
 
 use std::sync::Arc;
 
 pub use bursts::Bursts;
-pub use client::{Client, Delivery, no_response, root_cause};
+pub use client::{Client, no_response, root_cause};
 pub use endpoint::Endpoint;
 pub use request::{API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
+pub use response::Delivery;
 pub use retry::{MAX_RETRIES, Retry};
 
 use crate::catalog::Catalog;
 use crate::model::headers::recordable_headers;
 use crate::model::secrets::Secrets;
 
+/// What answers a chat's requests.
 #[derive(Clone, Debug)]
 pub enum Backend {
     Live(Arc<Client>),
@@ -30,6 +33,7 @@ impl Backend {
         matches!(self, Self::Demo)
     }
 
+    /// The credentials that go with each request.
     pub fn secrets(&self) -> Secrets {
         match self {
             Self::Live(client) => client.endpoint.secrets.clone(),
@@ -39,19 +43,14 @@ impl Backend {
 
     /// The headers that go with a request and may be kept, as a JSON object.
     pub fn recordable_headers(&self, request: &Request) -> String {
-        match self {
-            Self::Live(client) => recordable_headers(endpoint::text_headers(
-                &client.endpoint.headers_for(request),
-            )),
-            Self::Demo => recordable_headers(
-                request
-                    .headers()
-                    .iter()
-                    .map(|(name, value)| (*name, value.as_str())),
-            ),
-        }
+        let headers = match self {
+            Self::Live(client) => client.endpoint.headers_for(request),
+            Self::Demo => request.headers(),
+        };
+        recordable_headers(endpoint::text_headers(&headers))
     }
 
+    /// Sends a request, and delivers its response as it arrives.
     pub async fn send(
         &self,
         catalog: &Catalog,
@@ -60,12 +59,7 @@ impl Backend {
     ) {
         match self {
             Self::Live(client) => client.send(request, &mut deliver).await,
-            Self::Demo => {
-                for (pause, delivery) in demo::reply(catalog, &request) {
-                    tokio::time::sleep(pause).await;
-                    deliver(delivery);
-                }
-            }
+            Self::Demo => demo::play(catalog, &request, deliver).await,
         }
     }
 }

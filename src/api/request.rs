@@ -1,12 +1,15 @@
 //! Builds a request body from what was asked for and what the model accepts.
 
-use serde_json::json;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::{Value, json};
 
 use crate::catalog::{Caching, Catalog, Effort, Model, Thinking, ThinkingType};
+use crate::json;
 use crate::model::history::Target;
-use crate::model::{ADVISOR_TOOL, Setup, json};
+use crate::model::{ADVISOR_TOOL, Setup};
 
 pub const API_VERSION: &str = "2023-06-01";
+pub(super) const BETA_HEADER: &str = "anthropic-beta";
 const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 
@@ -15,217 +18,284 @@ const USUAL_MAX_TOKENS: u32 = 32_000;
 const CAUTIOUS_MAX_TOKENS: u32 = 8192;
 pub const LEAST_THINKING_BUDGET: u32 = 1024;
 
+/// What a request is asked to have, whether or not its model accepts that.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub model: String,
     pub max_tokens: Option<u32>,
+    /// As JSON: a string, or a list of blocks.
     pub system: Option<String>,
     pub cache: Caching,
     pub effort: Option<Effort>,
     pub thinking: Option<Thinking>,
     pub advisor: Option<AdvisorTool>,
-    /// Definitions, as JSON.
+    /// The other tools' definitions, as JSON.
     pub tools: Vec<String>,
     pub force_advisor: bool,
     pub container: Option<String>,
+    /// Betas beyond those that the other options need.
+    pub betas: Vec<String>,
 }
 
+/// The advisor's entry in `tools`.
 #[derive(Clone, Debug)]
 pub struct AdvisorTool {
     pub model: String,
+    /// The cap on calls in one turn, however many requests that takes.
     pub max_uses: Option<u32>,
     pub max_tokens: Option<u32>,
     pub caching: Caching,
+    /// How many of the other tools come before it.
+    pub position: usize,
 }
 
 /// A request that lacks only its messages.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Values are JSON. `messages` holds its place with an empty one.
-    pub fields: Vec<(&'static str, String)>,
+    fields: Vec<Field>,
     pub setup: Setup,
     pub target: Target,
+    pub max_tokens: u32,
     /// Whether `tool_choice` can make this model consult the advisor.
     pub can_force: bool,
     drops_stale_thinking: bool,
+    other_betas: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Request {
-    pub body: String,
-    pub betas: Vec<&'static str>,
+struct Field {
+    name: &'static str,
+    json: String,
 }
 
-fn cache_control(caching: Caching) -> Option<serde_json::Value> {
+/// A request that is ready to be sent.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub body: String,
+    pub betas: Vec<String>,
+}
+
+/// The options that depend on the model, brought within what it accepts.
+struct Accepted {
+    max_tokens: u32,
+    effort: Option<Effort>,
+    thinking: Option<ThinkingType>,
+    binds_thinking: bool,
+    can_force: bool,
+}
+
+impl Accepted {
+    fn new(catalog: &Catalog, options: &Options) -> Self {
+        let known = catalog.get(&options.model);
+        let max_tokens = match known.and_then(|model| model.max_output) {
+            Some(limit) => options.max_tokens.unwrap_or(USUAL_MAX_TOKENS).min(limit),
+            None => options.max_tokens.unwrap_or(CAUTIOUS_MAX_TOKENS),
+        };
+
+        let Some(model) = known.filter(|model| model.has_known_settings()) else {
+            return Self::as_asked(options, max_tokens);
+        };
+        let effort = options
+            .effort
+            .filter(|effort| model.efforts.contains(effort));
+        let thinking = thinking_type(model, options.thinking, effort, max_tokens);
+        Self {
+            max_tokens,
+            effort,
+            thinking,
+            binds_thinking: model.binds_thinking,
+            can_force: model.forced_tool && thinking != Some(ThinkingType::Enabled),
+        }
+    }
+
+    /// A model that we know nothing of gets no more than was asked for.
+    fn as_asked(options: &Options, max_tokens: u32) -> Self {
+        let thinking = options.thinking.map(|choice| match choice {
+            Thinking::Off => ThinkingType::Disabled,
+            Thinking::Summarized | Thinking::Omitted => ThinkingType::Adaptive,
+        });
+        Self {
+            max_tokens,
+            effort: options.effort,
+            thinking,
+            binds_thinking: false,
+            can_force: false,
+        }
+    }
+
+    /// Asked for on every request, so that no later change of tools or system prompt can cause a 400.
+    fn drops_stale_thinking(&self) -> bool {
+        self.binds_thinking && self.thinking == Some(ThinkingType::Adaptive)
+    }
+
+    fn thinking_field(&self, choice: Option<Thinking>) -> Option<Value> {
+        let kind = self.thinking?;
+        let mut field = json!({ "type": kind });
+
+        if kind == ThinkingType::Enabled {
+            field["budget_tokens"] = (self.max_tokens / 2).max(LEAST_THINKING_BUDGET).into();
+        }
+        if matches!(kind, ThinkingType::Adaptive | ThinkingType::Enabled) {
+            field["display"] = match choice {
+                None | Some(Thinking::Summarized) => "summarized".into(),
+                Some(Thinking::Omitted | Thinking::Off) => "omitted".into(),
+            };
+        }
+        if self.drops_stale_thinking() {
+            field["block_binding"] = json!({ "prefix_mismatch_behavior": "drop_block" });
+        }
+        Some(field)
+    }
+}
+
+fn thinking_type(
+    model: &Model,
+    choice: Option<Thinking>,
+    effort: Option<Effort>,
+    max_tokens: u32,
+) -> Option<ThinkingType> {
+    if choice == Some(Thinking::Off)
+        && let Some(off) = model.thinking_off(effort)
+    {
+        return Some(off);
+    }
+
+    let on = model.thinking_on();
+    let lacks_room = on == ThinkingType::Enabled && max_tokens <= LEAST_THINKING_BUDGET;
+    (!lacks_room).then_some(on)
+}
+
+fn cache_control(caching: Caching) -> Option<Value> {
     (caching != Caching::Off).then(|| json!({ "type": "ephemeral", "ttl": caching.to_string() }))
 }
 
 impl AdvisorTool {
     fn to_json(&self, catalog: &Catalog) -> String {
-        let own_limit = catalog
-            .get(&self.model)
-            .and_then(|model| model.max_output)
-            .unwrap_or(u32::MAX);
         let mut tool = json!({ "type": ADVISOR_TOOL, "name": "advisor", "model": self.model });
-        let max_tokens = self.max_tokens.map(|most| most.min(own_limit).into());
-        for (name, value) in [
-            ("max_uses", self.max_uses.map(Into::into)),
-            ("max_tokens", max_tokens),
-            ("caching", cache_control(self.caching)),
-        ] {
-            if let Some(value) = value {
-                tool[name] = value;
-            }
+        if let Some(max_uses) = self.max_uses {
+            tool["max_uses"] = max_uses.into();
+        }
+        if let Some(max_tokens) = self.max_tokens {
+            let own_limit = catalog.get(&self.model).and_then(|model| model.max_output);
+            tool["max_tokens"] = max_tokens.min(own_limit.unwrap_or(u32::MAX)).into();
+        }
+        if let Some(caching) = cache_control(self.caching) {
+            tool["caching"] = caching;
         }
         tool.to_string()
     }
 }
 
+fn tools_field(catalog: &Catalog, options: &Options) -> Option<String> {
+    let mut tools = options.tools.clone();
+    if let Some(advisor) = &options.advisor {
+        tools.insert(advisor.position.min(tools.len()), advisor.to_json(catalog));
+    }
+    (!tools.is_empty()).then(|| json::array(&tools))
+}
+
+/// The body's fields in their order, without `messages`.
+fn fields(catalog: &Catalog, options: &Options, accepted: &Accepted) -> Vec<Field> {
+    let forces_advisor = options.force_advisor && accepted.can_force && options.advisor.is_some();
+    let tool_choice = forces_advisor.then(|| json!({ "type": "tool", "name": "advisor" }));
+    let thinking = accepted.thinking_field(options.thinking);
+    let output_config = accepted.effort.map(|effort| json!({ "effort": effort }));
+    let cache_control = cache_control(options.cache);
+
+    let candidates = [
+        ("model", Some(json::quote(&options.model))),
+        ("max_tokens", Some(accepted.max_tokens.to_string())),
+        ("stream", Some("true".to_owned())),
+        ("system", options.system.clone()),
+        ("tools", tools_field(catalog, options)),
+        ("tool_choice", tool_choice.as_ref().map(json::encode)),
+        ("thinking", thinking.as_ref().map(json::encode)),
+        ("output_config", output_config.as_ref().map(json::encode)),
+        ("cache_control", cache_control.as_ref().map(json::encode)),
+        ("container", options.container.as_deref().map(json::quote)),
+    ];
+    candidates
+        .into_iter()
+        .filter_map(|(name, json)| Some(Field { name, json: json? }))
+        .collect()
+}
+
 impl Plan {
     pub fn new(catalog: &Catalog, options: &Options) -> Self {
-        let known = catalog.get(&options.model);
-        let model = known.filter(|model| model.has_known_settings());
-        let limit = known.and_then(|model| model.max_output);
-        let max_tokens = options.max_tokens.unwrap_or(if limit.is_some() {
-            USUAL_MAX_TOKENS
-        } else {
-            CAUTIOUS_MAX_TOKENS
-        });
-        let max_tokens = max_tokens.min(limit.unwrap_or(u32::MAX));
-        let effort = options
-            .effort
-            .filter(|effort| model.is_none_or(|model| model.efforts.contains(effort)));
-        let thinking = thinking_type(model, options.thinking, effort, max_tokens);
-        let binds = model.is_some_and(|model| model.binds_thinking);
-        // Asked for on every request, so that no later change of tools or system prompt can earn a 400.
-        let drops_stale_thinking = binds && thinking == Some(ThinkingType::Adaptive);
-        let can_force =
-            model.is_some_and(|model| model.forced_tool) && thinking != Some(ThinkingType::Enabled);
+        let accepted = Accepted::new(catalog, options);
+        let fields = fields(catalog, options, &accepted);
 
-        let thinking = thinking.map(|kind| {
-            let mut value = json!({ "type": kind });
-            if kind == ThinkingType::Enabled {
-                value["budget_tokens"] = (max_tokens / 2).max(LEAST_THINKING_BUDGET).into();
-            }
-            if matches!(kind, ThinkingType::Adaptive | ThinkingType::Enabled) {
-                let is_shown = options
-                    .thinking
-                    .is_none_or(|choice| choice == Thinking::Summarized);
-                value["display"] = if is_shown { "summarized" } else { "omitted" }.into();
-            }
-            if drops_stale_thinking {
-                value["block_binding"] = json!({ "prefix_mismatch_behavior": "drop_block" });
-            }
-            value.to_string()
-        });
-        let tools: Vec<_> = options
-            .advisor
-            .iter()
-            .map(|advisor| advisor.to_json(catalog))
-            .chain(options.tools.clone())
-            .collect();
-        let forces = options.force_advisor && can_force && options.advisor.is_some();
-        let fields = [
-            ("model", Some(json::quote(&options.model))),
-            ("max_tokens", Some(max_tokens.to_string())),
-            ("stream", Some("true".to_owned())),
-            ("system", options.system.as_deref().map(json::quote)),
-            ("tools", (!tools.is_empty()).then(|| json::array(&tools))),
-            (
-                "tool_choice",
-                forces.then(|| json!({ "type": "tool", "name": "advisor" }).to_string()),
-            ),
-            ("thinking", thinking),
-            (
-                "output_config",
-                effort.map(|effort| json!({ "effort": effort }).to_string()),
-            ),
-            (
-                "cache_control",
-                cache_control(options.cache).map(|control| control.to_string()),
-            ),
-            ("container", options.container.as_deref().map(json::quote)),
-            ("messages", Some(String::new())),
-        ];
-        let fields: Vec<_> = fields
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect();
         let mut setup = Setup::default();
-        fields
-            .iter()
-            .for_each(|(name, value)| setup.set(name, value));
-        let strict_binding = (binds && !drops_stale_thinking).then(|| setup.binding());
+        for field in &fields {
+            setup.set(field.name, &field.json);
+        }
+
+        let drops_stale_thinking = accepted.drops_stale_thinking();
+        let is_strict = accepted.binds_thinking && !drops_stale_thinking;
         let target = Target {
             has_advisor: options.advisor.is_some(),
-            strict_binding,
+            strict_binding: is_strict.then(|| setup.binding()),
         };
+
         Self {
             fields,
             setup,
             target,
-            can_force,
+            max_tokens: accepted.max_tokens,
+            can_force: accepted.can_force,
             drops_stale_thinking,
+            other_betas: options.betas.clone(),
         }
     }
 
-    /// The advisor's beta is needed for its blocks too, long after the tool is gone.
+    /// One field of the body, as JSON.
+    pub fn field(&self, name: &str) -> Option<&str> {
+        let field = self.fields.iter().find(|field| field.name == name)?;
+        Some(&field.json)
+    }
+
+    /// The name and the JSON of each field of the body, given the JSON of `messages`.
+    pub fn fields<'a>(&'a self, messages: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let planned = self.fields.iter().map(|field| (field.name, &*field.json));
+        planned.chain([("messages", messages)])
+    }
+
     pub fn request(&self, messages: &[String], history_has_advice: bool) -> Request {
-        let messages = json::array(messages);
-        let body = json::object(self.fields.iter().map(|(name, value)| {
-            (
-                name,
-                if *name == "messages" {
-                    &messages
-                } else {
-                    value
-                },
-            )
-        }));
-        let betas = [
-            (ADVISOR_BETA, self.target.has_advisor || history_has_advice),
-            (BINDING_BETA, self.drops_stale_thinking),
-        ];
-        Request {
-            body,
-            betas: betas
-                .into_iter()
-                .filter_map(|(beta, wanted)| wanted.then_some(beta))
-                .collect(),
+        let mut betas = Vec::new();
+        // The advisor's beta is needed for its blocks too, long after the tool is gone.
+        if self.target.has_advisor || history_has_advice {
+            betas.push(ADVISOR_BETA.to_owned());
         }
-    }
-}
-
-fn thinking_type(
-    model: Option<&Model>,
-    choice: Option<Thinking>,
-    effort: Option<Effort>,
-    max_tokens: u32,
-) -> Option<ThinkingType> {
-    let Some(model) = model else {
-        return choice.map(|choice| {
-            if choice == Thinking::Off {
-                ThinkingType::Disabled
-            } else {
-                ThinkingType::Adaptive
+        if self.drops_stale_thinking {
+            betas.push(BINDING_BETA.to_owned());
+        }
+        for beta in &self.other_betas {
+            if !betas.contains(beta) {
+                betas.push(beta.clone());
             }
-        });
-    };
-    let off = model
-        .thinking_off(effort)
-        .filter(|_| choice == Some(Thinking::Off));
-    Some(off.unwrap_or(model.thinking_on()))
-        .filter(|kind| *kind != ThinkingType::Enabled || max_tokens > LEAST_THINKING_BUDGET)
+        }
+
+        let body = json::object(self.fields(&json::array(messages)));
+        Request { body, betas }
+    }
 }
 
 impl Request {
     /// The headers that belong to the request itself, apart from credentials.
-    pub fn headers(&self) -> Vec<(&'static str, String)> {
-        let mut headers = vec![
-            ("content-type", "application/json".to_owned()),
-            ("anthropic-version", API_VERSION.to_owned()),
-        ];
-        headers.extend((!self.betas.is_empty()).then(|| ("anthropic-beta", self.betas.join(","))));
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert("anthropic-version", HeaderValue::from_static(API_VERSION));
+
+        // An inherited beta is outside text, and one that no header can hold must not cost the others.
+        let is_sendable = |beta: &&str| HeaderValue::from_str(beta).is_ok();
+        let betas = self.betas.iter().map(String::as_str).filter(is_sendable);
+        let betas = Vec::from_iter(betas).join(",");
+        if !betas.is_empty()
+            && let Ok(betas) = betas.parse()
+        {
+            headers.insert(BETA_HEADER, betas);
+        }
         headers
     }
 }

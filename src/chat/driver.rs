@@ -1,4 +1,4 @@
-//! Carries out the turn loop's jobs and brings back their news.
+//! Carries out a chat's operations and brings back their events.
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -7,19 +7,46 @@ use foldhash::HashMap;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::AbortHandle;
 
-use super::{Chat, Job, News, Signal};
-use crate::api::Delivery;
+use super::{Chat, ChatEvent, Operation, OperationEvent, Order};
+use crate::api::{Backend, Delivery};
 use crate::config::Resources;
 use crate::model::TurnKey;
 
-/// More events than any model sends at once.
+/// More stream events than any model sends at once.
 const BURST: usize = 32;
 
+/// Runs each operation as a task. Dropping it ends them all.
 pub struct Driver {
-    sender: mpsc::UnboundedSender<Signal>,
-    receiver: mpsc::UnboundedReceiver<Signal>,
+    sender: mpsc::UnboundedSender<ChatEvent>,
+    receiver: mpsc::UnboundedReceiver<ChatEvent>,
     tasks: HashMap<TurnKey, AbortHandle>,
     burst: Arc<Notify>,
+}
+
+/// Sends the events of one operation back.
+struct Reporter {
+    turn: TurnKey,
+    number: u32,
+    sender: mpsc::UnboundedSender<ChatEvent>,
+    burst: Arc<Notify>,
+}
+
+impl Reporter {
+    fn report(&self, event: OperationEvent) {
+        if let OperationEvent::Delivery(Delivery::Events(events)) = &event
+            && events.len() > BURST
+        {
+            self.burst.notify_one();
+        }
+
+        // The driver may be gone, and then nobody wants it.
+        let _ = self.sender.send(ChatEvent {
+            turn: self.turn,
+            job: self.number,
+            at: SystemTime::now().into(),
+            news: event,
+        });
+    }
 }
 
 impl Default for Driver {
@@ -37,82 +64,73 @@ impl Default for Driver {
 impl Driver {
     /// Starts whatever the chat is waiting to have done.
     pub fn serve(&mut self, chat: &mut Chat, resources: &Arc<Resources>) {
-        for (turn, number, job) in chat.take_jobs() {
-            let (sender, backend, resources) = (
-                self.sender.clone(),
-                chat.backend().clone(),
-                resources.clone(),
-            );
-            let burst = self.burst.clone();
-            let tell = move |news| {
-                if matches!(&news, News::Delivery(Delivery::Events(events)) if events.len() > BURST)
-                {
-                    burst.notify_one();
-                }
-                drop(sender.send(Signal {
-                    turn,
-                    job: number,
-                    at: SystemTime::now().into(),
-                    news,
-                }));
-            };
-            let task = match job {
-                Job::Abort => {
-                    self.tasks.remove(&turn).inspect(|task| task.abort());
-                    continue;
-                }
-                Job::Wait(delay) if delay.is_zero() => {
-                    tell(News::Ready);
-                    continue;
-                }
-                Job::Wait(delay) => tokio::spawn(async move {
-                    tokio::time::sleep(delay).await;
-                    tell(News::Ready);
-                }),
-                Job::Send(request) => tokio::spawn(async move {
-                    backend
-                        .send(&resources.catalog, request, |delivery| {
-                            tell(News::Delivery(delivery))
-                        })
-                        .await
-                }),
-                Job::Run(invocation) => tokio::spawn(async move {
-                    let ending = invocation
-                        .run(resources.tool_timeout, &backend.secrets(), |text| {
-                            tell(News::Output(text))
-                        })
-                        .await;
-                    tell(News::Ran(ending));
-                }),
-            };
-            self.tasks.retain(|_, task| !task.is_finished());
-            self.tasks.insert(turn, task.abort_handle());
+        for order in chat.take_orders() {
+            self.start(order, chat.backend().clone(), resources.clone());
         }
     }
 
-    pub async fn next(&mut self) -> Signal {
-        self.receiver
-            .recv()
-            .await
-            .expect("the driver holds a sender")
+    fn start(&mut self, order: Order, backend: Backend, resources: Arc<Resources>) {
+        let reporter = Reporter {
+            turn: order.turn,
+            number: order.number,
+            sender: self.sender.clone(),
+            burst: self.burst.clone(),
+        };
+
+        let task = match order.operation {
+            Operation::Abort => return self.abort(order.turn),
+            Operation::Wait(delay) if delay.is_zero() => {
+                return reporter.report(OperationEvent::Ready);
+            }
+            Operation::Wait(delay) => tokio::spawn(async move {
+                tokio::time::sleep(delay).await;
+                reporter.report(OperationEvent::Ready);
+            }),
+            Operation::Send(request) => tokio::spawn(async move {
+                let deliver = |delivery| reporter.report(OperationEvent::Delivery(delivery));
+                backend.send(&resources.catalog, request, deliver).await;
+            }),
+            Operation::Run(invocation) => tokio::spawn(async move {
+                let emit = |text| reporter.report(OperationEvent::Output(text));
+                let secrets = backend.secrets();
+                let outcome = invocation.run(resources.tool_timeout, &secrets, emit).await;
+                reporter.report(OperationEvent::Ran(outcome));
+            }),
+        };
+
+        self.tasks.retain(|_, task| !task.is_finished());
+        self.tasks.insert(order.turn, task.abort_handle());
     }
 
-    /// With `lets_gather`, news at a model's pace is left in the queue. A burst is not, or it would pile up.
-    pub async fn ready(&mut self, lets_gather: bool) -> Signal {
+    fn abort(&mut self, turn: TurnKey) {
+        if let Some(task) = self.tasks.remove(&turn) {
+            task.abort();
+        }
+    }
+
+    pub async fn next(&mut self) -> ChatEvent {
+        let event = self.receiver.recv().await;
+        event.expect("the driver holds a sender")
+    }
+
+    /// With `lets_gather`, events at a model's pace are left in the queue. A burst is not, or it would pile up.
+    pub async fn ready(&mut self, lets_gather: bool) -> ChatEvent {
         if lets_gather {
             self.burst.notified().await;
         }
         self.next().await
     }
 
-    /// The news that has arrived already.
-    pub fn drain(&mut self) -> impl Iterator<Item = Signal> {
+    /// The events that have arrived already.
+    pub fn drain(&mut self) -> impl Iterator<Item = ChatEvent> {
         std::iter::from_fn(|| self.receiver.try_recv().ok())
     }
 }
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        self.tasks.values().for_each(AbortHandle::abort);
+        for task in self.tasks.values() {
+            task.abort();
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! What the executor and the advisor are told about consulting.
 
 use crate::config::Guidance;
+use crate::model::is_blank;
 
 const BRIEF: &str = "A note for the advisor, who also reads this prompt: keep your answer under 100 words, \
 and give it as numbered steps with no explanation around them.";
@@ -22,17 +23,15 @@ pub const CONSULT: &str = "Consult the advisor tool before you answer this.";
 
 /// The guidance, in its sorted order, ahead of the user's own system prompt.
 pub fn system_prompt(guidance: &[Guidance], own: Option<&str>) -> Option<String> {
-    let text = |guidance: &Guidance| match guidance {
-        Guidance::Brief => BRIEF,
-        Guidance::Coding => CODING,
-    };
-    Some(
-        guidance
-            .iter()
-            .map(text)
-            .chain(own)
-            .collect::<Vec<_>>()
-            .join("\n\n"),
-    )
-    .filter(|prompt| !crate::model::is_blank(prompt))
+    let mut paragraphs = Vec::new();
+    for guidance in guidance {
+        paragraphs.push(match guidance {
+            Guidance::Brief => BRIEF,
+            Guidance::Coding => CODING,
+        });
+    }
+    paragraphs.extend(own);
+
+    let prompt = paragraphs.join("\n\n");
+    (!is_blank(&prompt)).then_some(prompt)
 }

@@ -1,118 +1,79 @@
 //! The turn loop. The screen, `ask` and `compare` all run this one.
 //!
-//! [`Chat`] decides and records, with no IO and no clock. [`Driver`] does its jobs and brings back news.
+//! [`Chat`] decides and records, with no IO and no clock. It asks for [`Operation`]s, which a
+//! [`Driver`] carries out and reports on with [`ChatEvent`]s.
 
 pub mod attach;
+mod budget;
+mod calls;
+mod change;
 mod compact;
+mod compat;
 mod connect;
+mod container;
 mod driver;
 mod guidance;
+mod operation;
 mod options;
+mod pdf;
+mod prompt;
 pub mod resume;
 mod run;
 mod setup;
-mod toggle;
+mod spent;
 
-use std::time::Duration;
+use anyhow::{Context, Result, ensure};
 
-pub use attach::Prompt;
-pub use connect::Connector;
+pub use budget::{Admission, Budget, BudgetError};
+pub use calls::{Answer, Consent};
+pub use compat::{Job, News, Signal};
+pub use connect::{ApiKey, Connector, KeyCommand};
 pub use driver::Driver;
+pub use operation::{ChatEvent, Operation, OperationEvent, Order};
 pub use options::advisor_calls_left;
+pub use prompt::{Attachment, Prompt};
 pub use run::{Outcome, Phase, Run};
 pub use setup::Setup;
 
-use anyhow::anyhow;
-
-use crate::api::{Backend, Delivery, Options, Plan, Request};
+use crate::api::{Backend, Options, Plan};
 use crate::config::Settings;
-use crate::cost::Amount;
-use crate::model::{
-    Harness, Kind, Notice, Role, Timestamp, TurnId, TurnKey, is_blank, json, text_block,
-};
+use crate::model::{Harness, Notice, Timestamp, TurnId, TurnKey, is_blank, text_block};
 use crate::session::Session;
-use crate::tools::{Ending, Invocation};
-use crate::transcript::journal::record::{self, Record};
+use budget::Account;
 use compact::Compaction;
-use run::Step;
+use run::{Purpose, Step};
 
-#[derive(Debug)]
-pub enum Job {
-    Wait(Duration),
-    Send(Request),
-    Run(Invocation),
-    /// Ends the turn's current job.
-    Abort,
-}
-
-#[derive(Debug)]
-pub enum News {
-    Ready,
-    Delivery(Delivery),
-    Output(String),
-    Ran(Ending),
-}
-
-#[derive(Debug)]
-pub struct Signal {
-    pub turn: TurnKey,
-    pub job: u32,
-    pub at: Timestamp,
-    pub news: News,
-}
-
-impl Signal {
-    /// Whether it only adds to a block, so that nothing waits for it.
-    pub fn is_mid_stream(&self) -> bool {
-        matches!(&self.news, News::Delivery(Delivery::Events(events)) if events.last().is_some_and(|event| event.contains("content_block_delta")))
-    }
-}
-
-/// Whether local tools may run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Consent {
-    Ask,
-    Granted,
-    Refused,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
-    Yes,
-    No,
-    /// Yes, for the rest of the conversation.
-    Always,
-}
-
+/// A turn that has ended.
 #[derive(Debug)]
 pub struct Finished {
     pub turn: TurnKey,
     pub outcome: Outcome,
+    /// The text of its prompt.
     pub prompt: String,
+    pub attachments: Vec<Attachment>,
 }
 
-#[derive(Debug)]
-struct Shared {
-    backend: Backend,
-    consent: Consent,
-    /// Other conversations' spending that counts against the same budget.
-    spent_elsewhere: Amount,
-    jobs: Vec<(TurnKey, u32, Job)>,
-}
-
-impl Shared {
-    fn check_budget(&self, settings: &Settings, session: &mut Session) -> anyhow::Result<()> {
-        session.catch_up();
-        let spent = session.ledger.own().total() + self.spent_elsewhere;
-        match settings.budget.filter(|budget| spent.usd >= *budget) {
-            Some(budget) => Err(anyhow!(
-                "the budget of ${budget} is spent ({spent} so far); raise `budget` to go on"
-            )),
-            None => Ok(()),
+impl Finished {
+    /// The prompt with its attachments, to hand back to the user if it was withdrawn.
+    pub fn whole_prompt(&self) -> Prompt {
+        Prompt {
+            text: self.prompt.clone(),
+            attachments: self.attachments.clone(),
         }
     }
 }
 
+/// What all the runs of a chat have in common.
+#[derive(Debug)]
+struct Shared {
+    backend: Backend,
+    consent: Consent,
+    account: Account,
+    /// Operations that the driver has not yet taken.
+    orders: Vec<Order>,
+}
+
+/// The live side of a conversation: its settings, and the turns that are running.
 #[derive(Debug)]
 pub struct Chat {
     pub settings: Settings,
@@ -125,25 +86,31 @@ pub struct Chat {
 
 impl Chat {
     pub fn new(settings: Settings, backend: Backend, consent: Consent) -> Self {
-        let shared = Shared {
-            backend,
-            consent,
-            spent_elsewhere: Amount::default(),
-            jobs: Vec::new(),
-        };
         Self {
             settings,
             must_consult: false,
             runs: Vec::new(),
             finished: Vec::new(),
-            shared,
+            shared: Shared {
+                backend,
+                consent,
+                account: Account::new(Budget::default()),
+                orders: Vec::new(),
+            },
         }
+    }
+
+    /// Has this chat's spending count together with that of the others that share `budget`.
+    pub fn sharing(mut self, budget: &Budget) -> Self {
+        self.shared.account = Account::new(budget.clone());
+        self
     }
 
     pub fn backend(&self) -> &Backend {
         &self.shared.backend
     }
 
+    /// The turns that are running: one, or one for each branch of a comparison.
     pub fn runs(&self) -> &[Run] {
         &self.runs
     }
@@ -152,31 +119,32 @@ impl Chat {
         !self.runs.is_empty()
     }
 
-    pub fn share_budget(&mut self, spent_elsewhere: Amount) {
-        self.shared.spent_elsewhere = spent_elsewhere;
+    /// The operations that have been asked for since the last call.
+    pub fn take_orders(&mut self) -> Vec<Order> {
+        std::mem::take(&mut self.shared.orders)
     }
 
-    pub fn take_jobs(&mut self) -> Vec<(TurnKey, u32, Job)> {
-        std::mem::take(&mut self.shared.jobs)
-    }
-
+    /// The turns that have ended since the last call.
     pub fn take_finished(&mut self) -> Vec<Finished> {
         std::mem::take(&mut self.finished)
     }
 
     /// Starts a turn after `parent` under the current settings.
+    ///
+    /// Nothing is recorded if it is refused. The error is then a [`BudgetError`] if that is why.
     pub fn ask(
         &mut self,
         session: &mut Session,
         prompt: &Prompt,
         parent: Option<TurnId>,
         now: Timestamp,
-    ) -> anyhow::Result<TurnKey> {
+    ) -> Result<TurnKey> {
         let settings = [self.settings.clone()];
-        Ok(self.ask_each(session, prompt, parent, &settings, now)?[0])
+        let turns = self.ask_each(session, prompt, parent, &settings, now)?;
+        Ok(turns[0])
     }
 
-    /// Starts one branch for each of several settings, all at once.
+    /// Starts one branch for each of several settings. They run at once, as far as the budget allows.
     pub fn ask_each(
         &mut self,
         session: &mut Session,
@@ -184,204 +152,158 @@ impl Chat {
         parent: Option<TurnId>,
         each: &[Settings],
         now: Timestamp,
-    ) -> anyhow::Result<Vec<TurnKey>> {
-        if is_blank(&prompt.text) && prompt.attachments.is_empty() {
-            return Err(anyhow!("the prompt is empty"));
+    ) -> Result<Vec<TurnKey>> {
+        ensure!(!prompt.is_empty(), "the prompt is empty");
+        for settings in each {
+            settings.check_budget(session.catalog())?;
+            prompt.check_images(session, parent, &settings.model)?;
         }
-        self.shared.check_budget(&self.settings, session)?;
-        self.save_settings(session, now);
-        let (secrets, must_consult) = (
-            self.shared.backend.secrets(),
-            std::mem::take(&mut self.must_consult),
-        );
+        self.get_ready(session, now)?;
+
+        let must_consult = std::mem::take(&mut self.must_consult);
         let mut calls_left = advisor_calls_left(&self.settings, session);
         let mut turns = Vec::new();
         for settings in each {
             let mut options = options::for_turn(settings, session, calls_left);
-            // Branches that run together share what is left under the cap.
-            calls_left = calls_left.map(|left| {
-                left - options
-                    .advisor
-                    .as_ref()
-                    .and_then(|tool| tool.max_uses)
-                    .unwrap_or(0)
-            });
             options.force_advisor = must_consult && options.advisor.is_some();
-            let asks_in_words =
-                options.force_advisor && !Plan::new(session.catalog(), &options).can_force;
-            let turn = session.open_turn(parent, now);
-            let consult =
-                asks_in_words.then(|| (Some(Harness::Reminder), text_block(guidance::CONSULT)));
-            let text = (!is_blank(&prompt.text)).then(|| (None, text_block(&prompt.text)));
-            for (harness, block) in prompt.attachments.iter().chain(&consult).chain(&text) {
-                let block = secrets.mask(block);
-                session.transcript.record(
-                    Some(now),
-                    Record::Input {
-                        turn,
-                        role: Role::User,
-                        harness: *harness,
-                        block: record::raw(&block),
-                    },
-                );
+
+            // Branches that run together share what is left under the cap.
+            if let Some(left) = &mut calls_left
+                && let Some(advisor) = &options.advisor
+            {
+                *left -= advisor.max_uses.unwrap_or(0);
             }
-            let mut run = Run::new(turn, settings.clone(), options, now);
-            run.prompt.clone_from(&prompt.text);
-            self.launch(run, session, now);
+
+            let turn = session.open_turn(parent, now);
+            record_prompt(session, turn, prompt, &options, now);
+            self.note_masked_system_prompt(session, turn, now);
+
+            let purpose = Purpose::Prompt(prompt.clone());
+            let run = Run::new(turn, purpose, settings.clone(), options, now);
+            self.launch(run, session, now, Run::prepare);
             turns.push(turn);
         }
         Ok(turns)
     }
 
-    fn launch(&mut self, mut run: Run, session: &mut Session, now: Timestamp) {
-        run.prepare(&mut Step {
-            session,
-            shared: &mut self.shared,
-            now,
-        });
-        self.runs.push(run);
-    }
-
     /// Asks for a summary, from which later requests then go on.
-    pub fn compact(&mut self, session: &mut Session, now: Timestamp) -> anyhow::Result<()> {
-        self.shared.check_budget(&self.settings, session)?;
+    pub fn compact(&mut self, session: &mut Session, now: Timestamp) -> Result<()> {
+        self.settings.check_budget(session.catalog())?;
         let head = session.conversation().head();
-        let compaction =
-            Compaction::of(session, head, &self.settings.model).map_err(|error| anyhow!(error))?;
-        let compaction = compaction.ok_or_else(|| anyhow!("there is nothing to compact yet"))?;
+        let compaction = Compaction::of(session, head, &self.settings.model)?
+            .context("there is nothing to compact yet")?;
+        self.get_ready(session, now)?;
+
         let turn = session.open_turn(head, now);
         session.note(turn, Notice::Summarising, "/compact", now);
-        let mut run = Run::new(
-            turn,
-            self.settings.clone(),
-            Options {
-                model: self.settings.model.clone(),
-                ..Options::default()
-            },
-            now,
-        );
-        run.compaction = Some(compaction);
-        self.launch(run, session, now);
+
+        let options = Options {
+            model: self.settings.model.clone(),
+            ..Options::default()
+        };
+        let purpose = Purpose::Summary(compaction);
+        let run = Run::new(turn, purpose, self.settings.clone(), options, now);
+        self.launch(run, session, now, Run::prepare);
         Ok(())
     }
 
-    pub fn hear(&mut self, session: &mut Session, signal: Signal) {
-        let is_addressee = |run: &Run| run.turn == signal.turn && run.job == signal.job;
+    /// Takes in what has happened to one of the operations that it asked for.
+    pub fn on_event(&mut self, session: &mut Session, event: ChatEvent) {
+        let is_addressee = |run: &Run| run.turn == event.turn && run.awaits(event.job);
         if let Some(index) = self.runs.iter().position(is_addressee) {
-            self.runs[index].hear(
-                signal.news,
-                &mut Step {
-                    session,
-                    shared: &mut self.shared,
-                    now: signal.at,
-                },
-            );
-            self.collect_finished();
-        }
-    }
-
-    /// The local tool call that awaits the user's answer.
-    pub fn question(&self) -> Option<(&Run, &Invocation)> {
-        self.runs.iter().find_map(|run| {
-            if let Phase::Asking(invocation) = &run.phase {
-                Some((run, invocation))
-            } else {
-                None
-            }
-        })
-    }
-
-    pub fn answer(&mut self, session: &mut Session, answer: Answer, now: Timestamp) {
-        let asking = self
-            .runs
-            .iter_mut()
-            .filter(|run| matches!(run.phase, Phase::Asking(_)));
-        let is_for_all = answer == Answer::Always;
-        if is_for_all {
-            self.shared.consent = Consent::Granted;
-        }
-        for run in asking.take(if is_for_all { usize::MAX } else { 1 }) {
-            run.decide(
-                answer != Answer::No,
-                &mut Step {
-                    session,
-                    shared: &mut self.shared,
-                    now,
-                },
-            );
-        }
-        self.collect_finished();
-    }
-
-    pub fn cancel(&mut self, session: &mut Session, now: Timestamp) {
-        self.runs.iter_mut().for_each(|run| {
-            run.cancel(&mut Step {
-                session,
-                shared: &mut self.shared,
-                now,
-            })
-        });
-        self.collect_finished();
-    }
-
-    fn collect_finished(&mut self) {
-        self.runs.retain_mut(|run| {
-            let Phase::Over(outcome) = run.phase else {
-                return true;
-            };
-            self.finished.push(Finished {
-                turn: run.turn,
-                outcome,
-                prompt: std::mem::take(&mut run.prompt),
+            self.advance(index, session, event.at, |run, step| {
+                run.on_event(event.news, step);
             });
-            false
-        });
+        }
+    }
+
+    /// Ends every running turn.
+    pub fn cancel(&mut self, session: &mut Session, now: Timestamp) {
+        while self.is_busy() {
+            self.advance(0, session, now, Run::cancel);
+        }
+    }
+
+    /// What comes before any new run.
+    fn get_ready(&mut self, session: &mut Session, now: Timestamp) -> Result<(), BudgetError> {
+        self.shared.account.report(session);
+        self.shared.account.budget.admit(self.settings.budget)?;
+
+        let secrets = self.shared.backend.secrets();
+        session.transcript.add_secrets(&secrets);
+        self.save_settings(session, now);
+        Ok(())
+    }
+
+    /// Says so once. From then on the setting itself is masked, as it would be after a resume.
+    fn note_masked_system_prompt(&mut self, session: &mut Session, turn: TurnKey, now: Timestamp) {
+        let secrets = session.transcript.secrets();
+        if let Some(system) = &mut self.settings.system
+            && secrets.are_in(system)
+        {
+            *system = secrets.mask(system).into_owned();
+            session.note_masking(turn, "the system prompt", now);
+        }
+    }
+
+    fn launch(
+        &mut self,
+        run: Run,
+        session: &mut Session,
+        now: Timestamp,
+        begin: impl FnOnce(&mut Run, &mut Step),
+    ) {
+        self.runs.push(run);
+        self.advance(self.runs.len() - 1, session, now, begin);
+    }
+
+    /// Lets one run act, and takes it off the list if it is then over.
+    fn advance(
+        &mut self,
+        index: usize,
+        session: &mut Session,
+        now: Timestamp,
+        act: impl FnOnce(&mut Run, &mut Step),
+    ) {
+        let mut step = Step {
+            session,
+            shared: &mut self.shared,
+            chat_settings: &mut self.settings,
+            now,
+        };
+        act(&mut self.runs[index], &mut step);
+
+        if let Phase::Over(outcome) = self.runs[index].phase {
+            let run = self.runs.remove(index);
+            self.finished.push(run.into_finished(outcome));
+            session.transcript.sync_soon();
+        }
     }
 }
 
-impl Session {
-    /// A turn's prompt as it was given, to ask it again.
-    pub fn prompt_of(&self, turn: TurnId) -> std::io::Result<Prompt> {
-        let (conversation, mut prompt) = (self.conversation(), Prompt::default());
-        let inputs = conversation[turn]
-            .entries
-            .iter()
-            .map(|&entry| &conversation[entry])
-            .take_while(|entry| entry.role != Role::Assistant);
-        for entry in inputs.filter(|entry| entry.role == Role::User) {
-            let block = entry.json(&self.transcript.store)?;
-            match entry.kind() {
-                Kind::Media | Kind::Harness(Harness::Attachment) => prompt
-                    .attachments
-                    .push((entry.skeleton.harness(), block.into_owned())),
-                _ if entry.is_prompt() => {
-                    prompt.text.extend([
-                        if prompt.text.is_empty() { "" } else { "\n\n" },
-                        &json::text_field(&block, "text").unwrap_or_default(),
-                    ]);
-                }
-                _ => {}
-            }
+fn record_prompt(
+    session: &mut Session,
+    turn: TurnKey,
+    prompt: &Prompt,
+    options: &Options,
+    now: Timestamp,
+) {
+    for attachment in &prompt.attachments {
+        session.add_input(turn, attachment.harness, &attachment.block, now);
+        if session.transcript.secrets().are_in(&attachment.block) {
+            session.note_masking(turn, &attachment.name, now);
         }
-        Ok(prompt)
     }
 
-    /// The latest prompt's turn, and the turn after which to ask it again.
-    pub fn last_prompt(&self) -> Option<(TurnId, Option<TurnId>)> {
-        let (conversation, head) = (self.conversation(), self.conversation().head());
-        let turn = conversation
-            .lineage(head)
-            .find(|&turn| conversation.prompt_of(turn).is_some())?;
-        // A prompt that was too long is asked after the compaction that followed it, not in its old place.
-        let moves_on =
-            Some(turn) != head && self.has_notice(turn, |notice| notice == Notice::Withdrawn);
-        Some((
-            turn,
-            if moves_on {
-                head
-            } else {
-                conversation[turn].parent
-            },
-        ))
+    if options.force_advisor && !Plan::new(session.catalog(), options).can_force {
+        let request = text_block(guidance::CONSULT);
+        session.add_input(turn, Some(Harness::Reminder), &request, now);
+    }
+
+    if !is_blank(&prompt.text) {
+        session.add_input(turn, None, &text_block(&prompt.text), now);
+    }
+    if session.transcript.secrets().are_in(&prompt.text) {
+        session.note_masking(turn, "the prompt", now);
     }
 }

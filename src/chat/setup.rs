@@ -1,10 +1,11 @@
 //! The setups that `compare` tries: `EXECUTOR[+ADVISOR][@EFFORT]`.
 
-use anyhow::anyhow;
+use anyhow::{Result, ensure};
 
-use crate::catalog::{Catalog, Effort};
+use crate::catalog::Catalog;
 use crate::config::{Advisor, Resources, Setting, Settings};
 
+/// One of the settings that are compared, under the name that the user gave it.
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub name: String,
@@ -12,37 +13,38 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn parse(name: &str, base: &Settings, resources: &Resources) -> anyhow::Result<Self> {
+    /// What the name does not say comes from `base`, except that it has no advisor unless it names one.
+    pub fn parse(name: &str, base: &Settings, resources: &Resources) -> Result<Self> {
         let mut settings = Settings {
             advisor: Advisor::Off,
             ..base.clone()
         };
-        // Model ids may hold `@` and `:` themselves, so only a known level counts as an effort.
-        let mut without_effort = |part: &'_ str| match part
-            .rsplit_once(['@', ':'])
-            .map_or(("", part), |split| split)
-        {
-            (model, level) if let Ok(effort) = level.parse::<Effort>() => {
-                settings.effort = Some(effort);
-                model.to_owned()
+
+        let mut models = Vec::new();
+        for part in name.split('+').map(str::trim) {
+            // Model ids may hold `@` and `:` themselves, so only a known level counts as an effort.
+            let (before, level) = part.rsplit_once(['@', ':']).unwrap_or(("", part));
+            match level.parse() {
+                Ok(effort) => {
+                    settings.effort = Some(effort);
+                    models.push(before);
+                }
+                Err(_) => models.push(part),
             }
-            _ => part.to_owned(),
-        };
-        let models: Vec<_> = name
-            .split('+')
-            .map(str::trim)
-            .map(&mut without_effort)
-            .filter(|model| !model.is_empty())
-            .collect();
-        if !(1..=2).contains(&models.len()) {
-            return Err(anyhow!(
-                "`{name}` is not a setup; write EXECUTOR[+ADVISOR][@EFFORT], such as sonnet-5+opus-4-8@medium"
-            ));
         }
-        for (setting, model) in [Setting::Model, Setting::Advisor].into_iter().zip(&models) {
-            settings.enter(setting, model, resources)?;
+        models.retain(|model| !model.is_empty());
+        ensure!(
+            matches!(models.len(), 1 | 2),
+            "`{name}` is not a setup; write EXECUTOR[+ADVISOR][@EFFORT], such as sonnet-5+opus-4-8@medium"
+        );
+
+        settings.enter(Setting::Model, models[0], resources)?;
+        if let Some(advisor) = models.get(1) {
+            settings.enter(Setting::Advisor, advisor, resources)?;
         }
         settings.check_pair(&resources.catalog)?;
+        settings.check_budget(&resources.catalog)?;
+
         Ok(Self {
             name: name.to_owned(),
             settings,
@@ -51,19 +53,19 @@ impl Setup {
 
     /// The executor alone, the pair, and the advisor's model alone.
     pub fn usual_names(base: &Settings, catalog: &Catalog) -> Vec<String> {
-        let advisor = base.advisor_model(catalog).or_else(|| {
-            Settings {
-                advisor: Advisor::Auto,
-                ..base.clone()
-            }
-            .advisor_model(catalog)
-        });
-        let executor = catalog.short(&base.model).to_owned();
-        let Some(advisor) = advisor.as_deref().map(|advisor| catalog.short(advisor)) else {
-            return vec![executor];
+        let executor = catalog.short(&base.model);
+        let mut names = vec![executor.to_owned()];
+
+        let advisor = base.advisor_model(catalog);
+        let Some(advisor) = advisor.or_else(|| base.usual_advisor(catalog)) else {
+            return names;
         };
-        let mut names = vec![executor.clone(), format!("{executor}+{advisor}")];
-        names.extend((advisor != executor).then(|| advisor.to_owned()));
+
+        let advisor = catalog.short(&advisor);
+        names.push(format!("{executor}+{advisor}"));
+        if advisor != executor {
+            names.push(advisor.to_owned());
+        }
         names
     }
 }

@@ -3,15 +3,27 @@
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantArray;
 
-use crate::config::{Resources, Setting, Settings};
+use crate::config::Setting;
+
+/// A value that was given for a setting, as it was typed.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub setting: Setting,
+    pub value: String,
+}
 
 /// The flags of the settings that shape requests, of those that shape the screen, or of both.
 #[derive(Clone, Debug, Default)]
-pub struct Flags<const REQUESTS: bool, const SCREEN: bool>(pub Vec<(Setting, String)>);
+pub struct Flags<const REQUESTS: bool, const SCREEN: bool>(pub Vec<Assignment>);
+
+pub type AllFlags = Flags<true, true>;
+pub type RequestFlags = Flags<true, false>;
+pub type ScreenFlags = Flags<false, true>;
 
 impl<const REQUESTS: bool, const SCREEN: bool> Flags<REQUESTS, SCREEN> {
     fn offered() -> impl Iterator<Item = Setting> {
-        Setting::VARIANTS.iter().copied().filter(|setting| {
+        let all = Setting::VARIANTS.iter().copied();
+        all.filter(|setting| {
             if setting.shapes_requests() {
                 REQUESTS
             } else {
@@ -21,29 +33,40 @@ impl<const REQUESTS: bool, const SCREEN: bool> Flags<REQUESTS, SCREEN> {
     }
 }
 
-pub fn apply(
-    flags: &[(Setting, String)],
-    mut settings: Settings,
-    resources: &Resources,
-) -> anyhow::Result<Settings> {
-    flags
-        .iter()
-        .try_for_each(|(setting, value)| settings.enter(*setting, value, resources))?;
-    settings.check_pair(&resources.catalog)?;
-    Ok(settings)
+impl<const REQUESTS: bool, const SCREEN: bool> IntoIterator for Flags<REQUESTS, SCREEN> {
+    type Item = Assignment;
+    type IntoIter = std::vec::IntoIter<Assignment>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        let Self(assignments) = self;
+        assignments.into_iter()
+    }
+}
+
+fn flag(setting: Setting) -> Arg {
+    let name: &str = setting.into();
+    Arg::new(name)
+        .long(name)
+        .value_name(setting.value_name())
+        .help(setting.description())
+        .help_heading("Settings")
+        .action(ArgAction::Append)
+}
+
+/// A list takes every value that it is given, and any other setting the last.
+fn assignment(setting: Setting, matches: &ArgMatches) -> Option<Assignment> {
+    let mut values = matches.get_many::<String>(setting.into())?.cloned();
+    let value = if setting.is_list() {
+        Vec::from_iter(values).join(",")
+    } else {
+        values.next_back()?
+    };
+    Some(Assignment { setting, value })
 }
 
 impl<const REQUESTS: bool, const SCREEN: bool> clap::Args for Flags<REQUESTS, SCREEN> {
     fn augment_args(command: Command) -> Command {
-        command.args(Self::offered().map(|setting| {
-            let (name, (value, help)): (&str, _) = (setting.into(), setting.help());
-            Arg::new(name)
-                .long(name)
-                .value_name(value)
-                .help(help)
-                .help_heading("Settings")
-                .action(ArgAction::Append)
-        }))
+        command.args(Self::offered().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -53,21 +76,12 @@ impl<const REQUESTS: bool, const SCREEN: bool> clap::Args for Flags<REQUESTS, SC
 
 impl<const REQUESTS: bool, const SCREEN: bool> clap::FromArgMatches for Flags<REQUESTS, SCREEN> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |setting: Setting| {
-            let mut values = matches.get_many::<String>(setting.into())?.cloned();
-            Some((
-                setting,
-                if setting.is_list() {
-                    values.collect::<Vec<_>>().join(",")
-                } else {
-                    values.next_back()?
-                },
-            ))
-        };
-        Ok(Self(Self::offered().filter_map(given).collect()))
+        let given = Self::offered().filter_map(|setting| assignment(setting, matches));
+        Ok(Self(given.collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|flags| *self = flags)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }

@@ -3,19 +3,23 @@
 use std::io::{self, Write};
 
 use clap::CommandFactory;
+use clap_mangen::Man;
 
 use super::Arguments;
 use crate::config::{self, Folders};
 use crate::text::highlight;
 use crate::text::sanitise::inert_line;
 
+/// What is left of 80 columns within a manual page's margins.
+const MANUAL_WIDTH: usize = 72;
+
 pub fn config(folders: &Folders) -> io::Result<()> {
-    write!(
-        io::stdout(),
-        "# This file belongs at {}\n{}",
-        inert_line(&folders.config_file().to_string_lossy()),
-        config::TEMPLATE
-    )
+    let path = folders.config_file();
+    let path = path.to_string_lossy();
+
+    let mut out = io::stdout();
+    writeln!(out, "# This file belongs at {}", inert_line(&path))?;
+    out.write_all(config::TEMPLATE.as_bytes())
 }
 
 pub fn completions(shell: clap_complete::Shell) -> io::Result<()> {
@@ -27,46 +31,37 @@ pub fn completions(shell: clap_complete::Shell) -> io::Result<()> {
 
 /// One page, with a section for each subcommand.
 pub fn man() -> io::Result<()> {
-    let (mut command, mut page) = (
-        Arguments::command().disable_help_subcommand(true),
-        Vec::new(),
-    );
+    let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();
-    let main = clap_mangen::Man::new(command.clone());
-    for render in [
-        clap_mangen::Man::render_title,
-        clap_mangen::Man::render_name_section,
-        clap_mangen::Man::render_synopsis_section,
-        clap_mangen::Man::render_options_section,
-    ] {
-        render(&main, &mut page)?;
-    }
-    let literal = |page: &mut Vec<u8>, title: &str, text: String| {
-        let lines: String = text
-            .lines()
-            .map(|line| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-")))
-            .collect();
-        write!(page, ".SH \"{}\"\n.nf\n{lines}.fi\n", title.to_uppercase())
-    };
-    literal(
-        &mut page,
-        "examples",
-        command
-            .get_after_help()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-    )?;
-    for subcommand in command
-        .get_subcommands()
-        .filter(|subcommand| !subcommand.is_hide_set())
-    {
-        literal(
-            &mut page,
-            &format!("counsel {}", subcommand.get_name()),
-            subcommand.clone().term_width(72).render_help().to_string(),
-        )?;
+
+    let mut page = Vec::new();
+    let main = Man::new(command.clone());
+    main.render_title(&mut page)?;
+    main.render_name_section(&mut page)?;
+    main.render_synopsis_section(&mut page)?;
+    main.render_options_section(&mut page)?;
+
+    let examples = command.get_after_help().map(ToString::to_string);
+    write_section(&mut page, "examples", &examples.unwrap_or_default())?;
+
+    for subcommand in command.get_subcommands() {
+        if !subcommand.is_hide_set() {
+            let title = format!("counsel {}", subcommand.get_name());
+            let help = subcommand.clone().term_width(MANUAL_WIDTH).render_help();
+            write_section(&mut page, &title, &help.to_string())?;
+        }
     }
     io::stdout().write_all(&page)
+}
+
+/// A section of roff whose lines are shown just as they are.
+fn write_section(page: &mut Vec<u8>, title: &str, text: &str) -> io::Result<()> {
+    writeln!(page, ".SH \"{}\"\n.nf", title.to_uppercase())?;
+    for line in text.lines() {
+        let escaped = line.replace('\\', "\\e").replace('-', "\\-");
+        writeln!(page, "\\&{escaped}")?;
+    }
+    writeln!(page, ".fi")
 }
 
 pub fn acknowledgements() -> io::Result<()> {

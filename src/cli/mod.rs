@@ -3,9 +3,11 @@
 mod ask;
 mod check;
 mod compare;
+mod context;
 mod cost;
 mod export;
 mod flags;
+mod input;
 mod manual;
 mod output;
 mod screen;
@@ -15,18 +17,14 @@ mod turn;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
-use crate::api::Backend;
-use crate::chat::Connector;
-use crate::chat::resume::{self, Resumed};
-use crate::config::{Config, Folders, Resources, Setting, Settings};
+use crate::config::Folders;
 use crate::present::models;
-use crate::tui::keys::Keymap;
-use flags::Flags;
+use context::Context;
+use flags::{AllFlags, ScreenFlags};
 use output::Output;
 use screen::Start;
 
@@ -58,11 +56,12 @@ struct Arguments {
     #[command(flatten)]
     conversation: Conversation,
     #[command(flatten)]
-    flags: Flags<true, true>,
+    flags: AllFlags,
     #[command(subcommand)]
     command: Option<Command>,
 }
 
+// The arguments that say how a chat begins. A doc comment here would replace the command's own.
 #[derive(clap::Args)]
 struct Conversation {
     /// Go on with FILE, or with your most recent chat
@@ -79,7 +78,7 @@ enum Command {
     #[command(after_help = "Example:\n  counsel demo --advisor opus-5-5")]
     Demo {
         #[command(flatten)]
-        flags: Flags<true, true>,
+        flags: AllFlags,
     },
     Ask(ask::Arguments),
     /// Inspect a transcript, or with no FILE, pick a conversation
@@ -90,7 +89,7 @@ enum Command {
         /// A transcript in any format, or - for standard input
         file: Option<PathBuf>,
         #[command(flatten)]
-        flags: Flags<false, true>,
+        flags: ScreenFlags,
     },
     /// Play a transcript back in time
     #[command(after_help = "Example:\n  counsel replay stream.sse")]
@@ -98,7 +97,7 @@ enum Command {
         /// A transcript in any format, or - for standard input
         file: PathBuf,
         #[command(flatten)]
-        flags: Flags<false, true>,
+        flags: ScreenFlags,
     },
     Export(export::Arguments),
     Cost(cost::Arguments),
@@ -136,88 +135,6 @@ enum Command {
     HoldClipboard,
 }
 
-/// What every subcommand starts from.
-struct Context {
-    resources: Arc<Resources>,
-    configured: Settings,
-    /// Settings given as flags, which outrank a resumed conversation's.
-    flags: Vec<(Setting, String)>,
-    keymap: Keymap,
-    connector: Connector,
-}
-
-impl Context {
-    fn new(folders: Folders, flags: Vec<(Setting, String)>) -> Result<Self> {
-        let path = folders.config_file();
-        let Config {
-            settings,
-            resources,
-            key_command,
-            keys,
-        } = Config::load(folders)?;
-        let keymap = Keymap::new(&keys)
-            .map_err(anyhow::Error::msg)
-            .with_context(|| format!("{}: in [keys]", path.display()))?;
-        Ok(Self {
-            resources: resources.into(),
-            configured: settings,
-            flags,
-            keymap,
-            connector: Connector {
-                key_command,
-                backend: None,
-            },
-        })
-    }
-
-    fn with_flags(mut self, flags: Vec<(Setting, String)>) -> Self {
-        self.flags.extend(flags);
-        self
-    }
-
-    fn settings(&self) -> Result<Settings> {
-        flags::apply(&self.flags, self.configured.clone(), &self.resources)
-    }
-
-    /// For a command that has no demo.
-    fn live_backend(&mut self) -> Result<Backend> {
-        let backend = self.connector.connect(&self.resources)?;
-        anyhow::ensure!(
-            !backend.is_demo(),
-            "there is no key: set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local server. `counsel demo` needs neither"
-        );
-        Ok(backend)
-    }
-
-    /// A new conversation or a resumed one, with the settings to go on under.
-    fn conversation(
-        &self,
-        resume: Option<Option<PathBuf>>,
-        saves: bool,
-    ) -> Result<(Resumed, Settings)> {
-        let Some(path) = resume else {
-            return Ok((
-                Resumed {
-                    transcript: resume::new_transcript(&self.resources, saves),
-                    note: None,
-                },
-                self.settings()?,
-            ));
-        };
-        let path = path
-            .or_else(|| resume::latest_chat(&self.resources))
-            .context("there is no chat to resume yet; run `counsel` to start one")?;
-        let resumed = resume::resume(&path, &self.resources, saves)
-            .with_context(|| path.display().to_string())?;
-        let settings = flags::apply(
-            &self.flags,
-            resume::settings_of(&resumed.transcript, &self.configured, &self.resources),
-            &self.resources,
-        )?;
-        Ok((resumed, settings))
-    }
-}
-
 /// Runs a future on this thread. Work that is still blocked when it ends is not waited for.
 fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -228,14 +145,8 @@ fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
     Ok(result)
 }
 
+/// The whole program.
 pub fn main() -> ExitCode {
-    let is_closed_pipe = |error: &anyhow::Error| {
-        error.chain().any(|cause| {
-            cause
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        })
-    };
     match run(Arguments::parse()) {
         Ok(status) => status.into(),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -246,54 +157,72 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(
-    Arguments {
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Returns the exit status.
+fn run(arguments: Arguments) -> Result<u8> {
+    let Arguments {
         file,
         conversation,
         flags,
         command,
-    }: Arguments,
-) -> Result<u8> {
-    let is_for_chat =
-        file.is_some() || conversation.resume.is_some() || !conversation.attach.is_empty();
-    anyhow::ensure!(
-        command.is_none() || !is_for_chat,
+    } = arguments;
+
+    let Some(command) = command else {
+        let start = file.map_or(Start::Chat(conversation), Start::View);
+        return screen::run(Context::load(flags)?, start);
+    };
+
+    ensure!(
+        file.is_none() && conversation.resume.is_none() && conversation.attach.is_empty(),
         "put FILE, --resume and --attach after the subcommand"
     );
-    let context = || Context::new(Folders::find()?, flags.0);
-    let done = |result: io::Result<()>| Ok(result.map(|()| 0)?);
-    match (command, file) {
-        (None, None) => screen::run(context()?, Start::Chat(conversation)),
-        (None, Some(file)) => screen::run(context()?, Start::View(file)),
-        (Some(Command::Demo { flags }), _) => {
-            screen::run(context()?.with_flags(flags.0), Start::Demo)
+    run_command(command, flags)
+}
+
+/// `flags` are those that came before the subcommand.
+fn run_command(command: Command, flags: AllFlags) -> Result<u8> {
+    // Some commands must work while the config is broken.
+    let context = || Context::load(flags);
+
+    match command {
+        Command::Demo { flags } => screen::run(context()?.with_flags(flags), Start::Demo),
+        Command::Open { file, flags } => {
+            let start = file.map_or(Start::Pick, Start::View);
+            screen::run(context()?.with_flags(flags), start)
         }
-        (Some(Command::Open { file, flags }), _) => screen::run(
-            context()?.with_flags(flags.0),
-            file.map_or(Start::Pick, Start::View),
-        ),
-        (Some(Command::Replay { file, flags }), _) => {
-            screen::run(context()?.with_flags(flags.0), Start::Replay(file))
+        Command::Replay { file, flags } => {
+            screen::run(context()?.with_flags(flags), Start::Replay(file))
         }
-        (Some(Command::Ask(arguments)), _) => ask::run(context()?, arguments),
-        (Some(Command::Export(arguments)), _) => export::run(&context()?, arguments),
-        (Some(Command::Cost(arguments)), _) => cost::run(&context()?, arguments),
-        (Some(Command::Check(arguments)), _) => check::run(&context()?, arguments),
-        (Some(Command::Compare(arguments)), _) => compare::run(context()?, arguments),
-        (Some(Command::Tap(arguments)), _) => tap::run(context()?, arguments),
-        (Some(Command::Models { all, json }), _) => {
-            let (context, mut out) = (context()?, Output::standard());
-            let catalog = &context.resources.catalog;
-            done(if json {
-                out.json(&models::to_json(catalog))
+        Command::Ask(arguments) => ask::run(context()?, arguments),
+        Command::Export(arguments) => export::run(&context()?, arguments),
+        Command::Cost(arguments) => cost::run(&context()?, arguments),
+        Command::Check(arguments) => check::run(&context()?, arguments),
+        Command::Compare(arguments) => compare::run(context()?, arguments),
+        Command::Tap(arguments) => tap::run(context()?, arguments),
+        Command::Models { all, json } => {
+            let catalog = &context()?.resources.catalog;
+            let mut out = Output::standard();
+            if json {
+                succeeded(out.json(&models::to_json(catalog)))
             } else {
-                out.lines(models::lines(catalog, all, out.width.min(100)))
-            })
+                succeeded(out.lines(models::lines(catalog, all, out.prose_width())))
+            }
         }
-        (Some(Command::Config), _) => done(manual::config(&Folders::find()?)),
-        (Some(Command::Completions { shell }), _) => done(manual::completions(shell)),
-        (Some(Command::Man), _) => done(manual::man()),
-        (Some(Command::Acknowledgements), _) => done(manual::acknowledgements()),
-        (Some(Command::HoldClipboard), _) => done(crate::tui::clipboard::hold()),
+        Command::Config => succeeded(manual::config(&Folders::find()?)),
+        Command::Completions { shell } => succeeded(manual::completions(shell)),
+        Command::Man => succeeded(manual::man()),
+        Command::Acknowledgements => succeeded(manual::acknowledgements()),
+        Command::HoldClipboard => succeeded(crate::tui::clipboard::hold()),
     }
+}
+
+fn succeeded(result: io::Result<()>) -> Result<u8> {
+    result?;
+    Ok(0)
 }

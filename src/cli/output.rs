@@ -1,20 +1,27 @@
 //! Lines for standard output and standard error: in colour on a terminal, and inert everywhere.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::api::endpoint::variable;
+use crate::api::endpoint::{environment_secrets, variable};
 use crate::text::sanitise::inert_json;
 use crate::text::theme::{Depth, Theme};
 use crate::text::{Line, ThemeColor};
 
 /// The width of tables and notes that go to a pipe.
 const PIPE_WIDTH: usize = 160;
+/// Longer lines of prose are hard to read.
+const WIDEST_PROSE: usize = 100;
+/// Work that is done sooner shows no progress bar.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
+/// Standard output or standard error.
 pub struct Output {
     out: BufWriter<Box<dyn Write>>,
+    /// `None` for plain text.
     theme: Option<Theme>,
     pub is_terminal: bool,
     pub width: usize,
@@ -22,32 +29,42 @@ pub struct Output {
 
 impl Output {
     pub fn standard() -> Self {
-        Self::new(io::stdout().is_terminal(), Box::new(io::stdout().lock()))
+        Self::new(io::stdout().lock())
     }
 
     pub fn errors() -> Self {
-        Self::new(io::stderr().is_terminal(), Box::new(io::stderr()))
+        Self::new(io::stderr())
     }
 
-    fn new(is_terminal: bool, stream: Box<dyn Write>) -> Self {
-        // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
-        let theme = (is_terminal && Depth::of_terminal(variable) != Depth::None)
-            .then(|| Theme::built_in("ansi", false))
-            .flatten();
-        let columns = is_terminal
-            .then(crossterm::terminal::size)
-            .and_then(Result::ok)
-            .map(|(columns, _)| usize::from(columns));
-        Self {
-            out: BufWriter::with_capacity(1 << 16, stream),
-            theme,
+    fn new(stream: impl Write + IsTerminal + 'static) -> Self {
+        let is_terminal = stream.is_terminal();
+        let mut output = Self {
+            out: BufWriter::with_capacity(1 << 16, Box::new(stream)),
+            theme: None,
             is_terminal,
-            width: columns.filter(|columns| *columns > 0).unwrap_or(PIPE_WIDTH),
+            width: PIPE_WIDTH,
+        };
+        if !is_terminal {
+            return output;
         }
+
+        // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
+        if Depth::of_terminal(variable) != Depth::None {
+            output.theme = Theme::built_in("ansi", false);
+        }
+        if let Ok((columns @ 1.., _rows)) = crossterm::terminal::size() {
+            output.width = columns.into();
+        }
+        output
+    }
+
+    pub fn prose_width(&self) -> usize {
+        self.width.min(WIDEST_PROSE)
     }
 
     pub fn lines(&mut self, lines: impl IntoIterator<Item = Line>) -> io::Result<()> {
-        for line in lines.into_iter().map(|line| line.trimmed()) {
+        for line in lines {
+            let line = line.trimmed();
             match &self.theme {
                 Some(theme) => writeln!(self.out, "{}", theme.paint(&line))?,
                 None => writeln!(self.out, "{}", line.text())?,
@@ -67,50 +84,61 @@ impl Output {
     }
 }
 
-/// Reports a problem on standard error. If that is closed there is nobody to tell.
-pub fn complain(problem: impl std::fmt::Display) {
-    let _ = Output::errors()
-        .lines([Line::new("counsel: ", ThemeColor::Error.bold())
-            .and(problem.to_string(), ThemeColor::Text)]);
+/// Reports a problem on standard error.
+pub fn complain(problem: impl Display) {
+    let prefix = Line::new("counsel: ", ThemeColor::Error.bold());
+    tell(prefix, &problem.to_string(), ThemeColor::Text);
 }
 
+/// Says something on standard error that is no problem.
 pub fn remark(text: impl AsRef<str>) {
-    let _ = Output::errors().lines([Line::new(text, ThemeColor::Muted)]);
+    tell(Line::default(), text.as_ref(), ThemeColor::Muted);
 }
 
-/// A bar on standard error that stays hidden for the first 500 ms.
-pub struct Progress(ProgressBar, Option<Instant>);
+fn tell(prefix: Line, text: &str, color: ThemeColor) {
+    // Messages quote arguments, and a key may have been given as one by mistake.
+    let line = prefix.and(environment_secrets().mask(text), color);
+
+    // If standard error is closed there is nobody to tell.
+    let _ = Output::errors().lines([line]);
+}
+
+/// A bar on standard error, for work that takes a while.
+pub struct Progress {
+    bar: ProgressBar,
+    /// `None` if standard error is no terminal.
+    shows_at: Option<Instant>,
+}
 
 impl Progress {
     pub fn new(total: u64, template: &str) -> Self {
         let style =
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(
-            ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
-                .with_style(style),
-            io::stderr().is_terminal().then(Instant::now),
-        )
+        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden());
+
+        let is_terminal = io::stderr().is_terminal();
+        Self {
+            bar: bar.with_style(style),
+            shows_at: is_terminal.then(|| Instant::now() + PROGRESS_DELAY),
+        }
     }
 
     pub fn advance(&self, by: u64) {
-        if self
-            .1
-            .is_some_and(|began| began.elapsed() > Duration::from_millis(500))
-            && self.0.is_hidden()
-        {
-            self.0.set_draw_target(ProgressDrawTarget::stderr());
+        let is_due = self.shows_at.is_some_and(|due| due <= Instant::now());
+        if is_due && self.bar.is_hidden() {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.0.inc(by);
+        self.bar.inc(by);
     }
 
     /// Takes the bar away while something else is written.
     pub fn aside(&self, write: impl FnOnce()) {
-        self.0.suspend(write);
+        self.bar.suspend(write);
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }

@@ -1,138 +1,23 @@
-//! The settings. One name serves on the command line, in the config and after a slash.
+//! The values of the settings: changing them, showing them, and keeping them in a journal.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::str::FromStr;
+use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use rust_decimal::Decimal;
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
-use anyhow::anyhow;
-
-use super::Resources;
-use crate::catalog::{Caching, Catalog, Effort, Pairing, Thinking};
+use super::values::{self, Expected, LEAST_ADVISOR_TOKENS};
+use super::{
+    Advisor, Clipboard, Guidance, INHERITED, Inherited, Resources, Setting, expand_home, read_text,
+};
+use crate::catalog::{Caching, Effort, Thinking};
+use crate::json;
 
 const DEFAULT_EXECUTOR: &str = "claude-sonnet-5";
-/// Its advice is readable, which that of the newer advisors is not.
-const DEFAULT_ADVISOR: &str = "claude-opus-4-8";
-pub const LEAST_ADVISOR_TOKENS: u32 = 1024;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Setting {
-    Model,
-    Advisor,
-    AdvisorCache,
-    Cache,
-    Effort,
-    Thinking,
-    AdvisorMaxUses,
-    AdvisorMaxTokens,
-    MaxAdvisorCalls,
-    Budget,
-    MaxTokens,
-    MaxSteps,
-    System,
-    Guidance,
-    Tool,
-    Theme,
-    Clipboard,
-    Mouse,
-}
-
-impl Setting {
-    /// What its value looks like, and what it does.
-    pub fn help(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Model => ("MODEL", "The executor; `claude-` may be left out"),
-            Self::Advisor => ("MODEL|off", "The model that the executor may consult"),
-            Self::AdvisorCache => ("off|5m|1h", "Cache the advisor's prompt between its calls"),
-            Self::Cache => ("off|5m|1h", "Cache the executor's prompt between requests"),
-            Self::Effort => (
-                "LEVEL",
-                "How hard the executor works: low, medium, high, xhigh, max or default",
-            ),
-            Self::Thinking => (
-                "summarized|omitted|off",
-                "Show the executor's thinking, hide it, or turn it off",
-            ),
-            Self::AdvisorMaxUses => ("N|off", "The most advisor calls in one request"),
-            Self::AdvisorMaxTokens => {
-                ("N|off", "The most tokens of one piece of advice, from 1024")
-            }
-            Self::MaxAdvisorCalls => ("N|off", "The most advisor calls in the conversation"),
-            Self::Budget => (
-                "DOLLARS|off",
-                "Stop before the next request once this much is spent",
-            ),
-            Self::MaxTokens => ("N|default", "The most tokens of one executor answer"),
-            Self::MaxSteps => ("N", "The most rounds of tool calls in one turn"),
-            Self::System => ("TEXT|@FILE|off", "The system prompt"),
-            Self::Guidance => (
-                "coding,brief|off",
-                "Tell the executor when to consult, and the advisor to be brief",
-            ),
-            Self::Tool => (
-                "NAME",
-                "Offer a tool: web-search, web-fetch, code, bash, or one from the config",
-            ),
-            Self::Theme => (
-                "NAME",
-                "The colours: auto, dark, light, high-contrast, ansi, or your own",
-            ),
-            Self::Clipboard => ("auto|system|osc52", "How copied text reaches the clipboard"),
-            Self::Mouse => (
-                "on|off",
-                "Use the mouse here, or leave it to the terminal's own selection",
-            ),
-        }
-    }
-
-    /// Whether it belongs to the conversation, and so is kept in its journal, rather than to the screen.
-    pub fn shapes_requests(self) -> bool {
-        !matches!(self, Self::Theme | Self::Clipboard | Self::Mouse)
-    }
-
-    /// Whether several values can be on at once.
-    pub fn is_list(self) -> bool {
-        matches!(self, Self::Tool | Self::Guidance)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Advisor {
-    /// Not chosen: whichever suits the executor.
-    Auto,
-    Off,
-    Model(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Guidance {
-    Brief,
-    Coding,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum BuiltInTool {
-    WebSearch,
-    WebFetch,
-    Code,
-    Bash,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Clipboard {
-    Auto,
-    System,
-    Osc52,
-}
-
+/// A value for each [`Setting`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub model: String,
@@ -148,9 +33,10 @@ pub struct Settings {
     pub max_tokens: Option<u32>,
     pub max_steps: u32,
     pub system: Option<String>,
-    /// Lists are sorted, so that the same choice always makes the same request.
     pub guidance: Vec<Guidance>,
     pub tools: Vec<String>,
+    /// Empty unless the conversation began as another program's request.
+    pub inherited: Arc<Inherited>,
     pub theme: String,
     pub clipboard: Clipboard,
     pub mouse: bool,
@@ -174,6 +60,7 @@ impl Default for Settings {
             system: None,
             guidance: Vec::new(),
             tools: Vec::new(),
+            inherited: Arc::default(),
             theme: "auto".into(),
             clipboard: Clipboard::Auto,
             mouse: true,
@@ -181,55 +68,22 @@ impl Default for Settings {
     }
 }
 
-fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(separator)
-}
-
-fn choice<T: FromStr + VariantArray + Display>(value: &str) -> Result<T, String> {
-    value
-        .to_lowercase()
-        .parse()
-        .map_err(|_| format!("one of {}", join(T::VARIANTS, ", ")))
-}
-
-fn at_least(least: u32, value: &str) -> Result<u32, String> {
-    value
-        .parse()
-        .ok()
-        .filter(|count| *count >= least)
-        .ok_or_else(|| format!("a whole number from {least}"))
-}
-
 impl Settings {
     /// Sets a value as a person typed it, so `system` may name a file.
-    pub fn enter(
-        &mut self,
-        setting: Setting,
-        value: &str,
-        resources: &Resources,
-    ) -> anyhow::Result<()> {
-        match value
-            .strip_prefix('@')
-            .filter(|_| setting == Setting::System)
+    pub fn enter(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<()> {
+        if setting == Setting::System
+            && let Some(path) = value.strip_prefix('@')
         {
-            Some(path) => {
-                let text = super::read_text(&super::expand_home(path.trim()));
-                let text = text.map_err(|error| {
-                    anyhow!("cannot read the system prompt from {path}: {error}")
-                })?;
-                self.set(setting, &text, resources)
-            }
-            None => self.set(setting, value, resources),
+            let text = read_text(&expand_home(path.trim()))
+                .map_err(|error| anyhow!("cannot read the system prompt from {path}: {error}"))?;
+            return self.set(setting, &text, resources);
         }
+        self.set(setting, value, resources)
     }
 
-    fn set(&mut self, setting: Setting, value: &str, resources: &Resources) -> anyhow::Result<()> {
-        let wanted = self.parse(setting, value.trim(), resources);
-        wanted.map_err(|expected| anyhow!("{setting} must be {expected}, not `{value}`"))
+    fn set(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<()> {
+        self.parse(setting, value.trim(), resources)
+            .map_err(|expected| anyhow!("{setting} must be {expected}, not `{value}`"))
     }
 
     fn parse(
@@ -237,225 +91,153 @@ impl Settings {
         setting: Setting,
         value: &str,
         resources: &Resources,
-    ) -> Result<(), String> {
-        let given = (!matches!(value, "off" | "none" | "default" | "")).then_some(value);
-        let count = |least| given.map(|value| at_least(least, value)).transpose();
-        let list = || {
-            given
-                .into_iter()
-                .flat_map(|value| value.split([',', ' ', '+']))
-                .filter(|item| !item.is_empty())
-        };
-        let model = || match given
-            .filter(|name| !name.contains(|c: char| c.is_whitespace() || c.is_control()))
-        {
-            Some(name) => Ok(resources.catalog.complete(name)),
-            None => Err("a model id (see `counsel models`)".to_owned()),
-        };
+    ) -> Result<(), Expected> {
         match setting {
-            Setting::Model => self.model = model()?,
-            Setting::Advisor if matches!(value, "auto" | "default" | "on") => {
-                self.advisor = Advisor::Auto
+            Setting::Model => self.model = values::model(value, &resources.catalog)?,
+            Setting::Advisor => self.advisor = values::advisor(value, &resources.catalog)?,
+            Setting::AdvisorCache => self.advisor_cache = values::choice(value)?,
+            Setting::Cache => self.cache = values::choice(value)?,
+            Setting::Effort => self.effort = values::optional(value, values::choice)?,
+            // Here `off` is a choice of its own.
+            Setting::Thinking if value == "default" => self.thinking = None,
+            Setting::Thinking => self.thinking = Some(values::choice(value)?),
+            Setting::AdvisorMaxUses => {
+                self.advisor_max_uses = values::optional_count_from(1, value)?;
             }
-            Setting::Advisor if given.is_none() => self.advisor = Advisor::Off,
-            Setting::Advisor => self.advisor = Advisor::Model(model()?),
-            Setting::AdvisorCache => self.advisor_cache = choice(value)?,
-            Setting::Cache => self.cache = choice(value)?,
-            Setting::Effort => self.effort = given.map(choice).transpose()?,
-            Setting::Thinking => {
-                self.thinking = (value != "default").then(|| choice(value)).transpose()?
+            Setting::AdvisorMaxTokens => {
+                self.advisor_max_tokens = values::optional_count_from(LEAST_ADVISOR_TOKENS, value)?;
             }
-            Setting::AdvisorMaxUses => self.advisor_max_uses = count(1)?,
-            Setting::AdvisorMaxTokens => self.advisor_max_tokens = count(LEAST_ADVISOR_TOKENS)?,
-            Setting::MaxAdvisorCalls => self.max_advisor_calls = count(0)?,
-            Setting::Budget => {
-                let dollars = |text: &str| {
-                    text.trim_start_matches('$')
-                        .parse()
-                        .ok()
-                        .filter(Decimal::is_sign_positive)
-                };
-                self.budget = given
-                    .map(|text| dollars(text).ok_or("dollars, such as 2.50"))
-                    .transpose()?;
+            Setting::MaxAdvisorCalls => {
+                self.max_advisor_calls = values::optional_count_from(0, value)?;
             }
-            Setting::MaxTokens => self.max_tokens = count(1)?,
-            Setting::MaxSteps => self.max_steps = at_least(1, value)?,
-            Setting::System => self.system = given.map(String::from),
-            Setting::Guidance => {
-                self.guidance = sorted(list().map(choice).collect::<Result<_, _>>()?)
-            }
+            Setting::Budget => self.budget = values::optional(value, values::dollars)?,
+            Setting::MaxTokens => self.max_tokens = values::optional_count_from(1, value)?,
+            Setting::MaxSteps => self.max_steps = values::count_from(1, value)?,
+            Setting::System => self.system = values::optional(value, |text| Ok(text.to_owned()))?,
+            Setting::Guidance => self.guidance = values::list(value, values::choice)?,
             Setting::Tool => {
-                let known = resources.tool_names();
-                let check = |name: &str| known.iter().find(|known| *known == name).cloned();
-                self.tools = sorted(
-                    list()
-                        .map(check)
-                        .collect::<Option<_>>()
-                        .ok_or_else(|| format!("among {}", known.join(", ")))?,
-                );
+                let known = self.tool_choices(resources);
+                self.tools = values::list(value, |name| values::tool(name, &known))?;
             }
             Setting::Theme => self.theme = value.to_owned(),
-            Setting::Clipboard => self.clipboard = choice(value)?,
-            Setting::Mouse if matches!(value, "on" | "off" | "true" | "false") => {
-                self.mouse = matches!(value, "on" | "true")
-            }
-            Setting::Mouse => return Err("on or off".into()),
+            Setting::Clipboard => self.clipboard = values::choice(value)?,
+            Setting::Mouse => self.mouse = values::switch(value)?,
         }
         Ok(())
     }
 
+    /// The names that the `tool` setting takes in this conversation.
+    pub fn tool_choices(&self, resources: &Resources) -> Vec<String> {
+        let mut names = resources.tool_names();
+        if !self.inherited.tools.is_empty() {
+            names.push(INHERITED.to_owned());
+        }
+        names
+    }
+
+    pub fn offers_tool(&self, name: &str) -> bool {
+        self.tools.iter().any(|offered| offered == name)
+    }
+
     /// The value in the form that sets it.
     pub fn get(&self, setting: Setting) -> String {
-        fn or(value: Option<impl Display>, absent: &str) -> String {
-            value.map_or_else(|| absent.to_owned(), |value| value.to_string())
-        }
-        let list = |joined: String| or((!joined.is_empty()).then_some(joined), "off");
-        match (setting, &self.advisor) {
-            (Setting::Model, _) => self.model.clone(),
-            (Setting::Advisor, Advisor::Auto) => "auto".into(),
-            (Setting::Advisor, Advisor::Off) => "off".into(),
-            (Setting::Advisor, Advisor::Model(model)) => model.clone(),
-            (Setting::AdvisorCache, _) => self.advisor_cache.to_string(),
-            (Setting::Cache, _) => self.cache.to_string(),
-            (Setting::Effort, _) => or(self.effort, "default"),
-            (Setting::Thinking, _) => or(self.thinking, "default"),
-            (Setting::AdvisorMaxUses, _) => or(self.advisor_max_uses, "off"),
-            (Setting::AdvisorMaxTokens, _) => or(self.advisor_max_tokens, "off"),
-            (Setting::MaxAdvisorCalls, _) => or(self.max_advisor_calls, "off"),
-            (Setting::Budget, _) => or(self.budget, "off"),
-            (Setting::MaxTokens, _) => or(self.max_tokens, "default"),
-            (Setting::MaxSteps, _) => self.max_steps.to_string(),
-            (Setting::System, _) => or(self.system.as_ref(), "off"),
-            (Setting::Guidance, _) => list(join(&self.guidance, ",")),
-            (Setting::Tool, _) => list(self.tools.join(",")),
-            (Setting::Theme, _) => self.theme.clone(),
-            (Setting::Clipboard, _) => self.clipboard.to_string(),
-            (Setting::Mouse, _) => if self.mouse { "on" } else { "off" }.into(),
+        match setting {
+            Setting::Model => self.model.clone(),
+            Setting::Advisor => match &self.advisor {
+                Advisor::Auto => "auto".into(),
+                Advisor::Off => "off".into(),
+                Advisor::Model(model) => model.clone(),
+            },
+            Setting::AdvisorCache => self.advisor_cache.to_string(),
+            Setting::Cache => self.cache.to_string(),
+            Setting::Effort => show(self.effort, "default"),
+            Setting::Thinking => show(self.thinking, "default"),
+            Setting::AdvisorMaxUses => show(self.advisor_max_uses, "off"),
+            Setting::AdvisorMaxTokens => show(self.advisor_max_tokens, "off"),
+            Setting::MaxAdvisorCalls => show(self.max_advisor_calls, "off"),
+            Setting::Budget => show(self.budget, "off"),
+            Setting::MaxTokens => show(self.max_tokens, "default"),
+            Setting::MaxSteps => self.max_steps.to_string(),
+            Setting::System => show(self.system.as_ref(), "off"),
+            Setting::Guidance => show_list(&self.guidance),
+            Setting::Tool => show_list(&self.tools),
+            Setting::Theme => self.theme.clone(),
+            Setting::Clipboard => self.clipboard.to_string(),
+            Setting::Mouse => if self.mouse { "on" } else { "off" }.into(),
         }
     }
 
     /// What a journal keeps of them.
     pub fn saved(&self) -> BTreeMap<String, String> {
-        let kept = Setting::VARIANTS
-            .iter()
-            .filter(|setting| setting.shapes_requests());
-        kept.map(|&setting| (setting.to_string(), self.get(setting)))
-            .collect()
+        let mut saved = BTreeMap::new();
+        for &setting in Setting::VARIANTS {
+            if setting.shapes_requests() {
+                saved.insert(setting.to_string(), self.get(setting));
+            }
+        }
+
+        if *self.inherited != Inherited::default() {
+            saved.insert(INHERITED.to_owned(), json::encode(&self.inherited));
+        }
+        saved
     }
 
-    /// Takes up a journal's settings. They are only ever values, so a journal cannot make us read a file.
+    /// Takes up a journal's settings, and returns why each of the others could not be.
+    ///
+    /// They are only ever values, so a journal cannot make us read a file.
     pub fn restore(
         &mut self,
         saved: &BTreeMap<String, String>,
         resources: &Resources,
-    ) -> Vec<anyhow::Error> {
-        let known = saved.iter().filter_map(|(name, value)| {
-            Some((
-                name.parse()
-                    .ok()
-                    .filter(|s: &Setting| s.shapes_requests())?,
-                value,
-            ))
+    ) -> Vec<String> {
+        let mut problems = Vec::new();
+
+        // This comes first, because `tool` may refer to it.
+        let inherited = saved.get(INHERITED).map_or("{}", String::as_str);
+        self.inherited = serde_json::from_str(inherited).unwrap_or_else(|_| {
+            problems.push("the inherited system prompt, tools and betas are damaged".to_owned());
+            Arc::default()
         });
-        known
-            .filter_map(|(setting, value)| self.set(setting, value, resources).err())
-            .collect()
-    }
 
-    /// The advisor's model id, if there is to be one.
-    pub fn advisor_model(&self, catalog: &Catalog) -> Option<String> {
-        match &self.advisor {
-            Advisor::Off => None,
-            Advisor::Model(model) => Some(model.clone()),
-            Advisor::Auto if catalog.pairing(&self.model, DEFAULT_ADVISOR) == Pairing::Valid => {
-                Some(DEFAULT_ADVISOR.into())
-            }
-            Advisor::Auto => {
-                let mut choices = catalog.advisors_for(&self.model);
-                choices.retain(|model| !model.limited_access);
-                let other = choices
-                    .iter()
-                    .find(|model| !catalog.same_model(&model.name, &self.model));
-                other
-                    .or(choices.first())
-                    .map(|model| catalog.complete(&model.name))
+        for (name, value) in saved.iter().filter(|(name, _)| *name != INHERITED) {
+            match name.parse() {
+                Ok(Setting::Tool) => problems.extend(self.restore_tools(value, resources)),
+                Ok(setting) if Setting::shapes_requests(setting) => {
+                    if let Err(problem) = self.set(setting, value, resources) {
+                        problems.push(problem.to_string());
+                    }
+                }
+                _ => problems.push(format!("`{name}` is no setting of a conversation")),
             }
         }
+        problems
     }
 
-    /// Refuses a pair that is known to be invalid.
-    pub fn check_pair(&self, catalog: &Catalog) -> anyhow::Result<()> {
-        let Some(advisor) = self
-            .advisor_model(catalog)
-            .filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Invalid)
-        else {
-            return Ok(());
-        };
-        let choices = catalog
-            .advisors_for(&self.model)
-            .into_iter()
-            .map(|model| model.name.as_str());
-        let (advisor, executor) = (catalog.short(&advisor), catalog.short(&self.model));
-        Err(anyhow!(
-            "{advisor} cannot advise {executor}. Valid advisors for it: {}",
-            join(choices.chain(["off"]), ", ")
-        ))
-    }
+    /// One tool that has left the config does not cost the others.
+    fn restore_tools(&mut self, saved: &str, resources: &Resources) -> Vec<String> {
+        let known = self.tool_choices(resources);
+        let mut problems = Vec::new();
 
-    /// Where a request will differ from these settings, or may not be accepted.
-    pub fn notes(&self, catalog: &Catalog) -> Vec<String> {
-        let (name, mut notes) = (catalog.short(&self.model), Vec::new());
-        let advisor = self.advisor_model(catalog);
-        if let Some(advisor) = advisor
-            .as_ref()
-            .filter(|advisor| catalog.pairing(&self.model, advisor) == Pairing::Unknown)
-        {
-            notes.push(format!(
-                "{name} with {} is not a documented pair; the API will decide",
-                catalog.short(advisor)
-            ));
+        self.tools.clear();
+        for name in values::list_items(saved) {
+            match values::tool(name, &known) {
+                Ok(name) => self.tools.push(name),
+                Err(_) => problems.push(format!("the tool `{name}` is not in the config")),
+            }
         }
-        let Some(model) = catalog.get(&self.model) else {
-            let unenforced = if self.budget.is_some() {
-                " and the budget cannot count it"
-            } else {
-                ""
-            };
-            notes.push(format!(
-                "{name} is not in the catalog, so it is unpriced{unenforced}"
-            ));
-            return notes;
-        };
-        if model.retired {
-            notes.push(format!("{name} is retired on the Claude API"));
-        }
-        let effort = self.effort.filter(|effort| model.efforts.contains(effort));
-        if let (true, Some(wanted), None) = (model.has_known_settings(), self.effort, effort) {
-            notes.push(format!(
-                "{name} takes no effort `{wanted}`, so none is sent"
-            ));
-        }
-        if model.has_known_settings()
-            && self.thinking == Some(Thinking::Off)
-            && model.thinking_off(effort).is_none()
-        {
-            notes.push(format!(
-                "{name} cannot turn thinking off here, so it is only hidden"
-            ));
-        }
-        if let Some(most) = model
-            .max_output
-            .filter(|most| self.max_tokens > Some(*most))
-        {
-            notes.push(format!("{name} writes at most {most} tokens"));
-        }
-        notes
+        self.tools.sort();
+        self.tools.dedup();
+        problems
     }
 }
 
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
-    items.sort();
-    items.dedup();
-    items
+fn show(value: Option<impl Display>, absent: &str) -> String {
+    value.map_or_else(|| absent.to_owned(), |value| value.to_string())
+}
+
+fn show_list(items: &[impl Display]) -> String {
+    if items.is_empty() {
+        return "off".to_owned();
+    }
+    values::join(items, ",")
 }

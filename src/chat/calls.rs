@@ -1,0 +1,160 @@
+//! What a chat asks of the user: leave to run a local tool, or the result of a tool that it cannot run.
+
+use std::io;
+
+use anyhow::Result;
+
+use super::run::Purpose;
+use super::{Chat, Phase, Run, advisor_calls_left, options};
+use crate::model::history::Target;
+use crate::model::{Kind, Role, Timestamp, Tool};
+use crate::session::Session;
+use crate::tools::{Handler, Invocation, ToolCall, ToolOutcome};
+
+/// Whether local tools may run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Consent {
+    Ask,
+    Granted,
+    Refused,
+}
+
+/// The user's answer to whether a local tool may run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer {
+    Yes,
+    No,
+    /// Yes, for the rest of the conversation.
+    Always,
+}
+
+impl Chat {
+    /// The local tool call that awaits the user's answer.
+    pub fn question(&self) -> Option<(&Run, &Invocation)> {
+        self.runs.iter().find_map(|run| match &run.phase {
+            Phase::Asking(invocation) => Some((run, invocation)),
+            _ => None,
+        })
+    }
+
+    /// Answers [`Self::question`].
+    pub fn answer(&mut self, session: &mut Session, answer: Answer, now: Timestamp) {
+        if answer == Answer::Always {
+            self.shared.consent = Consent::Granted;
+        }
+
+        let is_asking = |run: &Run| matches!(run.phase, Phase::Asking(_));
+        while let Some(index) = self.runs.iter().position(is_asking) {
+            self.advance(index, session, now, |run, step| run.on_answer(answer, step));
+
+            // `Always` also answers the other branches of a comparison.
+            if answer != Answer::Always {
+                break;
+            }
+        }
+    }
+
+    /// The call to another program's tool whose result the user is to supply.
+    ///
+    /// Its turn waits for [`Self::give_result`], [`Self::decline_call`], [`Self::leave_call_open`] or [`Self::cancel`].
+    pub fn awaited_call(&self) -> Option<&ToolCall> {
+        self.runs.iter().find_map(Run::awaited_call)
+    }
+
+    /// Sends `result` to the model as what [`Self::awaited_call`] returned.
+    pub fn give_result(&mut self, session: &mut Session, result: &str, now: Timestamp) {
+        self.settle_call(session, result, ToolOutcome::default(), now);
+    }
+
+    /// Tells the model that [`Self::awaited_call`] failed. The turn goes on.
+    pub fn decline_call(&mut self, session: &mut Session, now: Timestamp) {
+        let outcome = ToolOutcome::failed("not run: the user gave no result");
+        self.settle_call(session, "", outcome, now);
+    }
+
+    /// Ends the turn with [`Self::awaited_call`] unanswered, for [`Self::ask_for_open_calls`] to take up later.
+    pub fn leave_call_open(&mut self, session: &mut Session, now: Timestamp) {
+        if let Some(index) = self.awaiting_run() {
+            self.advance(index, session, now, Run::leave_call_open);
+        }
+    }
+
+    fn settle_call(
+        &mut self,
+        session: &mut Session,
+        output: &str,
+        outcome: ToolOutcome,
+        now: Timestamp,
+    ) {
+        if let Some(index) = self.awaiting_run() {
+            self.advance(index, session, now, |run, step| {
+                run.on_result(output, outcome, step);
+            });
+        }
+    }
+
+    fn awaiting_run(&self) -> Option<usize> {
+        let is_awaiting = |run: &Run| run.awaited_call().is_some();
+        self.runs.iter().position(is_awaiting)
+    }
+
+    /// The calls to another program's tools that the conversation ends in, and that have no result.
+    pub fn open_calls(&self, session: &Session) -> io::Result<Vec<ToolCall>> {
+        if self.settings.inherited.tools.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let conversation = session.conversation();
+        let history = conversation.recorded_history(conversation.head(), Target::ANY);
+        let entries = history
+            .iter()
+            .map(|item| &conversation[item.source.handle()]);
+
+        // The last response, read backwards from behind the results that it has already.
+        let last_response = entries
+            .rev()
+            .skip_while(|entry| entry.kind() == Kind::Result(Tool::Client))
+            .take_while(|entry| entry.role == Role::Assistant);
+
+        let mut calls = Vec::new();
+        for entry in last_response {
+            if entry.kind() != Kind::Call(Tool::Client) || entry.partner.is_some() {
+                continue;
+            }
+            let call = ToolCall::read(&entry.json(&session.transcript.store)?);
+            if call.handler(&self.settings, &session.resources) == Handler::User {
+                calls.push(call);
+            }
+        }
+        calls.reverse();
+        Ok(calls)
+    }
+
+    /// Takes up the last turn again if it has [`Self::open_calls`], so that they become [`Self::awaited_call`].
+    ///
+    /// Call it once after a resume. Nothing is sent until each has been answered.
+    pub fn ask_for_open_calls(&mut self, session: &mut Session, now: Timestamp) -> Result<()> {
+        let calls = self.open_calls(session)?;
+        let Some(head) = session.conversation().head() else {
+            return Ok(());
+        };
+        if calls.is_empty() || self.is_busy() {
+            return Ok(());
+        }
+        self.settings.check_budget(session.catalog())?;
+        self.get_ready(session, now)?;
+
+        let turn = session.conversation()[head].key;
+        let calls_left = advisor_calls_left(&self.settings, session);
+        let options = options::for_turn(&self.settings, session, calls_left);
+        let run = Run::new(
+            turn,
+            Purpose::OpenCalls,
+            self.settings.clone(),
+            options,
+            now,
+        );
+        self.launch(run, session, now, |run, step| run.take_calls(calls, step));
+        Ok(())
+    }
+}

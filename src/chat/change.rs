@@ -1,0 +1,176 @@
+//! Changing a setting between turns, and saying what that will do to the next one.
+
+use anyhow::{Result, bail};
+
+use super::spent::Spent;
+use super::{Chat, options};
+use crate::analysis::cache;
+use crate::api::Plan;
+use crate::catalog::{Caching, Catalog};
+use crate::config::{Setting, Settings};
+use crate::model::{Entry, Exchange, Kind, Notice, Timestamp};
+use crate::session::Session;
+use crate::transcript::journal::record::Record;
+
+impl Chat {
+    /// Applies to the next turn: a running one keeps the settings that it began with, except for `budget`.
+    pub fn change(
+        &mut self,
+        session: &mut Session,
+        setting: Setting,
+        value: &str,
+        now: Timestamp,
+    ) -> Result<()> {
+        let mut new = self.settings.clone();
+        new.enter(setting, value, &session.resources)?;
+        check(&new, setting, session.catalog())?;
+
+        let old = std::mem::replace(&mut self.settings, new);
+        if matches!(setting, Setting::Model | Setting::Advisor) {
+            self.shared.account.budget.forget_unpriced();
+        }
+
+        let news = self.describe_change(session, setting, &old, now);
+        session.announce(Notice::Setting, &news, now);
+        self.save_settings(session, now);
+        Ok(())
+    }
+
+    fn describe_change(
+        &self,
+        session: &Session,
+        setting: Setting,
+        old: &Settings,
+        now: Timestamp,
+    ) -> String {
+        let catalog = session.catalog();
+        let new = &self.settings;
+
+        let mut headline = format!("{setting} → {}", shown(new, setting, catalog));
+        if self.is_busy() && setting != Setting::Budget {
+            headline.push_str(", from the next turn");
+        }
+        let mut parts = vec![headline];
+
+        let advisor = shown(new, Setting::Advisor, catalog);
+        if setting == Setting::Model && advisor != shown(old, Setting::Advisor, catalog) {
+            parts.push(format!("advisor → {advisor}"));
+        }
+        parts.extend(consequences(session, old, new, now));
+
+        let old_notes = old.notes(catalog);
+        let notes = new.notes(catalog).into_iter();
+        parts.extend(notes.filter(|note| !old_notes.contains(note)));
+        parts.join(" · ")
+    }
+
+    /// Records the settings in the journal, unless it has them already.
+    pub fn save_settings(&self, session: &mut Session, now: Timestamp) {
+        session.save_settings(&self.settings, now);
+    }
+}
+
+impl Session {
+    pub(super) fn save_settings(&mut self, settings: &Settings, now: Timestamp) {
+        let mut saved = settings.saved();
+        Spent::before(self.conversation()).save(&mut saved);
+
+        if self.conversation().facts.settings.as_deref() != Some(&saved) {
+            self.transcript.record(Some(now), Record::Settings(saved));
+        }
+    }
+}
+
+fn check(settings: &Settings, changed: Setting, catalog: &Catalog) -> Result<()> {
+    if let Err(why) = settings.check_pair(catalog) {
+        if changed == Setting::Model {
+            bail!("{why}. Change the advisor first");
+        }
+        return Err(why);
+    }
+
+    if matches!(changed, Setting::Budget | Setting::Model | Setting::Advisor) {
+        settings.check_budget(catalog)?;
+    }
+    Ok(())
+}
+
+/// A setting's value, short enough for a notice.
+fn shown(settings: &Settings, setting: Setting, catalog: &Catalog) -> String {
+    match (setting, &settings.system) {
+        (Setting::Model, _) => catalog.short(&settings.model).to_owned(),
+        (Setting::Advisor, _) => match settings.advisor_model(catalog) {
+            Some(model) => catalog.short(&model).to_owned(),
+            None => "off".to_owned(),
+        },
+        (Setting::System, Some(system)) => format!("{} characters", system.chars().count()),
+        _ => settings.get(setting),
+    }
+}
+
+fn plan_for(settings: &Settings, session: &Session) -> Plan {
+    let calls_left = options::advisor_calls_left(settings, session);
+    let options = options::for_turn(settings, session, calls_left);
+    Plan::new(session.catalog(), &options)
+}
+
+/// What the next request loses by the change: its cache, and earlier thinking.
+fn consequences(session: &Session, old: &Settings, new: &Settings, now: Timestamp) -> Vec<String> {
+    let conversation = session.conversation();
+    let head = conversation.head();
+    let last_response = conversation.last_exchange(head, Exchange::is_response);
+    let Some(sent) = last_response.and_then(Exchange::sent) else {
+        return Vec::new();
+    };
+
+    // A change that only undoes an earlier one loses nothing.
+    let before = plan_for(old, session);
+    let after = plan_for(new, session);
+    let differs = |name| before.field(name) != after.field(name);
+    let binding = after.setup.binding();
+    let rebinds = binding != before.setup.binding() && binding != sent.setup.binding();
+    let switches_model = differs("model") && after.setup.model != sent.setup.model;
+    let stops_caching = new.cache == Caching::Off && old.cache != Caching::Off;
+    let thinks_differently = differs("thinking") || differs("output_config");
+
+    let mut consequences = Vec::new();
+    if rebinds || switches_model || stops_caching || thinks_differently {
+        let next = (new.model.as_str(), new.cache);
+        if let Some((tokens, extra)) =
+            cache::at_stake(session.catalog(), conversation, head, next, now)
+        {
+            consequences.push(format!(
+                "gives up a cache of {tokens} tokens ({extra} more next turn)"
+            ));
+        }
+    }
+
+    if switches_model {
+        if thinking_blocks(session).next().is_some() {
+            consequences.push("earlier thinking that the new model cannot read is dropped".into());
+        }
+    } else if rebinds {
+        let bound = thinking_blocks(session).filter(|block| is_bound(block, session));
+        match bound.count() {
+            0 => {}
+            1 => consequences.push("drops 1 earlier thinking block".into()),
+            count => consequences.push(format!("drops {count} earlier thinking blocks")),
+        }
+    }
+    consequences
+}
+
+fn thinking_blocks(session: &Session) -> impl Iterator<Item = &Entry> {
+    let conversation = session.conversation();
+    conversation
+        .branch_entries(conversation.head())
+        .map(|id| &conversation[id])
+        .filter(|entry| entry.kind() == Kind::Thinking)
+}
+
+/// Whether the model that wrote this thinking binds it to the system prompt and the tools.
+fn is_bound(thinking: &Entry, session: &Session) -> bool {
+    let exchange = thinking.exchange.map(|id| &session.conversation()[id]);
+    let author = exchange.and_then(|exchange| session.catalog().get(exchange.model()?));
+    author.is_some_and(|author| author.binds_thinking)
+}

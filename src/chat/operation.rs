@@ -1,0 +1,60 @@
+//! What passes between a chat and its driver.
+
+use std::time::Duration;
+
+use crate::api::{Delivery, Request};
+use crate::model::{Timestamp, TurnKey};
+use crate::tools::{Invocation, ToolOutcome};
+
+/// IO that a turn needs. Each turn has one going at a time.
+#[derive(Debug)]
+pub enum Operation {
+    Wait(Duration),
+    Send(Request),
+    Run(Invocation),
+    /// Ends the turn's current operation.
+    Abort,
+}
+
+/// An operation, with what its events must carry to find their way back.
+#[derive(Debug)]
+pub struct Order {
+    pub turn: TurnKey,
+    /// Counts the turn's operations.
+    pub number: u32,
+    pub operation: Operation,
+}
+
+/// What can happen to an operation.
+#[derive(Debug)]
+pub enum OperationEvent {
+    /// The wait is over.
+    Ready,
+    /// More of the response has arrived.
+    Delivery(Delivery),
+    /// The tool has printed more.
+    Output(String),
+    /// The tool has ended.
+    Ran(ToolOutcome),
+}
+
+/// An [`OperationEvent`] on its way back to the turn that ordered the operation.
+#[derive(Debug)]
+pub struct ChatEvent {
+    pub turn: TurnKey,
+    /// The number of the [`Order`].
+    pub job: u32,
+    pub at: Timestamp,
+    pub news: OperationEvent,
+}
+
+impl ChatEvent {
+    /// Whether it only adds to a block, so that nothing waits for it.
+    pub fn is_mid_stream(&self) -> bool {
+        let OperationEvent::Delivery(Delivery::Events(events)) = &self.news else {
+            return false;
+        };
+        let last = events.last();
+        last.is_some_and(|event| event.contains("content_block_delta"))
+    }
+}

@@ -1,0 +1,177 @@
+//! A turn's next request: whether the limits allow it, and what is in it.
+
+use std::io;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Phase, Purpose, Run, Step};
+use crate::api::{Plan, Request};
+use crate::chat::spent::Spent;
+use crate::chat::{Admission, BudgetError, Operation, budget, container, options};
+use crate::model::{Exchange, Kind, Notice, RequestKey, Tool, sse};
+use crate::session::Session;
+use crate::transcript::journal::sink::{Parts, Placement};
+
+/// How often a request that waits for the budget asks again.
+const BUDGET_POLL: Duration = Duration::from_millis(100);
+
+/// The `messages` of a request.
+struct History {
+    /// Each as JSON.
+    messages: Vec<String>,
+    has_advice: bool,
+}
+
+impl Run {
+    /// The request is built on the next event, so that the screen need not wait for it.
+    pub(in crate::chat) fn prepare(&mut self, step: &mut Step) {
+        // A turn that is under way keeps its place ahead of those that wait. A refusal can wait for the event.
+        let _ = self.reserve(step);
+
+        self.phase = Phase::Preparing;
+        self.start(Operation::Wait(Duration::ZERO), step);
+    }
+
+    fn reserve(&mut self, step: &Step) -> Result<Admission, BudgetError> {
+        if self.reservation.is_some() {
+            return Ok(Admission::Now);
+        }
+
+        let budget = &step.shared.account.budget;
+        let admission = budget.admit(step.chat_settings.budget)?;
+        if admission == Admission::Now {
+            self.reservation = Some(budget.reserve());
+        }
+        Ok(admission)
+    }
+
+    pub(super) fn send_when_admitted(&mut self, step: &mut Step) {
+        match self.reserve(step) {
+            Ok(Admission::Now) => {}
+            Ok(Admission::Later) => {
+                self.phase = Phase::WaitingForBudget;
+                return self.start(Operation::Wait(BUDGET_POLL), step);
+            }
+            Err(error) => return self.stop(Notice::Error, &error.to_string(), step),
+        }
+
+        if let Err(error) = self.send(step) {
+            self.stop(Notice::Error, &format!("{error:#}"), step);
+        }
+    }
+
+    fn send(&mut self, step: &mut Step) -> Result<()> {
+        let session = &*step.session;
+        self.apply_advisor_cap(session)?;
+        let leaf = session.conversation().turn_of(self.turn);
+        self.options.container = container::in_use(session, leaf, &self.options);
+
+        let plan = Plan::new(session.catalog(), &self.options);
+        let history = self
+            .history(session, &plan)
+            .context("cannot read the conversation back")?;
+        let request = plan.request(&history.messages, history.has_advice);
+        let size = request.body.len();
+        ensure!(
+            size <= sse::MAX_RECORD,
+            "the request is larger than the API's limit of 128 MB; attach less, or use /compact"
+        );
+
+        if let Some(reservation) = &self.reservation {
+            let ceiling = budget::ceiling(session.catalog(), &self.options, plan.max_tokens, size);
+            reservation.set_ceiling(ceiling);
+        }
+
+        let key = self.record_request(&plan, &history, &request, step);
+        self.phase = Phase::Streaming(key);
+        self.start(Operation::Send(request), step);
+        Ok(())
+    }
+
+    /// Takes the advisor away in the middle of a turn that has reached `max-advisor-calls`.
+    ///
+    /// `max_uses` should hold by itself, but a server may count it for each request.
+    fn apply_advisor_cap(&mut self, session: &Session) -> Result<()> {
+        let Some(cap) = self.settings.max_advisor_calls else {
+            return Ok(());
+        };
+        let used = Spent::in_session(session).advisor_calls;
+        if used < cap || self.options.advisor.is_none() {
+            return Ok(());
+        }
+
+        // A call that is pending needs its tool, and is one of those that have been counted.
+        if self.has_pending_consultation(session) {
+            ensure!(
+                used == cap,
+                "stopped before a consultation beyond `max-advisor-calls` ({cap}); \
+                 send a prompt to go on without the advisor"
+            );
+            return Ok(());
+        }
+
+        self.options = options::for_turn(&self.settings, session, Some(0));
+        Ok(())
+    }
+
+    fn has_pending_consultation(&self, session: &Session) -> bool {
+        let conversation = session.conversation();
+        let leaf = conversation.turn_of(self.turn);
+        let Some(last) = conversation.last_exchange(leaf, Exchange::is_response) else {
+            return false;
+        };
+
+        let mut blocks = last.blocks.iter().map(|&block| &conversation[block]);
+        Some(last.turn) == leaf
+            && blocks
+                .any(|block| block.kind() == Kind::Call(Tool::Advisor) && block.partner.is_none())
+    }
+
+    fn history(&self, session: &Session, plan: &Plan) -> io::Result<History> {
+        if let Purpose::Summary(compaction) = &self.purpose {
+            return Ok(History {
+                messages: vec![compaction.message()],
+                has_advice: false,
+            });
+        }
+
+        let conversation = session.conversation();
+        let items = conversation.sendable_history(conversation.turn_of(self.turn), plan.target);
+        let mut kinds = items.iter().map(|item| item.skeleton.kind);
+        Ok(History {
+            messages: conversation.messages(&items, &session.transcript.store.sequential())?,
+            has_advice: kinds.any(|kind| kind == Kind::Call(Tool::Advisor)),
+        })
+    }
+
+    fn record_request(
+        &self,
+        plan: &Plan,
+        history: &History,
+        request: &Request,
+        step: &mut Step,
+    ) -> RequestKey {
+        let conversation = step.session.conversation();
+        let leaf = conversation.turn_of(self.turn);
+        let thread = leaf.map(|leaf| conversation[conversation[leaf].thread].key);
+        let previous = conversation.last_exchange(leaf, |exchange| exchange.sent().is_some());
+        let place = Placement {
+            request: conversation.next_request_key(),
+            thread: thread.unwrap_or_default(),
+            turn: self.turn,
+            after: previous.map(|exchange| exchange.key),
+        };
+
+        let fields = plan.fields("").map(|(name, json)| (name.into(), json));
+        let parts = Parts {
+            fields: fields.collect(),
+            messages: history.messages.iter().map(String::as_str).collect(),
+            headers: &step.shared.backend.recordable_headers(request),
+        };
+        step.session
+            .transcript
+            .record_request(step.now, place, &parts);
+        place.request
+    }
+}

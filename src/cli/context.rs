@@ -1,0 +1,112 @@
+//! What every subcommand starts from: the config, and the flags that outrank it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::flags::Assignment;
+use crate::api::Backend;
+use crate::chat::Connector;
+use crate::chat::resume::{self, Resumed};
+use crate::config::{Config, Folders, Resources, Settings};
+use crate::tui::keys::Keymap;
+
+/// The config, read and checked, with the settings that were given as flags.
+pub struct Context {
+    pub resources: Arc<Resources>,
+    pub keymap: Keymap,
+    pub connector: Connector,
+    configured: Settings,
+    /// They outrank both the config and a resumed conversation's settings.
+    flags: Vec<Assignment>,
+}
+
+impl Context {
+    pub fn load(flags: impl IntoIterator<Item = Assignment>) -> Result<Self> {
+        let folders = Folders::find()?;
+        let path = folders.config_file();
+        let config = Config::load(folders)?;
+        let keymap = Keymap::new(&config.keys)
+            .map_err(anyhow::Error::msg)
+            .with_context(|| format!("{}: in [keys]", path.display()))?;
+
+        Ok(Self {
+            resources: config.resources.into(),
+            keymap,
+            connector: Connector {
+                key_command: config.key_command,
+                backend: None,
+            },
+            configured: config.settings,
+            flags: Vec::from_iter(flags),
+        })
+    }
+
+    /// Adds the flags that follow the subcommand.
+    pub fn with_flags(mut self, flags: impl IntoIterator<Item = Assignment>) -> Self {
+        self.flags.extend(flags);
+        self
+    }
+
+    /// The settings of a new conversation.
+    pub fn settings(&self) -> Result<Settings> {
+        self.apply_flags(self.configured.clone())
+    }
+
+    fn apply_flags(&self, mut settings: Settings) -> Result<Settings> {
+        for flag in &self.flags {
+            settings.enter(flag.setting, &flag.value, &self.resources)?;
+        }
+        settings.check_pair(&self.resources.catalog)?;
+        Ok(settings)
+    }
+
+    /// Runs the key command, if that is where the key comes from.
+    pub fn connect(&mut self) -> Result<Backend> {
+        self.connector.connect(&self.resources)
+    }
+
+    /// For a command that has no demo.
+    pub fn live_backend(&mut self) -> Result<Backend> {
+        let backend = self.connect()?;
+        ensure!(
+            !backend.is_demo(),
+            "there is no key: set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local server. `counsel demo` needs neither"
+        );
+        Ok(backend)
+    }
+
+    /// A new conversation or a resumed one, with the settings to go on under.
+    ///
+    /// `resume` is the flag of that name, which may come without its file.
+    pub fn conversation(
+        &self,
+        resume: Option<Option<PathBuf>>,
+        saves: bool,
+    ) -> Result<(Resumed, Settings)> {
+        let mut settings = self.configured.clone();
+        let resumed = match resume {
+            Some(path) => {
+                let resumed = self.resume(path, saves)?;
+                settings = resume::settings_of(&resumed.transcript, &settings, &self.resources);
+                resumed
+            }
+            None => Resumed {
+                transcript: resume::new_transcript(&self.resources, saves),
+                note: None,
+            },
+        };
+
+        let settings = self.apply_flags(settings)?;
+        settings.check_budget(&self.resources.catalog)?;
+        Ok((resumed, settings))
+    }
+
+    fn resume(&self, path: Option<PathBuf>, saves: bool) -> Result<Resumed> {
+        let path = path
+            .or_else(|| resume::latest_chat(&self.resources))
+            .context("there is no chat to resume yet; run `counsel` to start one")?;
+        resume::resume(&path, &self.resources, saves).with_context(|| path.display().to_string())
+    }
+}
