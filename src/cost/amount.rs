@@ -105,7 +105,12 @@ impl fmt::Display for Amount {
             Certainty::Estimate => ("~", RoundingStrategy::MidpointAwayFromZero),
         };
         let usual = if self.usd >= Decimal::TEN { 2 } else { 4 };
-        let round = |places| self.usd.round_dp_with_strategy(places, rounding);
+        // Normalising also drops the sign of a negative zero.
+        let round = |places| {
+            self.usd
+                .normalize()
+                .round_dp_with_strategy(places, rounding)
+        };
         let places = (usual..=10)
             .find(|&places| !round(places).is_zero())
             .unwrap_or(usual);

@@ -25,7 +25,11 @@ impl Share {
     }
 
     fn add(&mut self, other: Self, sign: i32) {
-        self.usd += if sign < 0 { -other.usd } else { other.usd };
+        if sign < 0 {
+            self.usd -= other.usd;
+        } else {
+            self.usd += other.usd;
+        }
         self.lower_bounds += sign * other.lower_bounds;
         self.estimates += sign * other.estimates;
     }

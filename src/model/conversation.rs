@@ -90,7 +90,10 @@ pub(super) struct Links {
     pub threads: HashMap<ThreadKey, ThreadId>,
     pub turns: HashMap<TurnKey, TurnId>,
     pub requests: HashMap<RequestKey, ExchangeId>,
+    /// By its id, each call in the first thread that had one of that id.
     pub calls: HashMap<Digest, EntryId>,
+    /// The calls that other threads repeat, as a forked sub-agent does its parent's.
+    pub repeated_calls: HashMap<(ThreadId, Digest), EntryId>,
     pub sub_agents: HashMap<EntryId, ThreadId>,
     pub reply_ids: HashMap<(SourceId, Digest), ExchangeId>,
     /// The head that the latest turn took over from.

@@ -111,10 +111,8 @@ impl Conversation {
         let id = EntryId(self.entries.len() as u32);
 
         match entry.kind() {
-            Kind::Call(_) => {
-                self.links.calls.insert(entry.skeleton.call, id);
-            }
-            Kind::Result(_) => entry.partner = self.pair_with_call(id, &entry.skeleton),
+            Kind::Call(_) => self.note_call(id, &entry),
+            Kind::Result(_) => entry.partner = self.pair_with_call(id, &entry),
             Kind::Notice(Notice::Torn | Notice::Damage) => self.note_damage(id, &entry),
             _ => {}
         }
@@ -143,14 +141,30 @@ impl Conversation {
         id
     }
 
-    /// Returns the call, unless it has a result already.
-    fn pair_with_call(&mut self, result: EntryId, skeleton: &Skeleton) -> Option<EntryId> {
-        let call = *self.links.calls.get(&skeleton.call)?;
-        if self[call].partner.is_some() {
+    fn note_call(&mut self, id: EntryId, call: &Entry) {
+        let thread = self[call.turn].thread;
+        let call_id = call.skeleton.call;
+
+        let first = self.links.calls.get(&call_id);
+        if first.is_some_and(|&first| self[self[first].turn].thread != thread) {
+            self.links.repeated_calls.insert((thread, call_id), id);
+        } else {
+            self.links.calls.insert(call_id, id);
+        }
+    }
+
+    /// Returns the call in the result's own thread, unless it has a result already.
+    fn pair_with_call(&mut self, id: EntryId, result: &Entry) -> Option<EntryId> {
+        let thread = self[result.turn].thread;
+        let call_id = result.skeleton.call;
+
+        let repeated = self.links.repeated_calls.get(&(thread, call_id));
+        let call = *repeated.or_else(|| self.links.calls.get(&call_id))?;
+        if self[call].partner.is_some() || self[self[call].turn].thread != thread {
             return None;
         }
 
-        self.entries[call.index()].partner = Some(result);
+        self.entries[call.index()].partner = Some(id);
         Some(call)
     }
 

@@ -1,8 +1,10 @@
 //! Hands one file's records to the reader of its format, and keeps what it can of damaged ones.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use memchr::memmem;
+use regex::bytes::Regex;
 use serde_json::value::RawValue;
 
 use super::ReadError;
@@ -82,13 +84,14 @@ impl FileReader {
 
     /// Takes note of JSON that belongs to no known format.
     pub fn note_unrecognised(&mut self, text: &[u8]) {
-        let text = text.trim_ascii_start();
-        let is_json = text.starts_with(b"{") || text.starts_with(b"[");
-        let has_usage =
-            memmem::find(text, b"\"usage").is_some() && memmem::find(text, b"okens").is_some();
-        let is_a_capture = memmem::find(text, b"/v1/messages").is_some()
-            && memmem::find(text, b"\"response\"").is_some();
-        self.mentions_usage |= is_json && (has_usage || is_a_capture);
+        // A Message's usage, perhaps quoted in a string, or the address of the API in a capture.
+        static SIGN_OF_USAGE: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r#"(?-u)"usage\\*"\s*:\s*\{[^}]*_tokens|"(?:url|uri|path)"\s*:\s*"[^"]*/v1/messages"#;
+            Regex::new(pattern).expect("a valid pattern")
+        });
+
+        let is_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
+        self.mentions_usage |= is_json && SIGN_OF_USAGE.is_match(text);
     }
 
     pub fn read(&mut self, record: RawRecord, out: &mut Output) -> Result<(), ReadError> {

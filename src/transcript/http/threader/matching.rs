@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::json;
 use crate::model::meaning::{meaning, meaning_without_thinking};
-use crate::model::{Digest, Owner, RequestKey, Role, role_of};
+use crate::model::{Digest, Owner, RequestKey, Role, blocks_of, role_of};
 use crate::transcript::http::answer::{Answer, Gist};
 use crate::transcript::journal::sink::{Parts, Placement};
 
@@ -29,6 +29,12 @@ pub struct Outline<'a> {
 }
 
 impl Outline<'_> {
+    /// The blocks of the last message in this role.
+    pub fn last_blocks_of(&self, wanted: Role) -> Vec<&str> {
+        let position = self.roles.iter().rposition(|role| *role == wanted);
+        position.map_or(Vec::new(), |position| blocks_of(self.messages[position]))
+    }
+
     fn question(&self) -> Digest {
         self.prefixes[self.asked]
     }

@@ -10,7 +10,7 @@ use super::answer::Delegation;
 use super::{Route, failure_of_body};
 use crate::json;
 use crate::model::{
-    Digest, Failure, Notice, Origin, Owner, Provenance, RequestKey, ThreadKey, TurnKey, WireEvent,
+    Failure, Notice, Origin, Owner, Provenance, RequestKey, ThreadKey, TurnKey, WireEvent,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::{self, Record};
@@ -51,8 +51,8 @@ pub struct Threader {
     latest_in_turn: HashMap<TurnKey, RequestKey>,
     /// For clients that name their session: where each agent's conversation stands.
     agents: HashMap<Owner, AgentState>,
-    /// The ids of the calls that started sub-agents which have not shown yet, by their prompt.
-    delegations: HashMap<Digest, Vec<String>>,
+    /// The calls whose sub-agents have not shown yet, oldest first.
+    delegations: Vec<Delegation>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -196,7 +196,7 @@ impl Threader {
         };
 
         let delegation = seen.answer.add_event(&event.step);
-        self.note_delegations(delegation);
+        self.delegations.extend(delegation);
 
         let data = record::raw(&event.json);
         sink.write(at, Record::Event { request, data }, &Origin::default());
@@ -221,7 +221,7 @@ impl Threader {
 
         let turn = seen.place.turn;
         let delegations = seen.answer.add_message(body);
-        self.note_delegations(delegations);
+        self.delegations.extend(delegations);
         self.requests.note_end(request);
 
         let data = record::raw(body.trim());
@@ -260,11 +260,5 @@ impl Threader {
             .is_some_and(|seen| seen.answer.has_stopped);
         let failure = if has_stopped { None } else { Some(failure) };
         sink.write(at, Record::End { request, failure }, &Origin::default());
-    }
-
-    fn note_delegations(&mut self, delegations: impl IntoIterator<Item = Delegation>) {
-        for Delegation { call_id, prompt } in delegations {
-            self.delegations.entry(prompt).or_default().push(call_id);
-        }
     }
 }

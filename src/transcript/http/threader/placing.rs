@@ -5,13 +5,16 @@ use super::{AgentState, Keys, Threader};
 use crate::json;
 use crate::model::headers::owner_in;
 use crate::model::{
-    Digest, Kind, Notice, Origin, Owner, RequestKey, Role, Scanned, SidePurpose, Skeleton,
+    Digest, Harness, Kind, Notice, Origin, Owner, RequestKey, Role, Scanned, SidePurpose, Skeleton,
     ThreadKey, TurnKey, blocks_of,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::http::side_request;
 use crate::transcript::journal::record::{self, Record};
 use crate::transcript::journal::sink::{EventSink, Parts, Placement};
+
+/// How Claude Code begins the text that stands in for a compacted history, with its opening quote.
+const SUMMARY_OPENING: &str = "\"This session is being continued from a previous conversation";
 
 /// Writes the turns and inputs that lead up to one request.
 struct TurnWriter<'a> {
@@ -177,7 +180,7 @@ impl Threader {
         let call = if known_agent.is_some() && owner.agent.is_some() {
             None
         } else {
-            self.take_delegation(outline)
+            self.take_delegation(outline, owner)
         };
 
         // The same agent with another history has compacted it, or gone back to its start.
@@ -206,24 +209,30 @@ impl Threader {
         None
     }
 
-    /// The id of the call whose prompt the request ends with.
-    fn take_delegation(&mut self, outline: &Outline) -> Option<String> {
+    /// The id of the call that started the sub-agent whose first request this is.
+    ///
+    /// The request ends with the call's prompt, or for a fork of its parent, goes on from the call itself.
+    fn take_delegation(&mut self, outline: &Outline, owner: Owner) -> Option<String> {
         if self.delegations.is_empty() {
             return None;
         }
 
-        let last_words = outline.roles.iter().rposition(|role| *role == Role::User)?;
-        for block in blocks_of(outline.messages[last_words]) {
-            let text = json::string(block)
-                .or_else(|| json::text_field(block, "text"))
-                .unwrap_or_default();
-            if let Some(calls) = self.delegations.get_mut(&Digest::of(text.trim()))
-                && !calls.is_empty()
-            {
-                return Some(calls.remove(0));
-            }
+        let mut prompts = Vec::new();
+        for block in outline.last_blocks_of(Role::User) {
+            let text = json::string(block).or_else(|| json::text_field(block, "text"));
+            prompts.extend(text.map(|text| Digest::of(text.trim())));
         }
-        None
+        let mut call_ids = Vec::new();
+        if owner.agent.is_some() {
+            let blocks = outline.last_blocks_of(Role::Assistant).into_iter();
+            call_ids.extend(blocks.filter_map(|block| json::text_field(block, "id")));
+        }
+
+        let position = self.delegations.iter().position(|delegation| {
+            prompts.contains(&delegation.prompt)
+                || call_ids.iter().any(|id| *id == delegation.call_id)
+        })?;
+        Some(self.delegations.remove(position).call_id)
     }
 }
 
@@ -276,7 +285,11 @@ fn inputs_of(message: &str, role: Role) -> Vec<Input<'_>> {
         } else {
             scanned.user_skeleton()
         };
-        inputs.push(Input { block, skeleton });
+        let is_summary = role == Role::User && block.contains(SUMMARY_OPENING);
+        inputs.push(Input {
+            block,
+            skeleton: skeleton.written_by(is_summary.then_some(Harness::Summary)),
+        });
     }
     inputs
 }
