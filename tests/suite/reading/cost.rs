@@ -6,6 +6,7 @@ use counsel::analysis::spending::{Period, Statement};
 use counsel::catalog::{Caching, Catalog};
 use serde_json::{Value, json};
 
+use super::client::report;
 use crate::support::log::{Log, advice, call, consult, result, text, working_session};
 use crate::support::program::Home;
 use crate::support::{api, assert_has, assert_lacks, lines, read, total};
@@ -217,12 +218,6 @@ fn usage_that_is_missing_makes_a_lower_bound() {
     assert_eq!(total(&read(&api::sse(&events[..delta]))), "≥0.00201");
     events[delta]["usage"]["iterations"].take();
     assert_eq!(total(&read(&api::sse(&events))), "≥0.006");
-}
-
-fn report(home: &Home, arguments: &[&str]) -> Value {
-    home.run(&[&["cost", "--json"], arguments].concat())
-        .with_status(0)
-        .json()
 }
 
 #[test]

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use counsel::catalog::Catalog;
 use counsel::export::Format;
 use counsel::model::sse::Decoder;
+use counsel::model::{Kind, Notice, Provenance};
 use counsel::transcript::Transcript;
 use serde_json::Value;
 use strum::VariantArray;
 
+use super::client::{agreed_total, cost};
 use crate::support::program::Home;
 use crate::support::server::{Server, stream_head};
 use crate::support::ui::Ui;
@@ -20,14 +22,17 @@ fn recording(name: &str) -> PathBuf {
         .join(name)
 }
 
-fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
+fn files_or_none(folder: &str, ending: &str) -> Vec<PathBuf> {
     let all = recording(folder)
         .read_dir()
         .unwrap()
         .map(|file| file.unwrap().path());
-    let files: Vec<_> = all
-        .filter(|path| path.is_file() && path.to_str().unwrap().ends_with(ending))
-        .collect();
+    all.filter(|path| path.is_file() && path.to_str().unwrap().ends_with(ending))
+        .collect()
+}
+
+fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
+    let files = files_or_none(folder, ending);
     assert!(!files.is_empty(), "{folder}");
     files
 }
@@ -140,20 +145,90 @@ fn every_transcript_opens_exports_and_raises_no_finding() {
 
 #[test]
 #[ignore = "needs the recordings"]
-fn the_quick_reading_for_cost_agrees_with_the_full_one() {
-    for path in files("claude-code", ".jsonl") {
-        let quick = Home::new()
-            .run(&["cost", "--json", path.to_str().unwrap()])
-            .json()["usd"]
-            .as_f64()
-            .unwrap();
-        assert_eq!(
-            total(&Transcript::load(&path).unwrap())
-                .trim_start_matches('≥')
-                .parse(),
-            Ok(quick),
+fn every_interface_gives_the_same_total_for_every_recording() {
+    let home = Home::new();
+    let folders = [
+        "batch",
+        "cassettes",
+        "claude-code",
+        "current",
+        "events-jsonl",
+        "har",
+        "long",
+        "proxy-jsonl",
+        "sse",
+        "stream-json",
+    ];
+
+    for folder in folders {
+        for ending in [".jsonl", ".sse", ".har", ".yaml"] {
+            for path in files_or_none(folder, ending) {
+                agreed_total(&home, path);
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn the_current_clients_files_cost_what_its_server_served() {
+    let home = Home::new();
+
+    for (names, served) in [
+        (&["tools-agent-advisor.jsonl"][..], "0.0526"),
+        (&["tools-agent-advisor.stream.jsonl"], "0.0526"),
+        (
+            &[
+                "tools-agent-advisor.jsonl",
+                "tools-agent-advisor.stream.jsonl",
+            ],
+            "0.0526",
+        ),
+        (&["interactive-compact.jsonl"], "0.05546"),
+        (&["forked-agent.jsonl"], "0.0158"),
+        (&["print-resumed.stream.jsonl"], "0.01134"),
+        (
+            &["print-first.stream.jsonl", "print-resumed.stream.jsonl"],
+            "0.0218",
+        ),
+        (&["sdk-compact-clear.stream.jsonl"], "0.02502"),
+        (&["tap-model-switch.jsonl"], "0.04262"),
+        (
+            &["tap-model-switch.jsonl", "tap-model-switch.log.jsonl"],
+            "0.04262",
+        ),
+    ] {
+        let paths: Vec<_> = names
+            .iter()
+            .map(|name| recording("current").join(name))
+            .collect();
+        let paths: Vec<_> = paths.iter().map(|path| path.to_str().unwrap()).collect();
+        assert_eq!(cost(&home, &paths), served, "{names:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn the_current_clients_logs_have_no_unknown_record_and_give_their_requests() {
+    for path in files("current", ".jsonl") {
+        let transcript = Transcript::load(&path).unwrap();
+        let conversation = &transcript.conversation;
+
+        let mut kinds = conversation.entries().iter().map(|entry| entry.kind());
+        assert!(
+            !kinds.any(|kind| kind == Kind::Notice(Notice::Unknown)),
             "{path:?}"
         );
+
+        for exchange in conversation.exchanges() {
+            if exchange.logged.request_ref.is_some() && exchange.provenance == Provenance::Own {
+                assert!(
+                    transcript.request_body(exchange).unwrap().is_some(),
+                    "{path:?}:{}",
+                    exchange.line
+                );
+            }
+        }
     }
 }
 

@@ -5,7 +5,6 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::{Finder, FinderRev};
-use serde::de::IgnoredAny;
 
 use crate::json;
 
@@ -14,6 +13,7 @@ static TOKEN_COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new("okens\""));
 static TYPE_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"type\":"));
 static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_result\""));
 static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
+static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call\""));
 static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
 
@@ -37,6 +37,7 @@ pub fn glance(line: &[u8]) -> Glance {
 
     let glance = match name {
         b"user" if TOOL_RESULT.find(line).is_none() => return Glance::Wanted,
+        b"attachment" if MODEL_CALL.find(line).is_some() => return Glance::Wanted,
         b"user" | b"tool_result" => Glance::ToolResult,
         b"assistant"
         | b"message"
@@ -53,11 +54,8 @@ pub fn glance(line: &[u8]) -> Glance {
         _ => Glance::Irrelevant,
     };
 
-    // After a torn write, the type may be that of a whole record behind the stump of a response.
-    let head_is_sound =
-        serde_json::from_slice::<IgnoredAny>(head).is_err_and(|error| error.is_eof());
     let start = &line[..line.len().min(BACKGROUND_RESULT_BYTES)];
-    if !head_is_sound
+    if !is_in_its_place(name, head)
         || !line.ends_with(b"}")
         || TOKEN_COUNT.find(line).is_some()
         || BACKGROUND_AGENT.find(start).is_some()
@@ -65,6 +63,18 @@ pub fn glance(line: &[u8]) -> Glance {
         return Glance::Wanted;
     }
     glance
+}
+
+/// Whether a type lies as deep as such a type does. After a torn write it lies deeper, since it is
+/// that of a whole record behind the stump of another.
+fn is_in_its_place(name: &[u8], head: &[u8]) -> bool {
+    let depth = memchr::memchr_iter(b'{', head).count();
+    match depth {
+        1 => true,
+        2 => head.ends_with(br#""attachment":{"type":"#) || head.ends_with(br#""data":{"type":"#),
+        3 => name == b"tool_result",
+        _ => false,
+    }
 }
 
 /// The first `type` in a line, which is the record's own or that of what it holds.

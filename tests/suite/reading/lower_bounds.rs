@@ -1,0 +1,193 @@
+//! Whatever could hold usage and was not read makes the total a lower bound, and is named.
+
+use counsel::catalog::Catalog;
+use counsel::cost::Ledger;
+use counsel::export::Format;
+use counsel::transcript::Transcript;
+use serde_json::{Value, json};
+
+use super::client::{agreed_total, cost, message, report, total_of, usage};
+use crate::support::log::{Log, result, text};
+use crate::support::program::Home;
+use crate::support::{api, assert_has, export, lines, read, responses};
+
+fn one_turn() -> Log {
+    Log::default().turn("one", "First")
+}
+
+#[test]
+fn a_damaged_sub_agent_is_named_with_its_own_file_and_line() {
+    let home = Home::new();
+    let sub_agent = Log::default().turn("two", "Second").of_agent("a1").text();
+    home.write("s.jsonl", one_turn().text());
+    home.write(
+        "s/subagents/agent-a1.jsonl",
+        format!("{sub_agent}{}\n", &sub_agent.lines().nth(1).unwrap()[..200]),
+    );
+
+    assert_eq!(agreed_total(&home, "s.jsonl"), "≥0.006");
+    let unread = &report(&home, &["s.jsonl"])["unread"][0];
+    assert!(
+        unread["path"].as_str().unwrap().ends_with("agent-a1.jsonl") && unread["line"] == 3,
+        "{unread}"
+    );
+    assert_has(
+        &home.run(&["export", "s.jsonl"]).out,
+        "line 3 of agent-a1.jsonl",
+    );
+}
+
+#[test]
+fn a_write_torn_at_any_byte_never_passes_for_exact_with_a_response_missing() {
+    let log = one_turn()
+        .turn("twö", "Secönd")
+        .user(json!([result("t", "Größe")]))
+        .turn("three", "Third")
+        .text();
+    let records: Vec<_> = log.lines().map(str::as_bytes).collect();
+
+    let home = Home::new();
+    let catalog = Catalog::built_in();
+    for torn in [3, 4] {
+        for cut in 1..records[torn].len() {
+            let glued = [&records[torn][..cut], records[torn + 1]].concat();
+            let all = [&records[..torn], &[glued.as_slice()], &records[torn + 2..]].concat();
+            let path = home.write("s.jsonl", all.join(&b'\n'));
+
+            let whole = Transcript::load(&path).unwrap();
+            let quick = Transcript::load_costs(&path).unwrap();
+            let [whole, quick] =
+                [whole, quick].map(|read| Ledger::of(&catalog, &read.conversation).total().total());
+            assert_eq!(whole, quick, "line {torn} cut at {cut}");
+            if torn == 3 {
+                assert_eq!(whole.to_string(), "≥$0.0060", "cut at {cut}");
+            } else {
+                assert_eq!(whole.unrounded(), "0.009", "cut at {cut}");
+            }
+        }
+    }
+}
+
+#[test]
+fn usage_that_is_not_understood_is_no_exact_zero() {
+    for strange in [
+        json!({ "promptTokenCount": 12, "candidatesTokenCount": 3 }),
+        usage(0, 0),
+        json!({ "input_tokens": 1000, "completion_tokens": 9 }),
+    ] {
+        let total = total_of(&message("msg_1", text("Hello"), strange).to_string());
+        assert!(total.starts_with('≥'), "{total}");
+    }
+}
+
+#[test]
+fn an_unknown_record_is_bookkeeping_unless_it_holds_usage() {
+    let harmless = json!({ "type": "weather", "message": 7, "summary": [], "cwd": {} });
+    let costly = json!({ "type": "speculation", "spent": usage(500, 5) });
+
+    assert_eq!(
+        total_of(&(lines([&json!({ "type": "weather" })]) + &one_turn().add(harmless).text())),
+        "0.003"
+    );
+    assert_eq!(total_of(&one_turn().add(costly).text()), "≥0.003");
+}
+
+#[test]
+fn in_a_folder_only_broken_files_that_may_be_transcripts_cast_doubt() {
+    let home = Home::new();
+    home.write("logs/s.jsonl", one_turn().text());
+    home.write(
+        "logs/tsconfig.json",
+        "{\n  // a comment\n  \"strict\": true\n}",
+    );
+    home.write(
+        "logs/client.py",
+        "print(reply[\"usage\"][\"input_tokens\"])",
+    );
+    assert_eq!(cost(&home, &["logs"]), "0.003");
+
+    let saved = format!("{:#}", json!([message("msg_2", text("Hi"), usage(10, 1))]));
+    home.write("logs/saved.txt", &saved[..saved.len() - 5]);
+    assert_eq!(cost(&home, &["logs"]), "≥0.003");
+    assert_has(
+        &home.run(&["cost", "logs"]).out,
+        "saved.txt: its JSON breaks off",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_in_a_folder_is_passed_over() {
+    let home = Home::new();
+    home.write("logs/s.jsonl", one_turn().text());
+    for name in ["logs/pipe.jsonl", "logs/agent-pipe.jsonl"] {
+        assert!(
+            std::process::Command::new("mkfifo")
+                .arg(home.path(name))
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    assert_eq!(cost(&home, &["logs"]), "0.003");
+    assert_eq!(agreed_total(&home, "logs/s.jsonl"), "0.003");
+}
+
+#[test]
+fn an_undated_response_may_belong_to_any_period() {
+    let home = Home::new();
+    home.write("logs/s.jsonl", one_turn().text());
+    home.write(
+        "logs/saved.json",
+        message("msg_2", text("Hi"), usage(1000, 100)).to_string(),
+    );
+
+    assert_eq!(cost(&home, &["logs"]), "0.006");
+    assert_eq!(cost(&home, &["logs", "--since", "2026-01-01"]), "≥0.003");
+}
+
+#[test]
+fn a_request_that_was_accepted_has_cost_something_whatever_was_saved_of_it() {
+    for body in ["", "{\"id\":\"msg_1\",\"content\":[{\"type\":\"te"] {
+        assert_eq!(
+            total_of(&format!("HTTP/1.1 200 OK\r\nvia: made-up\r\n\r\n{body}\n")),
+            "≥0"
+        );
+    }
+    assert_eq!(
+        total_of(&format!(
+            "HTTP/1.1 400 Bad Request\n\n{}\n",
+            api::error_body("no")
+        )),
+        "0"
+    );
+}
+
+#[test]
+fn a_malformed_event_in_a_capture_is_shown_and_casts_doubt() {
+    let stream =
+        api::sse(&api::events_for("plain")).replacen("\n\n", "\n\ndata: {\"type\":\n\n", 1);
+    let capture = lines([&json!({
+        "request": { "method": "POST", "body": api::request("plain") },
+        "response": { "status_code": 200, "body_raw": stream },
+    })]);
+
+    assert!(total_of(&capture).starts_with('≥'));
+    assert_has(&export(&read(&capture), Format::Markdown), "not valid JSON");
+}
+
+#[test]
+fn words_sent_to_a_block_of_another_type_are_kept_and_hide_nothing() {
+    let delta = |delta: Value| json!({ "type": "content_block_delta", "index": 0, "delta": delta });
+    let events = [
+        json!({ "type": "content_block_start", "index": 0, "content_block": text("") }),
+        delta(json!({ "type": "thinking_delta", "thinking": "Hm." })),
+        delta(json!({ "type": "text_delta", "text": "The answer." })),
+        json!({ "type": "content_block_stop", "index": 0 }),
+    ];
+
+    let content = &responses(&read(&lines(&events)))[0]["content"];
+    assert_eq!(content[0], text("The answer."));
+    assert_eq!(content[1]["thinking"], "Hm.");
+}
