@@ -3,152 +3,140 @@
 use std::io::{self, Write};
 
 use super::Export;
-use crate::model::{Bodies, Entry, Exchange, Kind, Timestamp, Tool, json};
+use crate::json;
+use crate::model::{Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Tool};
+use crate::timestamp::Timestamp;
+
+/// No type, id or model has a longer name.
+const MAX_NAME_BYTES: usize = 80;
 
 pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
-    let (conversation, bodies) = (
-        &export.transcript.conversation,
-        export.transcript.store.sequential(),
-    );
-    writeln!(
-        out,
-        "counsel {} outline. {}",
-        env!("CARGO_PKG_VERSION"),
-        export.summary()
-    )?;
+    let conversation = &export.transcript.conversation;
+    let bodies = export.transcript.store.sequential();
+
+    let version = env!("CARGO_PKG_VERSION");
+    writeln!(out, "counsel {version} outline. {}", export.cost_line())?;
+
     for (number, turn) in conversation.turns().iter().enumerate() {
-        let parent = turn
-            .parent
-            .map(|parent| format!(", after turn {}", parent.0))
-            .unwrap_or_default();
-        writeln!(out, "turn {number} in thread {}{parent}", turn.thread.0)?;
-        let mut unlisted = turn.exchanges.iter().peekable();
-        for entry in turn.entries.iter().map(|&entry| &conversation[entry]) {
-            while let Some(&exchange) =
-                unlisted.next_if(|&&exchange| Some(exchange) <= entry.exchange)
-            {
-                write_exchange(&conversation[exchange], out)?;
-            }
-            write_entry(entry, &bodies, out)?;
+        write!(out, "turn {number} in thread {}", turn.thread.index())?;
+        if let Some(parent) = turn.parent {
+            write!(out, ", after turn {}", parent.index())?;
         }
-        unlisted.try_for_each(|&exchange| write_exchange(&conversation[exchange], out))?;
+        writeln!(out)?;
+        write_turn(conversation, &turn.exchanges, &turn.entries, &bodies, out)?;
     }
     Ok(())
 }
 
-/// Types and ids come from the file too, so only what looks like one gets through.
-fn word(text: &str) -> &str {
-    if text.len() <= 80
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-.:@[]".contains(c))
-    {
-        text
-    } else {
-        "?"
+/// Each exchange comes before the first of its blocks.
+fn write_turn(
+    conversation: &Conversation,
+    exchanges: &[ExchangeId],
+    entries: &[EntryId],
+    bodies: &dyn Bodies,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut exchanges = exchanges.iter().copied().peekable();
+    for &id in entries {
+        let entry = &conversation[id];
+        while let Some(exchange) = exchanges.next_if(|&next| Some(next) <= entry.exchange) {
+            write_exchange(&conversation[exchange], out)?;
+        }
+        write_entry(entry, bodies, out)?;
     }
-}
 
-fn place(at: Option<Timestamp>, line: u32) -> String {
-    let time = at
-        .map(|at| format!(" {:.3}", at.timestamp()))
-        .unwrap_or_default();
-    if line > 0 {
-        format!("{time} line {line}")
-    } else {
-        time
+    for exchange in exchanges {
+        write_exchange(&conversation[exchange], out)?;
     }
+    Ok(())
 }
 
 fn write_exchange(exchange: &Exchange, out: &mut dyn Write) -> io::Result<()> {
-    let (id, model) = (
-        exchange.reply.id.as_deref().unwrap_or("-"),
-        exchange.model().map_or("-", |model| model),
-    );
-    write!(
-        out,
-        "  response {} {}{}",
-        word(id),
-        word(model),
-        place(exchange.started, exchange.line)
-    )?;
-    exchange
-        .reply
-        .stop
-        .iter()
-        .try_for_each(|stop| write!(out, " stop={stop}"))?;
+    let id = name(exchange.reply.id.as_deref().unwrap_or("-"));
+    let model = name(exchange.model().map_or("-", |model| model));
+    let place = place(exchange.started, exchange.line);
+    write!(out, "  response {id} {model}{place}")?;
+
+    if let Some(stop) = exchange.reply.stop {
+        write!(out, " stop={stop}")?;
+    }
     if let Some(failure) = exchange.failure() {
-        write!(
-            out,
-            " failed={:?} {} {}",
-            failure.cause,
-            failure.status.unwrap_or_default(),
-            word(failure.code.as_deref().unwrap_or_default())
-        )?;
+        let status = failure.status.unwrap_or_default();
+        let code = name(failure.code.as_deref().unwrap_or_default());
+        write!(out, " failed={:?} {status} {code}", failure.cause)?;
     }
     writeln!(out)?;
-    for pass in exchange
-        .reply
-        .usage
-        .iter()
-        .flat_map(|usage| usage.iterations())
-    {
-        writeln!(
-            out,
-            "    usage {} {} {}",
-            pass.kind,
-            word(pass.model.as_deref().unwrap_or(model)),
-            json::encode(&pass.tokens)
-        )?;
+
+    let Some(usage) = &exchange.reply.usage else {
+        return Ok(());
+    };
+    for iteration in usage.iterations() {
+        let model = iteration.model.as_deref().map_or(model, name);
+        let tokens = json::encode(&iteration.tokens);
+        writeln!(out, "    usage {} {model} {tokens}", iteration.kind)?;
     }
     Ok(())
 }
 
 fn write_entry(entry: &Entry, bodies: &dyn Bodies, out: &mut dyn Write) -> io::Result<()> {
     let block = entry.json(bodies)?;
-    let fields = json::fields(&block);
-    let text = |name| {
-        json::find(&fields, name)
-            .and_then(json::string)
-            .unwrap_or_default()
+
+    let indent = match entry.exchange {
+        Some(_) => "    ",
+        None => "  ",
     };
-    let mut words = vec![entry.role.to_string().into(), text("type")];
-    match entry.kind() {
+    let labels = labels(entry, &block);
+    let size = json::one_line(&block).len();
+    let place = place(entry.at, entry.line);
+    writeln!(out, "{indent}{labels} {size} bytes{place}")
+}
+
+/// An entry's role, type, id and marks.
+fn labels(entry: &Entry, block: &str) -> String {
+    let fields = json::fields(block);
+    let field = |name| {
+        let text = json::find(&fields, name).and_then(json::string);
+        text.unwrap_or_default().into_owned()
+    };
+
+    let role = entry.role.to_string();
+    let mut labels = match entry.kind() {
         Kind::Notice(notice) => {
-            words = vec![
-                "notice".into(),
-                format!("{notice:?}").into(),
-                text("type"),
-                text("subtype"),
-            ]
+            let notice = format!("{notice:?}");
+            vec!["notice".into(), notice, field("type"), field("subtype")]
         }
-        Kind::Call(Tool::Advisor) => words.extend(["advisor".into(), text("id")]),
-        Kind::Call(_) => words.push(text("id")),
-        Kind::Result(_) => words.push(text("tool_use_id")),
-        _ => {}
-    }
-    words.extend(
-        entry
-            .skeleton
-            .marks
-            .iter_names()
-            .map(|(name, _)| name.to_lowercase().into()),
-    );
-    let words: Vec<_> = words
-        .iter()
-        .filter(|text| !text.is_empty())
-        .map(|text| word(text))
-        .collect();
-    let indent = if entry.exchange.is_some() {
-        "    "
-    } else {
-        "  "
+        Kind::Call(Tool::Advisor) => vec![role, field("type"), "advisor".into(), field("id")],
+        Kind::Call(_) => vec![role, field("type"), field("id")],
+        Kind::Result(_) => vec![role, field("type"), field("tool_use_id")],
+        _ => vec![role, field("type")],
     };
-    writeln!(
-        out,
-        "{indent}{} {} bytes{}",
-        words.join(" "),
-        json::one_line(&block).len(),
-        place(entry.at, entry.line)
-    )
+    for (mark, _) in entry.skeleton.marks.iter_names() {
+        labels.push(mark.to_lowercase());
+    }
+
+    labels.retain(|label| !label.is_empty());
+    let names: Vec<_> = labels.iter().map(|label| name(label)).collect();
+    names.join(" ")
+}
+
+/// Types and ids come from the file too, so only what looks like one gets through.
+fn name(text: &str) -> &str {
+    let is_name_character = |c: char| c.is_ascii_alphanumeric() || "_-.:@[]".contains(c);
+    if text.len() <= MAX_NAME_BYTES && text.chars().all(is_name_character) {
+        text
+    } else {
+        "?"
+    }
+}
+
+/// The time and the line, each after a space, as far as they are known.
+fn place(at: Option<Timestamp>, line: u32) -> String {
+    let mut place = String::new();
+    if let Some(at) = at {
+        place.push_str(&format!(" {:.3}", at.timestamp()));
+    }
+    if line > 0 {
+        place.push_str(&format!(" line {line}"));
+    }
+    place
 }

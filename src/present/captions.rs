@@ -3,13 +3,20 @@
 use std::time::Duration;
 
 use crate::catalog::Catalog;
-use crate::cost::{Bill, Ledger};
-use crate::model::advisor::Progress;
+use crate::cost::{Bill, Charge, Ledger, Tally};
+use crate::json;
+use crate::model::advisor::{Consultation, Progress};
 use crate::model::{
-    Conversation, EntryId, Exchange, IterationKind, Kind, Provenance, Timestamp, Tool, TurnId, json,
+    Conversation, EntryId, Exchange, IterationKind, Kind, Provenance, Tool, TurnId,
 };
 use crate::text::figures;
+use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
+
+/// A turn's prompt is among its first entries, if it has one.
+const ENTRIES_BEFORE_PROMPT: usize = 8;
+/// A shorter time says how a log was written, not how long the model took.
+const MIN_SHOWN_DURATION: Duration = Duration::from_millis(50);
 
 /// Model, state, wait, tokens and cost. `now` drives the timer of a call that is still waiting.
 pub fn consultation(
@@ -19,87 +26,104 @@ pub fn consultation(
     now: Option<Timestamp>,
 ) -> Vec<String> {
     let call = conversation.consultation(row);
-    let mut facts = Vec::from_iter(call.model.map(|model| catalog.short(model).to_owned()));
+
+    let mut facts = Vec::new();
+    if let Some(model) = call.model {
+        facts.push(catalog.short(model).to_owned());
+    }
     if call.progress != Progress::Advice {
         facts.push(call.progress.to_string());
     }
-    if let Some((exchange, now)) = call
-        .awaited_in
-        .map(|exchange| &conversation[exchange])
-        .zip(now)
+    if let Some(exchange) = call.awaited_in
+        && let Some(now) = now
     {
-        facts.extend(
-            conversation[row]
-                .at
-                .max(exchange.started)
-                .map(|began| figures::clock(now.since(began))),
-        );
-        let ping = exchange
-            .traffic
-            .as_ref()
-            .and_then(|traffic| traffic.last_ping)
-            .filter(|ping| Some(*ping) >= conversation[row].at);
-        facts.extend(ping.map(|ping| format!("last ping {} ago", figures::clock(now.since(ping)))));
+        facts.extend(timers(&conversation[exchange], conversation[row].at, now));
     }
-    facts.extend(call.wait.map(figures::duration));
-    let billed_in = call.result.and_then(|result| conversation[result].exchange);
-    match call.billed.and_then(|(exchange, pass)| {
-        Bill::of(catalog, conversation, exchange)
-            .charges
-            .into_iter()
-            .nth(pass)
-    }) {
-        Some(charge) => {
-            let cached = if charge.tokens.cache_read > 0 {
-                format!(" ({} cached)", figures::tokens(charge.tokens.cache_read))
-            } else {
-                String::new()
-            };
-            facts.push(format!(
-                "{} in{cached}",
-                figures::tokens(charge.tokens.prompt())
-            ));
-            facts.push(format!("{} out", figures::tokens(charge.tokens.output)));
-            facts.push(if charge.rates.is_some() {
-                charge.amount.to_string()
-            } else {
-                "unpriced".into()
-            });
-        }
-        None if call.progress == Progress::Failed => {}
-        None => facts.extend(billed_in.map(|exchange| {
-            if conversation[exchange].is_open() {
-                "usage comes at the end"
-            } else {
-                "usage not reported"
-            }
-            .to_owned()
-        })),
+    if let Some(wait) = call.wait {
+        facts.push(figures::duration(wait));
+    }
+
+    if let Some(charge) = charge_for(catalog, conversation, &call) {
+        facts.extend(tokens_and_cost(&charge));
+    } else if let Some(reason) = why_no_usage(conversation, &call) {
+        facts.push(reason.to_owned());
     }
     facts
+}
+
+/// How long a call has been waiting, and when the server last showed that it is still there.
+fn timers(exchange: &Exchange, called_at: Option<Timestamp>, now: Timestamp) -> Vec<String> {
+    let mut timers = Vec::new();
+    if let Some(began) = called_at.max(exchange.started) {
+        timers.push(figures::clock(now.since(began)));
+    }
+    if let Some(traffic) = &exchange.traffic
+        && let Some(ping) = traffic.last_ping
+        && Some(ping) >= called_at
+    {
+        timers.push(format!("last ping {} ago", figures::clock(now.since(ping))));
+    }
+    timers
+}
+
+fn charge_for(
+    catalog: &Catalog,
+    conversation: &Conversation,
+    call: &Consultation,
+) -> Option<Charge> {
+    let (exchange, iteration) = call.billed?;
+    let bill = Bill::of(catalog, conversation, exchange);
+    bill.charges.into_iter().nth(iteration)
+}
+
+fn tokens_and_cost(charge: &Charge) -> [String; 3] {
+    let tokens = &charge.tokens;
+
+    let mut input = format!("{} in", figures::tokens(tokens.prompt()));
+    if tokens.cache_read > 0 {
+        input.push_str(&format!(" ({} cached)", figures::tokens(tokens.cache_read)));
+    }
+    let output = format!("{} out", figures::tokens(tokens.output));
+    let cost = match charge.rates {
+        Some(_) => charge.amount.to_string(),
+        None => "unpriced".to_owned(),
+    };
+    [input, output, cost]
+}
+
+/// `None` where no usage is due: the call failed, or has no result.
+fn why_no_usage(conversation: &Conversation, call: &Consultation) -> Option<&'static str> {
+    if call.progress == Progress::Failed {
+        return None;
+    }
+
+    let exchange = conversation[call.result?].exchange?;
+    if conversation[exchange].is_open() {
+        Some("usage comes at the end")
+    } else {
+        Some("usage not reported")
+    }
 }
 
 /// From the turn's prompt to the last that was heard of it.
 pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<(Timestamp, Timestamp)> {
     let turn = &conversation[turn];
-    let began = turn
-        .entries
-        .iter()
-        .take(8)
-        .find(|&&entry| conversation[entry].is_prompt())
-        .and_then(|&prompt| conversation[prompt].at);
-    let ended = turn
-        .exchanges
-        .iter()
-        .rev()
-        .find_map(|&exchange| conversation[exchange].last_heard)?;
-    Some((
-        began.or(conversation[*turn.exchanges.first()?].started)?,
-        ended,
-    ))
+
+    let first_entries = turn.entries.iter().take(ENTRIES_BEFORE_PROMPT);
+    let prompt = first_entries
+        .map(|&entry| &conversation[entry])
+        .find(|entry| entry.is_prompt());
+    let first_exchange = &conversation[*turn.exchanges.first()?];
+    let began = prompt
+        .and_then(|prompt| prompt.at)
+        .or(first_exchange.started)?;
+
+    let mut newest_first = turn.exchanges.iter().rev();
+    let ended = newest_first.find_map(|&exchange| conversation[exchange].last_heard)?;
+    Some((began, ended))
 }
 
-/// Empty while the turn is running, or if there is nothing to say.
+/// Model, time, cost and branch. Empty while the turn is running, or if there is nothing to say.
 pub fn turn(
     catalog: &Catalog,
     transcript: &Transcript,
@@ -107,74 +131,102 @@ pub fn turn(
     id: TurnId,
 ) -> Vec<String> {
     let conversation = &transcript.conversation;
-    let (exchanges, mut facts) = (
-        conversation[id]
-            .exchanges
-            .iter()
-            .map(|&exchange| &conversation[exchange]),
-        Vec::new(),
-    );
-    let last = exchanges.clone().rfind(|exchange| exchange.is_response());
-    if let Some(last) = last.filter(|_| {
-        !exchanges
-            .clone()
-            .next_back()
-            .is_some_and(|latest| latest.is_open())
-    }) {
+
+    let mut facts = Vec::new();
+    if let Some(response) = final_response(conversation, id) {
         let tally = ledger.turn(conversation, id);
-        facts.extend(last.model().map(|model| catalog.short(model).to_owned()));
-        facts.extend(
-            turn_span(conversation, id)
-                .map(|(began, ended)| ended.since(began))
-                .filter(|span| *span >= Duration::from_millis(50))
-                .map(figures::duration),
-        );
+
+        if let Some(model) = response.model() {
+            facts.push(catalog.short(model).to_owned());
+        }
+        if let Some(duration) = shown_duration(conversation, id) {
+            facts.push(figures::duration(duration));
+        }
         facts.push(tally.headline());
-        if last.provenance == Provenance::Inherited {
+
+        if response.provenance == Provenance::Inherited {
             facts.push("inherited".into());
         }
-        let passes = || last.reply.usage.iter().flat_map(|usage| usage.iterations());
-        let was_used = tally.advisor_calls > 0
-            || passes().any(|pass| pass.kind == IterationKind::Advisor)
-            || last
-                .blocks
-                .iter()
-                .any(|&block| conversation[block].kind() == Kind::Result(Tool::Advisor));
-        if last.advisor.is_some() && !was_used && last.failure().is_none() {
+        if left_advisor_unused(conversation, response, &tally) {
             facts.push("advisor offered, not used".into());
         }
-        // The server drops the same blocks on every later request, which is news only once.
-        let earlier = conversation.last_exchange(conversation[id].parent, Exchange::is_response);
-        match dropped_thinking(transcript, last) {
-            dropped
-                if dropped == 0
-                    || dropped
-                        <= earlier.map_or(0, |earlier| dropped_thinking(transcript, earlier)) => {}
-            dropped => facts.push(format!(
-                "{} dropped",
-                figures::count(dropped, "earlier thinking block")
-            )),
+        if let Some(dropped) = newly_dropped_thinking(transcript, id, response) {
+            let blocks = figures::count(dropped, "earlier thinking block");
+            facts.push(format!("{blocks} dropped"));
         }
     }
+
     let siblings = conversation.siblings(id);
-    if let Some(position) = siblings
-        .iter()
-        .position(|&sibling| sibling == id)
-        .filter(|_| siblings.len() > 1)
+    if siblings.len() > 1
+        && let Some(position) = siblings.iter().position(|&sibling| sibling == id)
     {
         facts.push(format!("branch {} of {}", position + 1, siblings.len()));
     }
     facts
 }
 
+/// The turn's last response, unless the turn is still running.
+fn final_response(conversation: &Conversation, turn: TurnId) -> Option<&Exchange> {
+    let exchanges = &conversation[turn].exchanges;
+    if conversation[*exchanges.last()?].is_open() {
+        return None;
+    }
+
+    exchanges
+        .iter()
+        .map(|&exchange| &conversation[exchange])
+        .rfind(|exchange| exchange.is_response())
+}
+
+fn shown_duration(conversation: &Conversation, turn: TurnId) -> Option<Duration> {
+    let (began, ended) = turn_span(conversation, turn)?;
+    let duration = ended.since(began);
+    (duration >= MIN_SHOWN_DURATION).then_some(duration)
+}
+
+fn left_advisor_unused(conversation: &Conversation, response: &Exchange, tally: &Tally) -> bool {
+    if response.advisor.is_none() || response.failure().is_some() || tally.advisor_calls > 0 {
+        return false;
+    }
+
+    // A call that was made in an earlier turn can be answered and billed in this one.
+    let was_billed = response
+        .reply
+        .usage
+        .iter()
+        .flat_map(|usage| usage.iterations())
+        .any(|iteration| iteration.kind == IterationKind::Advisor);
+    let has_advice = response
+        .blocks
+        .iter()
+        .any(|&block| conversation[block].kind() == Kind::Result(Tool::Advisor));
+    !was_billed && !has_advice
+}
+
+/// The server drops the same blocks on every later request, which is news only once.
+fn newly_dropped_thinking(
+    transcript: &Transcript,
+    turn: TurnId,
+    response: &Exchange,
+) -> Option<usize> {
+    let dropped = dropped_thinking(transcript, response);
+    if dropped == 0 {
+        return None;
+    }
+
+    let conversation = &transcript.conversation;
+    let earlier = conversation.last_exchange(conversation[turn].parent, Exchange::is_response);
+    let dropped_earlier = earlier.map_or(0, |earlier| dropped_thinking(transcript, earlier));
+    (dropped > dropped_earlier).then_some(dropped)
+}
+
+/// How many thinking blocks the server says that it left out of a request.
 fn dropped_thinking(transcript: &Transcript, exchange: &Exchange) -> usize {
-    let message = exchange
-        .traffic
-        .as_ref()
-        .map(|_| exchange.reply.message(&transcript.store))
-        .unwrap_or_default();
-    json::field(&message, "input_transformations")
-        .unwrap_or_default()
-        .matches("\"thinking_dropped\"")
-        .count()
+    if exchange.traffic.is_none() {
+        return 0;
+    }
+
+    let message = exchange.reply.message(&transcript.store);
+    let transformations = json::field(&message, "input_transformations").unwrap_or_default();
+    transformations.matches("\"thinking_dropped\"").count()
 }

@@ -1,33 +1,34 @@
 //! A finding as lines.
 
+use super::{muted, plain};
 use crate::check::Finding;
 use crate::text::{Line, ThemeColor};
 
-/// `lead` says where it is.
+const LABEL_WIDTH: usize = 12;
+const MIN_TEXT_WIDTH: usize = 10;
+
+/// The cause, then what the API says and the remedy. `lead` says where the finding is.
 pub fn lines(finding: &Finding, lead: Line, width: usize) -> Vec<Line> {
-    const INDENT: usize = 12;
-    let path = finding
-        .path
-        .as_ref()
-        .map(|path| format!("{path}: "))
-        .unwrap_or_default();
-    let mut lines = lead
-        .and(path, ThemeColor::Muted)
-        .and(&finding.cause, ThemeColor::Error.bold())
-        .wrapped(width);
-    for (label, text) in [
-        ("  API says", &finding.api_error),
-        ("  remedy", &finding.remedy),
-    ] {
-        let rows = Line::new(text, ThemeColor::Text)
-            .wrapped(width.saturating_sub(INDENT).max(10))
-            .into_iter()
-            .enumerate();
-        lines.extend(rows.map(|(row, line)| {
-            Line::new(if row == 0 { label } else { "" }, ThemeColor::Muted)
-                .padded(INDENT)
-                .then(&line)
-        }));
+    let mut headline = lead;
+    if let Some(path) = &finding.path {
+        headline.push(&format!("{path}: "), ThemeColor::Muted);
+    }
+    headline.push(&finding.cause, ThemeColor::Error.bold());
+
+    let mut lines = headline.wrapped(width);
+    lines.extend(labelled("  API says", &finding.api_error, width));
+    lines.extend(labelled("  remedy", &finding.remedy, width));
+    lines
+}
+
+/// A paragraph with its label in the margin.
+fn labelled(label: &str, text: &str, width: usize) -> Vec<Line> {
+    let room = width.saturating_sub(LABEL_WIDTH).max(MIN_TEXT_WIDTH);
+
+    let mut lines = Vec::new();
+    for row in plain(text).wrapped(room) {
+        let margin = if lines.is_empty() { label } else { "" };
+        lines.push(muted(margin).padded(LABEL_WIDTH).then(&row));
     }
     lines
 }

@@ -1,4 +1,4 @@
-//! Figures and findings as lines and JSON, shared by the screen, the commands and the exports.
+//! Blocks and findings as lines and JSON, shared by the screen, the commands and the exports.
 
 pub mod advisor;
 pub mod analyses;
@@ -12,6 +12,7 @@ pub mod view;
 
 use crate::text::{Line, ThemeColor};
 
+/// The note under any report of dollars.
 pub const LIST_PRICES: &str = "Dollars are list prices. With a subscription, read them as the price of the same work through the API.";
 
 pub fn heading(text: &str) -> Line {
@@ -26,6 +27,7 @@ pub fn muted(text: impl AsRef<str>) -> Line {
     Line::new(text, ThemeColor::Muted)
 }
 
+/// A muted paragraph.
 pub fn note(text: impl AsRef<str>, width: usize) -> Vec<Line> {
     muted(text).wrapped(width)
 }

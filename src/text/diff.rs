@@ -2,32 +2,41 @@
 
 use std::time::Duration;
 
+use similar::TextDiff;
+
+/// The line between two parts of a diff that are not adjacent.
+pub const HUNK_SEPARATOR: &str = " ⋮\n";
+
+const CONTEXT_LINES: usize = 3;
+/// After this long, a diff that is right but not the shortest will do.
+const TIME_LIMIT: Duration = Duration::from_millis(10);
+
 /// The changed lines with a little context, each led by `+`, `-` or a space.
 pub fn unified(old: &str, new: &str) -> String {
     // An edit rarely ends in a line break, and its last line must not differ for that alone.
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let diff = similar::TextDiff::configure()
-        .timeout(Duration::from_millis(10))
-        .diff_slices(&old, &new);
-    let hunk = |operations: &Vec<similar::DiffOp>| {
-        let changes = operations
-            .iter()
-            .flat_map(|operation| diff.iter_changes(operation));
-        changes
-            .map(|change| format!("{}{}\n", change.tag(), change.value()))
-            .collect::<String>()
-    };
-    diff.grouped_ops(3)
-        .iter()
-        .map(hunk)
-        .collect::<Vec<_>>()
-        .join(" ⋮\n")
+    let old_lines: Vec<_> = old.lines().collect();
+    let new_lines: Vec<_> = new.lines().collect();
+    let diff = TextDiff::configure()
+        .timeout(TIME_LIMIT)
+        .diff_slices(&old_lines, &new_lines);
+
+    let mut hunks = Vec::new();
+    for operations in diff.grouped_ops(CONTEXT_LINES) {
+        let mut hunk = String::new();
+        for operation in &operations {
+            for change in diff.iter_changes(operation) {
+                hunk.push_str(&format!("{}{}\n", change.tag(), change.value()));
+            }
+        }
+        hunks.push(hunk);
+    }
+    hunks.join(HUNK_SEPARATOR)
 }
 
 /// JSON over many lines, or as it is if it will not parse.
 pub fn pretty(json: &str) -> String {
-    serde_json::from_str(json).map_or_else(
-        |_| json.to_owned(),
-        |value: serde_json::Value| format!("{value:#}"),
-    )
+    match serde_json::from_str::<serde_json::Value>(json) {
+        Ok(value) => format!("{value:#}"),
+        Err(_) => json.to_owned(),
+    }
 }

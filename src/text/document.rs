@@ -6,95 +6,50 @@ use foldhash::HashMap;
 
 use super::highlight::Highlighter;
 use super::markdown::{self, code_heading, language_of};
-use super::pieces::{Piece, Shape, Splitter};
-use super::{Face, Line, Style, ThemeColor};
+use super::pieces::{Fence, Piece, Shape, Splitter};
+use super::{Face, Form, Line, Section, Style, ThemeColor};
 
-const KEPT_PIECES: usize = 128;
+/// How many pieces keep their layout. Beyond that, the ones far from the screen are dropped.
+const CACHED_PIECES: usize = 128;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Form {
-    Markdown,
-    /// Markdown that stays in the background, as thinking does.
-    Musing,
-    Plain(ThemeColor),
-    /// A program's output, whose spaces matter.
-    Output(ThemeColor),
-    /// In the named language.
-    Code(String),
-    Diff,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Section {
-    pub form: Form,
-    pub text: String,
-}
-
-impl Section {
-    pub fn new(form: Form, text: impl Into<String>) -> Self {
-        Self {
-            form,
-            text: text.into(),
-        }
-    }
-
-    pub fn is_markdown(&self) -> bool {
-        matches!(self.form, Form::Markdown | Form::Musing)
-    }
-
-    /// One of its lines, without the cost of highlighting or Markdown.
-    pub fn plain_line(&self, line: &str) -> Line {
-        let ink = match (&self.form, line.as_bytes().first()) {
-            (Form::Plain(ink) | Form::Output(ink), _) => *ink,
-            (Form::Diff, Some(b'+')) => ThemeColor::Good,
-            (Form::Diff, Some(b'-')) => ThemeColor::Error,
-            _ => ThemeColor::Muted,
-        };
-        Line::new(line, ink)
-    }
-}
-
-struct Laid {
-    lines: Rc<[Line]>,
-    /// Where highlighting stood at its end.
-    highlighter: Option<Highlighter>,
-}
-
-/// Text cut into pieces, with nothing laid out yet. Unlike a document, it can be made on another thread.
+/// Sections cut into pieces, with nothing laid out yet. Unlike a [`Document`], it can be made on
+/// another thread.
 #[derive(Default)]
 pub struct Cut {
     sections: Vec<Section>,
-    /// Each with its section. The last one may still grow.
-    pieces: Vec<(usize, Piece)>,
+    /// The last one may still grow.
+    pieces: Vec<Piece>,
+    /// Where the cutting of the last section stands.
     splitter: Splitter,
-}
-
-#[derive(Default)]
-pub struct Document {
-    cut: Cut,
-    width: usize,
-    laid: HashMap<usize, Laid>,
 }
 
 impl Cut {
     pub fn new(sections: Vec<Section>) -> Self {
         let mut cut = Self::default();
-        for section in sections {
-            cut.splitter = Splitter::new(section.is_markdown());
-            cut.sections.push(section);
-            cut.split();
+        for (index, section) in sections.iter().enumerate() {
+            cut.splitter = Splitter::new(index, section);
+            cut.splitter.split(&section.text, &mut cut.pieces);
         }
+        cut.sections = sections;
         cut
     }
+}
 
-    fn split(&mut self) {
-        let Some((index, section)) = self.sections.iter().enumerate().next_back() else {
-            return;
-        };
-        self.splitter
-            .feed(&section.text, &mut |piece| self.pieces.push((index, piece)));
-        self.pieces.push((index, self.splitter.tail(&section.text)));
-    }
+/// Sections of text, with the lines of the pieces that were asked for lately.
+#[derive(Default)]
+pub struct Document {
+    cut: Cut,
+    /// The width that every cached layout has.
+    width: usize,
+    layouts: HashMap<usize, Layout>,
+}
+
+/// One piece as lines.
+#[derive(Default)]
+struct Layout {
+    lines: Rc<[Line]>,
+    /// Where highlighting stood at its end, if it is code.
+    highlighter: Option<Highlighter>,
 }
 
 impl From<Cut> for Document {
@@ -113,12 +68,18 @@ impl Document {
 
     /// Adds to the last section. Only its last piece has to be laid out again.
     pub fn append(&mut self, more: &str) {
-        if let Some(last) = self.cut.sections.last_mut().filter(|_| !more.is_empty()) {
-            last.text.push_str(more);
-            self.cut.pieces.pop();
-            self.laid.remove(&self.cut.pieces.len());
-            self.cut.split();
+        if more.is_empty() {
+            return;
         }
+        let Some(section) = self.cut.sections.last_mut() else {
+            return;
+        };
+
+        self.cut.pieces.pop();
+        self.layouts.remove(&self.cut.pieces.len());
+
+        section.text.push_str(more);
+        self.cut.splitter.split(&section.text, &mut self.cut.pieces);
     }
 
     pub fn sections(&self) -> &[Section] {
@@ -131,117 +92,152 @@ impl Document {
 
     /// The piece that holds a byte of a section, and where that piece starts.
     pub fn piece_at(&self, section: usize, offset: usize) -> (usize, usize) {
-        let index = self
-            .cut
-            .pieces
-            .partition_point(|(own, piece)| (*own, piece.range.start) <= (section, offset))
-            .saturating_sub(1);
-        (
-            index,
-            self.cut
-                .pieces
-                .get(index)
-                .map_or(0, |(_, piece)| piece.range.start),
-        )
+        let pieces = &self.cut.pieces;
+        let begun =
+            pieces.partition_point(|piece| (piece.section, piece.range.start) <= (section, offset));
+        let index = begun.saturating_sub(1);
+        let start = pieces.get(index).map_or(0, |piece| piece.range.start);
+        (index, start)
     }
 
+    /// The lines of the piece at `index`.
     pub fn lines(&mut self, index: usize, width: usize) -> Rc<[Line]> {
         let width = width.max(1);
-        if std::mem::replace(&mut self.width, width) != width {
-            self.laid.clear();
+        if self.width != width {
+            self.width = width;
+            self.layouts.clear();
         }
-        if !self.laid.contains_key(&index) {
-            if self.laid.len() >= KEPT_PIECES {
-                self.laid
-                    .retain(|other, _| other.abs_diff(index) < KEPT_PIECES / 3);
-            }
-            let laid = self.lay_out(index);
-            self.laid.insert(index, laid);
+        if let Some(layout) = self.layouts.get(&index) {
+            return layout.lines.clone();
         }
-        self.laid[&index].lines.clone()
+
+        if self.layouts.len() >= CACHED_PIECES {
+            self.layouts
+                .retain(|other, _| other.abs_diff(index) < CACHED_PIECES / 3);
+        }
+
+        let layout = self.lay_out(index);
+        let lines = layout.lines.clone();
+        self.layouts.insert(index, layout);
+        lines
     }
 
-    fn lay_out(&self, index: usize) -> Laid {
-        let Some((number, piece)) = self.cut.pieces.get(index) else {
-            return Laid {
-                lines: [].into(),
-                highlighter: None,
-            };
+    /// Every line, for text that is known to be short.
+    pub fn all_lines(&mut self, width: usize) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for index in 0..self.piece_count() {
+            lines.extend_from_slice(&self.lines(index, width));
+        }
+        lines
+    }
+
+    fn lay_out(&self, index: usize) -> Layout {
+        let Some(piece) = self.cut.pieces.get(index) else {
+            return Layout::default();
         };
-        let (section, width) = (&self.cut.sections[*number], self.width);
-        let (text, starts_section) = (&section.text[piece.range.clone()], piece.range.start == 0);
-        let base: Style = if section.form == Form::Musing {
-            ThemeColor::Muted.with(Face::ITALIC)
-        } else {
-            ThemeColor::Text.into()
-        };
-        // Code goes on from the piece before it if that has been seen, and else starts afresh.
-        let resume = |language: &str, is_first: bool| {
-            let earlier = index
-                .checked_sub(1)
-                .filter(|_| !is_first)
-                .and_then(|earlier| self.laid.get(&earlier)?.highlighter.clone());
-            earlier.unwrap_or_else(|| Highlighter::new(language))
-        };
-        let (mut lines, mut highlighter) = (Vec::new(), None);
-        match (&piece.shape, &section.form) {
-            (Shape::Prose, _) => lines = markdown::render(text, width, base),
-            (Shape::Table { .. }, _) if text.is_empty() => {}
-            (Shape::Table { head }, _) => {
-                lines = markdown::render(&[&section.text[head.clone()], text].concat(), width, base)
+        let section = &self.cut.sections[piece.section];
+        let text = &section.text[piece.range.clone()];
+
+        let mut highlighter = None;
+        let mut lines = match (&piece.shape, &section.form) {
+            (Shape::Prose, form) => markdown::render(text, self.width, base_style(form)),
+            (Shape::TableRows { .. }, _) if text.is_empty() => Vec::new(),
+            (Shape::TableRows { head }, form) => {
+                let table = [&section.text[head.clone()], text].concat();
+                markdown::render(&table, self.width, base_style(form))
             }
-            (Shape::Code { fence, opens }, _) => {
+            (Shape::CodeStart(fence) | Shape::CodeRest(fence), _) => {
                 let language = language_of(&section.text[fence.info.clone()]);
-                let highlighter = highlighter.insert(resume(language, *opens));
-                let code = text
-                    .lines()
-                    .skip(usize::from(*opens))
-                    .take_while(|line| !fence.is_closed_by(line));
-                lines.extend(opens.then(|| code_heading(language, width)));
-                // A line that is still arriving gets its colours once, when it is whole.
-                let is_arriving = |line: &str| {
-                    line.as_bytes().as_ptr_range().end == section.text.as_bytes().as_ptr_range().end
-                };
-                let colour = |line| {
-                    if is_arriving(line) {
-                        Line::new(line, ThemeColor::Text)
-                    } else {
-                        highlighter.line(line)
-                    }
-                };
-                lines.extend(code.map(colour).flat_map(|line| line.folded(width)));
+                let highlighter = highlighter.insert(self.highlighter_for(index, language));
+                self.fenced_lines(piece, fence, highlighter)
             }
             (Shape::Lines, Form::Code(language)) => {
-                let highlighter = highlighter.insert(resume(language, starts_section));
-                lines.extend(
-                    text.lines()
-                        .flat_map(|line| highlighter.line(line).folded(width)),
-                );
+                let highlighter = highlighter.insert(self.highlighter_for(index, language));
+                rows(text, |line| highlighter.line(line).folded(self.width))
             }
-            (Shape::Lines, Form::Plain(_)) => lines.extend(
-                text.lines()
-                    .flat_map(|line| section.plain_line(line).wrapped(width)),
-            ),
-            (Shape::Lines, _) => lines.extend(
-                text.lines()
-                    .flat_map(|line| section.plain_line(line).folded(width)),
-            ),
-        }
-        let follows_text = piece.is_fresh
-            && (index > 1 || !section.text[..piece.range.start].trim_ascii().is_empty());
-        if !lines.is_empty() && (follows_text || (starts_section && *number > 0)) {
+            (Shape::Lines, Form::Plain(_)) => {
+                rows(text, |line| section.plain_line(line).wrapped(self.width))
+            }
+            (Shape::Lines, _) => rows(text, |line| section.plain_line(line).folded(self.width)),
+        };
+
+        if !lines.is_empty() && self.has_gap_above(index) {
             lines.insert(0, Line::default());
         }
-        Laid {
+        Layout {
             lines: lines.into(),
             highlighter,
         }
     }
 
-    /// Every line, for text that is known to be short.
-    pub fn all_lines(&mut self, width: usize) -> Vec<Line> {
-        (0..self.piece_count())
-            .flat_map(|index| self.lines(index, width).to_vec())
-            .collect()
+    /// Code goes on from the piece before it if that has been laid out, and else starts afresh.
+    fn highlighter_for(&self, index: usize, language: &str) -> Highlighter {
+        let piece = &self.cut.pieces[index];
+        let starts_code = piece.range.start == 0 || matches!(piece.shape, Shape::CodeStart(_));
+        if !starts_code
+            && let Some(previous) = self.layouts.get(&(index - 1))
+            && let Some(highlighter) = &previous.highlighter
+        {
+            return highlighter.clone();
+        }
+        Highlighter::new(language)
     }
+
+    /// The lines of a piece of a fenced block, with a heading in place of its opening fence.
+    fn fenced_lines(
+        &self,
+        piece: &Piece,
+        fence: &Fence,
+        highlighter: &mut Highlighter,
+    ) -> Vec<Line> {
+        let source = &self.cut.sections[piece.section].text;
+        let mut code = source[piece.range.clone()].lines();
+        let mut lines = Vec::new();
+
+        if let Shape::CodeStart(_) = piece.shape {
+            code.next();
+            let language = language_of(&source[fence.info.clone()]);
+            lines.push(code_heading(language, self.width));
+        }
+
+        for line in code.take_while(|line| !fence.is_closed_by(line)) {
+            // A line that is still arriving gets its colours once, when it is whole.
+            let line = if reaches_end_of(source, line) {
+                Line::new(line, ThemeColor::Text)
+            } else {
+                highlighter.line(line)
+            };
+            lines.extend(line.folded(self.width));
+        }
+        lines
+    }
+
+    /// Whether a blank line parts a piece from the text before it.
+    fn has_gap_above(&self, index: usize) -> bool {
+        let piece = &self.cut.pieces[index];
+        if piece.range.start == 0 {
+            return piece.section > 0;
+        }
+
+        // Only the very first piece can be all blank lines.
+        let before = &self.cut.sections[piece.section].text[..piece.range.start];
+        piece.starts_block && (index > 1 || !before.trim_ascii().is_empty())
+    }
+}
+
+fn base_style(form: &Form) -> Style {
+    match form {
+        Form::Musing => ThemeColor::Muted.with(Face::ITALIC),
+        _ => ThemeColor::Text.into(),
+    }
+}
+
+/// The rows of every line of `text`, in order.
+fn rows(text: &str, rows_of_line: impl FnMut(&str) -> Vec<Line>) -> Vec<Line> {
+    text.lines().flat_map(rows_of_line).collect()
+}
+
+/// Whether `part`, a slice of `whole`, runs to its last byte.
+fn reaches_end_of(whole: &str, part: &str) -> bool {
+    part.as_bytes().as_ptr_range().end == whole.as_bytes().as_ptr_range().end
 }

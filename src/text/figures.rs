@@ -2,43 +2,48 @@
 
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
+
 use super::{Line, ThemeColor};
-use crate::model::Timestamp;
+use crate::timestamp::Timestamp;
+
+const SPARKLINE_LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 /// At most four characters: `135`, `2.5k`, `311k`, `1M`.
 pub fn tokens(count: u64) -> String {
-    let (unit, suffix) = match count {
-        0..1000 => return count.to_string(),
-        1000..999_500 => (1e3, "k"),
-        999_500..999_500_000 => (1e6, "M"),
-        _ => (1e9, "G"),
-    };
-    let value = count as f64 / unit;
-    let digits = if value < 9.95 {
+    let in_units_of = |unit: f64| two_or_three_digits(count as f64 / unit);
+    match count {
+        0..1000 => count.to_string(),
+        1000..999_500 => format!("{}k", in_units_of(1e3)),
+        999_500..999_500_000 => format!("{}M", in_units_of(1e6).trim_end_matches(".0")),
+        _ => format!("{}G", in_units_of(1e9).trim_end_matches(".0")),
+    }
+}
+
+fn two_or_three_digits(value: f64) -> String {
+    if value < 9.95 {
         format!("{value:.1}")
     } else {
         format!("{value:.0}")
-    };
-    format!(
-        "{}{suffix}",
-        if suffix == "k" {
-            &digits
-        } else {
-            digits.trim_end_matches(".0")
-        }
-    )
+    }
 }
 
+/// Every digit: `1,234,567`.
 pub fn grouped(count: u64) -> String {
     let digits = count.to_string();
-    let groups = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(|group| String::from_utf8_lossy(group));
-    groups.collect::<Vec<_>>().join(",")
+
+    let mut text = String::new();
+    for (index, digit) in digits.char_indices() {
+        let digits_left = digits.len() - index;
+        if index > 0 && digits_left.is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
 }
 
+/// A size: `512 B`, `48 KB`, `1.2 MB`.
 pub fn bytes(count: usize) -> String {
     match count {
         0..1000 => format!("{count} B"),
@@ -47,6 +52,7 @@ pub fn bytes(count: usize) -> String {
     }
 }
 
+/// A time taken: `80 ms`, `4.2 s`, `1 min 20 s`, `2 h 5 min`.
 pub fn duration(span: Duration) -> String {
     match span.as_secs() {
         0 if span.as_millis() < 100 => format!("{} ms", span.as_millis()),
@@ -64,45 +70,55 @@ pub fn clock(span: Duration) -> String {
     }
 }
 
+/// A number with its noun: `1 turn`, `1,200 turns`.
 pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(0);
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
 }
 
+/// A share from 0 to 1, in whole percent.
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
+/// A time in the user's zone. `format` is as for `strftime`.
 pub fn local_time(at: Timestamp, format: &str) -> String {
-    at.timestamp()
-        .to_zoned_datetime(jiff::tz::TimeZone::system())
-        .strftime(format)
-        .to_string()
+    let local = at.timestamp().to_zoned_datetime(TimeZone::system());
+    local.strftime(format).to_string()
 }
 
-/// A bar of the executor's and the advisor's shares of `width`. They differ in shape as well as colour.
+/// A bar of the executor's and the advisor's shares of `width`. They differ in shape as well as
+/// colour.
 pub fn bar(executor: f64, advisor: f64, width: usize) -> Line {
-    let cells =
-        |share: f64| ((share * width as f64).round() as usize).max(usize::from(share > 0.0));
-    let executor = cells(executor).min(width.saturating_sub(usize::from(advisor > 0.0)));
-    Line::new("■".repeat(executor), ThemeColor::Executor).and(
-        "◆".repeat(cells(advisor).min(width - executor)),
-        ThemeColor::Advisor,
-    )
+    let reserved_for_advisor = if advisor > 0.0 { 1 } else { 0 };
+    let executor_cells = cells(executor, width).min(width.saturating_sub(reserved_for_advisor));
+    let advisor_cells = cells(advisor, width).min(width - executor_cells);
+
+    Line::new("■".repeat(executor_cells), ThemeColor::Executor)
+        .and("◆".repeat(advisor_cells), ThemeColor::Advisor)
 }
 
+/// A share of `width`. One that is not zero gets at least a cell.
+fn cells(share: f64, width: usize) -> usize {
+    if share > 0.0 {
+        ((share * width as f64).round() as usize).max(1)
+    } else {
+        0
+    }
+}
+
+/// One cell for each value, as high as its share of the largest.
 pub fn sparkline(values: &[f64]) -> String {
-    let most = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-    values
-        .iter()
-        .map(|value| {
-            ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][((value / most * 7.0).round() as usize).min(7)]
-        })
-        .collect()
+    let largest = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let top_level = SPARKLINE_LEVELS.len() - 1;
+
+    let mut line = String::new();
+    for value in values {
+        let level = (value / largest * top_level as f64).round() as usize;
+        line.push(SPARKLINE_LEVELS[level.min(top_level)]);
+    }
+    line
 }
 
 #[cfg(test)]
@@ -115,6 +131,13 @@ mod tests {
             [135, 2543, 9_960, 311_423, 999_700, 1_000_000, 1_250_000].map(tokens),
             ["135", "2.5k", "10k", "311k", "1M", "1M", "1.2M"]
         );
-        assert_eq!(grouped(1_234_567), "1,234,567");
+    }
+
+    #[test]
+    fn digits_are_grouped_in_threes() {
+        assert_eq!(
+            [0, 999, 1_000, 123_456, 1_234_567].map(grouped),
+            ["0", "999", "1,000", "123,456", "1,234,567"]
+        );
     }
 }

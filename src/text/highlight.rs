@@ -1,69 +1,67 @@
 //! Syntax highlighting, one line at a time.
 //!
-//! Each line's result is remembered under a digest of everything before it. So a fence that grows,
-//! or is laid out again at another width, costs only its new lines.
+//! Each line's result is cached under a hash of everything before it. So a fence that grows, or is
+//! laid out again at another width, costs only its new lines.
 
 use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash};
+use std::mem;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
+use super::sanitise::inert;
 use super::{Line, ThemeColor};
-use crate::model::Digest;
 
 /// The cost of a line grows faster than its length, and minified code gains nothing from colour.
-const LONGEST_LINE: usize = 400;
-const REMEMBERED_LINES: usize = 1024;
+const MAX_LINE_BYTES: usize = 400;
+const CACHED_LINES: usize = 1024;
+
+/// The scope of a key in JSON or YAML.
+const KEY_SCOPE: &str = "meta.mapping.key";
+
+/// The first prefix that matches a scope gives its colour.
+const SCOPE_COLORS: [(&str, ThemeColor); 19] = [
+    ("comment", ThemeColor::Comment),
+    (KEY_SCOPE, ThemeColor::Function),
+    ("string", ThemeColor::String),
+    ("constant", ThemeColor::Number),
+    ("keyword.operator", ThemeColor::Text),
+    ("keyword", ThemeColor::Keyword),
+    ("storage", ThemeColor::Keyword),
+    ("variable.language", ThemeColor::Keyword),
+    ("entity.name.tag", ThemeColor::Keyword),
+    ("entity.name.function", ThemeColor::Function),
+    ("entity.other.attribute-name", ThemeColor::Function),
+    ("variable.function", ThemeColor::Function),
+    ("support.function", ThemeColor::Function),
+    ("support.macro", ThemeColor::Function),
+    ("entity.name", ThemeColor::Type),
+    ("support", ThemeColor::Type),
+    ("markup.inserted", ThemeColor::Good),
+    ("markup.deleted", ThemeColor::Error),
+    ("markup.heading", ThemeColor::Heading),
+];
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
-/// The first prefix that matches a scope gives its ink.
-static INKS: LazyLock<Vec<(Scope, ThemeColor)>> = LazyLock::new(|| {
-    let inks = [
-        ("comment", ThemeColor::Comment),
-        ("meta.mapping.key", ThemeColor::Function),
-        ("string", ThemeColor::String),
-        ("constant", ThemeColor::Number),
-        ("keyword.operator", ThemeColor::Text),
-        ("keyword", ThemeColor::Keyword),
-        ("storage", ThemeColor::Keyword),
-        ("variable.language", ThemeColor::Keyword),
-        ("entity.name.tag", ThemeColor::Keyword),
-        ("entity.name.function", ThemeColor::Function),
-        ("entity.other.attribute-name", ThemeColor::Function),
-        ("variable.function", ThemeColor::Function),
-        ("support.function", ThemeColor::Function),
-        ("support.macro", ThemeColor::Function),
-        ("entity.name", ThemeColor::Type),
-        ("support", ThemeColor::Type),
-        ("markup.inserted", ThemeColor::Good),
-        ("markup.deleted", ThemeColor::Error),
-        ("markup.heading", ThemeColor::Heading),
-    ];
-    inks.into_iter()
-        .filter_map(|(scope, ink)| Some((Scope::new(scope).ok()?, ink)))
-        .collect()
-});
-
-#[derive(Clone)]
-struct Parsed {
-    line: Line,
-    state: ParseState,
-    scopes: ScopeStack,
-}
+static RULES: LazyLock<Vec<Rule>> =
+    LazyLock::new(|| SCOPE_COLORS.into_iter().filter_map(Rule::new).collect());
 
 thread_local! {
-    /// The newer and the older half of what is remembered.
-    static MEMORY: RefCell<[HashMap<Digest, Rc<Parsed>>; 2]> = RefCell::default();
+    static CACHE: RefCell<Cache> = RefCell::default();
 }
 
 /// A place in a piece of code, from which highlighting can go on.
 #[derive(Clone, Default)]
 pub struct Highlighter {
-    history: Digest,
-    last: Option<Rc<Parsed>>,
+    /// A hash of the language and of every line so far.
+    history: u64,
+    /// `None` if the language is not known.
+    previous: Option<Rc<ParsedLine>>,
 }
 
 impl Highlighter {
@@ -79,81 +77,144 @@ impl Highlighter {
             "jsx" | "mjs" => "js",
             _ => language,
         };
-        let start = |syntax| {
-            Rc::new(Parsed {
-                line: Line::default(),
-                state: ParseState::new(syntax),
-                scopes: ScopeStack::new(),
-            })
+        let Some(syntax) = SYNTAXES.find_syntax_by_token(token) else {
+            return Self::default();
+        };
+
+        let start = ParsedLine {
+            line: Line::default(),
+            state: ParseState::new(syntax),
+            scopes: ScopeStack::new(),
         };
         Self {
-            history: Digest::of(token),
-            last: SYNTAXES.find_syntax_by_token(token).map(start),
+            history: hash(token),
+            previous: Some(Rc::new(start)),
         }
     }
 
+    /// The next line of the code, in colour.
     pub fn line(&mut self, text: &str) -> Line {
-        let Some(last) = self.last.as_ref().filter(|_| text.len() <= LONGEST_LINE) else {
-            return Line::new(text, ThemeColor::Text);
+        let previous = match &self.previous {
+            Some(previous) if text.len() <= MAX_LINE_BYTES => previous,
+            _ => return Line::new(text, ThemeColor::Text),
         };
-        self.history = Digest::of((self.history, text));
-        let parsed = MEMORY.with_borrow_mut(|[newer, older]| {
-            if newer.len() >= REMEMBERED_LINES / 2 {
-                *older = std::mem::take(newer);
-            }
-            newer
-                .entry(self.history)
-                .or_insert_with(|| {
-                    older
-                        .remove(&self.history)
-                        .unwrap_or_else(|| Rc::new(parse(last, text)))
-                })
-                .clone()
+
+        self.history = hash((self.history, text));
+        let parsed = CACHE.with_borrow_mut(|cache| {
+            cache.get_or_parse(self.history, || previous.parse_next(text))
         });
-        self.last.insert(parsed).line.clone()
-    }
-}
 
-fn parse(before: &Parsed, text: &str) -> Parsed {
-    let (mut state, mut scopes, mut line) =
-        (before.state.clone(), before.scopes.clone(), Line::default());
-    let text = super::sanitise::inert(text);
-    let mut done = 0;
-    for (at, operation) in state
-        .parse_line(&format!("{text}\n"), &SYNTAXES)
-        .unwrap_or_default()
-    {
-        if let Some(part) = text
-            .get(done..at.min(text.len()))
-            .filter(|part| !part.is_empty())
-        {
-            line.push(part, ink_of(&scopes));
-            done += part.len();
-        }
-        let _ = scopes.apply(&operation);
-    }
-    line.push(&text[done..], ink_of(&scopes));
-    Parsed {
-        line,
-        state,
-        scopes,
-    }
-}
-
-fn ink_of(scopes: &ScopeStack) -> ThemeColor {
-    let mut inks = scopes
-        .as_slice()
-        .iter()
-        .rev()
-        .filter_map(|scope| INKS.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope)));
-    match (inks.next(), inks.next()) {
-        // A key is a string inside a key, and reads better in a colour of its own.
-        (Some((_, ThemeColor::String)), Some(outer)) if outer.0 == INKS[1].0 => outer.1,
-        (innermost, _) => innermost.map_or(ThemeColor::Text, |(_, ink)| *ink),
+        let line = parsed.line.clone();
+        self.previous = Some(parsed);
+        line
     }
 }
 
 /// The licences of the syntax definitions inside the binary.
 pub fn acknowledgements() -> String {
     two_face::acknowledgement::listing().to_md()
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// A line in colour, with the parser's state at its end.
+struct ParsedLine {
+    line: Line,
+    state: ParseState,
+    scopes: ScopeStack,
+}
+
+impl ParsedLine {
+    fn parse_next(&self, text: &str) -> Self {
+        let text = inert(text);
+        let mut state = self.state.clone();
+        let mut scopes = self.scopes.clone();
+
+        // A syntax that fails costs the line its colours, and nothing more.
+        let changes = state.parse_line(&format!("{text}\n"), &SYNTAXES);
+
+        let mut line = Line::default();
+        let mut done = 0;
+        for (at, change) in changes.unwrap_or_default() {
+            if let Some(part) = text.get(done..at.min(text.len()))
+                && !part.is_empty()
+            {
+                line.push(part, color_of(&scopes));
+                done += part.len();
+            }
+            let _ = scopes.apply(&change);
+        }
+        line.push(&text[done..], color_of(&scopes));
+
+        Self {
+            line,
+            state,
+            scopes,
+        }
+    }
+}
+
+/// Parsed lines by their history. When the newer half is full, the older half is dropped.
+#[derive(Default)]
+struct Cache {
+    newer: HashMap<u64, Rc<ParsedLine>>,
+    older: HashMap<u64, Rc<ParsedLine>>,
+}
+
+impl Cache {
+    fn get_or_parse(&mut self, history: u64, parse: impl FnOnce() -> ParsedLine) -> Rc<ParsedLine> {
+        if self.newer.len() >= CACHED_LINES / 2 {
+            self.older = mem::take(&mut self.newer);
+        }
+        if let Some(parsed) = self.newer.get(&history) {
+            return parsed.clone();
+        }
+
+        let parsed = match self.older.remove(&history) {
+            Some(parsed) => parsed,
+            None => Rc::new(parse()),
+        };
+        self.newer.insert(history, parsed.clone());
+        parsed
+    }
+}
+
+/// A row of [`SCOPE_COLORS`], ready for matching.
+struct Rule {
+    prefix: Scope,
+    color: ThemeColor,
+    is_key: bool,
+}
+
+impl Rule {
+    fn new((name, color): (&str, ThemeColor)) -> Option<Self> {
+        Some(Self {
+            prefix: Scope::new(name).ok()?,
+            color,
+            is_key: name == KEY_SCOPE,
+        })
+    }
+
+    fn matching(scope: Scope) -> Option<&'static Self> {
+        RULES.iter().find(|rule| rule.prefix.is_prefix_of(scope))
+    }
+}
+
+fn color_of(scopes: &ScopeStack) -> ThemeColor {
+    let from_innermost = scopes.as_slice().iter().rev().copied();
+    let mut rules = from_innermost.filter_map(Rule::matching);
+    let Some(innermost) = rules.next() else {
+        return ThemeColor::Text;
+    };
+
+    // A key is a string inside a key, and reads better in a colour of its own.
+    if innermost.color == ThemeColor::String
+        && let Some(outer) = rules.next()
+        && outer.is_key
+    {
+        return outer.color;
+    }
+    innermost.color
 }

@@ -1,121 +1,23 @@
-//! A line of styled text. It names colours by purpose, so no layout depends on the theme.
+//! A line of styled text.
 
 use std::ops::Range;
 
-use strum::{Display, EnumCount, EnumString, VariantArray};
-use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
-
 use super::sanitise::inert_line;
+use super::width::{fitting_len, row_end_at_edge, row_end_at_word, width_of};
+use super::{Style, ThemeColor};
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, EnumCount, VariantArray,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum ThemeColor {
-    #[default]
-    Text,
-    Muted,
-    /// Rules, borders and the empty part of a bar.
-    Faint,
-    Accent,
-    Prompt,
-    /// This colour means the advisor and nothing else.
-    Advisor,
-    Executor,
-    Tool,
-    Good,
-    Warning,
-    Error,
-    Heading,
-    Link,
-    Code,
-    Keyword,
-    String,
-    Number,
-    Comment,
-    Function,
-    Type,
-    /// A background, behind the chosen row of a list.
-    Selection,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Face: u8 {
-        const BOLD = 1;
-        const ITALIC = 1 << 1;
-        const UNDERLINE = 1 << 2;
-        const STRUCK = 1 << 3;
-        const REVERSED = 1 << 4;
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Style {
-    pub ink: ThemeColor,
-    pub face: Face,
-}
-
-impl ThemeColor {
-    pub fn with(self, face: Face) -> Style {
-        Style { ink: self, face }
-    }
-
-    pub fn bold(self) -> Style {
-        self.with(Face::BOLD)
-    }
-}
-
-impl From<ThemeColor> for Style {
-    fn from(ink: ThemeColor) -> Self {
-        ink.with(Face::empty())
-    }
-}
-
-/// Its text is always inert: there is no way in but through the sanitiser.
+/// One row of styled text. It is always inert: there is no way in but through the sanitiser.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
     text: String,
-    /// Where each style ends.
-    runs: Vec<(usize, Style)>,
+    runs: Vec<Run>,
 }
 
-pub fn width_of(text: &str) -> usize {
-    if text.is_ascii() {
-        text.len()
-    } else {
-        text.graphemes(true).map(UnicodeWidthStr::width).sum()
-    }
-}
-
-/// The length in bytes of the longest start of `text` that fits in `width` cells.
-fn fitting(text: &str, width: usize) -> usize {
-    if text.as_bytes()[..text.len().min(width.saturating_add(1))].is_ascii() {
-        return text.len().min(width);
-    }
-    let mut used = 0;
-    let overflows = |(_, grapheme): &(usize, &str)| {
-        used += grapheme.width();
-        used > width
-    };
-    text.grapheme_indices(true)
-        .find(overflows)
-        .map_or(text.len(), |(at, _)| at)
-}
-
-/// Where the first row of `text` ends: after a space or beside a wide character if possible.
-fn row_end(text: &str, width: usize, at_words: bool) -> usize {
-    let fit = fitting(text, width).max(text.graphemes(true).next().map_or(0, str::len));
-    let is_wide = |c: char| unicode_width::UnicodeWidthChar::width(c) == Some(2);
-    if !at_words || fit == text.len() || text[fit..].starts_with(|c| c == ' ' || is_wide(c)) {
-        return fit;
-    }
-    let indent = text.len() - text.trim_start_matches(' ').len();
-    text[..fit]
-        .rfind(' ')
-        .filter(|&space| space > indent)
-        .map_or(fit, |space| space + 1)
+/// A style that holds from the end of the run before it up to the byte `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Run {
+    end: usize,
+    style: Style,
 }
 
 impl Line {
@@ -123,15 +25,20 @@ impl Line {
         Self::default().and(text, style)
     }
 
+    /// A line of `width` spaces.
+    pub fn spaces(width: usize) -> Self {
+        Self::new(" ".repeat(width), ThemeColor::Text)
+    }
+
+    /// This line with more text after it.
     pub fn and(mut self, text: impl AsRef<str>, style: impl Into<Style>) -> Self {
         self.push(text.as_ref(), style);
         self
     }
 
+    /// This line with another after it.
     pub fn then(mut self, other: &Self) -> Self {
-        other
-            .spans()
-            .for_each(|(text, style)| self.push_inert(text, style));
+        self.append(other);
         self
     }
 
@@ -139,12 +46,22 @@ impl Line {
         self.push_inert(&inert_line(text), style.into());
     }
 
+    pub fn append(&mut self, other: &Self) {
+        for (text, style) in other.spans() {
+            self.push_inert(text, style);
+        }
+    }
+
     fn push_inert(&mut self, text: &str, style: Style) {
+        if text.is_empty() {
+            return;
+        }
+
         self.text.push_str(text);
+        let end = self.text.len();
         match self.runs.last_mut() {
-            _ if text.is_empty() => {}
-            Some(last) if last.1 == style => last.0 = self.text.len(),
-            _ => self.runs.push((self.text.len(), style)),
+            Some(last) if last.style == style => last.end = end,
+            _ => self.runs.push(Run { end, style }),
         }
     }
 
@@ -160,21 +77,31 @@ impl Line {
         width_of(&self.text)
     }
 
+    /// Each stretch of text with its style.
     pub fn spans(&self) -> impl Iterator<Item = (&str, Style)> {
-        let starts = std::iter::once(0).chain(self.runs.iter().map(|run| run.0));
-        starts
-            .zip(&self.runs)
-            .map(|(start, &(end, style))| (&self.text[start..end], style))
+        let mut start = 0;
+        self.runs.iter().map(move |run| {
+            let text = &self.text[start..run.end];
+            start = run.end;
+            (text, run.style)
+        })
+    }
+
+    fn fits(&self, width: usize) -> bool {
+        fitting_len(&self.text, width) == self.text.len()
     }
 
     fn slice(&self, range: Range<usize>) -> Self {
-        let (mut part, mut start) = (Self::default(), range.start);
-        for &(end, style) in &self.runs[self.runs.partition_point(|run| run.0 <= range.start)..] {
-            part.push_inert(&self.text[start..end.min(range.end)], style);
-            start = end;
-            if end >= range.end {
+        let first_run = self.runs.partition_point(|run| run.end <= range.start);
+
+        let mut part = Self::default();
+        let mut start = range.start;
+        for run in &self.runs[first_run..] {
+            part.push_inert(&self.text[start..run.end.min(range.end)], run.style);
+            if run.end >= range.end {
                 break;
             }
+            start = run.end;
         }
         part
     }
@@ -186,15 +113,18 @@ impl Line {
 
     /// Cut to `width`, with an ellipsis if anything was lost.
     pub fn clipped(self, width: usize) -> Self {
-        match width {
-            _ if fitting(&self.text, width) == self.text.len() => self,
-            0 => Self::default(),
-            _ => self
-                .slice(0..fitting(&self.text, width - 1))
-                .and("…", ThemeColor::Muted),
+        if self.fits(width) {
+            return self;
         }
+        if width == 0 {
+            return Self::default();
+        }
+
+        let kept = fitting_len(&self.text, width - 1);
+        self.slice(0..kept).and("…", ThemeColor::Muted)
     }
 
+    /// Cut or filled with spaces to exactly `width`.
     pub fn padded(self, width: usize) -> Self {
         let line = self.clipped(width);
         let gap = width.saturating_sub(line.width());
@@ -204,46 +134,54 @@ impl Line {
     /// This line, with `right` against the right edge. If they collide, this one gives way.
     pub fn spread(self, right: &Self, width: usize) -> Self {
         let room = width.saturating_sub(right.width());
-        self.clipped(room.saturating_sub(usize::from(!right.is_empty())))
-            .padded(room)
-            .then(right)
-            .clipped(width)
+        let gap = if right.is_empty() { 0 } else { 1 };
+
+        let left = self.clipped(room.saturating_sub(gap)).padded(room);
+        left.then(right).clipped(width)
     }
 
+    /// Wraps between words, dropping the spaces at each break: for prose.
     pub fn wrapped(self, width: usize) -> Vec<Self> {
-        self.rows(width, true)
+        if self.fits(width) {
+            return vec![self];
+        }
+
+        let mut rows = Vec::new();
+        let mut start = 0;
+        while start < self.text.len() {
+            let end = start + row_end_at_word(&self.text[start..], width);
+            rows.push(self.slice(start..end));
+
+            let rest = self.text[end..].trim_start_matches(' ');
+            start = self.text.len() - rest.len();
+        }
+        rows
     }
 
     /// Wraps at the edge, keeping every space: for code.
     pub fn folded(self, width: usize) -> Vec<Self> {
-        self.rows(width, false)
-    }
-
-    fn rows(self, width: usize, at_words: bool) -> Vec<Self> {
-        if fitting(&self.text, width) == self.text.len() {
+        if self.fits(width) {
             return vec![self];
         }
-        let (mut rows, mut start) = (Vec::new(), 0);
+
+        let mut rows = Vec::new();
+        let mut start = 0;
         while start < self.text.len() {
-            let end = start + row_end(&self.text[start..], width, at_words);
+            let end = start + row_end_at_edge(&self.text[start..], width);
             rows.push(self.slice(start..end));
-            start = if at_words {
-                self.text.len() - self.text[end..].trim_start_matches(' ').len()
-            } else {
-                end
-            };
+            start = end;
         }
         rows
     }
 
     /// The same text with some ranges, given in order, in another style.
     pub fn marked(&self, ranges: impl Iterator<Item = Range<usize>>, style: Style) -> Self {
-        let (mut line, mut done) = (Self::default(), 0);
+        let mut line = Self::default();
+        let mut done = 0;
         for range in ranges {
-            line = line
-                .then(&self.slice(done..range.start))
-                .and(&self.text[range.clone()], style);
+            line.append(&self.slice(done..range.start));
             done = range.end;
+            line.push_inert(&self.text[range], style);
         }
         line.then(&self.slice(done..self.text.len()))
     }
@@ -253,23 +191,26 @@ impl Line {
 mod tests {
     use super::*;
 
+    fn plain(text: &str) -> Line {
+        Line::new(text, ThemeColor::Text)
+    }
+
+    fn wrap(text: &str, width: usize) -> Vec<String> {
+        let rows = plain(text).wrapped(width);
+        rows.iter().map(|row| row.trimmed().text).collect()
+    }
+
     #[test]
     fn wrapping_counts_cells_and_keeps_graphemes_whole() {
-        let rows = |text, width| {
-            Line::new(text, ThemeColor::Text)
-                .wrapped(width)
-                .iter()
-                .map(|row| row.text().trim_end().to_owned())
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(rows("one two three", 7), ["one two", "three"]);
-        assert_eq!(rows("abcdefgh", 3), ["abc", "def", "gh"]);
-        assert_eq!(rows("日本語です", 5), ["日本", "語で", "す"]);
-        assert_eq!(rows("👨‍👩‍👧👨‍👩‍👧", 3), ["👨‍👩‍👧", "👨‍👩‍👧"]);
-        assert_eq!(rows("日本", 1), ["日", "本"]);
-        assert_eq!(
-            Line::new("日本語", ThemeColor::Text).clipped(4).text(),
-            "日…"
-        );
+        assert_eq!(wrap("one two three", 7), ["one two", "three"]);
+        assert_eq!(wrap("abcdefgh", 3), ["abc", "def", "gh"]);
+        assert_eq!(wrap("日本語です", 5), ["日本", "語で", "す"]);
+        assert_eq!(wrap("👨‍👩‍👧👨‍👩‍👧", 3), ["👨‍👩‍👧", "👨‍👩‍👧"]);
+        assert_eq!(wrap("日本", 1), ["日", "本"]);
+    }
+
+    #[test]
+    fn clipping_leaves_room_for_the_ellipsis() {
+        assert_eq!(plain("日本語").clipped(4).text(), "日…");
     }
 }

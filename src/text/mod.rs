@@ -1,4 +1,4 @@
-//! Source and width in, lines out. Nothing here knows the terminal.
+//! Source and width in, lines out. Nothing here knows the terminal, or what a conversation is.
 
 pub mod diff;
 mod document;
@@ -9,10 +9,16 @@ mod line;
 pub mod markdown;
 mod pieces;
 pub mod sanitise;
+mod section;
+mod style;
 mod table;
 pub mod theme;
+mod width;
 
-pub use document::{Cut, Document, Form, Section};
+pub use document::{Cut, Document};
 pub use json_tree::JsonTree;
-pub use line::{Face, Line, Style, ThemeColor, width_of};
+pub use line::Line;
+pub use section::{Form, Section};
+pub use style::{Face, Style, ThemeColor};
 pub use table::Table;
+pub use width::width_of;

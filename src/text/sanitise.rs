@@ -1,9 +1,75 @@
 //! Makes outside text inert. Every path to a terminal goes through here.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use unicode_width::UnicodeWidthChar;
+
+/// Unicode has a picture for each ASCII control, in the same order, from here on.
+const CONTROL_PICTURES: u32 = 0x2400;
+
+/// Letters and symbols that are drawn as empty space: a Braille blank, and the Hangul fillers.
+const BLANK_GLYPHS: [char; 4] = ['\u{2800}', '\u{3164}', '\u{115f}', '\u{ffa0}'];
+
+/// Text for a stream or a file. Tabs and line breaks stay.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_suspect = |byte| may_start_active(byte) & (byte != b'\t') & (byte != b'\n');
+    if !has_byte(text, is_suspect) {
+        return text.into();
+    }
+    neutralise(text, "\t", "\n").into()
+}
+
+/// Text for one line of a screen.
+pub fn inert_line(text: &str) -> Cow<'_, str> {
+    if !has_byte(text, may_start_active) {
+        return text.into();
+    }
+    neutralise(text, "    ", " ").into()
+}
+
+/// The same JSON value, spelled so that it is safe on a terminal.
+pub fn inert_json(json: &str) -> Cow<'_, str> {
+    // JSON has escaped the ASCII controls already. The others start with one of these bytes.
+    let may_need_escapes = memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_some();
+    if !may_need_escapes || !json.contains(needs_json_escape) {
+        return json.into();
+    }
+
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
+        if needs_json_escape(c) {
+            out.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            out.push(c);
+        }
+    }
+    out.into()
+}
+
+/// For a command that someone is about to approve: nothing in it may be invisible or look like a
+/// space.
+pub fn reveal(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) {
+            push_visible(&mut out, c);
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// The most cells that a character can take in the result of [`inert_line`].
+pub(super) fn widest_form(c: char) -> usize {
+    match c {
+        '\t' => 4,
+        '\0'..='~' => 1,
+        c if is_active(c) => "<U+0000>".len(),
+        // A mark of no width can still widen the character before it.
+        c => c.width().unwrap_or(1).max(1),
+    }
+}
 
 /// Controls, and the characters that reorder or break the text around them.
 fn is_active(c: char) -> bool {
@@ -11,88 +77,70 @@ fn is_active(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
-fn push_visible(out: &mut String, c: char) {
-    match c {
-        '\0'..='\x1f' => out.extend(char::from_u32(0x2400 + c as u32)),
-        _ => write!(out, "<U+{:04X}>", c as u32).unwrap_or_default(),
-    }
+fn needs_json_escape(c: char) -> bool {
+    c > '~' && is_active(c)
 }
 
-/// The length of the colour code at the start of `text`. Command output is full of them, and they say nothing.
-fn colour_code(text: &str) -> Option<usize> {
-    let parameters = text.strip_prefix("\x1b[")?;
-    let end = parameters
-        .bytes()
-        .position(|byte| !byte.is_ascii_digit() && byte != b';')?;
-    matches!(parameters.as_bytes()[end], b'm' | b'K').then_some(end + 3)
+fn is_hidden(c: char) -> bool {
+    if c == ' ' || c == '\n' {
+        return false;
+    }
+    is_active(c) || c.is_whitespace() || c.width() == Some(0) || BLANK_GLYPHS.contains(&c)
 }
 
-fn neutralise<'a>(text: &'a str, tab: &str, newline: &str) -> Cow<'a, str> {
-    // Every active character starts with one of these bytes.
-    if !text.bytes().fold(false, |found, byte| {
-        found | (byte < 0x20) | matches!(byte, 0x7f | 0xc2 | 0xe2)
-    }) {
-        return text.into();
+/// Every active character starts with one of these bytes.
+#[inline]
+fn may_start_active(byte: u8) -> bool {
+    (byte < 0x20) | matches!(byte, 0x7f | 0xc2 | 0xe2)
+}
+
+fn has_byte(text: &str, is_wanted: impl Fn(u8) -> bool) -> bool {
+    // With no branch and no early exit, the compiler checks many bytes at once.
+    let mut found = false;
+    for byte in text.bytes() {
+        found |= is_wanted(byte);
     }
-    let (mut out, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some((at, c)) = rest.char_indices().find(|(_, c)| is_active(*c)) {
+    found
+}
+
+/// Spells out each active character, but puts `tab` and `newline` for those two.
+fn neutralise(text: &str, tab: &str, newline: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c)) {
         out.push_str(&rest[..at]);
-        let code = colour_code(&rest[at..]);
-        rest = &rest[at + code.unwrap_or(c.len_utf8())..];
+
+        // Command output is full of colour codes, and they say nothing.
+        if let Some(after) = strip_color_code(&rest[at..]) {
+            rest = after;
+            continue;
+        }
+
+        rest = &rest[at + c.len_utf8()..];
         match c {
-            _ if code.is_some() => {}
             '\t' => out.push_str(tab),
             '\n' => out.push_str(newline),
             '\r' if rest.is_empty() || rest.starts_with('\n') => {}
             _ => push_visible(&mut out, c),
         }
     }
-    (out + rest).into()
-}
-
-/// Text for a stream or a file. Tabs and line breaks stay.
-pub fn inert(text: &str) -> Cow<'_, str> {
-    neutralise(text, "\t", "\n")
-}
-
-/// Text for one line of a screen.
-pub fn inert_line(text: &str) -> Cow<'_, str> {
-    neutralise(text, "    ", " ")
-}
-
-/// The same JSON value, spelled so that it is safe on a terminal.
-pub fn inert_json(json: &str) -> Cow<'_, str> {
-    let needs_escape = |c: char| c > '~' && is_active(c);
-    if memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_none() || !json.contains(needs_escape)
-    {
-        return json.into();
-    }
-    let mut out = String::with_capacity(json.len());
-    json.chars().for_each(|c| {
-        if needs_escape(c) {
-            write!(out, "\\u{:04x}", c as u32).unwrap_or_default()
-        } else {
-            out.push(c)
-        }
-    });
-    out.into()
-}
-
-/// For a command that someone is about to approve: nothing in it may be invisible or look like a space.
-pub fn reveal(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        let is_hidden = is_active(c)
-            || c.is_whitespace()
-            || c.width() == Some(0)
-            || matches!(c, '\u{2800}' | '\u{3164}' | '\u{115f}' | '\u{ffa0}');
-        if is_hidden && c != ' ' && c != '\n' {
-            push_visible(&mut out, c)
-        } else {
-            out.push(c)
-        }
-    }
+    out.push_str(rest);
     out
+}
+
+/// What follows the colour or erase-line code at the start of `text`, if there is one.
+fn strip_color_code(text: &str) -> Option<&str> {
+    text.strip_prefix("\x1b[")?
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+        .strip_prefix(['m', 'K'])
+}
+
+fn push_visible(out: &mut String, c: char) {
+    let code = u32::from(c);
+    match char::from_u32(CONTROL_PICTURES + code) {
+        Some(picture) if c < ' ' => out.push(picture),
+        _ => out.push_str(&format!("<U+{code:04X}>")),
+    }
 }
 
 #[cfg(test)]
@@ -107,6 +155,10 @@ mod tests {
         );
         assert_eq!(inert_line("a\tb\nc"), "a    b c");
         assert_eq!(inert_json("\"é\u{9b}\""), "\"é\\u009b\"");
+    }
+
+    #[test]
+    fn nothing_hides_in_a_revealed_command() {
         assert_eq!(
             reveal("ls\u{200b}\u{a0}-l\x1b[8m\r\n"),
             "ls<U+200B><U+00A0>-l␛[8m␍\n"

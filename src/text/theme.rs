@@ -1,12 +1,12 @@
-//! Themes: a colour for each ink, brought down to what the terminal can show.
-
-use std::str::FromStr;
+//! Themes: a colour for each purpose, brought down to what the terminal can show.
 
 use anstyle::{Ansi256Color, Color, Effects, RgbColor};
 use strum::EnumCount;
+use toml::{Table, Value};
 
 use super::{Face, Line, Style, ThemeColor};
 
+/// The name and the source of each theme inside the binary.
 pub const BUILT_IN: [(&str, &str); 4] = [
     ("dark", include_str!("../../themes/dark.toml")),
     ("light", include_str!("../../themes/light.toml")),
@@ -17,143 +17,172 @@ pub const BUILT_IN: [(&str, &str); 4] = [
     ("ansi", include_str!("../../themes/ansi.toml")),
 ];
 
-const NAMES: [&str; 8] = [
+/// In the order of their codes. The bright ones follow in the same order.
+const ANSI_NAMES: [&str; 8] = [
     "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
 ];
 
+/// Parts of `TERM` that mean at least 256 colours.
+const INDEXED_TERMINALS: [&str; 5] = ["256", "kitty", "alacritty", "ghostty", "foot"];
+
+/// How many colours a terminal can show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     None,
     Sixteen,
+    /// 256 colours.
     Indexed,
+    /// Any RGB colour.
     Full,
 }
 
 impl Depth {
+    /// `variable` reads the environment.
     pub fn of_terminal(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let (term, colorterm) = (
-            variable("TERM").unwrap_or_default(),
-            variable("COLORTERM").unwrap_or_default(),
+        let term = variable("TERM").unwrap_or_default();
+        if variable("NO_COLOR").is_some() || term == "dumb" {
+            return Self::None;
+        }
+
+        let says_so = matches!(
+            variable("COLORTERM").as_deref(),
+            Some("truecolor" | "24bit")
         );
-        match () {
-            () if variable("NO_COLOR").is_some() || term == "dumb" => Self::None,
-            () if matches!(&*colorterm, "truecolor" | "24bit")
-                || term.ends_with("-direct")
-                || variable("WT_SESSION").is_some() =>
-            {
-                Self::Full
+        let is_windows_terminal = variable("WT_SESSION").is_some();
+        if says_so || is_windows_terminal || term.ends_with("-direct") {
+            return Self::Full;
+        }
+
+        if INDEXED_TERMINALS.iter().any(|name| term.contains(name)) {
+            return Self::Indexed;
+        }
+        Self::Sixteen
+    }
+
+    /// The nearest colour at this depth.
+    fn nearest(self, color: Color) -> Option<Color> {
+        match (self, color) {
+            (Self::None, _) => None,
+            (Self::Sixteen, _) => {
+                Some(anstyle_lossy::color_to_ansi(color, Default::default()).into())
             }
-            () if ["256", "kitty", "alacritty", "ghostty", "foot"]
-                .iter()
-                .any(|hint| term.contains(hint)) =>
-            {
-                Self::Indexed
-            }
-            () => Self::Sixteen,
+            (Self::Indexed, Color::Rgb(rgb)) => Some(anstyle_lossy::rgb_to_xterm(rgb).into()),
+            (Self::Indexed | Self::Full, _) => Some(color),
         }
     }
 }
 
-/// `None` is the terminal's own colour.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Theme([Option<Color>; ThemeColor::COUNT]);
-
-fn built_in_source(name: &str) -> Option<&'static str> {
-    BUILT_IN
-        .iter()
-        .find(|theme| theme.0 == name)
-        .map(|theme| theme.1)
+/// What is wrong with a theme file.
+#[derive(Debug, thiserror::Error)]
+pub enum ThemeError {
+    #[error("{}", .0.message())]
+    Syntax(toml::de::Error),
+    #[error("`inherits` must name a built-in theme")]
+    UnknownParent,
+    #[error("unknown key `{0}`")]
+    UnknownKey(String),
+    #[error("`{0}` must be \"#rrggbb\", \"default\", or a name such as \"bright-blue\"")]
+    NotAColor(String),
 }
 
-fn colour(value: &str) -> Option<Option<Color>> {
-    if let Some(hex) = value.strip_prefix('#').filter(|hex| hex.len() == 6) {
-        let [_, red, green, blue] = u32::from_str_radix(hex, 16).ok()?.to_be_bytes();
-        return Some(Some(RgbColor(red, green, blue).into()));
-    }
-    let (name, offset) = value
-        .strip_prefix("bright-")
-        .map_or((value, 0), |name| (name, 8));
-    let named = NAMES
-        .iter()
-        .position(|known| *known == name)
-        .and_then(|index| Ansi256Color(index as u8 + offset).into_ansi());
-    if value == "default" {
-        Some(None)
-    } else {
-        named.map(|colour| Some(colour.into()))
-    }
+/// A real colour for each [`ThemeColor`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Theme {
+    /// `None` is the terminal's own colour.
+    colors: [Option<Color>; ThemeColor::COUNT],
 }
 
 impl Theme {
     pub fn built_in(name: &str, is_light: bool) -> Option<Self> {
-        Self::parse(built_in_source(name)?, is_light).ok()
+        let (_, source) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
+        Self::parse(source, is_light).ok()
     }
 
-    /// A theme may name a built-in one that it `inherits`, and may have an `[on-light]` table for light terminals.
-    pub fn parse(source: &str, is_light: bool) -> Result<Self, String> {
-        let mut table: toml::Table = source
-            .parse()
-            .map_err(|error: toml::de::Error| error.message().to_owned())?;
-        let mut theme = match table.remove("inherits") {
-            Some(name) => name
-                .as_str()
-                .and_then(|name| Self::built_in(name, is_light))
-                .ok_or("`inherits` must name a built-in theme")?,
-            None => Self::default(),
-        };
-        if let Some(toml::Value::Table(on_light)) = table.remove("on-light").filter(|_| is_light) {
+    /// A theme may name a built-in one that it `inherits`, and may have an `[on-light]` table for
+    /// light terminals.
+    pub fn parse(source: &str, is_light: bool) -> Result<Self, ThemeError> {
+        let mut table: Table = source.parse().map_err(ThemeError::Syntax)?;
+
+        let mut theme = Self::default();
+        if let Some(parent) = table.remove("inherits") {
+            let name = parent.as_str().unwrap_or_default();
+            theme = Self::built_in(name, is_light).ok_or(ThemeError::UnknownParent)?;
+        }
+
+        if let Some(Value::Table(on_light)) = table.remove("on-light")
+            && is_light
+        {
             table.extend(on_light);
         }
+
         for (key, value) in table {
-            let ink = ThemeColor::from_str(&key).map_err(|_| format!("unknown key `{key}`"))?;
-            theme.0[ink as usize] = value.as_str().and_then(colour).ok_or_else(|| {
-                format!(
-                    "`{key}` must be \"#rrggbb\", \"default\", or a name such as \"bright-blue\""
-                )
-            })?;
+            theme.set(key, value.as_str().unwrap_or_default())?;
         }
         Ok(theme)
     }
 
+    fn set(&mut self, key: String, value: &str) -> Result<(), ThemeError> {
+        let Ok(purpose) = key.parse::<ThemeColor>() else {
+            return Err(ThemeError::UnknownKey(key));
+        };
+
+        self.colors[purpose as usize] = match value {
+            "default" => None,
+            _ => Some(parse_color(value).ok_or(ThemeError::NotAColor(key))?),
+        };
+        Ok(())
+    }
+
     pub fn at_depth(mut self, depth: Depth) -> Self {
-        for slot in &mut self.0 {
-            *slot = slot.and_then(|colour| match (depth, colour) {
-                (Depth::None, _) => None,
-                (Depth::Sixteen, _) => {
-                    Some(anstyle_lossy::color_to_ansi(colour, Default::default()).into())
-                }
-                (Depth::Indexed, Color::Rgb(rgb)) => Some(anstyle_lossy::rgb_to_xterm(rgb).into()),
-                _ => Some(colour),
-            });
+        for color in &mut self.colors {
+            *color = color.and_then(|color| depth.nearest(color));
         }
-        if matches!(depth, Depth::Sixteen) {
-            // No background among sixteen colours is sure to keep text readable.
-            self.0[ThemeColor::Selection as usize] = None;
+
+        // No background among sixteen colours is sure to keep text readable.
+        if depth == Depth::Sixteen {
+            self.colors[ThemeColor::Selection as usize] = None;
         }
         self
     }
 
-    pub fn colour(&self, ink: ThemeColor) -> Option<Color> {
-        self.0[ink as usize]
+    pub fn colour(&self, purpose: ThemeColor) -> Option<Color> {
+        self.colors[purpose as usize]
     }
 
     /// A line with escape codes, for a terminal outside the TUI.
     pub fn paint(&self, line: &Line) -> String {
-        let effects = [
-            (Face::BOLD, Effects::BOLD),
-            (Face::ITALIC, Effects::ITALIC),
-            (Face::UNDERLINE, Effects::UNDERLINE),
-        ];
-        let paint = |(text, Style { ink, face }): (&str, Style)| {
-            let effects = effects
-                .iter()
-                .filter(|effect| face.contains(effect.0))
-                .fold(Effects::new(), |all, effect| all | effect.1);
-            let style = anstyle::Style::new()
-                .fg_color(self.colour(ink))
-                .effects(effects);
-            format!("{style}{text}{style:#}")
-        };
-        line.spans().map(paint).collect()
+        let mut painted = String::new();
+        for (text, style) in line.spans() {
+            let codes = self.escape_codes(style);
+            painted.push_str(&format!("{codes}{text}{codes:#}"));
+        }
+        painted
     }
+
+    fn escape_codes(&self, style: Style) -> anstyle::Style {
+        let effects = Effects::new()
+            .set(Effects::BOLD, style.face.contains(Face::BOLD))
+            .set(Effects::ITALIC, style.face.contains(Face::ITALIC))
+            .set(Effects::UNDERLINE, style.face.contains(Face::UNDERLINE));
+        anstyle::Style::new()
+            .fg_color(self.colour(style.ink))
+            .effects(effects)
+    }
+}
+
+/// Reads `#rrggbb`, or a name such as `bright-blue`.
+fn parse_color(value: &str) -> Option<Color> {
+    if let Some(hex) = value.strip_prefix('#')
+        && hex.len() == 6
+    {
+        let [_, red, green, blue] = u32::from_str_radix(hex, 16).ok()?.to_be_bytes();
+        return Some(RgbColor(red, green, blue).into());
+    }
+
+    let name = value.strip_prefix("bright-").unwrap_or(value);
+    let mut code = ANSI_NAMES.iter().position(|known| *known == name)?;
+    if name != value {
+        code += ANSI_NAMES.len();
+    }
+    Some(Ansi256Color(code as u8).into_ansi()?.into())
 }

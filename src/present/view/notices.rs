@@ -1,235 +1,165 @@
-//! Notices, and how an exchange ended, in plain words.
+//! Notices in plain words: counsel's own, and the records of a log that are not messages.
 
-use super::{Look, Object, View, aside};
-use crate::model::{
-    Bodies, Cause, Exchange, Failure, Notice, StopReason, content_blocks, harness, json,
-};
+use std::borrow::Cow;
+
+use super::View;
+use super::object::Object;
+use crate::json;
+use crate::model::harness::command_line;
+use crate::model::{Cause, Failure, Notice, content_blocks};
 use crate::text::{Form, ThemeColor, figures};
 
-pub(super) fn describe(notice: Notice, raw: &str, line: u32) -> View {
-    let record = Object::new(raw);
-    let kind = record.text("type");
-    // Our own notices are text. Any other is a record of the file.
-    let own = (kind == "text").then(|| record.text("text").into_owned());
-    let detail = [
-        record.text("subtype"),
-        record.object("attachment").text("type"),
-        record.object("data").text("type"),
-    ]
-    .concat();
-    let place = if line > 0 {
-        format!("line {line}")
-    } else {
-        String::new()
-    };
-    match (notice, own) {
-        (Notice::Unknown, _) => View {
-            outcome: place,
-            ..View::raw(
-                if kind.is_empty() { "record" } else { &kind },
-                "a type that counsel does not know",
-                raw,
-            )
-        },
-        (Notice::Bookkeeping, _) => View {
-            outcome: place,
-            ..View::raw(&kind, &detail, raw)
-        },
-        (Notice::Withdrawn, _) => View::notice(
+/// `json` is a text block if counsel wrote the notice, and else a record of the file.
+/// `line` is its line in that file, or zero.
+pub fn describe(notice: Notice, json: &str, line: u32) -> View {
+    let record = Object::new(json);
+    let record_type = record.text("type");
+    let is_our_own = record_type == "text";
+
+    match notice {
+        Notice::Unknown => {
+            let title = if record_type.is_empty() {
+                "record"
+            } else {
+                &record_type
+            };
+            raw_record(title, "a type that counsel does not know", json, line)
+        }
+        Notice::Bookkeeping => raw_record(&record_type, &subtype(&record), json, line),
+        Notice::Withdrawn => View::notice(
             ThemeColor::Muted,
             "nothing came of this prompt, so it is left out of later requests",
         ),
-        (Notice::Summarising, Some(text)) => {
-            View::plain(Look::Prompt, Form::Plain(ThemeColor::Prompt), text)
-        }
-        (Notice::Setting, Some(text)) => View::notice(ThemeColor::Accent, text),
-        (Notice::Error | Notice::Damage, Some(text)) => View::notice(ThemeColor::Error, text),
-        (
-            Notice::Info | Notice::Command | Notice::Compacted | Notice::CompactedOlder,
-            Some(text),
-        ) => View::notice(ThemeColor::Muted, text),
-        (_, Some(text)) => View::notice(ThemeColor::Warning, text),
-        (Notice::Compacted, None) => {
-            let before = record
-                .object("compactMetadata")
-                .raw("preTokens")
-                .parse()
-                .ok()
-                .map(figures::tokens);
-            View::notice(
-                ThemeColor::Muted,
-                format!(
-                    "conversation compacted{}",
-                    before
-                        .map(|tokens| format!(" from {tokens} tokens"))
-                        .unwrap_or_default()
-                ),
-            )
-        }
-        (Notice::Command, None) if kind == "attachment" => aside(
-            "queued",
-            record.object("attachment").text("prompt"),
-            Form::Plain(ThemeColor::Prompt),
-        ),
-        (Notice::Command, None) => {
-            let content = record.text("content");
-            aside(
-                if content.starts_with("<local-command") {
-                    "output"
-                } else {
-                    "command"
-                },
-                harness::command_line(&content).into(),
-                Form::Output(ThemeColor::Muted),
-            )
-        }
-        (Notice::DroppedAdvice, None) => View::notice(
-            ThemeColor::Warning,
-            "Claude Code left earlier advice out of its requests from here on",
-        ),
-        (Notice::Info, None) => aside(
-            &detail.replace('_', " "),
-            record.text("content"),
-            Form::Plain(ThemeColor::Muted),
-        ),
-        (_, None) => View::notice(
-            if notice == Notice::Error {
-                ThemeColor::Error
-            } else {
-                ThemeColor::Warning
-            },
-            logged_error(&record),
-        ),
+        other if is_our_own => own_notice(other, record.text("text")),
+        other => logged_notice(other, &record),
     }
 }
 
-fn logged_error(record: &Object) -> String {
-    let message = record.object("message");
-    let content = [message.raw("content"), record.raw("content")]
-        .into_iter()
-        .find(|content| content.starts_with('['))
-        .unwrap_or_default();
-    let said = content_blocks(content)
-        .into_iter()
-        .find_map(|block| json::text_field(block, "text"));
-    let said =
-        said.unwrap_or_else(|| record.any_text(&["apiRefusalExplanation", "content", "result"]));
-    let text = match (record.raw("error"), record.object("error").raw("status")) {
-        _ if !said.is_empty() => said.into_owned(),
-        ("", _) => record.text("subtype").replace('_', " "),
-        (error, status) => {
-            // A connection error is an object with no message, and may hold headers.
-            let failure = Failure::from_body(Cause::Rejected, None, error);
-            format!(
-                "API error {status}: {}",
-                if failure.message.starts_with('{') {
-                    "the connection failed"
-                } else {
-                    &failure.message
-                }
-            )
-            .replace(" :", ":")
+fn raw_record(title: &str, subject: &str, json: &str, line: u32) -> View {
+    let mut view = View::raw(title, subject, json);
+    if line > 0 {
+        view.outcome = format!("line {line}");
+    }
+    view
+}
+
+/// Each type of record keeps its finer type in one of three places.
+fn subtype(record: &Object) -> String {
+    let places = [
+        record.text("subtype"),
+        record.object("attachment").text("type"),
+        record.object("data").text("type"),
+    ];
+    places.concat()
+}
+
+fn own_notice(notice: Notice, text: Cow<str>) -> View {
+    let color = match notice {
+        Notice::Summarising => return View::prompt(text),
+        Notice::Setting => ThemeColor::Accent,
+        Notice::Error | Notice::Damage => ThemeColor::Error,
+        Notice::Info | Notice::Command | Notice::Compacted | Notice::CompactedOlder => {
+            ThemeColor::Muted
         }
+        _ => ThemeColor::Warning,
     };
+    View::notice(color, text)
+}
+
+fn logged_notice(notice: Notice, record: &Object) -> View {
+    match notice {
+        Notice::Compacted => View::notice(ThemeColor::Muted, compaction_text(record)),
+        Notice::Command => logged_command(record),
+        Notice::DroppedAdvice => View::notice(
+            ThemeColor::Warning,
+            "Claude Code left earlier advice out of its requests from here on",
+        ),
+        Notice::Info => {
+            let title = subtype(record).replace('_', " ");
+            View::aside(
+                &title,
+                Form::Plain(ThemeColor::Muted),
+                &record.text("content"),
+            )
+        }
+        Notice::Error => View::notice(ThemeColor::Error, error_text(record)),
+        _ => View::notice(ThemeColor::Warning, error_text(record)),
+    }
+}
+
+fn compaction_text(record: &Object) -> String {
+    let tokens_before = record.object("compactMetadata").raw("preTokens");
+    match tokens_before.parse() {
+        Ok(count) => format!(
+            "conversation compacted from {} tokens",
+            figures::tokens(count)
+        ),
+        Err(_) => "conversation compacted".to_owned(),
+    }
+}
+
+fn logged_command(record: &Object) -> View {
+    if record.text("type") == "attachment" {
+        let prompt = record.object("attachment").text("prompt");
+        return View::aside("queued", Form::Plain(ThemeColor::Prompt), &prompt);
+    }
+
+    let content = record.text("content");
+    let title = if content.starts_with("<local-command") {
+        "output"
+    } else {
+        "command"
+    };
+    View::aside(
+        title,
+        Form::Output(ThemeColor::Muted),
+        &command_line(&content),
+    )
+}
+
+fn error_text(record: &Object) -> String {
+    let mut text = own_words(record).into_owned();
+    if text.is_empty() {
+        text = if record.has("error") {
+            api_error_text(record.raw("error"))
+        } else {
+            record.text("subtype").replace('_', " ")
+        };
+    }
+
     match record.raw("retryAttempt") {
         "" | "0" => text,
         attempt => format!("{text} (retry {attempt} of {})", record.raw("maxRetries")),
     }
 }
 
-/// Why an exchange ended as it did, unless it simply finished.
-pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<(ThemeColor, String)> {
-    if let Some(failure) = exchange.failure() {
-        return Some((
-            if failure.cause == Cause::Cancelled {
-                ThemeColor::Warning
-            } else {
-                ThemeColor::Error
-            },
-            explain(failure),
-        ));
+/// What a record says about itself, if anything.
+fn own_words<'a>(record: &Object<'a>) -> Cow<'a, str> {
+    let contents = [
+        record.object("message").raw("content"),
+        record.raw("content"),
+    ];
+    if let Some(blocks) = contents.iter().find(|content| content.starts_with('[')) {
+        for block in content_blocks(blocks) {
+            if let Some(text) = json::text_field(block, "text") {
+                return text;
+            }
+        }
     }
-    let stop = exchange.reply.stop.filter(|stop| !stop.is_ordinary())?;
-    let message = exchange.reply.message(bodies);
-    let message = Object::new(&message);
-    let text = match stop {
-        StopReason::MaxTokens => {
-            "cut off at max_tokens; raise `max-tokens`, or ask it to go on".to_owned()
-        }
-        StopReason::ModelContextWindowExceeded => {
-            "cut off: the context window is full; /compact goes on from a summary".to_owned()
-        }
-        StopReason::SchemaEnforcementFailed => {
-            "the output missed its schema, and is not sent back".to_owned()
-        }
-        StopReason::Refusal => {
-            let details = message.object("stop_details");
-            let reasons: Vec<_> = ["category", "explanation"]
-                .map(|name| details.text(name))
-                .into_iter()
-                .filter(|text| !text.is_empty())
-                .collect();
-            let reasons = if reasons.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", reasons.join(": "))
-            };
-            format!("the model refused{reasons}; rephrase, or change the model")
-        }
-        _ => format!(
-            "stopped for a reason that counsel does not know: {}",
-            message.text("stop_reason")
-        ),
-    };
-    Some((ThemeColor::Warning, text))
+    record.first_text(&["apiRefusalExplanation", "content", "result"])
 }
 
-fn explain(failure: &Failure) -> String {
-    let Failure {
-        cause,
-        status,
-        code,
-        message,
-        ..
-    } = failure;
-    let headline = match cause {
-        Cause::Cancelled => "cancelled".to_owned(),
-        Cause::Unreachable => "cannot reach the server".to_owned(),
-        Cause::Dropped => "the connection dropped".to_owned(),
-        Cause::Stalled => "the stream stalled".to_owned(),
-        Cause::Unfinished => "incomplete: the stream ended without message_stop".to_owned(),
-        Cause::Unreadable => "the reply is not from a Messages API".to_owned(),
-        Cause::ErrorEvent => format!(
-            "the stream broke off with {}",
-            code.as_deref().unwrap_or("an error")
-        ),
-        Cause::Rejected => [status.map(|status| format!("HTTP {status}")), code.clone()]
-            .into_iter()
-            .flatten()
-            .reduce(|all, part| all + " " + &part)
-            .unwrap_or("error".into()),
-    };
-    let remedy = match (cause, status) {
-        _ if failure.means_too_long() => "/compact sends a summary in place of the history",
-        (Cause::Unreachable, _) => "Check the network and ANTHROPIC_BASE_URL",
-        (Cause::Unreadable, _) => "Check ANTHROPIC_BASE_URL",
-        (_, Some(300..=399)) => {
-            "Redirects are not followed; set ANTHROPIC_BASE_URL to the final address"
-        }
-        (_, Some(401)) => "Check ANTHROPIC_API_KEY",
-        (_, Some(402 | 403)) => "Check the account's billing and permissions",
-        (_, Some(404)) => "Check the model's name (`counsel models`) and ANTHROPIC_BASE_URL",
-        (_, Some(429 | 500..)) => "Try again in a while",
-        _ => "",
-    };
-    let text = if message.is_empty() {
-        headline
+fn api_error_text(error: &str) -> String {
+    let failure = Failure::from_body(Cause::Rejected, None, error);
+    // A connection error is an object with no message, and may hold headers.
+    let message = if failure.message.starts_with('{') {
+        "the connection failed"
     } else {
-        format!("{headline}: {}", message.trim_end_matches('.'))
+        &failure.message
     };
-    if remedy.is_empty() {
-        text
-    } else {
-        format!("{text}. {remedy}")
+
+    match json::field(error, "status") {
+        Some(status) => format!("API error {status}: {message}"),
+        None => format!("API error: {message}"),
     }
 }

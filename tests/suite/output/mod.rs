@@ -1,5 +1,7 @@
 //! Text layout and exports.
 
 mod exports;
-mod markdown;
+mod json_tree;
+mod markdown_safety;
 mod replacing_files;
+mod streaming_markdown;

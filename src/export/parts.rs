@@ -1,0 +1,146 @@
+//! The walk through a transcript that the Markdown and the HTML export share.
+
+use std::io;
+
+use rayon::prelude::*;
+
+use super::Export;
+use crate::model::{Bodies, EntryId, ThreadId, TurnId};
+use crate::present::view::{self, Look, View};
+use crate::present::{captions, rows};
+
+/// How many steps one thread renders at a time, which lets it read ahead in the file.
+const BATCH_STEPS: usize = 64;
+/// How many steps are rendered before any is written, which bounds the memory in use.
+const WINDOW_STEPS: usize = BATCH_STEPS * 32;
+
+const FACT_SEPARATOR: &str = " · ";
+
+/// One thing that a reader sees. Its text is not yet inert.
+pub enum Part {
+    /// The title of a thread other than the first, such as a sub-agent's.
+    ThreadHeading(String),
+    Row(Row),
+    /// The facts under a turn.
+    TurnFooter(String),
+}
+
+/// A row of the transcript.
+pub struct Row {
+    pub id: EntryId,
+    pub view: View,
+    /// What follows its title: how it came out, or what a consultation cost.
+    pub facts: String,
+}
+
+/// A place in the transcript that may give a [`Part`].
+#[derive(Clone, Copy)]
+enum Step {
+    Thread(ThreadId),
+    Entry(EntryId),
+    EndOfTurn(TurnId),
+}
+
+/// Has all cores `render` the parts, and hands the results to `write` in order.
+pub fn render_parts<T: Send>(
+    export: &Export,
+    render: impl Fn(Part) -> T + Sync,
+    mut write: impl FnMut(T) -> io::Result<()>,
+) -> io::Result<()> {
+    for window in steps(export).chunks(WINDOW_STEPS) {
+        let batches: Vec<Vec<T>> = window
+            .par_chunks(BATCH_STEPS)
+            .map(|batch| render_batch(export, batch, &render))
+            .collect();
+
+        for rendered in batches.into_iter().flatten() {
+            write(rendered)?;
+        }
+    }
+    Ok(())
+}
+
+fn render_batch<T>(export: &Export, batch: &[Step], render: impl Fn(Part) -> T) -> Vec<T> {
+    let bodies = export.transcript.store.sequential();
+    batch
+        .iter()
+        .filter_map(|&step| part_at(export, &bodies, step))
+        .map(render)
+        .collect()
+}
+
+/// The chosen branch, and then the current branch of each other thread.
+fn steps(export: &Export) -> Vec<Step> {
+    let conversation = &export.transcript.conversation;
+    let chosen_thread = export.leaf.map(|leaf| conversation[leaf].thread);
+
+    let mut steps = Vec::new();
+    push_branch(export, export.leaf, &mut steps);
+    for thread in conversation.thread_ids() {
+        if Some(thread) != chosen_thread {
+            steps.push(Step::Thread(thread));
+            push_branch(export, conversation[thread].head, &mut steps);
+        }
+    }
+    steps
+}
+
+fn push_branch(export: &Export, leaf: Option<TurnId>, steps: &mut Vec<Step>) {
+    for (turn, entries) in export.transcript.conversation.branch(leaf) {
+        steps.extend(entries.iter().copied().map(Step::Entry));
+        steps.push(Step::EndOfTurn(turn));
+    }
+}
+
+fn part_at(export: &Export, bodies: &dyn Bodies, step: Step) -> Option<Part> {
+    match step {
+        Step::Thread(thread) => Some(Part::ThreadHeading(thread_heading(export, thread))),
+        Step::Entry(id) => row(export, bodies, id).map(Part::Row),
+        Step::EndOfTurn(turn) => turn_footer(export, turn).map(Part::TurnFooter),
+    }
+}
+
+fn thread_heading(export: &Export, thread: ThreadId) -> String {
+    let kind = if export.transcript.conversation[thread].is_sub_agent {
+        "Sub-agent"
+    } else {
+        "Conversation"
+    };
+    let title = export.transcript.thread_title(thread).unwrap_or_default();
+    let cost = export.ledger.thread(thread).headline();
+    format!("{kind}: {title} ({cost})")
+}
+
+fn row(export: &Export, bodies: &dyn Bodies, id: EntryId) -> Option<Row> {
+    let conversation = &export.transcript.conversation;
+    if !rows::is_shown_by_default(conversation, id) {
+        return None;
+    }
+
+    let view = view::describe(conversation, bodies, id);
+    let facts = match view.look {
+        Look::Advisor => captions::consultation(export.catalog, conversation, id, None),
+        _ => outcome_facts(&view),
+    };
+    let facts = facts.join(FACT_SEPARATOR);
+    Some(Row { id, view, facts })
+}
+
+fn outcome_facts(view: &View) -> Vec<String> {
+    let mut facts = Vec::new();
+    if view.failed {
+        facts.push("failed".to_owned());
+    }
+    if !view.outcome.is_empty() {
+        facts.push(view.outcome.clone());
+    }
+    facts
+}
+
+fn turn_footer(export: &Export, turn: TurnId) -> Option<String> {
+    let facts = captions::turn(export.catalog, export.transcript, &export.ledger, turn);
+    if facts.is_empty() {
+        return None;
+    }
+    Some(facts.join(FACT_SEPARATOR))
+}

@@ -1,0 +1,166 @@
+//! From a row to its view: the one place that picks by the kind of block.
+
+use std::borrow::Cow;
+use std::io;
+
+use super::object::Object;
+use super::outcome::outcome;
+use super::{Look, View, advice, answer, harness, media, notices, tool_input, tool_result};
+use crate::model::advisor::Progress;
+use crate::model::{Bodies, Conversation, Entry, EntryId, Kind, Marks, Notice, Role, Tool};
+use crate::present::rows;
+use crate::text::{Form, Section, ThemeColor};
+
+/// All that a row's view depends on, apart from its conversation, so that another thread can have
+/// it.
+pub struct Excerpt {
+    /// The row's parts. There is at least one.
+    entries: Vec<Entry>,
+    /// How far it has got, if the row is a consultation.
+    progress: Option<Progress>,
+    /// The whole view, if the row says how an exchange ended.
+    outcome: Option<View>,
+}
+
+impl Excerpt {
+    pub fn of(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) -> Self {
+        let parts = rows::parts(conversation, row).into_iter();
+        let mut excerpt = Self {
+            entries: parts.map(|part| conversation[part].clone()).collect(),
+            progress: None,
+            outcome: None,
+        };
+
+        let entry = &conversation[row];
+        match entry.kind() {
+            Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor) => {
+                excerpt.progress = Some(conversation.consultation(row).progress);
+            }
+            Kind::Notice(Notice::Outcome) => {
+                let exchange = entry.exchange.map(|id| &conversation[id]);
+                let ending = exchange.and_then(|exchange| outcome(exchange, bodies));
+                let (color, text) = ending.unwrap_or_default();
+                excerpt.outcome = Some(View::notice(color, text));
+            }
+            _ => {}
+        }
+        excerpt
+    }
+
+    /// The JSON of each entry.
+    fn blocks(&self, bodies: &dyn Bodies) -> io::Result<Vec<Cow<'_, str>>> {
+        let entries = self.entries.iter();
+        entries.map(|entry| entry.json(bodies)).collect()
+    }
+}
+
+/// The view of a row. A block that cannot be read gives a notice that says so.
+pub fn describe(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) -> View {
+    describe_excerpt(&Excerpt::of(conversation, bodies, row), bodies)
+}
+
+/// As [`describe`], for a thread that does not have the conversation.
+pub fn describe_excerpt(excerpt: &Excerpt, bodies: &dyn Bodies) -> View {
+    let blocks = match excerpt.blocks(bodies) {
+        Ok(blocks) => blocks,
+        Err(error) => {
+            return View::notice(
+                ThemeColor::Error,
+                format!("cannot read this block: {error}"),
+            );
+        }
+    };
+    let entry = &excerpt.entries[0];
+
+    let mut view = if let Some(progress) = excerpt.progress {
+        advice::describe(progress, &blocks[blocks.len() - 1])
+    } else if let Some(outcome) = &excerpt.outcome {
+        outcome.clone()
+    } else {
+        describe_blocks(entry, &blocks)
+    };
+
+    if entry.is(Marks::RETRACTED) {
+        view.outcome = "taken back by the server".into();
+    }
+    view
+}
+
+/// `entry` is that of the first block.
+fn describe_blocks(entry: &Entry, blocks: &[Cow<str>]) -> View {
+    let json = &blocks[0];
+    let first = || Object::new(json);
+
+    match entry.kind() {
+        Kind::Text => match entry.role {
+            Role::Assistant => answer::describe(blocks),
+            Role::User => View::prompt(first().text("text")),
+            Role::System => {
+                let form = Form::Plain(ThemeColor::Muted);
+                View::aside("system", form, &first().text("text"))
+            }
+        },
+        Kind::Harness(kind) => harness::describe(kind, &first().text("text")),
+        Kind::Thinking => thinking(entry, &first()),
+        Kind::Call(tool) => tool_call(tool, &first(), blocks.get(1)),
+        Kind::Result(tool) => {
+            let mut view = View::titled(tool_look(tool), "result without a call", "");
+            tool_result::add(&mut view, "", &first());
+            view
+        }
+        Kind::Media => media::describe(&first()),
+        Kind::Compaction => View::aside("compaction", Form::Markdown, &first().text("content")),
+        Kind::Fallback => fallback(&first()),
+        Kind::Other => {
+            let subject = "a block that counsel has no view for";
+            View::raw(&first().text("type"), subject, json)
+        }
+        Kind::Notice(notice) => notices::describe(notice, json, entry.line),
+    }
+}
+
+fn thinking(entry: &Entry, block: &Object) -> View {
+    let text = block.text("thinking");
+    let subject = if !text.is_empty() || entry.is(Marks::UNFINISHED) {
+        &text
+    } else if block.text("type") == "redacted_thinking" {
+        "redacted by the API"
+    } else {
+        "not shown by the API"
+    };
+
+    let view = View::titled(Look::Thinking, "thinking", subject);
+    view.with_section(Section::new(Form::Musing, text))
+}
+
+fn tool_call(tool: Tool, call: &Object, result: Option<&Cow<str>>) -> View {
+    let name = call.text("name");
+    let server = call.text("server_name");
+    let title = if server.is_empty() {
+        name.to_string()
+    } else {
+        format!("{server} · {name}")
+    };
+
+    let mut view = View::titled(tool_look(tool), &title, "");
+    tool_input::add(&mut view, &name, call.raw("input"));
+    if let Some(result) = result {
+        tool_result::add(&mut view, &name, &Object::new(result));
+    }
+    view
+}
+
+fn tool_look(tool: Tool) -> Look {
+    Look::Tool {
+        is_server: tool != Tool::Client,
+    }
+}
+
+fn fallback(block: &Object) -> View {
+    let from = block.object("from").text("model");
+    let to = block.object("to").text("model");
+    View::notice(
+        ThemeColor::Warning,
+        format!("{from} declined, and {to} took over"),
+    )
+}

@@ -1,0 +1,139 @@
+//! The input of a tool call, read as what it is: an edit, a file, a command, a plan.
+
+use super::object::Object;
+use super::{View, file_section, first_line, json_section, muted_section};
+use crate::json;
+use crate::text::diff::{HUNK_SEPARATOR, unified};
+use crate::text::{Form, Section};
+
+/// How many lines of a change show while its row is folded.
+const CHANGE_PREVIEW_LINES: usize = 10;
+/// The same, for a file that is written whole.
+const FILE_PREVIEW_LINES: usize = 3;
+
+/// The input fields that say what a call is about, best first.
+const SUBJECT_FIELDS: [&str; 12] = [
+    "file_path",
+    "path",
+    "pattern",
+    "query",
+    "url",
+    "command",
+    "code",
+    "description",
+    "skill",
+    "subject",
+    "prompt",
+    "message",
+];
+
+/// An input that has a better form than JSON.
+enum Input {
+    Diff(String),
+    NewFile(Section),
+    TodoList(String),
+    /// Code to run, or a prompt for an agent.
+    Instructions(Section),
+}
+
+/// Gives a view its subject, and a section for the input of a call to the tool `name`.
+pub fn add(view: &mut View, name: &str, input_json: &str) {
+    let input = Object::new(input_json);
+    let subject = match name {
+        "Grep" | "Glob" => input.text("pattern"),
+        _ => input.first_text(&SUBJECT_FIELDS),
+    };
+    view.subject = first_line(&subject);
+
+    if let Some(known) = recognise(name, &input) {
+        add_known(view, known);
+        return;
+    }
+
+    let subject_says_it_all =
+        input.field_count() == 1 && !subject.is_empty() && view.subject == subject;
+    if input.field_count() == 0 || subject_says_it_all {
+        return;
+    }
+    if subject.is_empty() {
+        view.subject = first_line(&json::one_line(input_json));
+    }
+    view.sections.push(json_section(input_json));
+}
+
+/// A change has a preview, because it is what a reader looks for among folded rows.
+fn add_known(view: &mut View, input: Input) {
+    let index = view.sections.len();
+    match input {
+        Input::Diff(diff) => {
+            view.outcome = changed_lines(&diff);
+            view.preview = Some((index, CHANGE_PREVIEW_LINES));
+            view.sections.push(Section::new(Form::Diff, diff));
+        }
+        Input::NewFile(content) => {
+            view.preview = Some((index, FILE_PREVIEW_LINES));
+            view.sections.push(content);
+        }
+        Input::TodoList(list) => {
+            view.preview = Some((index, CHANGE_PREVIEW_LINES));
+            view.sections.push(muted_section(list));
+        }
+        Input::Instructions(section) => view.sections.push(section),
+    }
+}
+
+/// Edits and files are known by their fields, since every agent has its own names for the tools.
+fn recognise(name: &str, input: &Object) -> Option<Input> {
+    if input.has("new_string") || input.has("new_str") {
+        return Some(Input::Diff(diff_of(input)));
+    }
+    if name == "MultiEdit" {
+        let diffs: Vec<_> = input.objects("edits").map(|edit| diff_of(&edit)).collect();
+        return Some(Input::Diff(diffs.join(HUNK_SEPARATOR)));
+    }
+
+    let path = input.first_text(&["file_path", "path"]);
+    if !path.is_empty() && (input.has("file_text") || input.has("content")) {
+        let content = input.first_text(&["file_text", "content"]);
+        return Some(Input::NewFile(file_section(&path, &content)));
+    }
+
+    let instructions = match name {
+        "TodoWrite" => return Some(Input::TodoList(todo_list(input))),
+        "Bash" | "bash" | "bash_code_execution" if input.has("command") => {
+            Section::code("bash", input.text("command"))
+        }
+        "code_execution" if input.has("code") => Section::code("python", input.text("code")),
+        "Task" | "Agent" | "ExitPlanMode" => {
+            Section::new(Form::Markdown, input.first_text(&["prompt", "plan"]))
+        }
+        _ => return None,
+    };
+    Some(Input::Instructions(instructions))
+}
+
+fn diff_of(edit: &Object) -> String {
+    let old = edit.first_text(&["old_string", "old_str"]);
+    let new = edit.first_text(&["new_string", "new_str"]);
+    unified(&old, &new)
+}
+
+/// `+3 −1`.
+fn changed_lines(diff: &str) -> String {
+    let added = diff.lines().filter(|line| line.starts_with('+')).count();
+    let removed = diff.lines().filter(|line| line.starts_with('-')).count();
+    format!("+{added} −{removed}")
+}
+
+fn todo_list(input: &Object) -> String {
+    let mut list = String::new();
+    for todo in input.objects("todos") {
+        let mark = match &*todo.text("status") {
+            "completed" => '☑',
+            "in_progress" => '▶',
+            _ => '☐',
+        };
+        list.push_str(&format!("{mark} {}\n", todo.text("content")));
+    }
+    list
+}
