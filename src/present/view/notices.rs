@@ -74,6 +74,10 @@ fn logged_notice(notice: Notice, record: &Object) -> View {
             ThemeColor::Warning,
             "Claude Code left earlier advice out of its requests from here on",
         ),
+        Notice::DroppedThinking => View::notice(
+            ThemeColor::Warning,
+            "Claude Code left earlier thinking out of its requests from here on",
+        ),
         Notice::Info => {
             let title = subtype(record).replace('_', " ");
             View::aside(

@@ -112,6 +112,15 @@ fn what_a_client_writes_for_itself_is_not_exported() {
 }
 
 #[test]
+fn dropped_thinking_is_said_in_words() {
+    let attachment = json!({ "type": "thinking_stripped", "scope": "all" });
+    let log = working_session().add(json!({ "type": "attachment", "attachment": attachment }));
+
+    let markdown = export_log(&log, Format::Markdown);
+    assert_has(&markdown, "> Claude Code left earlier thinking out");
+}
+
+#[test]
 fn a_long_table_is_one_table_in_a_page() {
     let table = format!("| a | b |\n|-|-|\n{}", "| 1 | 2 |\n".repeat(5000));
     let page = export_answer(&table, Format::Html);
