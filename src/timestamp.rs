@@ -13,19 +13,19 @@ pub struct Timestamp(pub i64);
 
 impl Timestamp {
     pub fn parse(rfc3339: &str) -> Option<Self> {
-        rfc3339
-            .parse::<jiff::Timestamp>()
-            .ok()
-            .map(|time| Self(time.as_millisecond()))
+        let time: jiff::Timestamp = rfc3339.parse().ok()?;
+        Some(Self(time.as_millisecond()))
     }
 
+    /// The same moment for work with calendars and zones.
     pub fn timestamp(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 
     /// Zero if `earlier` is in fact later: logged times do step backwards.
     pub fn since(self, earlier: Self) -> Duration {
-        Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+        let millis = self.0.saturating_sub(earlier.0);
+        Duration::from_millis(millis.try_into().unwrap_or(0))
     }
 }
 
@@ -33,18 +33,14 @@ impl Add<Duration> for Timestamp {
     type Output = Self;
 
     fn add(self, span: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)),
-        )
+        let millis = span.as_millis().try_into().unwrap_or(i64::MAX);
+        Self(self.0.saturating_add(millis))
     }
 }
 
 impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
-        Self(0)
-            + time
-                .duration_since(SystemTime::UNIX_EPOCH)
-                .unwrap_or_default()
+        let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
+        Self(0) + since_epoch.unwrap_or_default()
     }
 }

@@ -6,13 +6,13 @@
 /// `opus-5-5` and has another price.
 pub fn normalise(id: &str) -> String {
     let id = id.trim().to_ascii_lowercase();
-    let mut name = id
-        .rsplit_once("claude-")
-        .map_or(id.as_str(), |(_, name)| name);
+
+    let mut name = id.rsplit("claude-").next().unwrap_or(&id);
     name = name.strip_suffix("[1m]").unwrap_or(name);
     name = name.split_once('@').map_or(name, |(name, _)| name);
     name = strip_last_word(name, is_bedrock_version);
     name = strip_last_word(name, |word| word == "latest" || is_date(word));
+
     name.replace('.', "-")
 }
 
@@ -26,9 +26,10 @@ pub fn is_regional(id: &str) -> bool {
 }
 
 fn strip_last_word(name: &str, is_decoration: impl Fn(&str) -> bool) -> &str {
-    name.rsplit_once('-')
-        .filter(|(_, word)| is_decoration(word))
-        .map_or(name, |(rest, _)| rest)
+    match name.rsplit_once('-') {
+        Some((rest, word)) if is_decoration(word) => rest,
+        _ => name,
+    }
 }
 
 fn is_date(word: &str) -> bool {
@@ -36,9 +37,8 @@ fn is_date(word: &str) -> bool {
 }
 
 fn is_bedrock_version(word: &str) -> bool {
-    word.strip_prefix('v').is_some_and(|rest| {
-        !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit() || b == b':')
-    })
+    let version = word.strip_prefix('v').unwrap_or_default();
+    !version.is_empty() && version.chars().all(|c| c.is_ascii_digit() || c == ':')
 }
 
 #[cfg(test)]

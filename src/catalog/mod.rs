@@ -1,20 +1,23 @@
 //! Models, prices and advisor pairs, from `assets/models.toml` and the user's overrides.
 
 mod ids;
+mod model;
 mod options;
 
 use foldhash::HashMap;
 use rust_decimal::Decimal;
-use serde::{Deserialize, Serialize};
-use strum::Display;
+use serde::Deserialize;
 
 pub use ids::{is_regional, normalise};
+pub use model::{Advice, LongContext, Model, Prices};
 pub use options::{Caching, Effort, Thinking, ThinkingType};
 
 const BUILT_IN: &str = include_str!("../../assets/models.toml");
 
+/// Every known model, found by any spelling of its id.
 #[derive(Debug)]
 pub struct Catalog {
+    /// The date of the prices.
     pub as_of: String,
     /// Dollars for one web search.
     pub web_search: Decimal,
@@ -24,114 +27,7 @@ pub struct Catalog {
     by_name: HashMap<String, usize>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Model {
-    /// The id without `claude-` or a date.
-    #[serde(skip)]
-    pub name: String,
-    #[serde(skip)]
-    built_in: bool,
-    aliases: Vec<String>,
-    pub retired: bool,
-    pub limited_access: bool,
-    pub prices: Option<Prices>,
-    pub long_context: Option<LongContext>,
-    pub fast: Option<Decimal>,
-    pub us_routing: Option<Decimal>,
-    /// What Bedrock's regional endpoints multiply the prices by.
-    pub regional: Option<Decimal>,
-    /// Absent where it is the catalog's usual figure.
-    bytes_per_token: Option<f64>,
-    pub context: Option<u64>,
-    pub max_output: Option<u32>,
-    pub min_cacheable: Option<u64>,
-    /// Empty when the accepted types are not recorded.
-    pub thinking: Vec<ThinkingType>,
-    pub max_effort_without_thinking: Option<Effort>,
-    pub efforts: Vec<Effort>,
-    pub forced_tool: bool,
-    pub prefill: bool,
-    /// Thinking signatures cover the system prompt, the tools and all earlier content.
-    pub binds_thinking: bool,
-    /// An executor accepts advisors of its own rank or higher.
-    pub rank: Option<u8>,
-    /// Absent for a model that cannot advise.
-    pub advice: Option<Advice>,
-    likely_advisors: Vec<String>,
-}
-
-/// Dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "StatedPrices")]
-pub struct Prices {
-    pub input: Decimal,
-    pub output: Decimal,
-    pub cache_read: Decimal,
-    pub cache_write_5m: Decimal,
-    pub cache_write_1h: Decimal,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct StatedPrices {
-    input: Decimal,
-    output: Decimal,
-    cache_read: Option<Decimal>,
-    cache_write_5m: Option<Decimal>,
-    cache_write_1h: Option<Decimal>,
-}
-
-impl TryFrom<StatedPrices> for Prices {
-    type Error = &'static str;
-
-    fn try_from(stated: StatedPrices) -> Result<Self, Self::Error> {
-        let StatedPrices {
-            input,
-            output,
-            cache_read,
-            cache_write_5m,
-            cache_write_1h,
-        } = stated;
-        let plausible = Decimal::ZERO..=Decimal::from(100_000);
-        let all = [
-            Some(input),
-            Some(output),
-            cache_read,
-            cache_write_5m,
-            cache_write_1h,
-        ];
-        if !all.iter().flatten().all(|price| plausible.contains(price)) {
-            return Err("a price is dollars per million tokens, from 0 to 100000");
-        }
-        Ok(Self {
-            input,
-            output,
-            cache_read: cache_read.unwrap_or(input / Decimal::TEN),
-            cache_write_5m: cache_write_5m.unwrap_or(input * Decimal::new(125, 2)),
-            cache_write_1h: cache_write_1h.unwrap_or(input * Decimal::TWO),
-        })
-    }
-}
-
-/// A prompt of more than `over` tokens changes the price of every token of its iteration.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LongContext {
-    pub over: u64,
-    pub factor: Option<Decimal>,
-    /// In place of the usual ones, where they do not all rise by one factor.
-    pub prices: Option<Prices>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Advice {
-    Readable,
-    Encrypted,
-}
-
+/// Whether the API accepts an advisor for an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pairing {
     Valid,
@@ -140,6 +36,7 @@ pub enum Pairing {
     Unknown,
 }
 
+/// An entry of the config's `[models]` table cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[error("in [models.\"{model}\"]: {}", .cause.message())]
 pub struct BadModel {
@@ -147,6 +44,7 @@ pub struct BadModel {
     cause: Box<toml::de::Error>,
 }
 
+/// The layout of `assets/models.toml`.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Source {
@@ -162,41 +60,42 @@ impl Catalog {
         Self::with_overrides(toml::Table::new()).expect("the built-in catalog is valid")
     }
 
-    /// Lays the config's `[models]` table over the built-in one, field by field.
     pub fn with_overrides(overrides: toml::Table) -> Result<Self, BadModel> {
         let mut source: Source = toml::from_str(BUILT_IN).expect("the built-in catalog is valid");
-        let built_in = source.models.len();
+        let built_in_count = source.models.len();
+
         for (id, fields) in overrides {
-            merge(
-                source
-                    .models
-                    .entry(normalise(&id))
-                    .or_insert(toml::Table::new().into()),
-                fields,
-            );
+            let entry = source.models.entry(normalise(&id));
+            merge(entry.or_insert(toml::Table::new().into()), fields);
         }
-        let (mut models, mut by_name) = (Vec::new(), HashMap::default());
-        for (index, (name, fields)) in source.models.into_iter().enumerate() {
-            let model = Model::deserialize(fields).map_err(|cause| BadModel {
-                model: name.clone(),
-                cause: cause.into(),
-            })?;
-            by_name.extend(model.aliases.iter().map(|alias| (normalise(alias), index)));
-            by_name.insert(name.clone(), index);
-            models.push(Model {
-                name,
-                built_in: index < built_in,
-                ..model
-            });
-        }
-        Ok(Self {
+
+        let mut catalog = Self {
             as_of: source.as_of,
             web_search: source.web_search,
             batch_factor: source.batch,
             bytes_per_token: source.bytes_per_token,
-            models,
-            by_name,
-        })
+            models: Vec::new(),
+            by_name: HashMap::default(),
+        };
+        for (name, fields) in source.models {
+            let mut model = Model::deserialize(fields).map_err(|cause| BadModel {
+                model: name.clone(),
+                cause: cause.into(),
+            })?;
+            model.name = name;
+            model.built_in = catalog.models.len() < built_in_count;
+            catalog.add(model);
+        }
+        Ok(catalog)
+    }
+
+    fn add(&mut self, model: Model) {
+        let index = self.models.len();
+        for alias in &model.aliases {
+            self.by_name.insert(normalise(alias), index);
+        }
+        self.by_name.insert(model.name.clone(), index);
+        self.models.push(model);
     }
 
     pub fn models(&self) -> &[Model] {
@@ -204,12 +103,13 @@ impl Catalog {
     }
 
     pub fn get(&self, id: &str) -> Option<&Model> {
-        let plain = id
-            .strip_prefix("claude-")
-            .and_then(|name| self.by_name.get(name));
-        plain
-            .or_else(|| self.by_name.get(&normalise(id)))
-            .map(|&index| &self.models[index])
+        // Most ids need no normalising, which allocates.
+        let plain = id.strip_prefix("claude-").unwrap_or_default();
+        let index = match self.by_name.get(plain) {
+            Some(index) => index,
+            None => self.by_name.get(&normalise(id))?,
+        };
+        Some(&self.models[*index])
     }
 
     /// About how many tokens a model makes of this much text.
@@ -219,21 +119,21 @@ impl Catalog {
         (bytes as f64 / bytes_per_token) as u64
     }
 
-    /// The name to show: short for a known model, as given otherwise.
     pub fn short<'a>(&'a self, id: &'a str) -> &'a str {
-        self.get(id)
-            .filter(|model| model.built_in)
-            .map_or(id, |model| &model.name)
+        match self.get(id) {
+            Some(model) if model.built_in => &model.name,
+            _ => id,
+        }
     }
 
-    /// The id to send for what a person typed, who may leave out `claude-`.
     pub fn complete(&self, typed: &str) -> String {
-        match self.get(typed) {
-            Some(model) if model.built_in && !typed.to_ascii_lowercase().contains("claude-") => {
-                format!("claude-{}", typed.to_ascii_lowercase().replace('.', "-"))
-            }
-            _ => typed.to_owned(),
+        let lowercase = typed.to_ascii_lowercase();
+        let is_built_in = self.get(typed).is_some_and(|model| model.built_in);
+
+        if !is_built_in || lowercase.contains("claude-") {
+            return typed.to_owned();
         }
+        format!("claude-{}", lowercase.replace('.', "-"))
     }
 
     pub fn same_model(&self, one: &str, other: &str) -> bool {
@@ -241,47 +141,43 @@ impl Catalog {
     }
 
     pub fn pairing(&self, executor: &str, advisor: &str) -> Pairing {
-        let (executor, advisor) = (self.get(executor), self.get(advisor));
-        let has_no_role = |model: &Model| {
-            model.built_in && model.rank.is_none() && model.likely_advisors.is_empty()
-        };
-        if executor.is_some_and(has_no_role)
-            || advisor.is_some_and(|model| model.built_in && model.advice.is_none())
+        let executor = self.get(executor);
+        let advisor = self.get(advisor);
+        if executor.is_some_and(Model::cannot_be_advised)
+            || advisor.is_some_and(Model::cannot_advise)
         {
             return Pairing::Invalid;
         }
-        match (
-            executor.and_then(|model| model.rank),
-            advisor.and_then(|model| model.rank),
-        ) {
+
+        let needed_rank = executor.and_then(|model| model.rank);
+        let advisor_rank = advisor.and_then(|model| model.rank);
+        match (needed_rank, advisor_rank) {
             (Some(needed), Some(rank)) if rank >= needed => Pairing::Valid,
             (Some(_), Some(_)) => Pairing::Invalid,
             _ => Pairing::Unknown,
         }
     }
 
-    /// The advisors to offer for an executor, weakest first: the valid ones, or else the likely ones.
     pub fn advisors_for(&self, executor: &str) -> Vec<&Model> {
-        let Some(model) = self.get(executor) else {
+        let Some(executor) = self.get(executor) else {
             return Vec::new();
         };
-        let Some(needed) = model.rank else {
-            return model
-                .likely_advisors
-                .iter()
-                .filter_map(|name| self.get(name))
-                .collect();
-        };
+        if executor.rank.is_none() {
+            let likely = executor.likely_advisors.iter();
+            return likely.filter_map(|name| self.get(name)).collect();
+        }
+
         let mut valid: Vec<_> = self
             .models
             .iter()
-            .filter(|m| m.advice.is_some() && m.rank >= Some(needed))
+            .filter(|model| model.advice.is_some() && model.rank >= executor.rank)
             .collect();
         valid.sort_by_key(|model| (model.rank, model.prices.map(|prices| prices.output)));
         valid
     }
 }
 
+/// Tables merge key by key, and any other value replaces what was there.
 fn merge(base: &mut toml::Value, over: toml::Value) {
     match (base, over) {
         (toml::Value::Table(base), toml::Value::Table(over)) => {

@@ -7,6 +7,7 @@ use strum::{Display, EnumString, VariantArray};
 
 use super::Model;
 
+/// The `thinking.type` of a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -17,6 +18,7 @@ pub enum ThinkingType {
     BetweenTools,
 }
 
+/// The `output_config.effort` of a request.
 #[derive(
     Clone,
     Copy,
@@ -55,11 +57,11 @@ pub enum Caching {
 
 impl Caching {
     pub fn lifetime(self) -> Duration {
-        Duration::from_secs(match self {
-            Self::Off => 0,
-            Self::FiveMinutes => 300,
-            Self::OneHour => 3600,
-        })
+        match self {
+            Self::Off => Duration::ZERO,
+            Self::FiveMinutes => Duration::from_secs(5 * 60),
+            Self::OneHour => Duration::from_secs(60 * 60),
+        }
     }
 }
 
@@ -87,13 +89,15 @@ impl Model {
 
     /// The type that turns thinking off, if there is one at this effort.
     pub fn thinking_off(&self, effort: Option<Effort>) -> Option<ThinkingType> {
-        let is_allowed = self
-            .max_effort_without_thinking
-            .zip(effort)
-            .is_none_or(|(most, effort)| effort <= most);
+        if let Some(most) = self.max_effort_without_thinking
+            && effort > Some(most)
+        {
+            return None;
+        }
+
         [ThinkingType::Disabled, ThinkingType::BetweenTools]
             .into_iter()
-            .find(|kind| is_allowed && self.thinking.contains(kind))
+            .find(|kind| self.thinking.contains(kind))
     }
 
     pub fn thinking_on(&self) -> ThinkingType {

@@ -75,9 +75,8 @@ impl Add for Amount {
     fn add(self, other: Self) -> Self {
         Self {
             usd: self.usd + other.usd,
-            ..self
+            certainty: self.certainty.max(other.certainty),
         }
-        .no_surer_than(other.certainty)
     }
 }
 
@@ -98,24 +97,30 @@ impl fmt::Display for Amount {
         if self.is_unknown() {
             return formatter.pad("unknown");
         }
+
         // A lower bound is rounded down, so that it stays one.
         let (sign, rounding) = match self.certainty {
             Certainty::Exact => ("", RoundingStrategy::MidpointAwayFromZero),
             Certainty::AtLeast => ("≥", RoundingStrategy::ToZero),
             Certainty::Estimate => ("~", RoundingStrategy::MidpointAwayFromZero),
         };
-        let usual = if self.usd >= Decimal::TEN { 2 } else { 4 };
+
         // Normalising also drops the sign of a negative zero.
-        let round = |places| {
-            self.usd
-                .normalize()
-                .round_dp_with_strategy(places, rounding)
-        };
-        let places = (usual..=10)
-            .find(|&places| !round(places).is_zero())
-            .unwrap_or(usual);
-        formatter.pad(&format!("{sign}${:.*}", places as usize, round(places)))
+        let usd = self.usd.normalize();
+        let places = decimal_places(usd, rounding);
+        let rounded = usd.round_dp_with_strategy(places, rounding);
+        formatter.pad(&format!("{sign}${rounded:.*}", places as usize))
     }
+}
+
+/// The usual number, or as many as it takes for a tiny cost not to show as zero.
+fn decimal_places(usd: Decimal, rounding: RoundingStrategy) -> u32 {
+    const MOST: u32 = 10;
+    let usual = if usd >= Decimal::TEN { 2 } else { 4 };
+
+    (usual..=MOST)
+        .find(|&places| !usd.round_dp_with_strategy(places, rounding).is_zero())
+        .unwrap_or(usual)
 }
 
 #[cfg(test)]

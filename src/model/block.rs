@@ -5,8 +5,10 @@ use std::hash::{BuildHasher, Hash};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Body, Marks, Origin, Scanned, json};
+use super::{Body, Marks, Origin, Scanned};
+use crate::json;
 
+/// Whose message a block is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -17,6 +19,7 @@ pub enum Role {
     User,
 }
 
+/// A block's `type`, in as much detail as showing and checking it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Text,
@@ -33,6 +36,7 @@ pub enum Kind {
     Notice(Notice),
 }
 
+/// Who runs a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     Client,
@@ -53,6 +57,7 @@ pub enum Harness {
     Attachment,
 }
 
+/// Something that happened in a conversation and is no part of its messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Notice {
@@ -118,6 +123,7 @@ impl Digest {
     }
 }
 
+/// What stays in memory of a block whose body is in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Skeleton {
     pub kind: Kind,
@@ -126,10 +132,12 @@ pub struct Skeleton {
     pub call: Digest,
 }
 
+/// A content block or a notice, as a reader hands it to the conversation.
 #[derive(Clone, Debug)]
 pub struct Block {
     pub skeleton: Skeleton,
     pub body: Body,
+    /// The line of its file.
     pub line: u32,
 }
 
@@ -152,13 +160,13 @@ impl Skeleton {
     }
 
     /// Marks a text block as written by the user's program.
-    pub fn written_by(self, harness: Option<Harness>) -> Self {
-        harness
-            .filter(|_| self.kind == Kind::Text)
-            .map_or(self, |harness| Self {
-                kind: Kind::Harness(harness),
-                ..self
-            })
+    pub fn written_by(mut self, harness: Option<Harness>) -> Self {
+        if self.kind == Kind::Text
+            && let Some(harness) = harness
+        {
+            self.kind = Kind::Harness(harness);
+        }
+        self
     }
 
     pub fn harness(&self) -> Option<Harness> {
@@ -198,6 +206,7 @@ impl Block {
             );
             return Self::notice(Notice::Damage, &text, line);
         }
+
         Self {
             skeleton,
             body: origin.body(block),
@@ -207,12 +216,12 @@ impl Block {
 
     /// A notice whose body is a record of the file, kept as it is.
     pub fn record(notice: Notice, origin: &Origin, record: &str) -> Self {
-        let kind = Kind::Notice(if json::too_deep(record) {
+        let notice = if json::too_deep(record) {
             Notice::Damage
         } else {
             notice
-        });
-        Self::new(Skeleton::bare(kind), record, origin)
+        };
+        Self::new(Skeleton::bare(Kind::Notice(notice)), record, origin)
     }
 
     pub fn notice(notice: Notice, text: &str, line: u32) -> Self {

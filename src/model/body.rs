@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use super::json;
+use crate::json;
 
 /// One of the files behind a conversation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,24 +55,22 @@ impl Body {
         }
     }
 
-    /// About the first `len` bytes.
     pub fn start(&self, len: usize, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
-        match self {
-            Self::Stored(span) if self.size() > len => {
-                // One of four lengths in a row ends between two characters.
-                let mut cuts = (0..4).map(|shorter| {
-                    bodies.read(Span {
-                        len: len.saturating_sub(shorter) as u32,
-                        ..*span
-                    })
-                });
-                cuts.find(Result::is_ok)
-                    .unwrap_or_else(|| bodies.read(*span))
-                    .map(Cow::Owned)
+        let span = match self {
+            Self::Inline(json) => return Ok(json[..json.floor_char_boundary(len)].into()),
+            Self::Stored(span) => *span,
+        };
+
+        if self.size() > len {
+            // One of four lengths in a row ends between two characters.
+            for shorter in 0..4 {
+                let len = len.saturating_sub(shorter) as u32;
+                if let Ok(start) = bodies.read(Span { len, ..span }) {
+                    return Ok(start.into());
+                }
             }
-            Self::Stored(_) => self.json(bodies),
-            Self::Inline(json) => Ok(json[..json.floor_char_boundary(len)].into()),
         }
+        self.json(bodies)
     }
 
     /// The body as a content block: a message's `content` may be a bare string.
@@ -81,6 +79,7 @@ impl Body {
     }
 }
 
+/// Makes a text block of a bare string, and leaves a block as it is.
 pub fn as_block(json: Cow<'_, str>) -> Cow<'_, str> {
     if json.starts_with('"') {
         format!(r#"{{"type":"text","text":{json}}}"#).into()

@@ -1,7 +1,7 @@
 //! A block that is still arriving.
 
-use super::json;
 use super::wire::Delta;
+use crate::json;
 
 /// The field of the block that its deltas add to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,7 @@ enum Growing {
     Output,
 }
 
+/// The start of a block, and what its deltas have added so far.
 #[derive(Clone, Debug)]
 pub struct Partial {
     opening: String,
@@ -58,13 +59,14 @@ impl Partial {
             Delta::Thinking(text) => self.grow(Growing::Thinking, text),
             Delta::Input(text) => self.grow(Growing::Input, text),
             Delta::Citation(citation) => self.citations.push(citation.clone()),
-            Delta::Replace(fields) => {
-                for (name, value) in json::fields(fields)
-                    .into_iter()
-                    .filter(|(name, _)| name != "type")
-                {
-                    self.opening = json::with_field(&self.opening, &name, value);
-                }
+            Delta::Replace(fields) => self.replace_fields(fields),
+        }
+    }
+
+    fn replace_fields(&mut self, delta: &str) {
+        for (name, value) in json::fields(delta) {
+            if name != "type" {
+                self.opening = json::with_field(&self.opening, &name, value);
             }
         }
     }
@@ -92,33 +94,38 @@ impl Partial {
             && !json::is_object(&self.text)
     }
 
-    /// The block as it stands. Fields that no delta touched stay exactly as they came.
     pub fn to_json(&self) -> String {
         let mut block = self.opening.clone();
+
         if !self.citations.is_empty() {
-            let earlier = json::items(json::field(&self.opening, "citations").unwrap_or_default());
-            let all = json::array(
-                earlier
-                    .into_iter()
-                    .chain(self.citations.iter().map(AsRef::as_ref)),
-            );
-            block = json::with_field(&block, "citations", &all);
+            block = json::with_field(&block, "citations", &self.all_citations());
         }
-        let Some(growing) = self.growing else {
-            return block;
-        };
-        let value = match growing {
-            Growing::Input if json::is_object(&self.text) => Some(self.text.clone()),
-            Growing::Input => json::close_cut_off(&self.text),
-            _ => return json::with_field(&block, growing.field(), &json::quote(&self.text)),
-        };
-        match value {
-            Some(input) => json::with_field(
-                &block,
-                "input",
-                &json::fix_surrogates(&json::one_line(input.trim())),
-            ),
-            None => block,
+        if let Some(growing) = self.growing
+            && let Some(value) = self.grown_value(growing)
+        {
+            block = json::with_field(&block, growing.field(), &value);
         }
+        block
+    }
+
+    fn all_citations(&self) -> String {
+        let at_start = json::field(&self.opening, "citations").unwrap_or_default();
+        let mut citations = json::items(at_start);
+        citations.extend(self.citations.iter().map(AsRef::as_ref));
+        json::array(citations)
+    }
+
+    /// The JSON of the field that grew. `None` for an input of which nothing is whole yet.
+    fn grown_value(&self, growing: Growing) -> Option<String> {
+        if growing != Growing::Input {
+            return Some(json::quote(&self.text));
+        }
+
+        let input = if json::is_object(&self.text) {
+            self.text.clone()
+        } else {
+            json::close_cut_off(&self.text)?
+        };
+        Some(json::fix_surrogates(&json::one_line(input.trim())).into_owned())
     }
 }

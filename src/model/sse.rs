@@ -6,10 +6,12 @@
 /// The most that one line, event or document may hold.
 pub const MAX_RECORD: usize = 128 << 20;
 
+/// An event is past [`MAX_RECORD`].
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("one event is larger than the limit of 128 MB")]
 pub struct TooLarge;
 
+/// Holds what has come of the current line and the current event.
 #[derive(Default)]
 pub struct Decoder {
     unfinished_line: Vec<u8>,
@@ -23,6 +25,7 @@ impl Decoder {
         while let Some(end) = memchr::memchr2(b'\n', b'\r', chunk) {
             let ends_crlf = end == 0 && chunk[0] == b'\n' && self.after_carriage_return;
             self.after_carriage_return = chunk[end] == b'\r';
+
             if !self.unfinished_line.is_empty() {
                 let line = [&std::mem::take(&mut self.unfinished_line), &chunk[..end]].concat();
                 self.line(&String::from_utf8_lossy(&line), emit);
@@ -31,13 +34,13 @@ impl Decoder {
             }
             chunk = &chunk[end + 1..];
         }
+
         self.after_carriage_return &= chunk.is_empty();
         self.unfinished_line.extend_from_slice(chunk);
         if self.unfinished_line.len() + self.data.len() > MAX_RECORD {
-            Err(TooLarge)
-        } else {
-            Ok(())
+            return Err(TooLarge);
         }
+        Ok(())
     }
 
     pub fn line(&mut self, line: &str, emit: &mut impl FnMut(&str)) {
@@ -66,6 +69,7 @@ impl Decoder {
     }
 }
 
+/// What follows `data:`, if the line is a data line.
 pub fn data_of(line: &str) -> Option<&str> {
     line.strip_prefix("data:").map(str::trim)
 }
@@ -80,13 +84,15 @@ mod tests {
             let stream = "\u{feff}data: é🦀\n\n: comment\nevent: x\ndata: a\ndata: b\n\ndata:last"
                 .replace('\n', ending);
             for size in 1..=stream.len() {
-                let (mut decoder, mut events) = (Decoder::default(), Vec::new());
+                let mut decoder = Decoder::default();
+                let mut events = Vec::new();
                 let mut emit = |data: &str| events.push(data.to_owned());
-                stream
-                    .as_bytes()
-                    .chunks(size)
-                    .for_each(|chunk| decoder.push(chunk, &mut emit).unwrap());
+
+                for chunk in stream.as_bytes().chunks(size) {
+                    decoder.push(chunk, &mut emit).unwrap();
+                }
                 decoder.finish(&mut emit);
+
                 assert_eq!(
                     events,
                     ["é🦀", "a\nb", "last"],

@@ -103,30 +103,16 @@ impl WireEvent {
 
 impl Fields<'_> {
     fn step(self, event: &str) -> Option<Step> {
-        let owned = |value: &RawValue| Box::from(json::one_line(value.get()));
-        Some(match &*self.kind {
-            "message_start" => Step::MessageStart(owned(self.message?)),
+        let step = match &*self.kind {
+            "message_start" => Step::MessageStart(on_one_line(self.message?.get())),
             "content_block_start" => Step::BlockStart {
                 index: self.index?,
-                block: owned(self.content_block?),
+                block: on_one_line(self.content_block?.get()),
             },
-            "content_block_delta" => {
-                let fields = self.delta?;
-                let delta = match &*fields.kind? {
-                    "text_delta" => Delta::Text(fields.text?),
-                    "thinking_delta" => Delta::Thinking(fields.thinking.unwrap_or_default()),
-                    "input_json_delta" => Delta::Input(fields.partial_json?),
-                    "citations_delta" => Delta::Citation(owned(fields.citation?)),
-                    "signature_delta" | "compaction_delta" => {
-                        Delta::Replace(json::one_line(json::field(event, "delta")?).into())
-                    }
-                    _ => return None,
-                };
-                Step::Delta {
-                    index: self.index?,
-                    delta,
-                }
-            }
+            "content_block_delta" => Step::Delta {
+                index: self.index?,
+                delta: self.delta?.delta(event)?,
+            },
             "content_block_stop" => Step::BlockStop {
                 index: self.index?,
                 retracted: self.incomplete == Some(true),
@@ -136,6 +122,27 @@ impl Fields<'_> {
             "ping" => Step::Ping,
             "error" => Step::Error,
             _ => return None,
-        })
+        };
+        Some(step)
     }
+}
+
+impl DeltaFields<'_> {
+    fn delta(self, event: &str) -> Option<Delta> {
+        let delta = match &*self.kind? {
+            "text_delta" => Delta::Text(self.text?),
+            "thinking_delta" => Delta::Thinking(self.thinking.unwrap_or_default()),
+            "input_json_delta" => Delta::Input(self.partial_json?),
+            "citations_delta" => Delta::Citation(on_one_line(self.citation?.get())),
+            "signature_delta" | "compaction_delta" => {
+                Delta::Replace(on_one_line(json::field(event, "delta")?))
+            }
+            _ => return None,
+        };
+        Some(delta)
+    }
+}
+
+fn on_one_line(value: &str) -> Box<str> {
+    json::one_line(value).into()
 }

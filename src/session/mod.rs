@@ -48,48 +48,39 @@ impl Session {
         Bill::of(self.catalog(), self.conversation(), exchange)
     }
 
+    /// Starts a turn after `parent`, or at the beginning of the main thread.
     pub fn open_turn(&mut self, parent: Option<TurnId>, now: Timestamp) -> TurnKey {
         let conversation = self.conversation();
-        let thread = parent
-            .map(|parent| conversation[parent].thread)
-            .or(conversation.main_thread());
-        let (turn, thread) = (
-            conversation.next_turn_key(),
-            thread
-                .map(|thread| conversation[thread].key)
-                .unwrap_or_default(),
-        );
-        let parent = parent.map(|parent| conversation[parent].key);
-        self.transcript.record(
-            Some(now),
-            Record::Turn {
-                turn,
-                conversation: thread,
-                parent,
-                fork: None,
-            },
-        );
+        let thread = match parent {
+            Some(parent) => Some(conversation[parent].thread),
+            None => conversation.main_thread(),
+        };
+        let thread_key = thread.map(|thread| conversation[thread].key);
+
+        let turn = conversation.next_turn_key();
+        let record = Record::Turn {
+            turn,
+            conversation: thread_key.unwrap_or_default(),
+            parent: parent.map(|parent| conversation[parent].key),
+            fork: None,
+        };
+        self.transcript.record(Some(now), record);
         turn
     }
 
+    /// Adds a notice to a turn.
     pub fn note(&mut self, turn: TurnKey, kind: Notice, text: &str, now: Timestamp) {
-        self.transcript.record(
-            Some(now),
-            Record::Notice {
-                turn,
-                kind,
-                text: record::text(text),
-            },
-        );
+        let text = record::text(text);
+        self.transcript
+            .record(Some(now), Record::Notice { turn, kind, text });
     }
 
     /// Adds a notice at the end of the current branch.
     pub fn announce(&mut self, kind: Notice, text: &str, now: Timestamp) {
-        let head = self
-            .conversation()
-            .head()
-            .map(|head| self.conversation()[head].key);
-        let turn = head.unwrap_or_else(|| self.open_turn(None, now));
+        let turn = match self.conversation().head() {
+            Some(head) => self.conversation()[head].key,
+            None => self.open_turn(None, now),
+        };
         self.note(turn, kind, text, now);
     }
 

@@ -2,112 +2,80 @@
 
 use std::ops::Range;
 
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder, bytes};
 use serde_json::Value;
 
 use super::store::Sequential;
-use crate::model::{Body, Content, Entry, json};
+use crate::json;
+use crate::model::{Body, Content, Entry};
 
+const BYTES_BEFORE_MATCH: usize = 30;
+const BYTES_AFTER_MATCH: usize = 160;
+
+/// Text to search for.
 #[derive(Clone, Debug)]
 pub struct Query {
-    text: regex::Regex,
+    text: Regex,
     /// Matches the JSON of anything whose text matches.
-    sieve: Option<regex::bytes::Regex>,
+    prefilter: Option<bytes::Regex>,
 }
 
 impl Query {
     /// Literal text. Case counts only if the text has a capital letter.
     pub fn new(text: &str) -> Option<Self> {
-        let ignores_case = !text.chars().any(char::is_uppercase);
-        let never_escaped =
-            |c: char| c == ' ' || (c.is_ascii_graphic() && !"\"\\/<>&'+=`".contains(c));
-        let plain = text
-            .split(|c| !never_escaped(c))
-            .max_by_key(|run| run.len())
-            .unwrap_or_default();
-        let other = text
-            .split(|c: char| c.is_ascii())
-            .max_by_key(|run| run.len())
-            .unwrap_or_default();
-        let sieve = match (plain.len(), other.len()) {
-            (0, 0) => None,
-            (0..=2, 1..) => Some((format!(r"{}|\\u", regex::escape(other)), true)),
-            _ => Some((regex::escape(plain), false)),
-        };
-        let sieve = sieve.and_then(|(pattern, unicode)| {
-            regex::bytes::RegexBuilder::new(&pattern)
-                .unicode(unicode)
-                .case_insensitive(ignores_case)
-                .build()
-                .ok()
-        });
+        if text.is_empty() {
+            return None;
+        }
+
         let pattern = RegexBuilder::new(&regex::escape(text))
-            .case_insensitive(ignores_case)
+            .case_insensitive(ignores_case(text))
             .build();
-        pattern
-            .ok()
-            .filter(|_| !text.is_empty())
-            .map(|text| Self { text, sieve })
+        Some(Self {
+            text: pattern.ok()?,
+            prefilter: prefilter(text),
+        })
     }
 
+    /// False only if no string in this JSON can match.
     pub fn may_match(&self, json: &[u8]) -> bool {
-        self.sieve.as_ref().is_none_or(|sieve| sieve.is_match(json))
+        match &self.prefilter {
+            Some(prefilter) => prefilter.is_match(json),
+            None => true,
+        }
     }
 
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         self.text.find_iter(text).map(|found| found.range())
     }
 
-    /// Calls `found` with each string of the body that holds a match.
-    fn visit(&self, body: &Body, bodies: &Sequential, found: &mut impl FnMut(&str)) {
-        let mut search = |bytes: &[u8]| {
-            if self.may_match(bytes) {
-                let text = String::from_utf8_lossy(bytes);
-                let value = serde_json::from_str(&json::fix_surrogates(&text))
-                    .unwrap_or_else(|_| Value::from(&*text));
-                readable_strings(&value, &mut |text| {
-                    if self.text.is_match(text) {
-                        found(text)
-                    }
-                });
-            }
-        };
-        match body {
-            Body::Inline(json) => search(json.as_bytes()),
-            Body::Stored(span) => bodies.with_bytes(*span, search).unwrap_or_default(),
-        }
-    }
-
     pub fn count(&self, body: &Body, bodies: &Sequential) -> usize {
-        let mut count = 0;
-        self.visit(body, bodies, &mut |text| {
-            count += self.matches(text).count()
-        });
-        count
+        let Some(value) = self.candidate(body, bodies) else {
+            return 0;
+        };
+
+        let strings = readable_strings(&value);
+        strings.iter().map(|text| self.matches(text).count()).sum()
     }
 
     /// The first match, with a few words on either side.
     pub fn snippet(&self, body: &Body, bodies: &Sequential) -> Option<String> {
-        let mut snippet = None;
-        self.visit(body, bodies, &mut |text| {
-            let Some(found) = self.matches(text).next().filter(|_| snippet.is_none()) else {
-                return;
-            };
-            let (start, end) = (
-                text.floor_char_boundary(found.start.saturating_sub(30)),
-                text.ceil_char_boundary(found.end + 160),
-            );
-            let words = text[start..end]
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
-            snippet = Some(if start > 0 {
-                format!("…{words}")
-            } else {
-                words
-            });
-        });
-        snippet
+        let value = self.candidate(body, bodies)?;
+
+        for text in readable_strings(&value) {
+            if let Some(found) = self.matches(text).next() {
+                return Some(words_around(text, found));
+            }
+        }
+        None
+    }
+
+    /// The body decoded, unless it cannot match.
+    fn candidate(&self, body: &Body, bodies: &Sequential) -> Option<Value> {
+        let decode_if_may_match = |json: &[u8]| self.may_match(json).then(|| decode(json));
+        match body {
+            Body::Inline(json) => decode_if_may_match(json.as_bytes()),
+            Body::Stored(span) => bodies.with_bytes(*span, decode_if_may_match).ok()?,
+        }
     }
 }
 
@@ -119,25 +87,76 @@ pub fn searchable(entry: &Entry) -> Body {
     }
 }
 
-/// Ids, signatures and encoded data are not text that anyone reads.
-fn readable_strings(value: &Value, visit: &mut impl FnMut(&str)) {
+fn ignores_case(text: &str) -> bool {
+    !text.chars().any(char::is_uppercase)
+}
+
+/// A pattern for the longest part of the text that every JSON writer spells alike.
+fn prefilter(text: &str) -> Option<bytes::Regex> {
+    let plain = longest_run(text, is_never_escaped);
+    let non_ascii = longest_run(text, |c| !c.is_ascii());
+
+    // Two letters rule out too little. Other characters stand either as they are or as escapes.
+    let uses_non_ascii = plain.len() <= 2 && !non_ascii.is_empty();
+    let pattern = if uses_non_ascii {
+        format!(r"{}|\\u", regex::escape(non_ascii))
+    } else if plain.is_empty() {
+        return None;
+    } else {
+        regex::escape(plain)
+    };
+
+    bytes::RegexBuilder::new(&pattern)
+        .unicode(uses_non_ascii)
+        .case_insensitive(ignores_case(text))
+        .build()
+        .ok()
+}
+
+fn is_never_escaped(c: char) -> bool {
+    c == ' ' || (c.is_ascii_graphic() && !"\"\\/<>&'+=`".contains(c))
+}
+
+fn longest_run(text: &str, belongs: impl Fn(char) -> bool) -> &str {
+    let runs = text.split(|c| !belongs(c));
+    runs.max_by_key(|run| run.len()).unwrap_or_default()
+}
+
+/// What is not JSON is searched as it stands.
+fn decode(json: &[u8]) -> Value {
+    let text = String::from_utf8_lossy(json);
+    serde_json::from_str(&json::fix_surrogates(&text)).unwrap_or_else(|_| Value::from(&*text))
+}
+
+fn words_around(text: &str, found: Range<usize>) -> String {
+    let start = text.floor_char_boundary(found.start.saturating_sub(BYTES_BEFORE_MATCH));
+    let end = text.ceil_char_boundary(found.end + BYTES_AFTER_MATCH);
+
+    let words: Vec<_> = text[start..end].split_whitespace().collect();
+    let ellipsis = if start > 0 { "…" } else { "" };
+    format!("{ellipsis}{}", words.join(" "))
+}
+
+fn readable_strings(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) => visit(text),
-        Value::Array(items) => items.iter().for_each(|item| readable_strings(item, visit)),
-        Value::Object(fields) => {
-            let is_text = fields.get("type").is_some_and(|kind| kind == "text");
-            let is_opaque = |name: &str| match name {
-                "data" => !is_text,
-                "type" | "id" | "tool_use_id" | "signature" | "media_type" | "caller"
-                | "citations" | "cache_control" => true,
-                _ => name.starts_with("encrypted_"),
-            };
-            fields
-                .iter()
-                .filter(|(name, _)| !is_opaque(name))
-                .for_each(|(_, value)| readable_strings(value, visit));
-        }
-        _ => {}
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(readable_strings).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| is_readable(name, value))
+            .flat_map(|(_, field)| readable_strings(field))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Ids, signatures and encoded data are not text that anyone reads.
+fn is_readable(field: &str, object: &Value) -> bool {
+    match field {
+        "data" => object["type"] == "text",
+        "type" | "id" | "tool_use_id" | "signature" | "media_type" | "caller" | "citations"
+        | "cache_control" => false,
+        _ => !field.starts_with("encrypted_"),
     }
 }
 
@@ -151,21 +170,18 @@ mod tests {
         let body = Body::from(
             r#"{"type":"text","text":"Caf\u00e9 \"a\/b\" \u65e5\u672c, café","signature":"cafe"}"#,
         );
-        let count = |text| {
-            Query::new(text)
-                .unwrap()
-                .count(&body, &Store::default().sequential())
-        };
-        assert_eq!(
-            [
-                count("café"),
-                count("Café"),
-                count("\"a/b\""),
-                count("日本"),
-                count("cafe"),
-                count("text")
-            ],
-            [2, 1, 1, 1, 0, 0]
-        );
+        let store = Store::default();
+
+        for (text, count) in [
+            ("café", 2),
+            ("Café", 1),
+            ("\"a/b\"", 1),
+            ("日本", 1),
+            ("cafe", 0),
+            ("text", 0),
+        ] {
+            let query = Query::new(text).unwrap();
+            assert_eq!(query.count(&body, &store.sequential()), count, "{text}");
+        }
     }
 }

@@ -6,10 +6,13 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::model::{Bodies, SourceId, Span, json};
+use crate::json;
+use crate::model::{Bodies, SourceId, Span};
 use crate::platform;
+
+const READ_AHEAD: usize = 128 << 10;
 
 #[derive(Clone, Debug)]
 pub(super) enum Source {
@@ -18,14 +21,29 @@ pub(super) enum Source {
     Named(PathBuf),
 }
 
+/// Reads the spans of a conversation. Clones share their files, so a worker thread can hold one.
 #[derive(Clone, Debug, Default)]
-pub struct Store(Arc<Mutex<Vec<Source>>>);
+pub struct Store {
+    sources: Arc<Mutex<Vec<Source>>>,
+}
 
 impl Store {
     pub(super) fn add(&self, source: Source) -> SourceId {
-        let mut sources = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sources = self.sources();
         sources.push(source);
         SourceId(sources.len() as u32 - 1)
+    }
+
+    fn sources(&self) -> MutexGuard<'_, Vec<Source>> {
+        self.sources.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn file(&self, SourceId(index): SourceId) -> io::Result<Arc<File>> {
+        let source = self.sources().get(index as usize).cloned();
+        match source.ok_or(io::ErrorKind::NotFound)? {
+            Source::Open(file) => Ok(file),
+            Source::Named(path) => File::open(path).map(Arc::new),
+        }
     }
 
     /// Up to `len` bytes; fewer only at the end of the file.
@@ -36,17 +54,9 @@ impl Store {
         len: usize,
         buffer: &mut Vec<u8>,
     ) -> io::Result<()> {
-        let source = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(source.0 as usize)
-            .cloned();
-        let file = match source.ok_or(io::ErrorKind::NotFound)? {
-            Source::Open(file) => file,
-            Source::Named(path) => File::open(path)?.into(),
-        };
+        let file = self.file(source)?;
         buffer.resize(len, 0);
+
         let mut filled = 0;
         while filled < len {
             match platform::read_at(&file, &mut buffer[filled..], offset + filled as u64)? {
@@ -54,6 +64,7 @@ impl Store {
                 count => filled += count,
             }
         }
+
         buffer.truncate(filled);
         Ok(())
     }
@@ -84,36 +95,64 @@ impl Bodies for Store {
     }
 }
 
+/// A reader that reads ahead while it is asked for spans in file order.
 pub struct Sequential<'a> {
     store: &'a Store,
-    window: RefCell<(SourceId, u64, Vec<u8>)>,
+    window: RefCell<Window>,
+}
+
+/// The bytes that were read last.
+#[derive(Default)]
+struct Window {
+    source: SourceId,
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+impl Window {
+    fn get(&self, span: Span) -> Option<&[u8]> {
+        let start = self.distance_to(span)?;
+        self.bytes.get(start..start + span.len as usize)
+    }
+
+    fn distance_to(&self, span: Span) -> Option<usize> {
+        if span.source != self.source {
+            return None;
+        }
+        span.offset.checked_sub(self.offset)?.try_into().ok()
+    }
+
+    fn move_to(&mut self, span: Span, store: &Store) -> io::Result<()> {
+        let mut len = span.len as usize;
+
+        // Reading ahead pays only while the reads do come in order.
+        let reach = self.bytes.len() + READ_AHEAD;
+        if self
+            .distance_to(span)
+            .is_some_and(|distance| distance < reach)
+        {
+            len = len.max(READ_AHEAD);
+        }
+
+        self.source = span.source;
+        self.offset = span.offset;
+        let outcome = store.bytes(span.source, span.offset, len, &mut self.bytes);
+        if outcome.is_err() {
+            self.bytes.clear();
+        }
+        outcome
+    }
 }
 
 impl Sequential<'_> {
     pub fn with_bytes<T>(&self, span: Span, use_bytes: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
-        const READ_AHEAD: usize = 128 << 10;
-        let (source, start, bytes) = &mut *self.window.borrow_mut();
-        let len = span.len as usize;
-        if *source != span.source
-            || span.offset < *start
-            || span.offset + len as u64 > *start + bytes.len() as u64
-        {
-            // Reading ahead pays only while the reads do come in order.
-            let in_order = *source == span.source
-                && span.offset.wrapping_sub(*start) < (bytes.len() + READ_AHEAD) as u64;
-            (*source, *start) = (span.source, span.offset);
-            self.store.bytes(
-                span.source,
-                span.offset,
-                if in_order { len.max(READ_AHEAD) } else { len },
-                bytes,
-            )?;
+        let mut window = self.window.borrow_mut();
+        if window.get(span).is_none() {
+            window.move_to(span, self.store)?;
         }
-        let from = (span.offset - *start) as usize;
-        bytes
-            .get(from..from + len)
-            .map(use_bytes)
-            .ok_or_else(changed)
+
+        let bytes = window.get(span).ok_or_else(changed)?;
+        Ok(use_bytes(bytes))
     }
 }
 

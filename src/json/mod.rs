@@ -1,0 +1,15 @@
+//! Reading and editing JSON as text, so that whatever is not touched stays byte for byte.
+
+mod build;
+mod cut_off;
+mod edit;
+mod read;
+mod structure;
+mod surrogates;
+
+pub use build::{array, encode, object, quote};
+pub use cut_off::{close_cut_off, close_string};
+pub use edit::{with_field, with_items, without_field};
+pub use read::{Str, field, fields, find, is_object, items, range_in, string, text_field};
+pub use structure::{MAX_DEPTH, one_line, too_deep};
+pub use surrogates::{fix_surrogates, lone_surrogates};
