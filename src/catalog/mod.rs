@@ -60,6 +60,7 @@ impl Catalog {
         Self::with_overrides(toml::Table::new()).expect("the built-in catalog is valid")
     }
 
+    /// Lays the config's `[models]` table over the built-in one, field by field.
     pub fn with_overrides(overrides: toml::Table) -> Result<Self, BadModel> {
         let mut source: Source = toml::from_str(BUILT_IN).expect("the built-in catalog is valid");
         let built_in_count = source.models.len();
@@ -119,6 +120,7 @@ impl Catalog {
         (bytes as f64 / bytes_per_token) as u64
     }
 
+    /// The name to show: short for a known model, as given otherwise.
     pub fn short<'a>(&'a self, id: &'a str) -> &'a str {
         match self.get(id) {
             Some(model) if model.built_in => &model.name,
@@ -126,6 +128,7 @@ impl Catalog {
         }
     }
 
+    /// The id to send for what a person typed, who may leave out `claude-`.
     pub fn complete(&self, typed: &str) -> String {
         let lowercase = typed.to_ascii_lowercase();
         let is_built_in = self.get(typed).is_some_and(|model| model.built_in);
@@ -158,6 +161,7 @@ impl Catalog {
         }
     }
 
+    /// The advisors to offer for an executor, weakest first: the valid ones, or else the likely ones.
     pub fn advisors_for(&self, executor: &str) -> Vec<&Model> {
         let Some(executor) = self.get(executor) else {
             return Vec::new();

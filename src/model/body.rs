@@ -55,6 +55,7 @@ impl Body {
         }
     }
 
+    /// About the first `len` bytes.
     pub fn start(&self, len: usize, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
         let span = match self {
             Self::Inline(json) => return Ok(json[..json.floor_char_boundary(len)].into()),

@@ -94,6 +94,7 @@ impl Partial {
             && !json::is_object(&self.text)
     }
 
+    /// The block as it stands. Fields that no delta touched stay exactly as they came.
     pub fn to_json(&self) -> String {
         let mut block = self.opening.clone();
 

@@ -19,6 +19,11 @@ pub fn usage(input: u64, output: u64) -> Value {
     json!({ "input_tokens": input, "output_tokens": output })
 }
 
+/// An item of `usage.iterations`.
+pub fn iteration(kind: &str, model: Option<&str>, input: u32, output: u32) -> Value {
+    json!({ "type": kind, "model": model, "input_tokens": input, "output_tokens": output })
+}
+
 pub fn message(id: &str, content: Value, usage: Value) -> Value {
     json!({
         "id": id, "type": "message", "role": "assistant", "model": SONNET,

@@ -1,12 +1,18 @@
 //! Reading transcripts and pricing them.
 
+mod advisor_report;
+mod cache_misses;
 mod client;
 mod cost;
 mod counted_once;
+mod following;
 mod formats;
+mod log_structure;
 mod lower_bounds;
+mod prices;
 mod recordings;
 pub mod robustness;
+mod samples;
 mod sent_history;
 mod tap;
 mod threading;

@@ -43,50 +43,58 @@ fn without_nulls(value: Value) -> Value {
         Value::Array(items) => items.into_iter().map(without_nulls).collect(),
         Value::Object(fields) => fields
             .into_iter()
-            .filter(|field| !field.1.is_null())
+            .filter(|(_, value)| !value.is_null())
             .map(|(name, value)| (name, without_nulls(value)))
             .collect(),
         other => other,
     }
 }
 
+/// The messages that the official SDK made of a stream.
 fn expected(stream: &Path) -> Value {
-    let expected: Value =
-        serde_json::from_slice(&std::fs::read(stream.with_extension("expected.json")).unwrap())
-            .unwrap();
-    without_nulls(if expected.is_array() {
-        expected
-    } else {
-        vec![expected].into()
-    })
+    let bytes = std::fs::read(stream.with_extension("expected.json")).unwrap();
+    let messages = match serde_json::from_slice(&bytes).unwrap() {
+        Value::Array(messages) => messages,
+        message => vec![message],
+    };
+    without_nulls(messages.into())
+}
+
+fn messages_of(transcript: &Transcript) -> Value {
+    without_nulls(responses(transcript).into())
+}
+
+/// The stream's events, one to a line.
+fn decode_in_chunks(stream: &[u8], size: usize) -> String {
+    let mut decoder = Decoder::default();
+    let mut events = String::new();
+    let mut keep = |data: &str| events.extend([data, "\n"]);
+
+    for chunk in stream.chunks(size) {
+        decoder.push(chunk, &mut keep).unwrap();
+    }
+    decoder.finish(&mut keep);
+    events
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn every_stream_gives_what_the_official_sdk_does_however_it_is_split() {
     for stream in [files("sse", ".sse"), files("events-jsonl", ".jsonl")].concat() {
-        assert_eq!(
-            without_nulls(responses(&Transcript::load(&stream).unwrap()).into()),
-            expected(&stream),
-            "{stream:?}"
-        );
+        let transcript = Transcript::load(&stream).unwrap();
+        assert_eq!(messages_of(&transcript), expected(&stream), "{stream:?}");
     }
-    for (stream, size) in files("sse", ".sse")
-        .into_iter()
-        .flat_map(|stream| [1, 2, 7, 1000].map(|size| (stream.clone(), size)))
-    {
-        let (mut decoder, mut events) = (Decoder::default(), String::new());
-        let mut keep = |data: &str| events.extend([data, "\n"]);
-        std::fs::read(&stream)
-            .unwrap()
-            .chunks(size)
-            .for_each(|chunk| decoder.push(chunk, &mut keep).unwrap());
-        decoder.finish(&mut keep);
-        assert_eq!(
-            without_nulls(responses(&read(&events)).into()),
-            expected(&stream),
-            "{stream:?} in chunks of {size}"
-        );
+
+    for stream in files("sse", ".sse") {
+        let bytes = std::fs::read(&stream).unwrap();
+        for size in [1, 2, 7, 1000] {
+            let transcript = read(&decode_in_chunks(&bytes, size));
+            assert_eq!(
+                messages_of(&transcript),
+                expected(&stream),
+                "{stream:?} in chunks of {size}"
+            );
+        }
     }
 }
 
@@ -126,17 +134,14 @@ fn every_transcript_opens_exports_and_raises_no_finding() {
     ];
     for path in folders.into_iter().flat_map(|folder| files(folder, "")) {
         let transcript = Transcript::load(&path).unwrap();
-        assert!(
-            Format::VARIANTS
-                .iter()
-                .all(|format| !export(&transcript, *format).is_empty()),
-            "{path:?}"
-        );
+        for &format in Format::VARIANTS {
+            assert!(!export(&transcript, format).is_empty(), "{path:?}");
+        }
+
         let findings = counsel::check::findings(&Catalog::built_in(), &transcript);
-        assert!(
-            findings.is_empty() && transcript.conversation.damaged_lines() == 0,
-            "{path:?}: {findings:?}"
-        );
+        assert!(findings.is_empty(), "{path:?}: {findings:?}");
+        assert_eq!(transcript.conversation.damaged_lines(), 0, "{path:?}");
+
         Ui::opening(Home::new(), &path, false)
             .keys("Z<pagedown>G<enter>")
             .shows("counsel");
@@ -248,47 +253,38 @@ fn a_real_log_replays_to_the_same_bill() {
 #[test]
 #[ignore = "needs the recordings"]
 fn a_real_answer_goes_back_as_its_stream_held_it() {
-    // The SDK's samples are a refusal and a cut-off call, which must not go back.
-    let is_whole_turn = |stream: &PathBuf| {
-        !["sdk-", "pause-"].iter().any(|start| {
-            stream
-                .file_name()
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .starts_with(start)
-        })
-    };
-    let paused = [1, 2]
-        .map(|part| recording(&format!("sse/pause-turn-web-search.{part}.sse")))
-        .to_vec();
-    for streams in files("sse", ".sse")
-        .into_iter()
-        .filter(is_whole_turn)
-        .map(|stream| vec![stream])
-        .chain([paused])
-    {
-        let recorded: Vec<_> = streams
-            .iter()
-            .map(|stream| std::fs::read_to_string(stream).unwrap())
-            .collect();
-        let plain = api::sse(&api::events_for("hello"));
-        let server = Server::new(move |request, socket| {
-            write!(
-                socket,
-                "{}{}",
-                stream_head(),
-                recorded.get(request.number).unwrap_or(&plain)
-            )
-        });
-        let home = Home::talking_to(&server.url);
-        home.run(&["ask", "first"]);
-        home.run(&["ask", "second", "--resume"]).with_status(0);
-        let sent = server.received()[streams.len()].json()["messages"][1]["content"].take();
-        let held: Value = streams
-            .iter()
-            .flat_map(|stream| expected(stream)[0]["content"].as_array().unwrap().clone())
-            .collect();
-        assert!(without_nulls(sent) == held, "{streams:?}");
+    for stream in files("sse", ".sse") {
+        // The SDK's samples are a refusal and a cut-off call, which must not go back.
+        let name = stream.file_name().unwrap().to_str().unwrap();
+        if !name.starts_with("sdk-") && !name.starts_with("pause-") {
+            assert_sent_back_unchanged(&[stream]);
+        }
     }
+
+    assert_sent_back_unchanged(&[
+        recording("sse/pause-turn-web-search.1.sse"),
+        recording("sse/pause-turn-web-search.2.sse"),
+    ]);
+}
+
+/// Serves the streams as one turn's answer, and looks at the next turn's request.
+fn assert_sent_back_unchanged(streams: &[PathBuf]) {
+    let mut answers = Vec::new();
+    let mut blocks = Vec::new();
+    for stream in streams {
+        answers.push(std::fs::read_to_string(stream).unwrap());
+        blocks.extend(expected(stream)[0]["content"].as_array().unwrap().clone());
+    }
+
+    let plain = api::sse(&api::events_for("hello"));
+    let server = Server::new(move |request, socket| {
+        let answer = answers.get(request.number).unwrap_or(&plain);
+        write!(socket, "{}{answer}", stream_head())
+    });
+    let home = Home::talking_to(&server.url);
+    home.run(&["ask", "first"]);
+    home.run(&["ask", "second", "--resume"]).with_status(0);
+
+    let sent = server.received()[streams.len()].json()["messages"][1]["content"].take();
+    assert!(without_nulls(sent) == Value::from(blocks), "{streams:?}");
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+/// A log under construction. Its records have the uuids `u0`, `u1` and so on.
 #[derive(Clone, Default)]
 pub struct Log {
     pub records: Vec<Value>,
@@ -83,7 +84,8 @@ impl Log {
     /// Makes every record a sub-agent's.
     pub fn of_agent(mut self, agent: &str) -> Self {
         for record in &mut self.records {
-            (record["isSidechain"], record["agentId"]) = (true.into(), agent.into());
+            record["isSidechain"] = true.into();
+            record["agentId"] = agent.into();
         }
         self
     }

@@ -10,7 +10,7 @@ pub mod server;
 pub mod ui;
 
 use counsel::catalog::Catalog;
-use counsel::cost::Ledger;
+use counsel::cost::{Certainty, Ledger};
 use counsel::export::{Export, Format};
 use counsel::transcript::{Loader, Transcript};
 use proptest::test_runner::{Config, RngSeed};
@@ -38,9 +38,9 @@ pub fn total(transcript: &Transcript) -> String {
         .total()
         .total();
     let sign = match total.certainty {
-        counsel::cost::Certainty::Exact => "",
-        counsel::cost::Certainty::AtLeast => "≥",
-        counsel::cost::Certainty::Estimate => "~",
+        Certainty::Exact => "",
+        Certainty::AtLeast => "≥",
+        Certainty::Estimate => "~",
     };
     format!("{sign}{}", total.unrounded())
 }

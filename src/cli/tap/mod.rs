@@ -1,0 +1,124 @@
+//! `counsel tap`: watch another program's API traffic.
+
+mod headless;
+mod request_line;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use reqwest::Url;
+use tokio::sync::mpsc;
+
+use super::flags::Flags;
+use super::output::remark;
+use super::screen::{self, Start};
+use super::{Context, block_on};
+use crate::api::endpoint::{self, DEFAULT_ORIGIN};
+use crate::chat::resume::TAP_PREFIX;
+use crate::tap::Listening;
+use crate::transcript::Journal;
+
+const BASE_URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+const ANY_PORT: u16 = 0;
+const USUAL_PORT: u16 = 8484;
+
+/// Watch another program's API traffic
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  counsel tap                            then run your program with the ANTHROPIC_BASE_URL that it shows
+  counsel tap -- python agent.py         run it, print the bill, and pass on its exit status
+  counsel tap --headless --upstream http://127.0.0.1:8080 --out run.jsonl")]
+pub struct Arguments {
+    /// The port on 127.0.0.1, or 0 for any [default: 8484, or any with a COMMAND]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Where requests go on to [default: ANTHROPIC_BASE_URL, or the Claude API]
+    #[arg(long, value_name = "URL")]
+    upstream: Option<String>,
+    /// The journal to write [default: a new one among your conversations]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Print one line for each request, with no TUI
+    #[arg(long)]
+    headless: bool,
+    /// A command to run against the tap
+    #[arg(last = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags<false, true>,
+}
+
+impl Arguments {
+    fn port(&self) -> u16 {
+        // A command is told the port, so it need not be a known one.
+        let default = if self.command.is_empty() {
+            USUAL_PORT
+        } else {
+            ANY_PORT
+        };
+        self.port.unwrap_or(default)
+    }
+
+    fn upstream(&self) -> Result<Url> {
+        if let Some(url) = &self.upstream {
+            return Ok(endpoint::parse_base(url, "--upstream")?);
+        }
+
+        let url = endpoint::variable(BASE_URL_VARIABLE).unwrap_or(DEFAULT_ORIGIN.into());
+        Ok(endpoint::parse_base(&url, BASE_URL_VARIABLE)?)
+    }
+
+    fn journal(&self, context: &Context) -> Result<Journal> {
+        let Some(path) = &self.out else {
+            let folder = &context.resources.folders.conversations;
+            return Ok(Journal::in_folder(folder, TAP_PREFIX));
+        };
+        Journal::create(path.clone()).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn wants_screen(&self) -> bool {
+        self.command.is_empty() && !self.headless && io::stdout().is_terminal()
+    }
+}
+
+pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
+    let upstream = arguments.upstream()?;
+    let origin = upstream.origin().ascii_serialization();
+    let listening = Listening::bind(arguments.port(), upstream)?;
+    let url = format!("http://{}", listening.address);
+
+    let journal = arguments.journal(&context)?;
+    let path = journal.path().to_owned();
+    let (sender, traffic) = mpsc::unbounded_channel();
+    let tap = listening.start(journal, move |batch| {
+        // The journal is finished even if nobody watches any more.
+        let _ = sender.send(batch);
+    })?;
+
+    let status = if arguments.wants_screen() {
+        let start = Start::Tap {
+            url,
+            upstream: origin,
+            traffic,
+        };
+        let status = screen::run(context.with_flags(arguments.flags.0), start);
+        drop(tap);
+        status
+    } else {
+        block_on(headless::run(
+            &context,
+            tap,
+            &url,
+            traffic,
+            &arguments.command,
+        ))?
+    };
+
+    if path.exists() {
+        remark(format!("Recorded in {}", path.display()));
+    }
+    status
+}
