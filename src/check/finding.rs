@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::model::rules::Violation;
-use crate::model::{EntryId, Kind, Tool, json};
+use crate::model::{Conversation, EntryId};
 
+/// The kind of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Problem {
@@ -12,13 +13,39 @@ pub enum Problem {
     EmptyMessage,
     InvalidPair,
     InvalidSetting,
+    InvalidTool,
     UnreadableAdvice,
-    /// The API said no, for a reason that the request does not show.
+    /// The API said no, for a reason that no rule finds.
     Rejected,
     #[serde(untagged)]
     History(Violation),
 }
 
+/// What Claude Code 2.1.358 did when it resumed a log with some kind of damage.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    /// Its first request was valid.
+    FixesOnLoading,
+    /// It got the 400, left out the advice, thinking or image, and tried again.
+    DropsAndRetries,
+    /// Every request failed.
+    NeedsRepair,
+}
+
+impl Recovery {
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::FixesOnLoading => "Claude Code 2.1.358 fixes this itself on loading",
+            Self::DropsAndRetries => {
+                "Claude Code 2.1.358 gets past the 400 by leaving out what the API rejects"
+            }
+            Self::NeedsRepair => "Claude Code 2.1.358 stays stuck on this without `--repair`",
+        }
+    }
+}
+
+/// One reason for the API to reject a conversation.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub line: u32,
@@ -30,124 +57,73 @@ pub struct Finding {
     pub cause: String,
     pub api_error: String,
     pub remedy: String,
+    /// Only for a Claude Code log, and only for the kinds that were tried.
+    #[serde(rename = "claude_code", skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
+    /// The block or notice at which the screen shows it.
     #[serde(skip)]
     pub entry: Option<EntryId>,
 }
 
 impl Finding {
-    pub fn new(
-        problem: Problem,
-        cause: impl Into<String>,
-        api_error: impl Into<String>,
-        remedy: impl Into<String>,
-    ) -> Self {
+    pub(super) fn new(problem: Problem, cause: impl Into<String>) -> Self {
         Self {
             line: 0,
             path: None,
             problem,
             cause: cause.into(),
-            api_error: api_error.into(),
-            remedy: remedy.into(),
+            api_error: String::new(),
+            remedy: String::new(),
+            recovery: None,
             entry: None,
         }
     }
 
-    pub fn of_fault(fault: Violation, kind: Kind, block: &str) -> Self {
-        let text = |name| json::text_field(block, name).unwrap_or_default();
-        let (id, name, answered, block_type) =
-            (text("id"), text("name"), text("tool_use_id"), text("type"));
-        let no_call = || match kind {
-            Kind::Result(Tool::Client) => {
-                format!("unexpected `tool_use_id` found in `tool_result` blocks: {answered}")
-            }
-            _ => format!(
-                "unexpected `tool_use_id` found in `{block_type}` blocks: {answered}. Each `{block_type}` block must have a corresponding `server_tool_use` block before it."
-            ),
-        };
-        let no_result = |id: &str| {
-            format!(
-                "`tool_use` ids were found without `tool_result` blocks immediately after: {id}"
-            )
-        };
-        let (cause, api_error, remedy): (String, String, &str) = match fault {
-            Violation::EmptyText => (
-                "a text block is empty".into(),
-                "text content blocks must be non-empty".into(),
-                "remove the block",
-            ),
-            Violation::BlankText => (
-                "a text block holds only white space".into(),
-                "text content blocks must contain non-whitespace text".into(),
-                "remove the block",
-            ),
-            Violation::UnsignedThinking => (
-                "a thinking block has no signature, as when it is cut off".into(),
-                "Invalid `signature` in `thinking` block".into(),
-                "remove the block",
-            ),
-            Violation::TrailingThinking => (
-                "an answer ends in thinking".into(),
-                "The final block in an assistant message cannot be `thinking`.".into(),
-                "remove the block",
-            ),
-            Violation::BadToolInput => (
-                format!("the input of the {name} call is not an object"),
-                "input: Input should be a valid dictionary".into(),
-                "remove the call and its result",
-            ),
-            Violation::UnansweredToolCall => (
-                format!("the {name} call has no result, and the conversation goes on"),
-                no_result(&id),
-                "add an error result for the call",
-            ),
-            Violation::UnansweredServerCall => (
-                format!("the {name} call was never answered, and the user speaks again"),
-                format!(
-                    "`{name}` tool use with id `{id}` was found without a corresponding `{name}_tool_result` block"
-                ),
-                "remove the call",
-            ),
-            Violation::LateResult => (
-                "a tool result comes after other content of its message".into(),
-                no_result(&answered),
-                "put the results first",
-            ),
-            Violation::SplitCall => (
-                "a notice, command or prompt stands between a server call and its result".into(),
-                no_call(),
-                "take out what stands between them, and move the user's own words to after the turn",
-            ),
-            Violation::ResultWithoutCall if kind == Kind::Result(Tool::Advisor) => (
-                "advice has no advisor call before it".into(),
-                no_call(),
-                "put the call back before the advice",
-            ),
-            Violation::ResultWithoutCall => (
-                "a tool result has no call before it".into(),
-                no_call(),
-                "remove the result",
-            ),
-        };
-        Self::new(Problem::History(fault), cause, api_error, remedy)
+    /// A finding about a field of a request.
+    pub(super) fn setting(path: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::new(Problem::InvalidSetting, cause).at_path(path)
     }
 
-    pub fn lone_surrogate() -> Self {
+    /// A finding about the definition of a tool or an MCP server.
+    pub(super) fn tool(path: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::new(Problem::InvalidTool, cause).at_path(path)
+    }
+
+    pub(super) fn api_says(mut self, api_error: impl Into<String>) -> Self {
+        self.api_error = api_error.into();
+        self
+    }
+
+    pub(super) fn remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = remedy.into();
+        self
+    }
+
+    pub(super) fn at_path(mut self, path: impl Into<String>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub(super) fn at_entry(mut self, conversation: &Conversation, entry: EntryId) -> Self {
+        self.line = conversation[entry].line;
+        self.entry = Some(entry);
+        self
+    }
+
+    pub(super) fn with_recovery(mut self, recovery: Recovery) -> Self {
+        self.remedy = format!("{}. {}", self.remedy, recovery.in_words());
+        self.recovery = Some(recovery);
+        self
+    }
+
+    pub(super) fn lone_surrogate() -> Self {
         let cause = "a string holds half of a surrogate pair, as when an emoji is cut in two";
-        Self::new(
-            Problem::LoneSurrogate,
-            cause,
-            "The request body is not valid JSON: no low surrogate in string",
-            "replace it with U+FFFD",
-        )
+        Self::new(Problem::LoneSurrogate, cause)
+            .api_says("The request body is not valid JSON: no low surrogate in string")
+            .remedy("replace it with U+FFFD")
     }
 
-    pub fn unreadable_advice() -> Self {
-        let cause = "the API could not read back encrypted advice, which may come from another organisation";
-        Self::new(
-            Problem::UnreadableAdvice,
-            cause,
-            "Advisor tool result content could not be processed.",
-            "replace the encrypted advice with an `unavailable` error",
-        )
+    pub(super) fn is_rejection_for_surrogate(&self) -> bool {
+        self.problem == Problem::Rejected && self.api_error.contains("surrogate")
     }
 }

@@ -1,34 +1,40 @@
-//! `counsel check`: why the API would reject a conversation, and a mended copy.
+//! `counsel check`: why the API would reject a conversation, and a repaired copy.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 
 use super::output::{Output, complain};
 use super::{Context, FAILED, UNUSABLE, export};
-use crate::check::{self, Finding};
-use crate::model::json;
+use crate::catalog::Catalog;
+use crate::check::{self, Finding, Repaired};
 use crate::present::{self, plain};
 use crate::text::{Line, ThemeColor, figures};
-use crate::transcript::{decoded, is_standard_input};
+use crate::transcript::read::sub_agent_files::{self, Layouts};
+use crate::transcript::{Loader, Need, Transcript, decoded, is_standard_input};
+use crate::{json, platform};
 
 const VALID: &str = "structurally valid";
 
-/// Say why the API would reject a conversation, and mend it
+const CAVEAT: &str = "Only the API can confirm more. On models that bind thinking to what came \
+before it, an edit makes later thinking stale, and the client must let the API drop it.";
+
+/// Say why the API would reject a conversation, and repair it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   counsel check session.jsonl request.json
-  counsel check session.jsonl --repair mended.jsonl
+  counsel check session.jsonl --repair repaired.jsonl
 
-Close the session in Claude Code before you put a mended copy in its place.
-Exit status: 0 no findings, or all mended; 1 findings; 2 unreadable input.")]
+Close the session in Claude Code before you put a repaired copy in its place.
+Exit status: 0 no findings, or all fixed; 1 findings; 2 unreadable input.")]
 pub struct Arguments {
     /// Transcripts in any format, or - for standard input
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Mend a request body or a Claude Code log, into the new file OUT
+    /// Repair a request body or a Claude Code log, into the new file OUT
     #[arg(long, value_name = "OUT")]
     repair: Option<PathBuf>,
     /// Print JSON
@@ -36,139 +42,178 @@ pub struct Arguments {
     json: bool,
 }
 
-fn finding_lines(file: &Path, findings: &[Finding], width: usize) -> Vec<Line> {
-    let lines = |finding: &Finding| {
-        present::findings::lines(
-            finding,
-            Line::new(
-                format!("{}:{}: ", file.display(), finding.line),
-                ThemeColor::Text.bold(),
-            ),
-            width,
-        )
-    };
-    findings.iter().flat_map(lines).collect()
+/// A finding, and the file whose lines it counts.
+struct FileFinding {
+    file: PathBuf,
+    finding: Finding,
 }
 
-fn finding_json(file: &Path, finding: &Finding) -> String {
-    json::with_field(
-        &json::encode(finding),
-        "file",
-        &json::quote(&file.to_string_lossy()),
-    )
+impl FileFinding {
+    fn all_in(file: &Path, findings: Vec<Finding>) -> Vec<Self> {
+        let in_file = |finding| Self {
+            file: file.to_owned(),
+            finding,
+        };
+        findings.into_iter().map(in_file).collect()
+    }
+
+    fn lines(&self, width: usize) -> Vec<Line> {
+        let place = format!("{}:{}: ", self.file.display(), self.finding.line);
+        let lead = Line::new(place, ThemeColor::Text.bold());
+        present::findings::lines(&self.finding, lead, width)
+    }
+
+    fn json(&self) -> String {
+        let file = json::quote(&self.file.to_string_lossy());
+        json::with_field(&json::encode(&self.finding), "file", &file)
+    }
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
-    let mut out = Output::standard();
-    // In a pipe each text stays on one line, for grep.
-    let width = if out.is_terminal { out.width } else { 1 << 20 };
-    if let Some(copy) = &arguments.repair {
-        ensure!(
-            arguments.files.len() == 1,
-            "--repair takes one file at a time"
-        );
-        return repair(
-            context,
-            &arguments.files[0],
-            copy,
-            (!arguments.json).then_some(width),
-            &mut out,
-        );
+    let catalog = &context.resources.catalog;
+    match &arguments.repair {
+        Some(copy) => repair(catalog, &arguments, copy),
+        None => check_files(catalog, &arguments),
     }
-    let (mut status, mut all) = (0, Vec::new());
+}
+
+fn check_files(catalog: &Catalog, arguments: &Arguments) -> Result<u8> {
+    let mut out = Output::standard();
+    let mut status = 0;
+    let mut as_json = Vec::new();
+
     for file in &arguments.files {
-        let Ok(transcript) = export::load(file).map_err(|error| complain(format!("{error:#}")))
-        else {
-            status = UNUSABLE;
-            continue;
+        let findings = match findings_of(catalog, file) {
+            Ok(findings) => findings,
+            Err(error) => {
+                complain(format!("{error:#}"));
+                status = UNUSABLE;
+                continue;
+            }
         };
-        let findings = check::findings(&context.resources.catalog, &transcript);
-        status = status.max(if findings.is_empty() { 0 } else { FAILED });
-        let verdict = if findings.is_empty() {
-            Line::new(VALID, ThemeColor::Good)
+
+        status = status.max(status_for(&findings));
+        if arguments.json {
+            as_json.extend(findings.iter().map(FileFinding::json));
         } else {
-            Line::new(figures::count(findings.len(), "finding"), ThemeColor::Error)
-        };
-        match arguments.json {
-            true => all.extend(findings.iter().map(|finding| finding_json(file, finding))),
-            false => out.lines(
-                finding_lines(file, &findings, width)
-                    .into_iter()
-                    .chain([plain(format!("{}: ", file.display())).then(&verdict)]),
-            )?,
+            print_findings(&findings, &mut out)?;
+            out.lines([verdict(file, &findings)])?;
         }
     }
+
     if arguments.json {
-        out.json(&json::array(all))?;
+        out.json(&json::array(as_json))?;
     }
     Ok(status)
 }
 
-/// With no width, prints JSON.
-fn repair(
-    context: &Context,
-    file: &Path,
-    copy: &Path,
-    width: Option<usize>,
-    out: &mut Output,
-) -> Result<u8> {
+/// The findings in a file and in those of its sub-agents.
+fn findings_of(catalog: &Catalog, file: &Path) -> Result<Vec<FileFinding>> {
+    let transcript = export::load(file)?;
+    let findings = check::findings(catalog, &transcript);
+    if findings.is_empty() || transcript.conversation.agent_logs().is_empty() {
+        return Ok(FileFinding::all_in(file, findings));
+    }
+
+    // A line is no use without its file, and each file is repaired on its own.
+    let session = transcript.conversation.facts.session.as_deref();
+    let mut findings = findings_in_file_alone(catalog, file)?;
+    for sub_agent in sub_agent_files::of_log(file, session, Layouts::All) {
+        // One that cannot be read was reported when the whole was loaded.
+        findings.extend(findings_in_file_alone(catalog, &sub_agent).unwrap_or_default());
+    }
+    Ok(findings)
+}
+
+fn findings_in_file_alone(catalog: &Catalog, file: &Path) -> Result<Vec<FileFinding>> {
+    ensure!(file.is_file(), "{} is not a file", file.display());
+    let transcript = Transcript::read_all(&mut Loader::open(file, Need::Everything)?)?;
+    let findings = check::findings(catalog, &transcript);
+    Ok(FileFinding::all_in(file, findings))
+}
+
+fn status_for(findings: &[FileFinding]) -> u8 {
+    if findings.is_empty() { 0 } else { FAILED }
+}
+
+fn verdict(file: &Path, findings: &[FileFinding]) -> Line {
+    let verdict = if findings.is_empty() {
+        Line::new(VALID, ThemeColor::Good)
+    } else {
+        Line::new(figures::count(findings.len(), "finding"), ThemeColor::Error)
+    };
+    plain(format!("{}: ", file.display())).then(&verdict)
+}
+
+/// In a pipe each text stays on one line, for grep.
+fn width_of(out: &Output) -> usize {
+    if out.is_terminal { out.width } else { 1 << 20 }
+}
+
+fn print_findings(findings: &[FileFinding], out: &mut Output) -> io::Result<()> {
+    let width = width_of(out);
+    out.lines(findings.iter().flat_map(|finding| finding.lines(width)))
+}
+
+fn repair(catalog: &Catalog, arguments: &Arguments, copy: &Path) -> Result<u8> {
+    ensure!(
+        arguments.files.len() == 1,
+        "--repair takes one file at a time"
+    );
     ensure!(
         copy.symlink_metadata().is_err(),
         "{} exists, and is never overwritten; choose another name",
         copy.display()
     );
-    let read = || {
-        io::read_to_string(decoded(if is_standard_input(file) {
-            Box::new(io::stdin()) as Box<dyn Read>
-        } else {
-            Box::new(std::fs::File::open(file)?)
-        }))
-    };
-    let repaired = read()
-        .map_err(Into::into)
-        .and_then(|text| anyhow::Ok(check::repair(&context.resources.catalog, &text)?));
-    let repaired = repaired.with_context(|| file.display().to_string())?;
-    let written = crate::platform::write_new(copy, |out| out.write_all(repaired.text.as_bytes()));
-    written.with_context(|| format!("cannot write {}", copy.display()))?;
-    let status = if repaired.remaining.is_empty() {
-        0
-    } else {
-        FAILED
-    };
-    let Some(width) = width else {
-        let remaining = json::array(
-            repaired
-                .remaining
-                .iter()
-                .map(|finding| finding_json(copy, finding)),
-        );
+
+    let file = &arguments.files[0];
+    let repaired = repaired_text(catalog, file).with_context(|| file.display().to_string())?;
+    platform::write_new(copy, |out| out.write_all(repaired.text.as_bytes()))
+        .with_context(|| format!("cannot write {}", copy.display()))?;
+
+    let remaining = FileFinding::all_in(copy, repaired.remaining);
+    let mut out = Output::standard();
+    if arguments.json {
         out.json(&json::object([
             ("changes", json::encode(&repaired.changes)),
-            ("remaining", remaining),
+            (
+                "remaining",
+                json::array(remaining.iter().map(FileFinding::json)),
+            ),
         ]))?;
-        return Ok(status);
-    };
-    out.lines(repaired.changes.iter().map(plain).chain(finding_lines(
-        copy,
-        &repaired.remaining,
-        width,
-    )))?;
-    let verdict = if status == 0 {
-        VALID.to_owned()
     } else {
-        format!(
-            "{} that no edit can mend",
-            figures::count(repaired.remaining.len(), "finding")
-        )
-    };
-    out.lines([plain(format!(
-        "{}: {}, {verdict}",
-        copy.display(),
-        figures::count(repaired.changes.len(), "change")
-    ))])?;
-    if !repaired.changes.is_empty() {
-        let caveat = "Only the API can confirm more. On models that bind thinking to what came before it, an edit makes later thinking stale, and the client must let the API drop it.";
-        out.lines(present::note(caveat, width))?;
+        print_repair(copy, &repaired.changes, &remaining, &mut out)?;
     }
-    Ok(status)
+    Ok(status_for(&remaining))
+}
+
+fn repaired_text(catalog: &Catalog, file: &Path) -> Result<Repaired> {
+    let text = if is_standard_input(file) {
+        io::read_to_string(decoded(io::stdin()))?
+    } else {
+        io::read_to_string(decoded(File::open(file)?))?
+    };
+    Ok(check::repair(catalog, &text)?)
+}
+
+fn print_repair(
+    copy: &Path,
+    changes: &[String],
+    remaining: &[FileFinding],
+    out: &mut Output,
+) -> io::Result<()> {
+    out.lines(changes.iter().map(plain))?;
+    print_findings(remaining, out)?;
+
+    let changed = figures::count(changes.len(), "change");
+    let verdict = match remaining.len() {
+        0 => VALID.to_owned(),
+        count => format!("{} that no edit can fix", figures::count(count, "finding")),
+    };
+    out.lines([plain(format!("{}: {changed}, {verdict}", copy.display()))])?;
+
+    if !changes.is_empty() {
+        out.lines(present::note(CAVEAT, width_of(out)))?;
+    }
+    Ok(())
 }

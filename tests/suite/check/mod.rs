@@ -1,5 +1,13 @@
 //! Findings and repair.
 
+mod command;
+mod damaged_logs;
+mod helpers;
 mod images;
-mod logs;
+mod invalid_requests;
 mod pictures;
+mod recorded_errors;
+mod repair_keeps_cost;
+mod sent_history;
+mod sound_logs;
+mod valid_requests;

@@ -2,18 +2,17 @@
 //!
 //! Only an image's header is decoded, however large it is.
 
-use std::borrow::Cow;
+mod base64_reader;
+mod blocks;
+
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use imagesize::ImageType;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::json::{self, Str};
-use super::rules::Item;
-use super::{Bodies, Conversation, EntryId, Kind, Tool};
+pub use blocks::{SoundImages, images_in, images_in_result, with_images_fixed};
+
+use crate::json;
+use base64_reader::{Base64Reader, WINDOW, base64_text};
 
 /// The most base64 that one image may take, in bytes.
 pub const MAX_BASE64_BYTES: usize = 10 << 20;
@@ -92,57 +91,6 @@ pub fn longest_side(images: &[Image]) -> usize {
     sides.max().unwrap_or(0)
 }
 
-impl Conversation {
-    /// The images of a history, in order.
-    pub fn images(&self, items: &[Item<EntryId>], bodies: &dyn Bodies) -> io::Result<Vec<Image>> {
-        let mut images = Vec::new();
-        for item in items {
-            if matches!(item.skeleton.kind, Kind::Media | Kind::Result(Tool::Client)) {
-                let block = self[item.source.handle()].json(bodies)?;
-                images.extend(images_in(&block));
-            }
-        }
-        Ok(images)
-    }
-}
-
-/// The fields of a block that lead to its images.
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct BlockFields<'a> {
-    #[serde(rename = "type")]
-    kind: Option<Str<'a>>,
-    source: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
-}
-
-/// The images of a block: itself, or those inside a tool result or a document.
-pub fn images_in(block: &str) -> Vec<Image> {
-    let mut images = Vec::new();
-    if let Ok(fields) = serde_json::from_str(block) {
-        collect(&fields, &mut images);
-    }
-    images
-}
-
-fn collect(block: &BlockFields, images: &mut Vec<Image>) {
-    let source = block.source.map_or("", RawValue::get);
-    let inner = match block.kind.as_deref() {
-        Some("image") => return images.push(Image::from_source(source)),
-        Some("tool_result") => block.content.map(RawValue::get),
-        Some("document") => json::field(source, "content"),
-        _ => None,
-    };
-
-    let Some(list) = inner.filter(|inner| inner.starts_with('[')) else {
-        return;
-    };
-    let blocks: Vec<BlockFields> = serde_json::from_str(list).unwrap_or_default();
-    for block in &blocks {
-        collect(block, images);
-    }
-}
-
 impl Image {
     /// Reads a file's bytes. `None` if they do not begin like any format that the API takes.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
@@ -180,6 +128,11 @@ impl Image {
             image.error = Some(ImageError::WrongMediaType { stated, actual });
         }
         image
+    }
+
+    /// Whether it can be sent, if need be with its media type corrected.
+    pub fn is_usable(&self) -> bool {
+        matches!(self.error, None | Some(ImageError::WrongMediaType { .. }))
     }
 
     fn invalid(error: ImageError) -> Self {
@@ -258,68 +211,4 @@ fn is_png_cut_off(reader: &mut (impl Read + Seek), len: u64) -> io::Result<bool>
         }
     }
     Ok(false)
-}
-
-/// The base64 in a JSON string. Some writers escape `/`, and some break the lines.
-fn base64_text(quoted: &str) -> Cow<'_, str> {
-    if !quoted.contains('\\') {
-        return quoted.trim_matches('"').into();
-    }
-    let text = json::string(quoted).unwrap_or_default();
-    text.replace(['\r', '\n'], "").into()
-}
-
-/// How many bytes are decoded at a time.
-const WINDOW: usize = 24;
-
-/// The bytes behind base64 text, decoded only where they are read.
-struct Base64Reader<'a> {
-    text: &'a [u8],
-    position: u64,
-}
-
-impl<'a> Base64Reader<'a> {
-    fn new(text: &'a str) -> Self {
-        Self {
-            text: text.trim_end_matches('=').as_bytes(),
-            position: 0,
-        }
-    }
-
-    fn len(&self) -> usize {
-        self.text.len() * 3 / 4
-    }
-}
-
-impl Read for Base64Reader<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.position >= self.len() as u64 {
-            return Ok(0);
-        }
-
-        // Four characters hold three bytes.
-        let position = self.position as usize;
-        let start = position / 3 * 4;
-        let end = self.text.len().min(start + WINDOW / 3 * 4);
-        let mut window = [0; WINDOW];
-        let decoded = STANDARD_NO_PAD
-            .decode_slice(&self.text[start..end], &mut window)
-            .map_err(io::Error::other)?;
-
-        let count = (&window[position % 3..decoded]).read(buffer)?;
-        self.position += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for Base64Reader<'_> {
-    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
-        let position = match target {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-            SeekFrom::End(offset) => (self.len() as u64).checked_add_signed(offset),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
-    }
 }
