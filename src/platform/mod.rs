@@ -29,6 +29,14 @@ pub enum Interruption {
     Suspend,
 }
 
+impl Interruptions {
+    /// For a command that leaves the terminal as it is, and so can be suspended without knowing of it.
+    pub fn without_suspend() -> io::Result<Self> {
+        let for_suspend = false;
+        Self::listen(for_suspend)
+    }
+}
+
 /// Whether an environment variable may hold a credential for the API. New names keep appearing, so
 /// every `ANTHROPIC_*` counts.
 pub fn is_api_variable(name: &str) -> bool {

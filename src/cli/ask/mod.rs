@@ -83,7 +83,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
         narrator.hide_answer();
     }
     let outcome = block_on(async {
-        let mut interruptions = Interruptions::listen(false)?;
+        let mut interruptions = Interruptions::without_suspend()?;
         let watch = |chat: &Chat, session: &Session| narrator.tell(chat, session);
         turn::finish(&mut chat, &mut session, interruptions.next(), watch).await
     })??;

@@ -77,7 +77,7 @@ impl<'a> Workload<'a> {
 
     /// Runs up to `jobs` at once, and returns them all in order.
     pub async fn run_all(&self, jobs: usize) -> io::Result<Vec<Run<'a>>> {
-        let mut interruptions = Interruptions::listen(false)?;
+        let mut interruptions = Interruptions::without_suspend()?;
         let interrupted = async move { interruptions.next().await }
             .boxed_local()
             .shared();

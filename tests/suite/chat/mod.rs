@@ -1,6 +1,21 @@
 //! The turn loop, the commands that run it, and the config.
 
+mod ask;
+mod attachments;
+mod budgets;
+mod captures;
 mod commands;
+mod compare;
+mod config;
+mod containers;
+mod failures;
 mod history;
+mod in_process;
+mod journal;
+#[cfg(unix)]
+mod key_command;
 mod limits;
-mod network;
+#[cfg(unix)]
+mod local_tools;
+mod resuming;
+mod secrets;

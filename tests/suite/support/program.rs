@@ -4,17 +4,20 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use counsel::config::Folders;
 use serde_json::Value;
 
 pub const KEY: &str = "sk-made-up-0123456789abcdef";
 
+/// A temporary home folder, and the environment that makes counsel use it.
 pub struct Home {
     folder: tempfile::TempDir,
     pub environment: Vec<(&'static str, OsString)>,
 }
 
+/// What one run of the binary left behind.
 #[derive(Debug)]
 pub struct Ran {
     pub status: i32,
@@ -38,24 +41,27 @@ impl Ran {
 impl Home {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let inherited = ["PATH", "SYSTEMROOT", "TEMP"]
-            .into_iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?)));
-        let own = [
+        let mut environment = vec![("TZ", "UTC0".into())];
+
+        for name in ["PATH", "SYSTEMROOT", "TEMP"] {
+            if let Some(value) = std::env::var_os(name) {
+                environment.push((name, value));
+            }
+        }
+        for (name, path) in [
             ("HOME", ""),
             ("USERPROFILE", ""),
             ("XDG_CONFIG_HOME", "config"),
             ("XDG_DATA_HOME", "data"),
             ("CLAUDE_CONFIG_DIR", "claude"),
-        ];
-        let environment = inherited
-            .chain(own.map(|(name, path)| (name, folder.path().join(path).into())))
-            .collect();
+        ] {
+            environment.push((name, folder.path().join(path).into()));
+        }
+
         Self {
             folder,
             environment,
         }
-        .with("TZ", "UTC0")
     }
 
     /// With a key, and a server to send it to.
@@ -107,20 +113,18 @@ impl Home {
     }
 
     pub fn journals(&self) -> Vec<PathBuf> {
-        self.folders()
-            .conversations
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .map(|file| file.unwrap().path())
-            .collect()
+        let Ok(files) = self.folders().conversations.read_dir() else {
+            return Vec::new();
+        };
+        files.map(|file| file.unwrap().path()).collect()
     }
 
+    /// The only journal.
     #[track_caller]
     pub fn journal(&self) -> PathBuf {
-        <[_; 1]>::try_from(self.journals())
-            .map(|[only]| only)
-            .unwrap()
+        let mut journals = self.journals();
+        assert_eq!(journals.len(), 1, "{journals:?}");
+        journals.remove(0)
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
@@ -129,8 +133,7 @@ impl Home {
             .args(arguments)
             .env_clear()
             .envs(self.environment.clone())
-            .current_dir(self.folder.path());
-        command
+            .current_dir(self.folder.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -143,14 +146,15 @@ impl Home {
 
     pub fn pipe(&self, input: &[u8], arguments: &[&str]) -> Ran {
         let mut child = self.command(arguments).spawn().unwrap();
-        let (mut pipe, input) = (child.stdin.take().unwrap(), input.to_vec());
+        let mut pipe = child.stdin.take().unwrap();
+        let input = input.to_vec();
         std::thread::spawn(move || pipe.write_all(&input));
+
         let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
             status: output.status.code().unwrap(),
-            out: text(output.stdout),
-            errors: text(output.stderr),
+            out: String::from_utf8(output.stdout).unwrap(),
+            errors: String::from_utf8(output.stderr).unwrap(),
         }
     }
 }
@@ -159,10 +163,12 @@ impl Home {
 #[track_caller]
 #[must_use]
 pub fn eventually(mut has_happened: impl FnMut() -> bool) -> bool {
-    (0..6000).any(|_| {
-        has_happened() || {
-            std::thread::sleep(std::time::Duration::from_millis(10));
-            false
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while Instant::now() < deadline {
+        if has_happened() {
+            return true;
         }
-    })
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    false
 }

@@ -8,10 +8,14 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 
 use super::api::{self, Reply};
+use super::rules;
 
+/// A request as the server got it.
 #[derive(Clone, Debug)]
 pub struct Received {
+    /// How many came before it.
     pub number: usize,
+    /// Its first line.
     pub target: String,
     pub headers: BTreeMap<String, String>,
     pub body: Vec<u8>,
@@ -21,8 +25,20 @@ impl Received {
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap()
     }
+
+    pub fn betas(&self) -> &str {
+        self.headers
+            .get("anthropic-beta")
+            .map_or("", String::as_str)
+    }
+
+    /// What the made-up API makes of it.
+    pub fn reply(&self) -> Reply {
+        api::respond(&self.json(), self.betas(), self.number)
+    }
 }
 
+/// Answers each connection on a thread of its own, until the tests end.
 pub struct Server {
     pub url: String,
     received: Arc<Mutex<Vec<Received>>>,
@@ -40,37 +56,40 @@ pub fn stream_head() -> String {
     )
 }
 
+/// A whole response that streams these events.
+pub fn stream(events: &[Value]) -> String {
+    stream_head() + &api::sse(events)
+}
+
+/// A whole response with the API's error body.
+pub fn rejection(status: u16, why: &str) -> String {
+    head(status, "retry-after-ms: 1\r\n") + &api::error_body(why).to_string()
+}
+
 /// With `#hang` in the request, the stream falls silent at the advisor's first ping.
 pub fn answer(request: &Received, socket: &mut TcpStream) -> io::Result<()> {
-    let betas = request
-        .headers
-        .get("anthropic-beta")
-        .map_or("", String::as_str);
-    let hangs = super::rules::blocks(&request.json())
-        .next_back()
-        .is_some_and(|last| last.to_string().contains("#hang"));
-    match api::respond(&request.json(), betas, request.number) {
+    let events = match request.reply() {
+        Reply::Stream(events) => events,
         Reply::Rejection(status, why) => {
-            write!(
-                socket,
-                "{}{}",
-                head(status, "retry-after-ms: 1\r\n"),
-                api::error_body(&why)
-            )
+            return socket.write_all(rejection(status, &why).as_bytes());
         }
-        Reply::Stream(events) if hangs => {
-            let ping = events
-                .iter()
-                .position(|event| event["type"] == "ping")
-                .unwrap();
-            write!(socket, "{}{}", stream_head(), api::sse(&events[..=ping]))?;
-            socket.read(&mut [0]).map(drop)
-        }
-        Reply::Stream(events) => write!(socket, "{}{}", stream_head(), api::sse(&events)),
+    };
+
+    let last_block = rules::blocks(&request.json())
+        .next_back()
+        .map(Value::to_string);
+    if !last_block.unwrap_or_default().contains("#hang") {
+        return socket.write_all(stream(&events).as_bytes());
     }
+
+    let ping = events.iter().position(|event| event["type"] == "ping");
+    socket.write_all(stream(&events[..=ping.unwrap()]).as_bytes())?;
+    // This returns when the client gives up.
+    socket.read(&mut [0]).map(drop)
 }
 
 impl Server {
+    /// The made-up API.
     pub fn api() -> Self {
         Self::new(answer)
     }
@@ -89,17 +108,16 @@ impl Server {
             url: format!("http://{}", listener.local_addr().unwrap()),
             received: Arc::default(),
         };
-        let (received, respond) = (server.received.clone(), Arc::new(respond));
+
+        let received = server.received.clone();
+        let serve = Arc::new(move |mut socket: TcpStream| {
+            let request = keep(read_request(&socket)?, &received);
+            respond(&request, &mut socket)
+        });
         std::thread::spawn(move || {
-            for mut socket in listener.incoming().flatten() {
-                let (received, respond) = (received.clone(), respond.clone());
-                std::thread::spawn(move || {
-                    let (mut request, mut all) = (read_request(&socket)?, received.lock().unwrap());
-                    request.number = all.len();
-                    all.push(request.clone());
-                    drop(all);
-                    respond(&request, &mut socket)
-                });
+            for socket in listener.incoming().flatten() {
+                let serve = serve.clone();
+                std::thread::spawn(move || serve(socket));
             }
         });
         server
@@ -108,6 +126,24 @@ impl Server {
     pub fn received(&self) -> Vec<Received> {
         self.received.lock().unwrap().clone()
     }
+
+    /// The body of each request so far.
+    pub fn bodies(&self) -> Vec<Value> {
+        self.received().iter().map(Received::json).collect()
+    }
+
+    #[track_caller]
+    pub fn last_body(&self) -> Value {
+        self.received().last().unwrap().json()
+    }
+}
+
+/// Numbers a request, and adds it to the list.
+fn keep(mut request: Received, received: &Mutex<Vec<Received>>) -> Received {
+    let mut received = received.lock().unwrap();
+    request.number = received.len();
+    received.push(request.clone());
+    request
 }
 
 /// A port that is ours and refuses connections, for as long as the socket is kept.
@@ -126,18 +162,18 @@ fn read_request(socket: &TcpStream) -> io::Result<Received> {
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty());
     let target = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
-    let header = |line: String| {
-        line.split_once(": ")
-            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-    };
-    let headers: BTreeMap<_, _> = lines.filter_map(header).collect();
-    let mut body = vec![
-        0;
-        headers
-            .get("content-length")
-            .map_or(0, |length| length.parse().unwrap())
-    ];
+
+    let mut headers = BTreeMap::new();
+    for line in lines {
+        if let Some((name, value)) = line.split_once(": ") {
+            headers.insert(name.to_lowercase(), value.to_owned());
+        }
+    }
+
+    let length = headers.get("content-length");
+    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
+
     Ok(Received {
         number: 0,
         target,
