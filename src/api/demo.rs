@@ -42,26 +42,16 @@ pub fn opening_prompt() -> String {
 
 /// Delivers the reply to a request at a model's pace.
 pub async fn play(catalog: &Catalog, request: &Request, mut deliver: impl FnMut(Delivery)) {
-    for (pause, delivery) in reply(catalog, request) {
-        tokio::time::sleep(pause).await;
-        deliver(delivery);
-    }
-}
-
-/// The reply to a request: each delivery with the pause before it.
-pub fn reply(
-    catalog: &Catalog,
-    request: &Request,
-) -> impl Iterator<Item = (Duration, Delivery)> + use<> {
-    let body = serde_json::from_str(&request.body).unwrap_or_default();
-    let head = Delivery::Head {
+    deliver(Delivery::Head {
         status: 200,
         headers: json!({ "server": "the counsel demo" }).to_string(),
-    };
+    });
 
-    let events = Reply::compose(catalog, &body).into_iter();
-    let events = events.map(|event| (event.pause, Delivery::Events(vec![event.data.to_string()])));
-    std::iter::once((Duration::ZERO, head)).chain(events)
+    let body = serde_json::from_str(&request.body).unwrap_or_default();
+    for event in Reply::compose(catalog, &body) {
+        tokio::time::sleep(event.pause).await;
+        deliver(Delivery::Events(vec![event.data.to_string()]));
+    }
 }
 
 struct PacedEvent {

@@ -15,12 +15,12 @@ const TOKEN_NAMES: &str = "authorization|(?:authorization|access|refresh|auth|be
 pub fn mask_request_field<'a>(name: &str, value: &'a str, secrets: &mut Secrets) -> Cow<'a, str> {
     static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
         let space = "[ \t\r\n]*";
-        let name = format!(r#""(?<name>(?i:{TOKEN_NAMES}|url))""#);
+        let name = format!(r#""(?<name>(?i-u:{TOKEN_NAMES}|url))""#);
         let pattern = format!("(?<start>[{{,]{space}{name}{space}:{space})(?<value>{JSON_STRING})");
         Regex::new(&pattern).expect("a valid pattern")
     });
 
-    // Compiling the pattern is most of the cost, and a string or a number has no members.
+    // A string or a number has no members.
     if !value.starts_with(['[', '{']) {
         return value.into();
     }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use regex::{Captures, Regex};
 
 use crate::json;
@@ -29,11 +29,21 @@ pub struct Secrets {
     known: Vec<Secret>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Secret {
     value: String,
     /// The longest part that no JSON encoder escapes, and so the part to look for in JSON text.
-    literal: String,
+    literal: Finder<'static>,
+}
+
+impl Secret {
+    fn may_be_in(&self, text: &str) -> bool {
+        self.literal.find(text.as_bytes()).is_some()
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        self.may_be_in(text) && text.contains(&self.value)
+    }
 }
 
 impl Secrets {
@@ -56,7 +66,7 @@ impl Secrets {
         let literal = value.split(is_escapable).max_by_key(|part| part.len());
         self.insert(&Secret {
             value: value.to_owned(),
-            literal: literal.unwrap_or_default().to_owned(),
+            literal: Finder::new(literal.unwrap_or_default()).into_owned(),
         });
     }
 
@@ -91,7 +101,7 @@ impl Secrets {
     }
 
     fn insert(&mut self, secret: &Secret) {
-        if self.known.contains(secret) {
+        if self.values().any(|value| value == secret.value) {
             return;
         }
         if self.known.len() == MOST_SECRETS {
@@ -109,15 +119,13 @@ impl Secrets {
     }
 
     pub fn are_in(&self, text: &str) -> bool {
-        self.values().any(|value| contains(text, value))
+        self.known.iter().any(|secret| secret.is_in(text))
     }
 
     /// Masks plain text. The result is borrowed if there was nothing to mask.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut present: Vec<_> = self
-            .values()
-            .filter(|value| contains(text, value))
-            .collect();
+        let present = self.known.iter().filter(|secret| secret.is_in(text));
+        let mut present: Vec<_> = present.map(|secret| &secret.value).collect();
         // One credential may be a part of another.
         present.sort_by_key(|value| std::cmp::Reverse(value.len()));
 
@@ -134,8 +142,7 @@ impl Secrets {
         static STRING: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(JSON_STRING).expect("a valid pattern"));
 
-        let is_suspect = |secret: &Secret| contains(text, &secret.literal);
-        if !self.known.iter().any(is_suspect) {
+        if !self.known.iter().any(|secret| secret.may_be_in(text)) {
             return text.into();
         }
 
@@ -166,10 +173,6 @@ impl Secrets {
         }
         longest
     }
-}
-
-fn contains(text: &str, part: &str) -> bool {
-    memmem::find(text.as_bytes(), part.as_bytes()).is_some()
 }
 
 impl fmt::Debug for Secrets {
