@@ -68,7 +68,7 @@ impl Prompt {
         let conversation = session.conversation();
         let history = conversation.sendable_history(parent, Target::ANY);
         let mut all = conversation.images(&history, &session.transcript.store.sequential())?;
-        // One that is damaged is no fault of this prompt's.
+        // An earlier image that is damaged is no reason to refuse this prompt.
         for image in &mut all {
             image.error = None;
         }

@@ -124,7 +124,7 @@ pub(super) fn holds_any(path: &Path, secrets: &Secrets) -> io::Result<bool> {
         if lines.is_empty() {
             return Ok(false);
         }
-        if secrets.are_in(&String::from_utf8_lossy(&lines)) {
+        if secrets.are_in_bytes(&lines) {
             return Ok(true);
         }
     }

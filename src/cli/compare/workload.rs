@@ -91,7 +91,9 @@ impl<'a> Workload<'a> {
         let mut runs = Vec::new();
         while let Some(run) = finishing.next().await {
             progress.advance(1);
-            if let (Some(_), Some(error)) = (&run.result, &run.error) {
+            if let Some(error) = &run.error
+                && run.result.is_some()
+            {
                 let prompt = run.number / self.setups.len() + 1;
                 progress
                     .aside(|| complain(format!("{}, prompt {prompt}: {error}", run.setup.name)));

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use regex::{Captures, Regex};
 
 use crate::json;
@@ -37,12 +37,12 @@ struct Secret {
 }
 
 impl Secret {
-    fn may_be_in(&self, text: &str) -> bool {
-        self.literal.find(text.as_bytes()).is_some()
+    fn may_be_in(&self, text: &[u8]) -> bool {
+        self.literal.find(text).is_some()
     }
 
-    fn is_in(&self, text: &str) -> bool {
-        self.may_be_in(text) && text.contains(&self.value)
+    fn is_in(&self, text: &[u8]) -> bool {
+        self.may_be_in(text) && memmem::find(text, self.value.as_bytes()).is_some()
     }
 }
 
@@ -119,12 +119,19 @@ impl Secrets {
     }
 
     pub fn are_in(&self, text: &str) -> bool {
+        self.are_in_bytes(text.as_bytes())
+    }
+
+    pub fn are_in_bytes(&self, text: &[u8]) -> bool {
         self.known.iter().any(|secret| secret.is_in(text))
     }
 
     /// Masks plain text. The result is borrowed if there was nothing to mask.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let present = self.known.iter().filter(|secret| secret.is_in(text));
+        let present = self
+            .known
+            .iter()
+            .filter(|secret| secret.is_in(text.as_bytes()));
         let mut present: Vec<_> = present.map(|secret| &secret.value).collect();
         // One credential may be a part of another.
         present.sort_by_key(|value| std::cmp::Reverse(value.len()));
@@ -142,7 +149,11 @@ impl Secrets {
         static STRING: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(JSON_STRING).expect("a valid pattern"));
 
-        if !self.known.iter().any(|secret| secret.may_be_in(text)) {
+        if !self
+            .known
+            .iter()
+            .any(|secret| secret.may_be_in(text.as_bytes()))
+        {
             return text.into();
         }
 

@@ -199,7 +199,10 @@ impl Journal {
             return true;
         }
 
-        let (Ok(named), Ok(open)) = (self.path.metadata(), file.metadata()) else {
+        let Ok(named) = self.path.metadata() else {
+            return false;
+        };
+        let Ok(open) = file.metadata() else {
             return false;
         };
         platform::file_identity(&named) == platform::file_identity(&open) && open.len() == self.len

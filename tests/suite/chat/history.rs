@@ -10,10 +10,12 @@ use crate::support::program::Home;
 use crate::support::ui::Ui;
 use crate::support::{export, seeded, total};
 
+/// One thing that happens to a chat.
 #[derive(Clone, Debug)]
 enum Step {
-    /// A prompt or a command, and how much of the news arrives before the next step.
+    /// A prompt or a command, and how many of the chat's events arrive before the next step.
     Say(&'static str, usize),
+    /// Likewise for keys that stop a turn or answer its question.
     Keys(&'static str, usize),
     /// The process is killed, and the conversation resumed from a copy of what is on disk.
     Crash,
@@ -66,50 +68,61 @@ const COMMANDS: &[&str] = &[
     "/previous-branch",
 ];
 
+const KEYS: &[&str] = &["<esc>", "<esc>", "y<enter>", "n<enter>", "a<enter>"];
+
+const MODELS: &[&str] = &["sonnet-5", "sonnet-5-5", "haiku-5-5", "haiku-4-5"];
+
+/// A few events, or all of them.
+fn event_counts() -> impl Strategy<Value = usize> {
+    prop_oneof![0..32_usize, Just(usize::MAX)]
+}
+
+fn saying(texts: &'static [&'static str]) -> impl Strategy<Value = Step> {
+    (select(texts), event_counts()).prop_map(|(text, events)| Step::Say(text, events))
+}
+
 fn steps() -> impl Strategy<Value = Vec<Step>> {
-    let news = || prop_oneof![0..32_usize, Just(usize::MAX)];
+    let keys = (select(KEYS), event_counts()).prop_map(|(keys, events)| Step::Keys(keys, events));
     let step = prop_oneof![
-        6 => (select(PROMPTS), news()).prop_map(|(text, news)| Step::Say(text, news)),
-        5 => (select(COMMANDS), news()).prop_map(|(text, news)| Step::Say(text, news)),
-        5 => (select(&["<esc>", "<esc>", "y", "n", "a"][..]), news()).prop_map(|(keys, news)| Step::Keys(keys, news)),
+        6 => saying(PROMPTS),
+        5 => saying(COMMANDS),
+        5 => keys,
         1 => Just(Step::Crash),
     ];
     prop::collection::vec(step, 1..24)
 }
 
 fn crash(ui: &mut Ui) {
-    let Some(journal) = ui
-        .app
-        .session
-        .transcript
-        .journal()
-        .filter(|journal| journal.exists())
-    else {
+    let journal = ui.app.session.transcript.journal();
+    let Some(journal) = journal.filter(|journal| journal.exists()) else {
         return;
     };
     let copy = journal.path().with_added_extension("copy");
-    // Reading it while it is locked fails on Windows, where this step is then left out.
-    if std::fs::copy(journal.path(), &copy).is_ok() {
-        ui.app
-            .resume_chat(
-                resume::resume(&copy, &ui.app.session.resources, true).unwrap(),
-                None,
-            )
-            .unwrap();
-        ui.wait(0);
-    }
+    std::fs::copy(journal.path(), &copy).unwrap();
+
+    let saves = true;
+    let resumed = resume::resume(&copy, &ui.app.session.resources, saves).unwrap();
+    ui.app.resume_chat(resumed, None).unwrap();
+    ui.wait(0);
 }
 
 fn play(model: &str, steps: &[Step]) -> Ui {
     let mut ui = Ui::chat(&format!("model = '{model}'\ntool = 'bash'"));
-    (ui.is_holding, ui.size) = (true, (40, 8));
+    ui.is_holding = true;
+    ui.size = (40, 8);
+
     for step in steps {
         match *step {
-            Step::Say(text, news) => drop(ui.keys("<ctrl+u>").say(text).deliver(news)),
-            Step::Keys(keys, news) => drop(ui.wait(1000).keys(keys).deliver(news)),
+            Step::Say(text, events) => {
+                ui.keys("<ctrl+u>").say(text).deliver(events);
+            }
+            Step::Keys(keys, events) => {
+                ui.wait(1000).keys(keys).deliver(events);
+            }
             Step::Crash => crash(&mut ui),
         }
     }
+
     ui.keys("<esc><ctrl+u>").release().say("#say The end.");
     ui
 }
@@ -118,8 +131,9 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn no_sequence_earns_a_400(model in select(&["sonnet-5", "sonnet-5-5", "haiku-5-5", "haiku-4-5"][..]), steps in steps()) {
+    fn no_sequence_causes_a_400(model in select(MODELS), steps in steps()) {
         let ui = play(model, &steps);
+
         prop_assert_eq!(ui.rejections(), [""; 0]);
         prop_assert!(ui.last_request().to_string().contains("The end."));
     }
@@ -132,12 +146,16 @@ proptest! {
     fn a_replay_ends_where_the_live_chat_did(steps in steps()) {
         let mut live = play("sonnet-5", &steps);
         live.app.session.catch_up();
-        let (ledger, transcript) = (*live.app.session.ledger.total(), live.app.session.transcript.snapshot());
+        let tally = *live.app.session.ledger.total();
+        let transcript = live.app.session.transcript.snapshot();
         let path = live.app.session.transcript.journal().unwrap().path().to_owned();
         live.say("/new");
-        let mut replay = Ui::opening(Home::new(), &path, true);
+
+        let replays = true;
+        let mut replay = Ui::opening(Home::new(), &path, replays);
         replay.wait(3000).keys("<left>").wait(1 << 40).shows("■ end");
-        prop_assert_eq!(replay.app.session.ledger.total(), &ledger);
+
+        prop_assert_eq!(replay.app.session.ledger.total(), &tally);
         for read_back in [&replay.app.session.transcript, &Transcript::load(&path).unwrap()] {
             prop_assert_eq!(total(read_back), total(&transcript));
             for format in [Format::Responses, Format::Messages, Format::Markdown] {
@@ -149,8 +167,14 @@ proptest! {
     #[test]
     fn every_request_can_be_shown_as_it_was_sent(steps in steps()) {
         let ui = play("sonnet-5-5", &steps);
-        let (conversation, store) = (ui.app.session.conversation(), &ui.app.session.transcript.store);
-        let kept = conversation.exchanges().iter().map(|exchange| conversation.whole_request(exchange).unwrap().to_json(store).unwrap());
-        prop_assert_eq!(kept.collect::<Vec<_>>(), ui.traffic.iter().map(|(body, _)| body.to_string()).collect::<Vec<_>>());
+        let transcript = &ui.app.session.transcript;
+
+        let mut kept = Vec::new();
+        for exchange in transcript.conversation.exchanges() {
+            kept.push(transcript.request_body(exchange).unwrap().unwrap());
+        }
+
+        let sent: Vec<_> = ui.traffic.iter().map(|(body, _)| body.to_string()).collect();
+        prop_assert_eq!(kept, sent);
     }
 }
