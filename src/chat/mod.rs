@@ -34,6 +34,7 @@ pub use options::advisor_calls_left;
 pub use prompt::{Attachment, Prompt};
 pub use run::{Outcome, Phase, Run};
 pub use setup::Setup;
+pub use spent::Spent;
 
 use crate::api::{Backend, Options, Plan};
 use crate::config::Settings;
