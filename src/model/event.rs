@@ -9,6 +9,7 @@ use super::{
     AgentReport, Block, Body, Digest, Failure, HistoryEdit, Owner, Provenance, Reply, RequestPart,
     Role, RunningTotal, Sent, SidePurpose, SourceId, Span, WireEvent,
 };
+use crate::catalog::Effort;
 use crate::timestamp::Timestamp;
 
 /// A source's own number for a thread. The fold gives it a dense `ThreadId`.
@@ -133,6 +134,9 @@ pub struct Logged {
     pub request_ref: Option<Digest>,
     /// The model was asked for through one of Bedrock's regional endpoints.
     pub is_regional: bool,
+    pub effort: Option<Effort>,
+    /// The client names the advisor whenever it offers one, so no name means no offer.
+    pub notes_offers: bool,
 }
 
 /// Something that is true of a whole transcript.

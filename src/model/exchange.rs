@@ -10,6 +10,7 @@ use super::{
     Bodies, Conversation, EntryId, ExchangeId, Failure, Iteration, Logged, Marks, Owner, Reply,
     RequestKey, Sent, SourceId, Traffic, TurnId,
 };
+use crate::catalog::Effort;
 use crate::json;
 use crate::timestamp::Timestamp;
 
@@ -86,6 +87,13 @@ impl Exchange {
             .model
             .as_ref()
             .or_else(|| self.sent()?.setup.model.as_ref())
+    }
+
+    /// The request's `output_config.effort`, or the effort that the client logged.
+    ///
+    /// `None` is the model's default, or a format that does not record it.
+    pub fn effort(&self) -> Option<Effort> {
+        self.logged.effort.or_else(|| self.sent()?.setup.effort)
     }
 
     /// Empty until the response has reported any usage.

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::{Bodies, Body, Conversation, Digest, Exchange, RequestKey};
+use crate::catalog::Effort;
 use crate::json;
 
 pub const ADVISOR_TOOL: &str = "advisor_20260301";
@@ -70,6 +71,7 @@ pub struct Setup {
     pub model: Option<Arc<str>>,
     pub advisor: Option<Arc<str>>,
     pub advisor_max_tokens: Option<u64>,
+    pub effort: Option<Effort>,
     pub system: Digest,
     pub tools: Digest,
     /// The Claude Code session that `metadata` names.
@@ -83,6 +85,10 @@ impl Setup {
             "model" => self.model = json::string(value).map(Into::into),
             "system" => self.system = Digest::of(json::one_line(value)),
             "metadata" => self.session = session_in_metadata(value),
+            "output_config" => {
+                let effort = json::text_field(value, "effort");
+                self.effort = effort.and_then(|level| level.parse().ok());
+            }
             "tools" => {
                 let advisor = advisor_tool(value).unwrap_or_default();
                 let max_tokens = json::field(advisor, "max_tokens");
@@ -99,6 +105,7 @@ impl Setup {
             "model" => self.model.clone_from(&earlier.model),
             "system" => self.system = earlier.system,
             "metadata" => self.session = earlier.session,
+            "output_config" => self.effort = earlier.effort,
             "tools" => {
                 self.tools = earlier.tools;
                 self.advisor.clone_from(&earlier.advisor);

@@ -5,6 +5,7 @@ mod cache_misses;
 mod client;
 mod cost;
 mod counted_once;
+mod effort;
 mod following;
 mod formats;
 mod log_structure;

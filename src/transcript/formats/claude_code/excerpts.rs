@@ -132,6 +132,7 @@ impl Excerpt {
             logged: Logged {
                 owner: Some(Arc::clone(&self.owner)),
                 request_id: digest(&line.record.request_id),
+                effort: line.record.effort(),
                 ..Logged::default()
             },
         };

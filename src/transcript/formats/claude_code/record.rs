@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::catalog::Effort;
 use crate::json::{self, Str};
 use crate::model::{Digest, Fact, Harness, MessageFields};
 use crate::timestamp::Timestamp;
@@ -27,6 +28,8 @@ pub struct Record<'a> {
     pub request_ref: Option<Str<'a>>,
     pub requested_model: Option<Str<'a>>,
     pub advisor_model: Option<Str<'a>>,
+    /// Raw, so that a form that we do not know cannot spoil the line.
+    effort: Option<&'a RawValue>,
     pub agent_id: Option<Str<'a>>,
     pub session_id: Option<Str<'a>>,
     pub forked_from: Option<IgnoredAny>,
@@ -76,6 +79,10 @@ impl<'a> Record<'a> {
 
     pub fn at(&self) -> Option<Timestamp> {
         Timestamp::parse(self.timestamp.as_deref()?)
+    }
+
+    pub fn effort(&self) -> Option<Effort> {
+        json::string(self.effort?.get())?.parse().ok()
     }
 
     /// A compaction starts a new chain, and names the record that it follows on screen.

@@ -149,6 +149,8 @@ impl Session {
                 request_id: digest(&record.request_id),
                 request_ref: digest(&record.request_ref),
                 is_regional: record.requested_model.as_deref().is_some_and(is_regional),
+                effort: record.effort(),
+                notes_offers: true,
             },
         }
     }
