@@ -85,6 +85,11 @@ impl Ending {
 
     /// The cause may lie in the tools or the settings, which only a log's `api-request` records show.
     fn cause_in_request(&self, catalog: &Catalog, branch: &Branch) -> Option<Finding> {
+        // Finding that record takes a pass over all of them. A sub-agent's file has its own main thread.
+        if branch.conversation[branch.thread].is_sub_agent {
+            return None;
+        }
+
         let request = branch.transcript.last_rebuilt_request(branch.thread)?;
         let checked = request::check(
             catalog,

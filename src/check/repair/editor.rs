@@ -1,11 +1,11 @@
 //! One round of fixes to a Claude Code log.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::blocks::BlockEdits;
 use super::lines::Lines;
 use super::placement::Placement;
-use super::records;
+use super::records::Template;
 use crate::check::log::{Diagnosis, Fix};
 use crate::json;
 use crate::model::rules::{self, Item, Source, Violation};
@@ -25,6 +25,8 @@ pub struct Editor<'a> {
     blocks: BlockEdits<'a>,
     /// The lines whose tool result reports what a sub-agent spent.
     reporting_lines: HashSet<u32>,
+    /// By line, so that a line with many findings is not parsed for each.
+    templates: HashMap<u32, Template>,
     changes: Vec<String>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Editor<'a> {
             lines: Lines::of(text),
             blocks: BlockEdits::new(conversation, &transcript.store),
             reporting_lines: reports.map(|report| report.line).collect(),
+            templates: HashMap::default(),
             changes: Vec::new(),
         }
     }
@@ -89,6 +92,13 @@ impl<'a> Editor<'a> {
     fn note(&mut self, id: EntryId, change: &str) {
         let line = self.conversation[id].line;
         self.changes.push(format!("line {line}: {change}"));
+    }
+
+    /// For new records beside the one that this entry came from.
+    fn template(&mut self, id: EntryId) -> &Template {
+        let line = self.conversation[id].line;
+        let template = self.templates.entry(line);
+        template.or_insert_with(|| Template::of(self.lines.record(line).unwrap_or_default()))
     }
 
     fn apply(&mut self, fix: &Fix, placement: &mut Placement) -> Option<()> {
@@ -154,8 +164,8 @@ impl<'a> Editor<'a> {
         }
 
         let block = self.blocks.block(&self.lines, result)?;
-        let id = json::field(&block.json, "tool_use_id")?;
-        let record = records::made_up_delegation(self.lines.record(entry.line)?, id);
+        let id = json::field(&block.json, "tool_use_id")?.to_owned();
+        let record = self.template(result).made_up_delegation(&id);
         self.lines.insert_before(entry.line, vec![record]);
         self.note(result, "put a call back before this result of a sub-agent");
         Some(())
@@ -215,9 +225,8 @@ impl<'a> Editor<'a> {
     fn error_result(&mut self, call: EntryId) -> Option<String> {
         let block = &self.blocks.block(&self.lines, call)?.json;
         let result = json_of(&item_of(block).made_up_result(), block);
-        let record = records::of_user(self.lines.record(self.conversation[call].line)?, &[result]);
         self.note(call, "added an error result for this call");
-        Some(record)
+        Some(self.template(call).user_record(&[result]))
     }
 
     /// Takes a result out of its record, and returns a new record with it.
@@ -225,11 +234,13 @@ impl<'a> Editor<'a> {
         const DETAILS: &str = "toolUseResult";
 
         let line = self.conversation[result].line;
+        let is_first_of_its_line = !self.templates.contains_key(&line);
         let block = self.blocks.remove(&self.lines, result)?;
-        let old = self.lines.record(line)?;
-        let mut record = records::of_user(old, &[block]);
+        let mut record = self.template(result).user_record(&[block]);
 
-        if let Some(details) = json::field(old, DETAILS) {
+        if is_first_of_its_line
+            && let Some(details) = json::field(self.lines.record(line)?, DETAILS)
+        {
             record = json::with_field(&record, DETAILS, details);
             self.lines
                 .edit(line, |old| json::without_field(old, DETAILS));
@@ -305,7 +316,7 @@ impl<'a> Editor<'a> {
         for &id in entries {
             blocks.push(self.blocks.remove(&self.lines, id)?);
         }
-        Some(records::of_user(self.lines.record(line)?, &blocks))
+        Some(self.template(entries[0]).user_record(&blocks))
     }
 
     fn holds_users_words(&self, record: &str, entries: &[EntryId]) -> bool {

@@ -16,38 +16,53 @@ const INHERITED: [&str; 8] = [
     "timestamp",
 ];
 
-/// A user record with these blocks.
-pub fn of_user(neighbour: &str, blocks: &[String]) -> String {
-    record_beside(neighbour, Role::User, &message_json(Role::User, blocks))
-}
+/// What a new record shares with its neighbour in the log, as JSON fields.
+pub struct Template(Vec<(String, String)>);
 
-/// A call to a sub-agent, in a message of the kind that Claude Code writes itself and nobody pays for.
-pub fn made_up_delegation(neighbour: &str, quoted_id: &str) -> String {
-    let call = format!(r#"{{"type":"tool_use","id":{quoted_id},"name":"Agent","input":{{}}}}"#);
-    let message = json::object([
-        ("id", fresh_uuid().as_str()),
-        ("type", r#""message""#),
-        ("role", r#""assistant""#),
-        ("model", r#""<synthetic>""#),
-        ("content", &json::array([call])),
-        ("stop_reason", r#""tool_use""#),
-        ("usage", r#"{"input_tokens":0,"output_tokens":0}"#),
-    ]);
-    record_beside(neighbour, Role::Assistant, &message)
-}
+impl Template {
+    pub fn of(neighbour: &str) -> Self {
+        let mut inherited = Vec::new();
+        for (name, value) in json::fields(neighbour) {
+            if INHERITED.contains(&&*name) {
+                inherited.push((name.into_owned(), value.to_owned()));
+            }
+        }
+        Self(inherited)
+    }
 
-fn record_beside(neighbour: &str, role: Role, message: &str) -> String {
-    let kind = json::encode(&role);
-    let mut fields = vec![
-        ("parentUuid".into(), "null"),
-        ("type".into(), kind.as_str()),
-        ("message".into(), message),
-    ];
+    /// A user record with these blocks.
+    pub fn user_record(&self, blocks: &[String]) -> String {
+        self.record(Role::User, &message_json(Role::User, blocks))
+    }
 
-    let mut inherited = json::fields(neighbour);
-    inherited.retain(|(name, _)| INHERITED.contains(&&**name));
-    fields.extend(inherited);
-    json::object(fields)
+    /// A call to a sub-agent, in a message of the kind that Claude Code writes itself and nobody pays for.
+    pub fn made_up_delegation(&self, quoted_id: &str) -> String {
+        let call = format!(r#"{{"type":"tool_use","id":{quoted_id},"name":"Agent","input":{{}}}}"#);
+        let message = json::object([
+            ("id", fresh_uuid().as_str()),
+            ("type", r#""message""#),
+            ("role", r#""assistant""#),
+            ("model", r#""<synthetic>""#),
+            ("content", &json::array([call])),
+            ("stop_reason", r#""tool_use""#),
+            ("usage", r#"{"input_tokens":0,"output_tokens":0}"#),
+        ]);
+        self.record(Role::Assistant, &message)
+    }
+
+    fn record(&self, role: Role, message: &str) -> String {
+        let Self(inherited) = self;
+        let kind = json::encode(&role);
+        let mut fields = vec![
+            ("parentUuid", "null"),
+            ("type", &kind),
+            ("message", message),
+        ];
+        for (name, value) in inherited {
+            fields.push((name, value));
+        }
+        json::object(fields)
+    }
 }
 
 /// A random UUID of version 4, as a JSON string.
