@@ -239,9 +239,9 @@ fn first_text(message: &str) -> String {
 
 /// What follows the status in `400 ...`, `API Error: 400 ...` or `API Error (model): 400 ...`.
 fn after_status(text: &str) -> Option<&str> {
-    let text = match text.strip_prefix("API Error") {
-        Some(rest) => rest.split_once(": ")?.1.trim_start(),
-        None => text,
+    let text = match text.split_once(": ") {
+        Some((label, rest)) if label.starts_with("API Error") => rest.trim_start(),
+        _ => text,
     };
     let (status, rest) = text.split_once(' ').unwrap_or((text, text));
     is_rejecting(status).then(|| rest.trim())

@@ -1,6 +1,8 @@
 //! Whatever a transcript holds, the history that counsel exports and sends on from it is valid.
 
 use counsel::export::Format;
+use counsel::model::history::Target;
+use counsel::model::rules::Allowance;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
@@ -123,6 +125,22 @@ fn a_new_id_stays_the_same_as_the_history_grows() {
 
     assert_eq!(before[1], after[1]);
     assert_ne!(after[1]["content"][0]["id"], after[3]["content"][0]["id"]);
+}
+
+#[test]
+fn a_request_with_room_for_fewer_images_gets_the_newest() {
+    let shots: Vec<_> = (1..=105).map(screenshot).collect();
+    let transcript = read(&asked().user(json!(shots)).text());
+    let conversation = &transcript.conversation;
+    let allowance = Allowance {
+        max_images: 100,
+        ..Allowance::default()
+    };
+
+    let history = conversation.sendable_history_within(conversation.head(), Target::ANY, allowance);
+    let images = conversation.images(&history, &transcript.store).unwrap();
+    assert_eq!(images.len(), 100);
+    assert_eq!(images[99].longest_side, 105);
 }
 
 #[test]
