@@ -1,21 +1,27 @@
 //! The commands that open the TUI.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::output::{complain, remark};
 use super::{Context, Conversation, block_on, export};
-use crate::api::Backend;
+use crate::api::{Backend, demo};
+use crate::chat::Prompt;
+use crate::chat::resume::Resumed;
+use crate::config::Settings;
 use crate::export::Format;
 use crate::tap::Batch;
 use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
-use crate::tui::{self, App, Appearance};
+use crate::tui::jobs::{Jobs, Threads};
+use crate::tui::{self, App, Appearance, OpenedFile, Setup, Sources, ThisMachine};
 
+/// What the screen opens on.
 pub enum Start {
     Chat(Conversation),
     Demo,
@@ -29,107 +35,208 @@ pub enum Start {
     },
 }
 
+/// A start whose files have been read, so that an error in them shows before the screen does.
+enum Opening {
+    Chat(Box<FirstChat>),
+    View(OpenedFile),
+    Replay(OpenedFile),
+    Home,
+    Tap {
+        url: String,
+        upstream: String,
+        traffic: UnboundedReceiver<Batch>,
+    },
+}
+
+struct FirstChat {
+    resumed: Resumed,
+    settings: Settings,
+    attach: Vec<PathBuf>,
+    is_demo: bool,
+}
+
 pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
-    let is_piped = !io::stdin().is_terminal();
-    if is_piped && matches!(start, Start::Pick) {
+    if matches!(start, Start::Pick) && !io::stdin().is_terminal() {
         start = Start::View("-".into());
     }
-    match &start {
-        Start::View(file) | Start::Replay(file) if is_standard_input(file) && !is_piped => {
-            bail!("standard input is the terminal; pipe a transcript in, or name a file")
-        }
-        Start::View(file) if !io::stdout().is_terminal() => {
-            return export::to_standard_output(&context, file, Format::Markdown);
-        }
-        Start::Chat(_) if is_piped => {
-            bail!(
-                "chat needs a terminal. For piped text use `counsel ask`, and for a piped transcript `counsel -`"
-            )
-        }
-        _ => ensure!(
-            io::stdout().is_terminal(),
-            "this needs a terminal; `counsel ask` and `counsel export` work in a pipe"
-        ),
+    check_input(&start)?;
+
+    if !io::stdout().is_terminal()
+        && let Start::View(file) = &start
+    {
+        return export::to_standard_output(&context, file, Format::Markdown);
     }
-    let chat = match &mut start {
+    ensure!(
+        io::stdout().is_terminal(),
+        "this needs a terminal; `counsel ask` and `counsel export` work in a pipe"
+    );
+
+    let opening = prepare(start, &mut context)?;
+    let settings = match &opening {
+        Opening::Chat(chat) => chat.settings.clone(),
+        _ => context.settings()?,
+    };
+    let (mut app, mut sources) = assemble(context, settings)?;
+    sources.traffic = open(&mut app, opening)?;
+
+    let ending = block_on(tui::run(&mut app, sources));
+    take_leave(&mut app);
+    ending??;
+    Ok(0)
+}
+
+fn check_input(start: &Start) -> Result<()> {
+    let is_piped = !io::stdin().is_terminal();
+    match start {
+        Start::View(file) | Start::Replay(file) => ensure!(
+            is_piped || !is_standard_input(file),
+            "standard input is the terminal; pipe a transcript in, or name a file"
+        ),
+        Start::Chat(_) => ensure!(
+            !is_piped,
+            "chat needs a terminal. For piped text use `counsel ask`, and for a piped transcript `counsel -`"
+        ),
+        Start::Demo | Start::Pick | Start::Tap { .. } => {}
+    }
+    Ok(())
+}
+
+fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
+    Ok(match start {
+        Start::Chat(conversation) => prepare_chat(conversation, context)?,
         Start::Demo => {
             context.connector.backend = Some(Backend::Demo);
-            Some(context.conversation(None, false)?)
+            let conversation = Conversation {
+                resume: None,
+                attach: Vec::new(),
+            };
+            prepare_chat(conversation, context)?
         }
-        Start::Chat(Conversation { resume, .. }) => {
-            let saves = !context.connector.connect(&context.resources)?.is_demo();
-            Some(context.conversation(resume.take(), saves)?)
-        }
-        _ => None,
-    };
-    let settings = chat
-        .as_ref()
-        .map_or_else(|| context.settings(), |(_, settings)| Ok(settings.clone()))?;
-    let mut appearance = Appearance::detect(&settings.theme);
-    appearance.choose(&settings.theme, &context.resources.folders.themes())?;
-    let mut app = App::new(
-        context.resources,
-        settings,
-        context.keymap,
-        appearance,
-        context.connector,
-        SystemTime::now().into(),
-    );
-    if let Some((resumed, settings)) = chat {
-        let is_new = resumed.transcript.conversation.turns().is_empty();
-        app.resume_chat(resumed, Some(settings))?;
-        if is_new && app.connect()?.is_demo() {
-            app.open_demo()?;
-        }
-    }
-    let mut batches = None;
-    match start {
-        Start::Demo => {}
-        Start::Chat(Conversation { attach, .. }) => app.attach(&attach)?,
-        Start::View(file) => app.view(&file, false)?,
-        Start::Replay(file) => app.view(&file, true)?,
-        Start::Pick => app.browse(),
+        Start::View(file) => Opening::View(OpenedFile::read(&file)?),
+        Start::Replay(file) => Opening::Replay(OpenedFile::read(&file)?),
+        Start::Pick => Opening::Home,
         Start::Tap {
             url,
             upstream,
             traffic,
-        } => {
-            app.watch_tap(url, upstream);
-            batches = Some(traffic);
-        }
-    }
-    let ending = block_on(tui::run(&mut app, batches));
-    take_leave(&mut app);
-    ending??.map_or(Ok(0), |error| bail!(error))
+        } => Opening::Tap {
+            url,
+            upstream,
+            traffic,
+        },
+    })
 }
 
-fn take_leave(app: &mut App) {
-    app.now = SystemTime::now().into();
-    app.stop_turn();
-    app.keep_draft();
-    app.save_journal();
-    app.session.catch_up();
-    if let Some(draft) = app.unsaved_draft() {
-        let _ = io::Write::write_all(
-            &mut io::stderr(),
-            format!("Not sent:\n{}\n", inert(&draft)).as_bytes(),
-        );
+fn prepare_chat(conversation: Conversation, context: &mut Context) -> Result<Opening> {
+    let is_demo = context.connect()?.is_demo();
+    let (resumed, settings) = context.conversation(conversation.resume, !is_demo)?;
+
+    let model = context.resources.catalog.get(&settings.model);
+    Prompt::with_files("", &conversation.attach, model)?;
+
+    Ok(Opening::Chat(Box::new(FirstChat {
+        resumed,
+        settings,
+        attach: conversation.attach,
+        is_demo,
+    })))
+}
+
+fn assemble(context: Context, settings: Settings) -> Result<(App, Sources)> {
+    let mut appearance = Appearance::detect(&settings.theme);
+    let themes = context.resources.folders.themes();
+    appearance.theme = appearance.read_theme(&settings.theme, &themes)?;
+
+    let (threads, wakes) = Threads::new();
+    let threads = Arc::new(threads);
+
+    let app = App::new(Setup {
+        resources: context.resources,
+        settings,
+        keymap: context.keymap,
+        appearance,
+        backend: context.connector.backend.clone(),
+        jobs: Jobs::new(threads.clone()),
+        host: Arc::new(ThisMachine),
+        now: SystemTime::now().into(),
+    });
+    let sources = Sources {
+        threads,
+        wakes,
+        connector: context.connector,
+        traffic: None,
+    };
+    Ok((app, sources))
+}
+
+/// Puts the first screen up. Returns the tap's traffic, if that is what it shows.
+fn open(app: &mut App, opening: Opening) -> Result<Option<UnboundedReceiver<Batch>>> {
+    match opening {
+        Opening::Chat(chat) => open_chat(app, *chat)?,
+        Opening::View(file) => app.show_file(file),
+        Opening::Replay(file) => app.show_replay(file),
+        Opening::Home => app.show_home(),
+        Opening::Tap {
+            url,
+            upstream,
+            traffic,
+        } => {
+            app.show_tap(url, upstream);
+            return Ok(Some(traffic));
+        }
     }
-    match (
-        app.session.transcript.flush(),
-        app.session
-            .transcript
-            .journal()
-            .filter(|journal| journal.exists()),
-    ) {
-        (Err(error), _) => complain(format!(
+    Ok(None)
+}
+
+fn open_chat(app: &mut App, chat: FirstChat) -> Result<()> {
+    let is_new = chat.resumed.transcript.conversation.turns().is_empty();
+    app.resume_chat(chat.resumed, Some(chat.settings))?;
+
+    let opened = app.with_chat(|screen, context| {
+        if !chat.attach.is_empty() {
+            screen.attach(&chat.attach, context);
+        }
+        if is_new && chat.is_demo {
+            screen.ask(&demo::opening_prompt(), context)?;
+        }
+        Ok(())
+    });
+    opened.unwrap_or(Ok(()))
+}
+
+/// Saves what is left, and says where it is.
+fn take_leave(app: &mut App) {
+    for error in app.finish(SystemTime::now().into()) {
+        complain(format!("{error:#}"));
+    }
+
+    if let Err(error) = app.session.transcript.sync() {
+        show_unsent(app);
+        complain(format!(
             "the end of this conversation could not be saved: {error}"
-        )),
-        (_, Some(journal)) => remark(format!(
+        ));
+        return;
+    }
+
+    match app.session.transcript.journal() {
+        Some(journal) if journal.exists() => remark(format!(
             "{} · saved in {} · `counsel --resume` goes on with it",
             app.session.ledger.total().headline(),
             journal.path().display()
         )),
-        _ => {}
+        Some(_) | None => show_unsent(app),
+    }
+}
+
+/// For a draft that is in no journal.
+fn show_unsent(app: &App) {
+    let Some(screen) = app.chat() else {
+        return;
+    };
+
+    let unsent = screen.composer().unsent().text;
+    if !unsent.is_empty() {
+        let masked = app.session.transcript.secrets().mask(unsent.as_str());
+        let _ = writeln!(io::stderr(), "Not sent:\n{}", inert(&masked));
     }
 }

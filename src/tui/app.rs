@@ -1,473 +1,578 @@
-//! The program's state, and `update`: from a message to effects.
+//! The router. It hands each message to the component that it is for, and carries out what they ask.
+//!
+//! [`App::update`] does no IO. What takes time is a job, and what needs the terminal is an [`Effect`].
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{Context as _, Result, ensure};
+use crossterm::event::Event;
+use ratatui::layout::Rect;
 
+use super::actions::{Action, AppAction, Command};
 use super::appearance::Appearance;
-use super::clipboard::Route;
-use super::detail::Detail;
-use super::editor::Editor;
+use super::component::{Context, Outcome, Request};
+use super::host::Host;
+use super::input::{Input, InputQueue};
+use super::jobs::{JobHandle, Jobs, take_result};
 use super::keys::Keymap;
-use super::later::Later;
-use super::overlay::{Overlay, Purpose, Question};
-use super::replay::Replay;
-use super::screen::Areas;
-use super::source::{Progress, Reading, Source, Tapping};
-use super::take_out::Taken;
-use super::tasks::{Lease, Report, Task, Ticket};
-use super::transcript::{Pane, Subject};
+use super::launcher::{ChatStart, Launch, Launcher};
+use super::layers::Layers;
+use super::outbox::{self, Outbox};
+use super::overlays::{self, arguments};
+use super::preferences::{self, Changed};
+use super::screens::OpenScreen;
+use super::screens::chat::ChatScreen;
+use super::screens::file::FileScreen;
+use super::screens::follower::OpenedFile;
+use super::screens::home::HomeScreen;
+use super::screens::replay::ReplayScreen;
+use super::screens::tap::TapScreen;
+use super::screens::viewer::Viewer;
+use super::widgets::canvas::Canvas;
 use crate::api::Backend;
-use crate::chat::{Connector, Signal};
-use crate::check::{self, Finding};
-use crate::config::{Resources, Settings};
-use crate::model::{Change, Timestamp};
-use crate::present::rows;
+use crate::chat::resume::{self, Resumed};
+use crate::chat::{Chat, ChatEvent, Consent};
+use crate::config::{self, Resources, Settings};
+use crate::model::Timestamp;
 use crate::session::Session;
 use crate::tap::Batch;
-use crate::text::{Line, ThemeColor};
-use crate::transcript::{Loader, Transcript, Update};
+use crate::text::theme::Theme;
+use crate::transcript::Transcript;
 
+/// Keys wait at most this long for a job that they depend on, so that a hung disk cannot lock them out.
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
+/// Something that has happened.
 pub enum Message {
     /// Terminal events that arrived together.
-    Input(Vec<crossterm::event::Event>),
-    Chat(Signal),
-    Report(Ticket, Report),
+    Input(Vec<Event>),
+    Chat(ChatEvent),
     Tap(Batch),
-    /// What `$EDITOR` made of the prompt.
-    Edited(Result<String, String>),
+    /// What came of [`Effect::Edit`].
+    Edited(Result<String>),
+    /// What came of [`Effect::Connect`].
+    Connected(Result<Backend>),
+    /// Time has passed, or a job has reported.
     Tick,
 }
 
+/// Something for the runtime to do.
 pub enum Effect {
-    Start(Ticket, Task),
     /// Bytes for the terminal itself.
     Write(String),
+    /// Open this text in the user's editor.
     Edit(String),
-    /// The chat was replaced, and whatever the old one had running is to stop.
-    ResetDriver,
+    /// Find the key, with the key command if there is one.
+    Connect,
+    /// This conversation has left the screen. Its requests are to stop, and dropping it writes the
+    /// rest of its journal.
+    Close(Box<Session>),
     Redraw,
     Suspend,
     /// With an error, if there is nothing to show.
-    Quit(Option<String>),
+    Quit(Option<anyhow::Error>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Focus {
-    Composer,
-    Transcript,
-    Details,
-}
-
-pub struct App {
-    pub session: Session,
-    pub source: Source,
-    /// The screen's settings, and those that a new chat starts from.
+/// What the program starts with.
+pub struct Setup {
+    pub resources: Arc<Resources>,
     pub settings: Settings,
-    pub now: Timestamp,
+    pub keymap: Keymap,
     pub appearance: Appearance,
-    pub(super) keymap: Keymap,
-    pub(super) pane: Pane,
-    /// The panes that were left to step into sub-agents, outermost first.
-    pub(super) outer_panes: Vec<Pane>,
-    pub(super) detail: Option<Detail>,
-    pub(super) overlays: Vec<Overlay>,
-    pub(super) focus: Focus,
-    /// A search that is being typed, and the row that it started from.
-    pub(super) search_input: Option<(Editor, usize)>,
-    /// A message in place of the hints, until the next key.
-    pub(super) toast: Option<Line>,
-    /// A block on its way to the clipboard or a file.
-    pub(super) taking: Option<Later<anyhow::Result<Taken>>>,
-    pub(super) is_plain: bool,
-    pub(super) areas: Areas,
-    pub(super) effects: Vec<Effect>,
-    connector: Connector,
-    lease: Lease,
+    /// `None` if no chat has needed a key yet.
+    pub backend: Option<Backend>,
+    pub jobs: Jobs,
+    pub host: Arc<dyn Host>,
+    pub now: Timestamp,
+}
+
+/// The whole interface.
+pub struct App {
+    /// The conversation on screen.
+    pub session: Session,
+    settings: Settings,
+    appearance: Appearance,
+    keymap: Keymap,
+    jobs: Jobs,
+    now: Timestamp,
+    parts: Parts,
+    input: InputQueue,
+    /// Since when the next input has been waiting for a job.
+    waiting_since: Option<Timestamp>,
+    effects: Vec<Effect>,
+}
+
+/// The components. They are kept apart from what they are lent.
+struct Parts {
+    layers: Layers,
+    launcher: Launcher,
+    outbox: Outbox,
+    changing_preferences: Option<JobHandle<Result<Changed>>>,
 }
 
 impl App {
-    pub fn new(
-        resources: Arc<Resources>,
-        settings: Settings,
-        keymap: Keymap,
-        appearance: Appearance,
-        connector: Connector,
-        now: Timestamp,
-    ) -> Self {
+    pub fn new(setup: Setup) -> Self {
+        let parts = Parts {
+            layers: Layers::default(),
+            launcher: Launcher::new(setup.jobs.clone(), setup.resources.clone(), setup.backend),
+            outbox: Outbox::new(setup.host),
+            changing_preferences: None,
+        };
+
         Self {
-            session: Session::new(Transcript::default(), resources),
-            source: Source::Nothing,
-            settings,
-            now,
-            appearance,
-            keymap,
-            pane: Pane::new(Subject::Main, false),
-            outer_panes: Vec::new(),
-            detail: None,
-            overlays: Vec::new(),
-            focus: Focus::Transcript,
-            search_input: None,
-            toast: None,
-            taking: None,
-            is_plain: false,
-            areas: Areas::default(),
+            session: Session::new(Transcript::default(), setup.resources),
+            settings: setup.settings,
+            appearance: setup.appearance,
+            keymap: setup.keymap,
+            jobs: setup.jobs,
+            now: setup.now,
+            parts,
+            input: InputQueue::default(),
+            waiting_since: None,
             effects: Vec::new(),
-            connector,
-            lease: Lease::default(),
         }
     }
 
+    fn split(&mut self) -> (&mut Parts, Context<'_>) {
+        let context = Context {
+            session: &mut self.session,
+            settings: &self.settings,
+            appearance: &self.appearance,
+            keymap: &self.keymap,
+            jobs: &self.jobs,
+            now: self.now,
+        };
+        (&mut self.parts, context)
+    }
+
     pub fn update(&mut self, message: Message, now: Timestamp) -> Vec<Effect> {
-        let elapsed = now.since(std::mem::replace(&mut self.now, now));
-        self.steer_replay(|replay, session| replay.advance(elapsed, session));
-        self.finish_taking()
-            .unwrap_or_else(|refused| self.refuse(refused));
-        match message {
-            Message::Input(events) => self.take_input(&events),
-            Message::Chat(signal) => self.hear_from_chat(signal),
-            Message::Report(ticket, report) if ticket.is_wanted() => self.take_report(report),
-            Message::Report(..) => {}
-            Message::Tap(batch) => self.take_traffic(batch),
-            Message::Edited(Ok(text)) => self
-                .source
-                .chatting_mut()
-                .into_iter()
-                .for_each(|chatting| chatting.composer.set(&text)),
-            Message::Edited(Err(problem)) => self.refuse(anyhow!(problem)),
-            Message::Tick => self.check_file(),
-        }
-        if self.pane.search.is_some() {
-            self.continue_search();
+        self.now = now;
+        if let Err(error) = self.receive(message) {
+            self.parts.layers.show_error(&error);
         }
         std::mem::take(&mut self.effects)
     }
 
-    /// How long the screen can be left alone if nothing happens.
-    pub fn next_tick(&self) -> Option<Duration> {
-        match &self.source {
-            Source::File(reading) if reading.checked.1 => Some(Duration::from_millis(30)),
-            Source::File(reading) => reading.replay.as_ref()?.wait(),
-            source => source
-                .is_live(&self.session)
-                .then_some(Duration::from_millis(500)),
+    fn receive(&mut self, message: Message) -> Result<()> {
+        let (parts, mut context) = self.split();
+        match message {
+            // These come by the thousand, and a tick follows each batch.
+            Message::Chat(event) => {
+                return match parts.layers.chat_mut() {
+                    Some(chat) => chat.on_chat_event(event, &mut context),
+                    None => Ok(()),
+                };
+            }
+            Message::Tap(batch) => {
+                if let Some(OpenScreen::Tap(tap)) = parts.layers.open_screen() {
+                    tap.on_traffic(batch, &mut context);
+                }
+            }
+            Message::Edited(text) => {
+                if let Some(chat) = parts.layers.chat_mut() {
+                    chat.take_edited(&text?, &context);
+                }
+            }
+            Message::Connected(backend) => parts.launcher.on_connected(backend)?,
+            Message::Input(events) => self.input.push(events),
+            Message::Tick => {}
         }
-    }
 
-    pub fn wants_mouse(&self) -> bool {
-        self.settings.mouse && !self.is_plain
-    }
-
-    /// Brings the ledger and the rows up to date.
-    pub(super) fn catch_up(&mut self) {
-        self.session.catch_up();
-        self.pane.catch_up(self.session.conversation());
-    }
-
-    /// Puts another conversation on screen.
-    pub(super) fn show(&mut self, transcript: Transcript, source: Source) {
-        if let Some(chatting) = self.source.chatting() {
-            self.settings = Settings {
-                theme: self.settings.theme.clone(),
-                clipboard: self.settings.clipboard,
-                mouse: self.settings.mouse,
-                ..chatting.chat.settings.clone()
-            };
+        self.poll();
+        while let Some(input) = self.next_input() {
+            let outcome = self.on_input(&input);
+            self.settle(outcome);
+            self.poll();
         }
-        self.keep_draft();
-        let stays_at_top = matches!(&source, Source::File(reading) if !reading.is_pipe && reading.replay.is_none());
-        self.focus = if source.chatting().is_some() {
-            Focus::Composer
-        } else {
-            Focus::Transcript
-        };
-        (self.session, self.source) = (
-            Session::new(transcript, self.session.resources.clone()),
-            source,
-        );
-        self.reset_view(!stays_at_top);
-        self.overlays.clear();
-        self.effects.push(Effect::ResetDriver);
-    }
-
-    /// For when entry ids no longer mean what they did.
-    pub(super) fn reset_view(&mut self, follows: bool) {
-        (self.pane, self.detail, self.search_input) =
-            (self.pane.like(Subject::Main, follows), None, None);
-        self.outer_panes.clear();
-        self.focus = if self.focus == Focus::Details {
-            Focus::Transcript
-        } else {
-            self.focus
-        };
-    }
-
-    pub(super) fn open(&mut self, path: &Path) -> anyhow::Result<()> {
-        self.require_idle()?;
-        if self.is_own_journal(path) {
-            self.overlays.clear();
-            return Ok(());
-        }
-        self.view(path, false)
-    }
-
-    /// A file's first chunk is read here and now, so that the first frame has it, and a wrong file is refused.
-    pub fn view(&mut self, path: &Path, replays: bool) -> anyhow::Result<()> {
-        let unreadable = |error| anyhow!("{}: {error}", path.display());
-        let mut loader = Loader::open_whole(path).map_err(unreadable)?;
-        let (is_pipe, mut first) = (loader.is_pipe(), Vec::new());
-        while !is_pipe && first.is_empty() {
-            let Some(events) = loader.step().map_err(unreadable)? else {
-                break;
-            };
-            first.extend(events);
-        }
-        let replay = replays.then(Default::default);
-        let reading = Reading {
-            path: path.into(),
-            lease: Lease::default(),
-            is_pipe,
-            progress: Progress::Waiting,
-            replay,
-            findings: Vec::new(),
-            checked: (0, false),
-        };
-        let (ticket, fraction) = (reading.lease.ticket(), loader.fraction_read());
-        self.show(
-            Transcript::over(loader.store.clone()),
-            Source::File(reading.into()),
-        );
-        if !is_pipe {
-            self.take_update(Update::Events {
-                events: first,
-                file: 0,
-                fraction,
-            });
-        }
-        self.effects
-            .push(Effect::Start(ticket, Task::Follow(loader.into())));
         Ok(())
     }
 
-    pub fn watch_tap(&mut self, url: String, upstream: String) {
-        self.show(
-            Transcript::new(None),
-            Source::Tap(Tapping {
-                url,
-                upstream,
-                findings: Vec::new(),
-                other_requests: 0,
-                trouble: None,
-                is_pinned: false,
-            }),
-        );
-    }
+    /// Gives every component the chance to take the results of its jobs.
+    fn poll(&mut self) {
+        let launched = self.poll_launcher();
+        self.settle(launched);
 
-    fn take_update(&mut self, update: Update) {
-        let Source::File(reading) = &mut self.source else {
-            return;
-        };
-        match update {
-            Update::Events {
-                events,
-                file,
-                fraction,
-            } => {
-                if reading.progress != Progress::CaughtUp
-                    && (!events.is_empty() || !reading.is_pipe)
-                {
-                    reading.progress = Progress::Reading(fraction);
-                }
-                match &mut reading.replay {
-                    Some(replay) => replay.extend(events, file),
-                    None => self.session.transcript.apply(&events),
-                }
-            }
-            Update::CaughtUp(format) => {
-                (
-                    reading.progress,
-                    reading.checked.1,
-                    self.session.transcript.format,
-                ) = (Progress::CaughtUp, reading.replay.is_none(), format);
-                self.steer_replay(Replay::interleave);
-            }
-            Update::Restarted(store) => {
-                (reading.progress, reading.findings, reading.checked) =
-                    (Progress::Reading(None), Vec::new(), (0, false));
-                reading
-                    .replay
-                    .iter_mut()
-                    .for_each(|replay| *replay = Default::default());
-                self.session =
-                    Session::new(Transcript::over(store), self.session.resources.clone());
-                self.reset_view(self.pane.follows);
-                self.say("The file was replaced, and has been read again");
-            }
-            Update::Failed(error) if reading.progress == Progress::Waiting => self.effects.push(
-                Effect::Quit(Some(format!("{}: {error}", reading.path.display()))),
-            ),
-            Update::Failed(error) => self.refuse(anyhow!("reading stopped: {error}")),
+        let changed = self.poll_preferences();
+        self.settle(changed);
+
+        let (parts, mut context) = self.split();
+        for outcome in parts.layers.poll(&mut context) {
+            self.settle(outcome);
+        }
+
+        while let Some(outcome) = self.parts.outbox.poll().transpose() {
+            self.settle(outcome.map(Some));
         }
     }
 
-    /// A large log that grows is checked again only once it has grown by a share, which keeps the cost linear.
-    fn check_file(&mut self) {
-        const ALWAYS_CHECKED: usize = 20_000;
-        let Source::File(reading) = &mut self.source else {
-            return;
+    fn poll_launcher(&mut self) -> Outcome {
+        match self.parts.launcher.poll()? {
+            Some(Launch::File(file)) => self.show_file(*file),
+            Some(Launch::NewChat(transcript)) => self.show_new_chat(*transcript)?,
+            Some(Launch::Resumed(resumed)) => self.resume_chat(*resumed, None)?,
+            None => {}
+        }
+        Ok(None)
+    }
+
+    fn poll_preferences(&mut self) -> Outcome {
+        let Some(changed) = take_result(&mut self.parts.changing_preferences) else {
+            return Ok(None);
         };
-        let (entries, (checked, is_due)) =
-            (self.session.conversation().entries().len(), reading.checked);
-        reading.checked.1 = false;
-        if is_due && (entries < ALWAYS_CHECKED || entries > checked + checked / 20) {
-            (reading.findings, reading.checked.0) = (
-                at_rows(
-                    &self.session,
-                    check::findings(self.session.catalog(), &self.session.transcript),
-                ),
-                entries,
+        let changed = changed?;
+
+        self.settings = changed.settings;
+        self.appearance.theme = changed.theme;
+        Ok(Some(Request::Say(changed.report)))
+    }
+
+    /// The next input, unless it has to wait for a job.
+    fn next_input(&mut self) -> Option<Input> {
+        let input = self.input.peek()?.clone();
+        let (parts, context) = self.split();
+        parts.layers.catch_up(context.session);
+
+        let must_wait = parts.launcher.is_loading()
+            || parts.changing_preferences.is_some()
+            || parts.layers.must_wait(&input, &context);
+        if must_wait {
+            let since = *self.waiting_since.get_or_insert(self.now);
+            if self.now.since(since) < LONGEST_WAIT {
+                return None;
+            }
+        } else {
+            self.waiting_since = None;
+        }
+
+        if self.parts.layers.takes_pasted_lines() {
+            self.input.join_pasted_lines();
+        }
+        self.input.pop()
+    }
+
+    fn on_input(&mut self, input: &Input) -> Outcome {
+        let (parts, mut context) = self.split();
+        parts.layers.on_input(input, &mut context)
+    }
+
+    /// Carries out a request and those that follow from it, or shows why not.
+    fn settle(&mut self, mut outcome: Outcome) {
+        loop {
+            match outcome {
+                Ok(Some(request)) => outcome = self.fulfil(request),
+                Ok(None) => return,
+                Err(error) => return self.parts.layers.show_error(&error),
+            }
+        }
+    }
+
+    fn fulfil(&mut self, request: Request) -> Outcome {
+        let (parts, context) = self.split();
+        let layers = &mut parts.layers;
+
+        match request {
+            Request::Perform(command) => return self.perform(command),
+            Request::Say(text) => layers.say(&text),
+            Request::Warn(text) => layers.warn(text),
+            Request::Show(overlay) => layers.push(overlay),
+            Request::GoToRow(row) => layers.viewer()?.go_to_row(row, &context),
+            Request::GoToThread(thread) => {
+                let conversation = context.session.conversation();
+                layers.viewer()?.go_to_thread(thread, conversation);
+            }
+            Request::Copy { text, what } => parts.outbox.copy(text, what, &context),
+            Request::Save(saving) => {
+                layers.say(&format!("Saving to {}…", saving.name));
+                parts.outbox.save(saving, layers.viewed_file(), &context);
+            }
+            Request::OpenFile(path) => {
+                if self.leaves_for(&path)? {
+                    self.parts.launcher.open_file(path);
+                }
+            }
+            Request::Resume(path) => {
+                if self.leaves_for(&path)? {
+                    self.start_chat(ChatStart::Resume(path));
+                }
+            }
+            Request::CloseHome if layers.open_screen().is_none() => {
+                self.effects.push(Effect::Quit(None))
+            }
+            Request::CloseHome => layers.close_home(),
+            Request::Edit(text) => self.hand_over(Effect::Edit(text)),
+            Request::Write(bytes) => self.effects.push(Effect::Write(bytes)),
+            Request::Fail(error) => self.effects.push(Effect::Quit(Some(error))),
+        }
+        Ok(None)
+    }
+
+    /// Routes a command to the component whose action it is.
+    fn perform(&mut self, Command { action, argument }: Command) -> Outcome {
+        let (parts, mut context) = self.split();
+        let layers = &mut parts.layers;
+
+        if argument.is_empty()
+            && let Ok(place) = layers.place()
+            && let Some(menu) = arguments::ask_for(action, &context, &place)
+        {
+            return Ok(Some(menu));
+        }
+
+        match action {
+            Action::App(action) => return self.perform_own(action, &argument),
+            Action::Viewer(action) => return layers.viewer()?.update(action, &argument, &context),
+            Action::Composer(action) => {
+                return layers
+                    .require_chat(context.keymap)?
+                    .update_composer(action, &context);
+            }
+            Action::Chat(action) => {
+                layers
+                    .require_chat(context.keymap)?
+                    .update(action, &argument, &mut context)?;
+            }
+            Action::Set(setting) if setting.shapes_requests() => {
+                layers
+                    .require_chat(context.keymap)?
+                    .change(setting, &argument, &mut context)?;
+            }
+            Action::Set(setting) => {
+                parts.changing_preferences =
+                    Some(preferences::change(setting, &argument, &context)?);
+            }
+            Action::Replay(action) => {
+                if let Some(OpenScreen::Replay(replay)) = layers.open_screen() {
+                    replay.update(action);
+                }
+            }
+            Action::Show(name) => {
+                let place = layers.place()?;
+                let overlay = overlays::open(name, &context, &place)?;
+                layers.push(overlay);
+            }
+        }
+        Ok(None)
+    }
+
+    fn perform_own(&mut self, action: AppAction, argument: &str) -> Outcome {
+        let (parts, mut context) = self.split();
+        let layers = &mut parts.layers;
+
+        match action {
+            AppAction::New => self.start_chat(ChatStart::New),
+            AppAction::Open if argument.is_empty() => self.show_home(),
+            AppAction::Open => return Ok(Some(Request::OpenFile(config::expand_home(argument)))),
+            AppAction::Continue => self.continue_in_chat()?,
+            AppAction::Export => {
+                let place = layers.place()?;
+                return outbox::export(argument, &place, &context).map(Some);
+            }
+            AppAction::Branch(direction) => {
+                layers.require_idle(context.keymap)?;
+                return layers.viewer()?.switch_branch(direction, &mut context);
+            }
+            AppAction::NextPane => layers.screen()?.next_pane(&context),
+            AppAction::Back => layers.screen()?.go_back(&mut context)?,
+            AppAction::Redraw => self.hand_over(Effect::Redraw),
+            AppAction::Suspend => self.hand_over(Effect::Suspend),
+            AppAction::Interrupt => {
+                if let Some(chat) = layers.chat_mut()
+                    && chat.interrupt(&mut context)?
+                {
+                    return Ok(None);
+                }
+                self.effects.push(Effect::Quit(None));
+            }
+            AppAction::Quit => self.effects.push(Effect::Quit(None)),
+        }
+        Ok(None)
+    }
+
+    /// For an effect that takes the screen off the terminal.
+    fn hand_over(&mut self, effect: Effect) {
+        self.parts.layers.take_keys_from_chat();
+        self.effects.push(effect);
+    }
+
+    /// Whether to leave the conversation on screen for a file. Not if that is its own journal.
+    fn leaves_for(&mut self, path: &Path) -> Result<bool> {
+        let (parts, context) = self.split();
+        parts.layers.require_idle(context.keymap)?;
+
+        let is_open = context.is_open_journal(path);
+        if is_open {
+            parts.layers.close_home();
+        }
+        Ok(!is_open)
+    }
+
+    fn start_chat(&mut self, start: ChatStart) {
+        self.parts.launcher.start_chat(start);
+        if self.parts.launcher.backend().is_none() {
+            self.effects.push(Effect::Connect);
+        }
+    }
+
+    fn continue_in_chat(&mut self) -> Result<()> {
+        let layers = &mut self.parts.layers;
+        if layers.chat_mut().is_some() {
+            layers.viewer()?.focus_composer();
+            return Ok(());
+        }
+
+        if let Some(follower) = layers.screen()?.follower() {
+            ensure!(
+                follower.is_pipe() || follower.has_caught_up(),
+                "the file is still being read; try again in a moment"
             );
         }
-    }
 
-    fn take_traffic(&mut self, batch: Batch) {
-        let Source::Tap(tapping) = &mut self.source else {
-            return;
+        let start = ChatStart::Continue {
+            source: Box::new(self.session.transcript.snapshot()),
+            leaf: layers.viewer()?.transcript().leaf(),
+            path: layers.viewed_file().map(PathBuf::from),
         };
-        self.session.transcript.apply(&batch.events);
-        tapping.other_requests += batch.others.len();
-        tapping.trouble = batch.trouble.or(tapping.trouble.take());
-        let conversation = self.session.conversation();
-        for event in &batch.events {
-            if let Change::End {
-                request,
-                failure: Some(_),
-            } = event.change
-            {
-                tapping
-                    .findings
-                    .extend(
-                        conversation
-                            .exchange_of(request)
-                            .into_iter()
-                            .flat_map(|id| {
-                                at_rows(
-                                    &self.session,
-                                    check::of_request(
-                                        self.session.catalog(),
-                                        &self.session.transcript,
-                                        id,
-                                    ),
-                                )
-                            }),
-                    );
-            }
+        self.start_chat(start);
+        Ok(())
+    }
+
+    /// Takes the conversation off the screen, and returns a viewer for the next one.
+    fn replace_session(&mut self, transcript: Transcript) -> Viewer {
+        self.with_chat(ChatScreen::close);
+        if let Some(chat) = self.parts.layers.chat() {
+            self.settings = preferences::carried_over(&chat.chat().settings, &self.settings);
         }
-        // The view moves to where the traffic is, unless the user is reading or this conversation is still busy.
-        let is_busy = conversation
-            .last_exchange(self.pane.rows.leaf, |_| true)
-            .is_some_and(|last| last.is_open());
-        let is_free = !tapping.is_pinned && self.pane.follows && self.detail.is_none() && !is_busy;
-        let newest = conversation.latest_thread().map(Subject::Thread);
-        if let Some(subject) =
-            newest.filter(|subject| is_free && *subject != self.pane.rows.subject)
-        {
-            self.pane = self.pane.like(subject, true);
+
+        let session = Session::new(transcript, self.session.resources.clone());
+        let closed = std::mem::replace(&mut self.session, session);
+        self.effects.push(Effect::Close(Box::new(closed)));
+        self.parts.layers.next_viewer()
+    }
+
+    pub fn show_home(&mut self) {
+        let (parts, context) = self.split();
+        parts.layers.open_home(HomeScreen::new(&context));
+    }
+
+    pub fn show_file(&mut self, file: OpenedFile) {
+        let viewer = self.replace_session(file.empty_transcript());
+        let (parts, mut context) = self.split();
+        let screen = FileScreen::new(file, viewer, &mut context);
+        parts.layers.show(OpenScreen::File(Box::new(screen)));
+    }
+
+    pub fn show_replay(&mut self, file: OpenedFile) {
+        let viewer = self.replace_session(file.empty_transcript());
+        let (parts, context) = self.split();
+        let screen = ReplayScreen::new(file, viewer, &context);
+        parts.layers.show(OpenScreen::Replay(Box::new(screen)));
+    }
+
+    pub fn show_tap(&mut self, url: String, upstream: String) {
+        let viewer = self.replace_session(Transcript::new(None));
+        let screen = TapScreen::new(url, upstream, viewer);
+        self.parts.layers.show(OpenScreen::Tap(Box::new(screen)));
+    }
+
+    /// Starts a chat with the settings and the unsent text of the one on screen.
+    fn show_new_chat(&mut self, transcript: Transcript) -> Result<()> {
+        let viewer = self.replace_session(transcript);
+        let unsent = self.chat().map(|chat| chat.composer().unsent());
+        self.show_chat(viewer, self.settings.clone(), None)?;
+
+        let (parts, context) = self.split();
+        let chat = parts.layers.require_chat(context.keymap)?;
+        chat.take_over(unsent.unwrap_or_default(), &context);
+        Ok(())
+    }
+
+    /// Goes on with a conversation, under `settings` or else its own.
+    pub fn resume_chat(&mut self, resumed: Resumed, settings: Option<Settings>) -> Result<()> {
+        let settings = settings.unwrap_or_else(|| {
+            resume::settings_of(&resumed.transcript, &self.settings, &self.session.resources)
+        });
+
+        let viewer = self.replace_session(resumed.transcript);
+        self.show_chat(viewer, settings, resumed.note)
+    }
+
+    fn show_chat(
+        &mut self,
+        viewer: Viewer,
+        settings: Settings,
+        note: Option<String>,
+    ) -> Result<()> {
+        let (parts, mut context) = self.split();
+        let backend = parts.launcher.backend().context("there is no key yet")?;
+
+        let chat = Chat::new(settings, backend.clone(), Consent::Ask);
+        let mut screen = ChatScreen::new(chat, viewer, context.session);
+        let begun = screen.begin(note, &mut context);
+        parts.layers.show(OpenScreen::Chat(Box::new(screen)));
+        begun
+    }
+
+    /// Lends the chat on screen, if there is one, what it needs to act.
+    pub fn with_chat<T>(
+        &mut self,
+        act: impl FnOnce(&mut ChatScreen, &mut Context) -> T,
+    ) -> Option<T> {
+        let (parts, mut context) = self.split();
+        Some(act(parts.layers.chat_mut()?, &mut context))
+    }
+
+    pub fn chat(&self) -> Option<&ChatScreen> {
+        self.parts.layers.chat()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    pub fn wants_mouse(&self) -> bool {
+        self.settings.mouse && !self.parts.layers.is_plain()
+    }
+
+    /// How long the screen can be left alone if nothing happens.
+    pub fn next_tick(&mut self) -> Option<Duration> {
+        let is_waiting = self.input.peek().is_some();
+        let (parts, context) = self.split();
+
+        let for_screen = parts.layers.next_tick(&context);
+        let for_input = is_waiting.then_some(LONGEST_WAIT);
+        for_screen.into_iter().chain(for_input).min()
+    }
+
+    /// Lays out a frame.
+    pub fn compose(&mut self, area: Rect) -> Canvas {
+        let is_waiting = self.input.peek().is_some();
+        let (parts, context) = self.split();
+
+        parts.layers.catch_up(context.session);
+        parts.layers.draw(area, is_waiting, &context)
+    }
+
+    /// The theme to paint a frame in.
+    pub fn theme(&self) -> &Theme {
+        let previewed = self.parts.layers.previewed_theme();
+        previewed.unwrap_or(&self.appearance.theme)
+    }
+
+    /// Writes out what has happened. The runtime calls it before each frame, so what was seen is on disk.
+    pub fn save_journal(&mut self) {
+        let error = self.session.transcript.flush().err();
+        if let Some(chat) = self.parts.layers.chat_mut() {
+            chat.set_save_error(error);
         }
     }
 
-    fn take_report(&mut self, report: Report) {
-        match report {
-            Report::Read(update) => self.take_update(update),
-            Report::Hits { hits, is_last } => {
-                self.pane
-                    .take_hits(self.source.scene(&self.session, self.now), hits, is_last)
-            }
-            Report::Copied { route, what } => {
-                self.say(&route.describe(&what));
-                if let Route::Osc52(sequence) = route {
-                    self.effects.push(Effect::Write(sequence));
-                }
-            }
-            Report::NotCopied { text, why } => {
-                let question = Question::new(
-                    "Not copied",
-                    format!("Not copied: {why}. Save it to a file instead?"),
-                    "copied.txt",
-                    Purpose::Save(text.into_bytes()),
-                );
-                self.overlays.push(Overlay::Question(question));
-            }
-            Report::Done(outcome) => {
-                self.toast = Some(outcome.map_or_else(
-                    |problem| Line::new(problem, ThemeColor::Error),
-                    |text| Line::new(text, ThemeColor::Good),
-                ))
-            }
-            Report::Resumed(resumed) => self
-                .resume_chat(*resumed, None)
-                .unwrap_or_else(|refused| self.refuse(refused)),
-            Report::Costs(_)
-            | Report::Choices(_)
-            | Report::Listed(_)
-            | Report::Summaries(_)
-            | Report::Snippets(_) => self.report_to_overlay(report),
-        }
+    /// Ends the turn, and waits for what is being saved. Returns why any save failed.
+    pub fn finish(&mut self, now: Timestamp) -> Vec<anyhow::Error> {
+        self.now = now;
+        self.with_chat(ChatScreen::close);
+        self.session.catch_up();
+        self.parts.outbox.finish()
     }
-
-    pub(super) fn continue_search(&mut self) {
-        self.catch_up();
-        if let Some((bodies, search)) = self
-            .pane
-            .search_work(self.session.conversation())
-            .zip(self.pane.search.as_ref())
-        {
-            let task = Task::Search {
-                query: search.query.clone(),
-                store: self.session.transcript.store.clone(),
-                bodies,
-            };
-            self.effects
-                .push(Effect::Start(search.lease.ticket(), task));
-        }
-    }
-
-    pub(super) fn start(&mut self, task: Task) {
-        self.effects.push(Effect::Start(self.lease.ticket(), task));
-    }
-
-    pub fn connect(&mut self) -> anyhow::Result<Backend> {
-        // A password manager may write on the screen.
-        self.effects.extend(
-            (self.connector.backend.is_none() && self.connector.key_command.is_some())
-                .then_some(Effect::Redraw),
-        );
-        self.connector.connect(&self.session.resources)
-    }
-
-    pub(super) fn quit(&mut self) {
-        self.effects.push(Effect::Quit(None));
-    }
-
-    pub(super) fn say(&mut self, text: &str) {
-        self.toast = Some(Line::new(text, ThemeColor::Good));
-    }
-
-    pub(super) fn refuse(&mut self, why: anyhow::Error) {
-        self.toast =
-            Some(Line::new("✗ ", ThemeColor::Error).and(why.to_string(), ThemeColor::Error));
-    }
-}
-
-/// Moves each finding to the row that shows its entry.
-fn at_rows(session: &Session, findings: Vec<Finding>) -> Vec<Finding> {
-    let at_row = |finding: Finding| Finding {
-        entry: finding
-            .entry
-            .map(|entry| rows::nearest_row(session.conversation(), entry)),
-        ..finding
-    };
-    findings.into_iter().map(at_row).collect()
 }

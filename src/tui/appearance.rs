@@ -1,10 +1,19 @@
 //! Which theme is in use, and how it reaches this terminal.
 
 use std::path::Path;
+use std::time::Duration;
 
-use crate::config::{self};
+use anyhow::{Context, Result};
+use terminal_colorsaurus::{QueryOptions, ThemeMode};
+
+use crate::api::endpoint::variable;
+use crate::config;
 use crate::text::theme::{BUILT_IN, Depth, Theme};
 
+/// How long the terminal gets to say what its background is.
+const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
+
+/// The theme in use, with what is known of the terminal's colours.
 #[derive(Clone, Debug)]
 pub struct Appearance {
     pub theme: Theme,
@@ -13,68 +22,83 @@ pub struct Appearance {
 }
 
 impl Appearance {
-    pub fn new(depth: Depth, is_light: bool) -> Self {
+    /// For a terminal with a dark background.
+    pub fn new(depth: Depth) -> Self {
         Self {
             theme: Theme::default(),
             depth,
-            is_light,
+            is_light: false,
         }
     }
 
     /// Asks the terminal for its background, unless the theme is the same on any.
     pub fn detect(theme: &str) -> Self {
-        let depth = Depth::of_terminal(crate::api::endpoint::variable);
-        let mut options = terminal_colorsaurus::QueryOptions::default();
-        options.timeout = std::time::Duration::from_millis(300);
+        let depth = Depth::of_terminal(variable);
         let is_fixed = matches!(theme, "dark" | "light" | "ansi") || depth == Depth::None;
-        let detected = || {
-            terminal_colorsaurus::theme_mode(options)
-                .is_ok_and(|mode| mode == terminal_colorsaurus::ThemeMode::Light)
+        let is_light = if is_fixed {
+            theme == "light"
+        } else {
+            has_light_background()
         };
-        Self::new(
-            depth,
-            if is_fixed {
-                theme == "light"
-            } else {
-                detected()
-            },
-        )
+
+        Self {
+            is_light,
+            ..Self::new(depth)
+        }
     }
 
-    pub fn choose(&mut self, name: &str, folder: &Path) -> anyhow::Result<()> {
+    /// Reads a theme, from the user's `folder` or else from those built in, for this terminal.
+    pub fn read_theme(&self, name: &str, folder: &Path) -> Result<Theme> {
         let name = match name {
             "auto" if self.depth == Depth::Sixteen => "ansi",
             "auto" if self.is_light => "light",
             "auto" => "dark",
             name => name,
         };
-        let own = folder.join(format!("{name}.toml"));
-        let theme = match config::read_text(&own) {
-            Ok(source) => Theme::parse(&source, self.is_light)
-                .map_err(|problem| format!("{}: {problem}", own.display())),
-            Err(error) if own.exists() => Err(format!("{}: {error}", own.display())),
-            Err(_) => Theme::built_in(name, self.is_light).ok_or_else(|| {
-                format!(
-                    "theme must be one of {}, not `{name}`",
-                    theme_names(folder).join(", ")
-                )
-            }),
+
+        let file = folder.join(format!("{name}.toml"));
+        let theme = if file.exists() {
+            self.read_theme_file(&file)
+                .with_context(|| file.display().to_string())?
+        } else {
+            Theme::built_in(name, self.is_light).with_context(|| {
+                let names = theme_names(folder).join(", ");
+                format!("theme must be one of {names}, not `{name}`")
+            })?
         };
-        self.theme = theme.map_err(anyhow::Error::msg)?.at_depth(self.depth);
-        Ok(())
+        Ok(theme.at_depth(self.depth))
+    }
+
+    fn read_theme_file(&self, file: &Path) -> Result<Theme> {
+        let source = config::read_text(file)?;
+        Ok(Theme::parse(&source, self.is_light)?)
     }
 }
 
+fn has_light_background() -> bool {
+    let mut options = QueryOptions::default();
+    options.timeout = BACKGROUND_TIMEOUT;
+    terminal_colorsaurus::theme_mode(options).is_ok_and(|mode| mode == ThemeMode::Light)
+}
+
+/// The built-in themes, and then those in the user's `folder`.
 pub fn theme_names(folder: &Path) -> Vec<String> {
-    let files = folder.read_dir().into_iter().flatten().flatten();
-    let mut own: Vec<_> = files
-        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()))
-        .collect();
+    let mut names = vec!["auto".to_owned()];
+    for (name, _) in BUILT_IN {
+        names.push(name.to_owned());
+    }
+
+    let mut own = Vec::new();
+    for file in folder.read_dir().into_iter().flatten().flatten() {
+        if let Some(file_name) = file.file_name().to_str()
+            && let Some(name) = file_name.strip_suffix(".toml")
+            && !names.iter().any(|known| known == name)
+        {
+            own.push(name.to_owned());
+        }
+    }
     own.sort();
-    own.retain(|name| BUILT_IN.iter().all(|theme| theme.0 != name));
-    std::iter::once("auto")
-        .chain(BUILT_IN.map(|theme| theme.0))
-        .map(String::from)
-        .chain(own)
-        .collect()
+
+    names.extend(own);
+    names
 }

@@ -1,10 +1,10 @@
 //! Getting text to the clipboard: the desktop's, or the terminal's through OSC 52.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
-use crossterm::Command;
-use crossterm::clipboard::CopyToClipboard;
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
 
 use crate::api::endpoint::variable;
 use crate::config::Clipboard;
@@ -14,7 +14,10 @@ use crate::platform;
 pub const OWNER_COMMAND: &str = "hold-clipboard";
 /// This is 100,000 bytes of base64, which is the most that common terminals take.
 const LARGEST_OSC52: usize = 74_994;
+/// GNU screen prints the rest of a string that overflows its buffer, which may be as small as 256 bytes.
+const SCREEN_CHUNK: usize = 200;
 
+/// The way that copied text took.
 #[derive(Debug, PartialEq)]
 pub enum Route {
     System,
@@ -38,36 +41,51 @@ impl Route {
     }
 }
 
-pub fn copy(text: &str, setting: Clipboard) -> Result<Route, String> {
-    let is_remote = variable("SSH_CONNECTION")
-        .or_else(|| variable("SSH_TTY"))
-        .is_some();
-    let has_desktop = !platform::clipboard_needs_owner()
-        || variable("DISPLAY")
-            .or_else(|| variable("WAYLAND_DISPLAY"))
-            .is_some();
+pub fn copy(text: &str, setting: Clipboard) -> Result<Route> {
     match setting {
-        Clipboard::System if !has_desktop => {
-            Err("there is no display, and so no system clipboard".into())
-        }
         Clipboard::System => {
-            by_system(text).map_err(|error| format!("the system clipboard failed: {error}"))
+            ensure!(
+                has_desktop(),
+                "there is no display, and so no system clipboard"
+            );
+            by_system(text).context("the system clipboard failed")
         }
-        Clipboard::Auto if has_desktop && !is_remote => {
+        Clipboard::Auto if has_desktop() && !is_remote() => {
             by_system(text).or_else(|_| by_terminal(text))
         }
-        _ => by_terminal(text),
+        Clipboard::Auto | Clipboard::Osc52 => by_terminal(text),
     }
 }
 
-fn by_system(text: &str) -> io::Result<Route> {
-    if !platform::clipboard_needs_owner() {
-        return arboard::Clipboard::new()
-            .and_then(|mut clipboard| clipboard.set_text(text))
-            .map(|()| Route::System)
-            .map_err(io::Error::other);
+fn is_set(name: &str) -> bool {
+    variable(name).is_some()
+}
+
+fn has_desktop() -> bool {
+    !platform::clipboard_needs_owner() || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+fn is_remote() -> bool {
+    is_set("SSH_CONNECTION") || is_set("SSH_TTY")
+}
+
+fn by_system(text: &str) -> Result<Route> {
+    if platform::clipboard_needs_owner() {
+        start_owner(text)?;
+    } else {
+        set_system_clipboard(text)?;
     }
-    // On X11 and Wayland the text dies with its owner, so a process of its own holds it until the next copy.
+    Ok(Route::System)
+}
+
+fn set_system_clipboard(text: &str) -> Result<arboard::Clipboard, arboard::Error> {
+    let mut clipboard = arboard::Clipboard::new()?;
+    clipboard.set_text(text)?;
+    Ok(clipboard)
+}
+
+/// On X11 and Wayland the text dies with its owner, so a process of its own holds it until the next copy.
+fn start_owner(text: &str) -> Result<()> {
     let mut command = platform::child(std::env::current_exe()?);
     command
         .arg(OWNER_COMMAND)
@@ -76,82 +94,103 @@ fn by_system(text: &str) -> io::Result<Route> {
         .stderr(Stdio::null())
         .current_dir("/");
     platform::detach(&mut command);
-    let (mut owner, mut answer) = (command.spawn()?, String::new());
-    owner
-        .stdin
-        .take()
-        .map(|mut input| input.write_all(text.as_bytes()))
-        .transpose()?;
-    owner
-        .stdout
-        .take()
-        .map(|output| BufReader::new(output).read_line(&mut answer))
-        .transpose()?;
-    std::thread::spawn(move || owner.wait());
-    if answer == "\n" {
-        Ok(Route::System)
-    } else {
-        Err(io::Error::other(answer.trim().to_owned()))
-    }
-}
 
-/// The other end of [`by_system`]. It answers with an empty line, or with what went wrong.
-pub fn hold() -> io::Result<()> {
-    let text = io::read_to_string(io::stdin())?;
-    let held = arboard::Clipboard::new()
-        .and_then(|mut clipboard| clipboard.set_text(&text).map(|()| clipboard));
-    writeln!(
-        io::stdout(),
-        "{}",
-        held.as_ref()
-            .err()
-            .map(ToString::to_string)
-            .unwrap_or_default()
-    )?;
-    #[cfg(all(unix, not(target_os = "macos")))]
-    let _ = held.and_then(|mut clipboard| arboard::SetExtLinux::wait(clipboard.set()).text(text));
+    let mut owner = command.spawn()?;
+    feed(&mut owner, text)?;
+
+    let mut answer = String::new();
+    if let Some(output) = owner.stdout.take() {
+        BufReader::new(output).read_line(&mut answer)?;
+    }
+    std::thread::spawn(move || owner.wait());
+
+    ensure!(answer == "\n", "{}", answer.trim());
     Ok(())
 }
 
-fn by_terminal(text: &str) -> Result<Route, String> {
-    let is_in_tmux = variable("TMUX").is_some();
-    let fits = text.len() <= LARGEST_OSC52;
-    if is_in_tmux && fits && into_tmux(text).unwrap_or(false) {
+/// The owner process. It answers with an empty line, or with what went wrong.
+pub fn hold() -> io::Result<()> {
+    let text = io::read_to_string(io::stdin())?;
+    let clipboard = set_system_clipboard(&text);
+
+    match &clipboard {
+        Ok(_) => writeln!(io::stdout())?,
+        Err(error) => writeln!(io::stdout(), "{error}")?,
+    }
+
+    #[cfg(all(unix, not(target_os = "macos")))]
+    if let Ok(mut clipboard) = clipboard {
+        let _ = arboard::SetExtLinux::wait(clipboard.set()).text(text);
+    }
+    Ok(())
+}
+
+/// Writes `text` to a child's input, and closes that.
+fn feed(child: &mut Child, text: &str) -> io::Result<()> {
+    match child.stdin.take() {
+        Some(mut input) => input.write_all(text.as_bytes()),
+        None => Ok(()),
+    }
+}
+
+fn by_terminal(text: &str) -> Result<Route> {
+    ensure!(
+        text.len() <= LARGEST_OSC52,
+        "it is too large for OSC 52, and a terminal would cut it short"
+    );
+    if is_set("TMUX") && load_into_tmux(text).is_ok() {
         return Ok(Route::Tmux);
     }
-    if !fits {
-        return Err("it is too large for OSC 52, and a terminal would cut it short".into());
-    }
-    if matches!(variable("TERM").as_deref(), Some("linux" | "dumb")) {
-        return Err("this terminal has no clipboard".into());
-    }
-    let mut sequence = String::new();
-    CopyToClipboard::to_clipboard_from(text)
-        .write_ansi(&mut sequence)
-        .map_err(|error| error.to_string())?;
-    // Depending on its options, tmux takes either the plain sequence or one wrapped for passing through.
-    Ok(Route::Osc52(if is_in_tmux {
-        format!(
-            "{sequence}\x1bPtmux;{}\x1b\\",
-            sequence.replace('\x1b', "\x1b\x1b")
-        )
+    ensure!(
+        !matches!(variable("TERM").as_deref(), Some("linux" | "dumb")),
+        "this terminal has no clipboard"
+    );
+
+    let encoded = base64::engine::general_purpose::STANDARD.encode(text);
+    let sequence = if is_set("TMUX") {
+        through_tmux(&encoded)
+    } else if is_set("STY") {
+        through_screen(&encoded)
     } else {
-        sequence
-    }))
+        osc52(&encoded)
+    };
+    Ok(Route::Osc52(sequence))
+}
+
+fn osc52(encoded: &str) -> String {
+    format!("\x1b]52;c;{encoded}\x1b\\")
+}
+
+/// Depending on its options, tmux takes either the plain sequence or one wrapped for passing through.
+fn through_tmux(encoded: &str) -> String {
+    let plain = osc52(encoded);
+    let escaped = plain.replace('\x1b', "\x1b\x1b");
+    format!("{plain}\x1bPtmux;{escaped}\x1b\\")
+}
+
+/// GNU screen passes on what is inside a device control string. The sequence ends with a bell,
+/// since the usual terminator would end the string around it.
+fn through_screen(encoded: &str) -> String {
+    let sequence = format!("\x1b]52;c;{encoded}\x07");
+
+    let mut wrapped = String::new();
+    for start in (0..sequence.len()).step_by(SCREEN_CHUNK) {
+        let end = sequence.len().min(start + SCREEN_CHUNK);
+        wrapped += &format!("\x1bP{}\x1b\\", &sequence[start..end]);
+    }
+    wrapped
 }
 
 /// With `-w`, tmux itself passes the text on to the terminal, which by default it lets no program do.
-fn into_tmux(text: &str) -> io::Result<bool> {
+fn load_into_tmux(text: &str) -> Result<()> {
     let mut tmux = platform::child("tmux")
         .args(["load-buffer", "-w", "-"])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()?;
-    let written = tmux
-        .stdin
-        .take()
-        .map(|mut input| input.write_all(text.as_bytes()))
-        .transpose();
-    Ok(tmux.wait()?.success() && written.is_ok())
+
+    let written = feed(&mut tmux, text);
+    ensure!(tmux.wait()?.success(), "tmux did not take the text");
+    Ok(written?)
 }

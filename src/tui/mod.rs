@@ -1,32 +1,39 @@
-//! The terminal interface: its state, its panes, and the loop that does the IO.
+//! The terminal interface.
+//!
+//! Imports run one way, and a test checks that:
+//!
+//! ```text
+//! runtime → app → screens → panes → overlays → component → widgets
+//! ```
+//!
+//! `runtime` does the IO and `app` routes. Everything else that has state is a component, which
+//! `component.rs` describes. `jobs` runs whatever is slower than a frame.
 
 pub mod actions;
 mod app;
 mod appearance;
-mod canvas;
-mod chatting;
+mod bindings;
 pub mod clipboard;
-mod commands;
-mod detail;
-mod editor;
+mod component;
+mod host;
 mod input;
+pub mod jobs;
 pub mod keys;
-mod later;
-mod menus;
-mod overlay;
-mod replay;
+mod launcher;
+mod layers;
+mod motion;
+mod outbox;
+mod overlays;
+mod panes;
+mod preferences;
 mod runtime;
-mod screen;
-mod scroll;
-mod sidebar;
-mod signposts;
-mod source;
-mod take_out;
-pub mod tasks;
+mod screens;
 pub mod terminal;
-mod transcript;
+mod widgets;
 
-pub use app::{App, Effect, Message};
+pub use app::{App, Effect, Message, Setup};
 pub use appearance::Appearance;
-pub use overlay::help::markdown as keys_as_markdown;
-pub use runtime::run;
+pub use host::{Host, ThisMachine};
+pub use overlays::help::markdown as keys_as_markdown;
+pub use runtime::{Sources, run};
+pub use screens::follower::OpenedFile;

@@ -3,58 +3,58 @@
 use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 
 use crossterm::event::{
-    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, KeyboardEnhancementFlags,
-    PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    KeyboardEnhancementFlags, PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
 };
 use crossterm::terminal::{
     self, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
 };
 use crossterm::{cursor, execute};
 
+/// Buttons and the wheel alone. crossterm's own command would also wake us for every movement.
+const REPORT_BUTTONS: &[u8] = b"\x1b[?1000h\x1b[?1006h";
+/// The status with which Rust ends a program that panics.
+const PANIC_STATUS: i32 = 101;
+
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// Gives the terminal back when dropped.
+/// The terminal in raw mode, on its alternate screen. Dropping this gives it back.
 pub struct Guard(());
 
 impl Guard {
     pub fn take() -> io::Result<Self> {
-        static HOOK: Once = Once::new();
-        HOOK.call_once(|| {
-            let (report, owner) = (std::panic::take_hook(), std::thread::current().id());
-            std::panic::set_hook(Box::new(move |panic| {
-                restore();
-                report(panic);
-                // The screen is gone, so the program cannot go on without the thread that failed.
-                if std::thread::current().id() != owner {
-                    std::process::exit(101);
-                }
-            }));
-        });
+        static PANIC_HOOK: Once = Once::new();
+        PANIC_HOOK.call_once(restore_on_panic);
+
         terminal::enable_raw_mode()?;
         IS_TAKEN.store(true, Ordering::SeqCst);
         let guard = Self(());
-        execute!(io::stdout(), EnterAlternateScreen)?;
+
+        let mut out = io::stdout();
+        execute!(out, EnterAlternateScreen)?;
+
         // Terminals that lack these ignore them, and asking first would cost a round trip.
-        let _ = execute!(io::stdout(), EnableBracketedPaste);
-        let _ = execute!(
-            io::stdout(),
-            PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES)
-        );
+        let flags = KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES;
+        let _ = execute!(out, EnableBracketedPaste);
+        let _ = execute!(out, PushKeyboardEnhancementFlags(flags));
         Ok(guard)
     }
 
-    pub fn capture_mouse(&self, is_wanted: bool) -> io::Result<()> {
+    pub fn capture_mouse(&self) -> io::Result<()> {
         let mut out = io::stdout();
-        match is_wanted {
-            // Buttons and the wheel alone: crossterm's own command would also wake us for every movement.
-            true if cfg!(unix) => out
-                .write_all(b"\x1b[?1000h\x1b[?1006h")
-                .and_then(|()| out.flush()),
-            true => execute!(out, crossterm::event::EnableMouseCapture),
-            false => execute!(out, DisableMouseCapture).or(Ok(())),
+        if !cfg!(unix) {
+            return execute!(out, EnableMouseCapture);
         }
+
+        out.write_all(REPORT_BUTTONS)?;
+        out.flush()
+    }
+
+    pub fn release_mouse(&self) {
+        let _ = execute!(io::stdout(), DisableMouseCapture);
     }
 }
 
@@ -64,18 +64,36 @@ impl Drop for Guard {
     }
 }
 
+fn restore_on_panic() {
+    let report = std::panic::take_hook();
+    let owner = thread::current().id();
+
+    std::panic::set_hook(Box::new(move |panic| {
+        restore();
+        report(panic);
+
+        // The screen is gone, so the program cannot go on without the thread that failed.
+        if thread::current().id() != owner {
+            std::process::exit(PANIC_STATUS);
+        }
+    }));
+}
+
+/// Each step is tried by itself, since a terminal may lack any of them.
 fn restore() {
-    if IS_TAKEN.swap(false, Ordering::SeqCst) {
-        let mut out = io::stdout();
-        let _ = execute!(out, PopKeyboardEnhancementFlags);
-        let _ = execute!(out, DisableMouseCapture);
-        let _ = execute!(out, DisableBracketedPaste);
-        let _ = execute!(
-            out,
-            EndSynchronizedUpdate,
-            LeaveAlternateScreen,
-            cursor::Show
-        );
-        let _ = terminal::disable_raw_mode();
+    if !IS_TAKEN.swap(false, Ordering::SeqCst) {
+        return;
     }
+
+    let mut out = io::stdout();
+    let _ = execute!(out, PopKeyboardEnhancementFlags);
+    let _ = execute!(out, DisableMouseCapture);
+    let _ = execute!(out, DisableBracketedPaste);
+    let _ = execute!(
+        out,
+        EndSynchronizedUpdate,
+        LeaveAlternateScreen,
+        cursor::Show
+    );
+    let _ = terminal::disable_raw_mode();
 }

@@ -1,9 +1,26 @@
-//! The TUI.
+//! The TUI, worked as a person works it: by keys.
 
-mod chat;
-mod findings;
+mod approval;
+mod attachments;
+mod branches;
+mod composer;
+mod copying;
+mod drafts;
+mod failures;
+mod home;
+mod imports;
+mod navigation;
 mod random_keys;
+mod replay;
+mod requests;
+mod resuming;
+mod saving;
 mod screens;
+mod search;
+#[cfg(unix)]
+mod secrets;
+mod settings;
+mod slow_jobs;
 #[cfg(unix)]
 mod terminal;
-mod viewing;
+mod themes;

@@ -1,14 +1,8 @@
 //! How each screen looks, and that it survives any size.
 
-use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::style::Color;
+use serde_json::{Value, json};
 
-use counsel::text::ThemeColor;
-use counsel::text::theme::{BUILT_IN, Depth, Theme};
-use counsel::tui::Appearance;
-use strum::VariantArray;
-
-use crate::support::log::working_session;
+use crate::support::log::{Log, call, consult, text, working_session};
 use crate::support::ui::Ui;
 
 #[test]
@@ -18,21 +12,23 @@ fn an_empty_chat_says_what_to_do() {
 
 #[test]
 fn a_consultation_while_it_runs_and_once_it_is_over() {
-    let mut ui = Ui::chat("");
-    ui.is_holding = true;
-    insta::assert_snapshot!(
-        "waiting",
-        ui.say("How do I stop the pool? #advise")
-            .deliver_until("consulting")
-            .deliver(2)
-            .wait(65_000)
-            .screen()
-    );
+    let mut ui = Ui::holding("");
+    ui.say("How do I stop the pool? #advise");
+    ui.deliver_until("consulting").deliver(2).wait(65_000);
+    insta::assert_snapshot!("waiting", ui.screen());
     insta::assert_snapshot!("advised", ui.release().screen());
+
     ui.size = (80, 24);
     insta::assert_snapshot!("narrow", ui.screen());
     insta::assert_snapshot!("advisor_picker", ui.keys("<f2>").screen());
     insta::assert_snapshot!("arithmetic", ui.keys("<esc><tab>[<enter>ll").screen());
+}
+
+#[test]
+fn a_question_stands_above_the_composer() {
+    let mut ui = Ui::chat("tool = 'bash'");
+    ui.size = (80, 18);
+    insta::assert_snapshot!(ui.say("#run cargo test\n  --workspace").screen());
 }
 
 #[test]
@@ -49,145 +45,88 @@ fn a_claude_code_log_reads_as_what_happened() {
 }
 
 #[test]
+fn findings_show_at_their_blocks() {
+    let log = Log::default()
+        .prompt("Question")
+        .block("msg_1", call("t", "Bash", json!({})))
+        .turn("Next", "Last");
+
+    Ui::viewing(&log.text())
+        .shows("1 finding")
+        .shows("the Bash call has no result");
+}
+
+fn advisor_result(content: Value) -> Value {
+    json!({ "type": "advisor_tool_result", "tool_use_id": "s", "content": content })
+}
+
+#[test]
+fn the_advisor_card_names_each_state() {
+    let encrypted = json!({ "type": "advisor_redacted_result", "encrypted_content": "x" });
+    let truncated =
+        json!({ "type": "advisor_result", "text": "Half", "stop_reason": "max_tokens" });
+    let failed = json!({ "type": "advisor_tool_result_error", "error_code": "overloaded" });
+
+    for (next_block, state) in [
+        (advisor_result(encrypted), "encrypted"),
+        (advisor_result(truncated), "truncated"),
+        (advisor_result(failed), "the advisor had no capacity"),
+        (text("So"), "never answered"),
+    ] {
+        let log = Log::default()
+            .prompt("go")
+            .block("msg_1", consult("s"))
+            .block("msg_1", next_block);
+        Ui::viewing(&log.text()).shows(state);
+    }
+}
+
+#[test]
+fn the_cost_view_answers_whether_the_advisor_was_worth_it() {
+    let mut ui = Ui::viewing(&working_session().text());
+    ui.size = (110, 50);
+    ui.keys("$");
+
+    for text in ["~$0.0120", "~$0.0300", "not of quality", "list prices"] {
+        ui.shows(text);
+    }
+}
+
+/// The keys that lead from a chat to each of its screens.
+const SCREENS: [&str; 17] = [
+    "",
+    "/",
+    "<f1>",
+    "<f2>",
+    "<f7>",
+    "<ctrl+p>",
+    "<ctrl+o>",
+    "<f9>",
+    "/compare<enter><enter>",
+    "/rename<enter>",
+    "#run ls<enter>",
+    "<tab>/queue",
+    "<tab>o",
+    "<tab><enter>",
+    "<tab><enter>l",
+    "<tab><enter>ll",
+    "<tab><enter>llll",
+];
+
+#[test]
 fn no_size_crashes_any_screen() {
-    let screens = [
-        "",
-        "/",
-        "<f1>",
-        "<f2>",
-        "<f7>",
-        "<ctrl+p>",
-        "<ctrl+o>",
-        "<f9>",
-        "/compare<enter><enter>",
-        "/rename<enter>",
-        "#run ls<enter>",
-        "<tab>/queue",
-        "<tab>o",
-        "<tab><enter>",
-        "<tab><enter>l",
-        "<tab><enter>ll",
-        "<tab><enter>llll",
-    ];
-    for keys in screens {
+    for keys in SCREENS {
         let mut ui = Ui::chat("tool = 'bash'");
-        ui.say("日本語 🦀 #advise #say | a | b |\n|-|-|\n| 日本 | 🦀 |\n\n> - x")
-            .keys(keys);
+        ui.say("日本語 🦀 #advise #say | a | b |\n|-|-|\n| 日本 | 🦀 |\n\n> - x");
+        ui.keys(keys);
+
         for width in [1, 2, 3, 5, 9, 20, 99, 100, 116, 180] {
             for height in [1, 2, 3, 4, 7, 17] {
                 ui.size = (width, height);
-                let (buffer, cursor) = ui.keys("<pagedown>").buffer();
-                assert!(
-                    cursor.is_none_or(|cursor| buffer.area.contains(cursor)),
-                    "{keys} at {width}x{height}"
-                );
+                let frame = ui.keys("<pagedown>").frame();
+                let is_inside = frame.cursor.is_none_or(|at| frame.buffer.area.contains(at));
+                assert!(is_inside, "{keys} at {width}x{height}");
             }
         }
     }
-}
-
-#[test]
-fn each_theme_keeps_the_advisors_colour_for_the_advisor() {
-    for ((name, _), is_light) in BUILT_IN
-        .into_iter()
-        .flat_map(|theme| [(theme, false), (theme, true)])
-    {
-        let theme = Theme::built_in(name, is_light).unwrap();
-        let sharing: Vec<_> = ThemeColor::VARIANTS
-            .iter()
-            .filter(|&&ink| theme.colour(ink) == theme.colour(ThemeColor::Advisor))
-            .collect();
-        assert_eq!(sharing, [&ThemeColor::Advisor], "{name}");
-    }
-}
-
-#[test]
-fn colours_come_down_to_what_the_terminal_has() {
-    let mut ui = Ui::chat("");
-    let mut colours = |depth| {
-        ui.app.appearance = Appearance::new(depth, false);
-        let buffer = ui
-            .say("#advise")
-            .say("/theme dark")
-            .keys("<tab>")
-            .shows("▌")
-            .keys("<tab>")
-            .buffer()
-            .0;
-        buffer
-            .content
-            .iter()
-            .flat_map(|cell| [cell.fg, cell.bg])
-            .filter(|colour| *colour != Color::Reset)
-            .collect::<Vec<_>>()
-    };
-    let is_indexed = |colour: &Color| matches!(colour, Color::Indexed(_));
-    assert!(
-        colours(Depth::Full)
-            .iter()
-            .any(|colour| matches!(colour, Color::Rgb(..)))
-    );
-    assert!(colours(Depth::Indexed).iter().all(is_indexed));
-    assert!(
-        !colours(Depth::Sixteen)
-            .iter()
-            .any(|colour| matches!(colour, Color::Rgb(..)) || is_indexed(colour))
-    );
-    assert_eq!(colours(Depth::None), []);
-}
-
-#[test]
-fn a_users_theme_is_previewed_until_the_picker_closes() {
-    let mut ui = Ui::chat("");
-    ui.home.write(
-        "config/counsel/themes/mine.toml",
-        "inherits = 'dark'\naccent = '#010203'",
-    );
-    let accent = |ui: &mut Ui| ui.buffer().0[(1, 0)].fg;
-    let usual = accent(&mut ui);
-    assert_eq!(accent(ui.say("/theme").keys("mine")), Color::Rgb(1, 2, 3));
-    assert_eq!(accent(ui.keys("<esc>")), usual);
-}
-
-#[test]
-fn hints_and_help_follow_rebound_keys() {
-    let mut ui = Ui::chat("keys.advisor = 'ctrl+t'");
-    ui.shows("ctrl+t advisor")
-        .keys("<f2>")
-        .hides("no advisor")
-        .keys("<ctrl+t>")
-        .shows("no advisor")
-        .keys("<esc><f1>")
-        .shows("ctrl+t       /advisor");
-}
-
-#[test]
-fn the_mouse_folds_and_scrolls_and_can_be_turned_off() {
-    let mouse = |kind, row| {
-        vec![Event::Mouse(MouseEvent {
-            kind,
-            column: 8,
-            row,
-            modifiers: KeyModifiers::NONE,
-        })]
-    };
-    let mut ui = Ui::chat("");
-    let thinking = ui
-        .say("#advise")
-        .hides("may still be busy")
-        .screen()
-        .lines()
-        .position(|line| line.contains("thinking"))
-        .unwrap();
-    ui.input(mouse(
-        MouseEventKind::Down(MouseButton::Left),
-        thinking as u16,
-    ))
-    .shows("may still be busy")
-    .size = (80, 10);
-    ui.keys("g")
-        .shows("❯ #advise")
-        .input(mouse(MouseEventKind::ScrollDown, 2))
-        .hides("❯ #advise");
-    assert!(ui.app.wants_mouse() && !ui.keys("<f8>").app.wants_mouse());
 }

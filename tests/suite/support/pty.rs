@@ -1,5 +1,6 @@
 //! A program on a pseudo-terminal, and the screen that it draws.
 
+use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
@@ -8,13 +9,18 @@ use rustix::process::{Pid, Signal};
 
 use super::program::{Home, eventually};
 
+/// A running program, with all that it has written to its terminal.
 pub struct Pty {
     master: Box<dyn MasterPty + Send>,
     child: Box<dyn Child + Send + Sync>,
     keys: Box<dyn Write + Send>,
     output: Arc<Mutex<Vec<u8>>>,
+    /// The terminal's modes before the program started.
     first_modes: String,
 }
+
+const PUSH_KEYBOARD_FLAGS: &str = "\x1b[>1u";
+const POP_KEYBOARD_FLAGS: &str = "\x1b[<1u";
 
 const SIZE: PtySize = PtySize {
     rows: 30,
@@ -32,33 +38,23 @@ impl Pty {
         )
     }
 
-    pub fn start(home: &Home, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Self {
-        let pair = portable_pty::native_pty_system().openpty(SIZE).unwrap();
+    pub fn start(home: &Home, program: impl AsRef<OsStr>, arguments: &[&str]) -> Self {
         let mut command = CommandBuilder::new(program);
         command.args(arguments);
+        command.cwd(home.path(""));
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        command.cwd(home.path(""));
-        home.environment
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
+        for (name, value) in &home.environment {
+            command.env(name, value);
+        }
+
+        let pair = portable_pty::native_pty_system().openpty(SIZE).unwrap();
         let first_modes = modes(&*pair.master);
-        let (child, output) = (
-            pair.slave.spawn_command(command).unwrap(),
-            Arc::<Mutex<Vec<u8>>>::default(),
-        );
-        let (mut reader, sink) = (pair.master.try_clone_reader().unwrap(), output.clone());
-        std::thread::spawn(move || {
-            let mut chunk = [0; 4096];
-            while let Ok(count @ 1..) = reader.read(&mut chunk) {
-                sink.lock().unwrap().extend(&chunk[..count]);
-            }
-        });
         Self {
+            child: pair.slave.spawn_command(command).unwrap(),
+            output: collect(pair.master.try_clone_reader().unwrap()),
             keys: pair.master.take_writer().unwrap(),
             master: pair.master,
-            child,
-            output,
             first_modes,
         }
     }
@@ -67,26 +63,28 @@ impl Pty {
         String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned()
     }
 
-    pub fn screen(&self) -> vt100::Screen {
-        let mut parser = vt100::Parser::new(
-            SIZE.rows.try_into().unwrap(),
-            SIZE.cols.try_into().unwrap(),
-            0,
-        );
+    fn terminal(&self) -> vt100::Screen {
+        let rows = SIZE.rows.try_into().unwrap();
+        let columns = SIZE.cols.try_into().unwrap();
+
+        let mut parser = vt100::Parser::new(rows, columns, 0);
         parser.process(&self.output.lock().unwrap());
         parser.screen().clone()
     }
 
+    pub fn screen(&self) -> String {
+        self.terminal().contents()
+    }
+
+    /// Waits until the text is on screen.
     #[track_caller]
     pub fn expect(&mut self, text: &str) -> &mut Self {
-        assert!(
-            eventually(|| self.screen().contents().contains(text)),
-            "{text:?} never showed:\n{}",
-            self.screen().contents()
-        );
+        let has_shown = eventually(|| self.screen().contains(text));
+        assert!(has_shown, "{text:?} never showed:\n{}", self.screen());
         self
     }
 
+    /// Writes the keys all at once.
     pub fn send(&mut self, keys: &str) -> &mut Self {
         self.keys.write_all(keys.as_bytes()).unwrap();
         self
@@ -104,26 +102,39 @@ impl Pty {
 
     /// Whether the program took the terminal over, and then put every mode back.
     pub fn is_restored(&self) -> bool {
-        let screen = self.screen();
-        let is_plain =
-            !screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor();
-        let pushed_keys = self.output().matches("\x1b[>1u").count();
-        is_plain
-            && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
-            && pushed_keys > 0
-            && self.output().matches("\x1b[<1u").count() == pushed_keys
-            && modes(&*self.master) == self.first_modes
+        let terminal = self.terminal();
+        let is_plain = !terminal.alternate_screen()
+            && !terminal.bracketed_paste()
+            && !terminal.hide_cursor()
+            && terminal.mouse_protocol_mode() == vt100::MouseProtocolMode::None;
+
+        let output = self.output();
+        let pushes = output.matches(PUSH_KEYBOARD_FLAGS).count();
+        let pops = output.matches(POP_KEYBOARD_FLAGS).count();
+
+        is_plain && pushes > 0 && pops == pushes && modes(&*self.master) == self.first_modes
     }
 }
 
+/// Reads to the end on a thread of its own.
+fn collect(mut reader: Box<dyn Read + Send>) -> Arc<Mutex<Vec<u8>>> {
+    let output = Arc::<Mutex<Vec<u8>>>::default();
+    let sink = output.clone();
+
+    std::thread::spawn(move || {
+        let mut chunk = [0; 4096];
+        while let Ok(count @ 1..) = reader.read(&mut chunk) {
+            sink.lock().unwrap().extend(&chunk[..count]);
+        }
+    });
+    output
+}
+
 fn modes(terminal: &dyn MasterPty) -> String {
+    let modes = terminal.get_termios().unwrap();
     format!(
-        "{:?}",
-        terminal.get_termios().map(|modes| (
-            modes.local_flags,
-            modes.input_flags,
-            modes.output_flags
-        ))
+        "{:?} {:?} {:?}",
+        modes.local_flags, modes.input_flags, modes.output_flags
     )
 }
 

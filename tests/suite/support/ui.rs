@@ -1,19 +1,22 @@
 //! The whole interface without a terminal: key strings in, screens out. The clock moves only with events.
 
+mod outside;
+
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::Arc;
 use std::time::Duration;
 
-use counsel::api::{Backend, Client, Delivery, Endpoint, Retry};
-use counsel::chat::{Connector, Job, News, Signal};
+use counsel::api::{Backend, Client, Delivery, Endpoint, Request, Retry};
+use counsel::chat::resume::{self, Resumed};
+use counsel::chat::{ChatEvent, Operation, OperationEvent, Order};
 use counsel::config::Config;
-use counsel::model::{Cause, Failure, Timestamp, TurnKey};
+use counsel::model::{Cause, Failure, Timestamp};
 use counsel::text::theme::Depth;
-use counsel::tools::Ending;
+use counsel::tools::ToolOutcome;
+use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
-use counsel::tui::tasks::Task;
-use counsel::tui::{App, Appearance, Effect, Message};
+use counsel::tui::{App, Appearance, Effect, Message, OpenedFile, Setup};
 use crossterm::event::{Event, KeyEvent};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -21,67 +24,110 @@ use serde_json::Value;
 
 use super::api::{self, Reply};
 use super::program::Home;
+use outside::Outside;
 
+const START: Timestamp = Timestamp(1_800_000_000_000);
+/// How far the clock moves with each event of a chat.
+const EVENT_GAP: Duration = Duration::from_millis(100);
+
+/// An app, with stand-ins for the terminal, the API, local tools and the clipboard.
 pub struct Ui {
     pub app: App,
-    pub home: Home,
+    pub home: Arc<Home>,
+    /// Columns and rows.
     pub size: (u16, u16),
     /// Each request with the made-up API's reply to it.
     pub traffic: Vec<(Value, Reply)>,
+    /// The commands of the local tools that were run.
+    pub ran: Vec<String>,
     pub copied: Vec<String>,
     pub has_quit: bool,
-    /// News waits here for [`Ui::deliver`], so that a test can act in the middle of a stream.
+    /// The chat's events wait for [`Ui::deliver`], so that a test can act in the middle of a stream.
     pub is_holding: bool,
-    news: VecDeque<(TurnKey, u32, News)>,
+    events: VecDeque<ChatEvent>,
+    outside: Arc<Outside>,
+}
+
+/// One frame, as a terminal would have it.
+pub struct Frame {
+    pub buffer: Buffer,
+    pub cursor: Option<Position>,
 }
 
 impl Ui {
+    /// An app with nothing on screen yet.
     pub fn new(home: Home, config: &str) -> Self {
-        let Config {
-            settings,
-            resources,
-            keys,
-            ..
-        } = Config::parse(config, home.folders()).unwrap();
-        let mut appearance = Appearance::new(Depth::Full, false);
-        appearance
-            .choose(&settings.theme, &resources.folders.themes())
+        Self::at_depth(home, config, Depth::Full)
+    }
+
+    /// Likewise, on a terminal with so many colours.
+    pub fn at_depth(home: Home, config: &str, depth: Depth) -> Self {
+        let config = Config::parse(config, home.folders()).unwrap();
+        let themes = config.resources.folders.themes();
+        let mut appearance = Appearance::new(depth);
+        appearance.theme = appearance
+            .read_theme(&config.settings.theme, &themes)
             .unwrap();
-        // Nothing is sent to it: this harness does the chat's jobs itself.
-        let client = Client::new(
-            Endpoint::new("http://127.0.0.1:0", None, None, "").unwrap(),
-            Duration::MAX,
-        );
-        let connector = Connector {
-            key_command: None,
-            backend: Some(Backend::Live(client)),
-        };
-        let app = App::new(
-            resources.into(),
-            settings,
-            Keymap::new(&keys).unwrap(),
+
+        // Nothing is sent to it: this harness carries out the chat's orders itself.
+        let endpoint = Endpoint::new("http://127.0.0.1:0", None, None, "").unwrap();
+        let home = Arc::new(home);
+        let outside = Arc::new(Outside::new(home.clone()));
+
+        let app = App::new(Setup {
+            resources: config.resources.into(),
+            settings: config.settings,
+            keymap: Keymap::new(&config.keys).unwrap(),
             appearance,
-            connector,
-            Timestamp(1_800_000_000_000),
-        );
-        let (traffic, copied, news) = Default::default();
+            backend: Some(Backend::Live(Client::new(endpoint, Duration::MAX))),
+            jobs: Jobs::new(outside.clone()),
+            host: outside.clone(),
+            now: START,
+        });
         Self {
             app,
             home,
             size: (110, 30),
-            traffic,
-            copied,
+            traffic: Vec::new(),
+            ran: Vec::new(),
+            copied: Vec::new(),
             has_quit: false,
             is_holding: false,
-            news,
+            events: VecDeque::new(),
+            outside,
         }
     }
 
     pub fn chat(config: &str) -> Self {
         let mut ui = Self::new(Home::new(), config);
-        ui.app.new_chat().unwrap();
-        ui.wait(0);
+        ui.start_chat();
         ui
+    }
+
+    /// A chat whose events wait for [`Ui::deliver`].
+    pub fn holding(config: &str) -> Self {
+        let mut ui = Self::chat(config);
+        ui.is_holding = true;
+        ui
+    }
+
+    pub fn start_chat(&mut self) -> &mut Self {
+        let transcript = resume::new_transcript(&self.app.session.resources, true);
+        self.show_chat(Resumed {
+            transcript,
+            note: None,
+        })
+    }
+
+    /// Goes on with a file, as `--resume` does.
+    pub fn resume(&mut self, path: &Path) -> &mut Self {
+        let resumed = resume::resume(path, &self.app.session.resources, true).unwrap();
+        self.show_chat(resumed)
+    }
+
+    fn show_chat(&mut self, resumed: Resumed) -> &mut Self {
+        self.app.resume_chat(resumed, None).unwrap();
+        self.wait(0)
     }
 
     pub fn viewing(text: &str) -> Self {
@@ -92,12 +138,17 @@ impl Ui {
 
     pub fn opening(home: Home, path: &Path, replays: bool) -> Self {
         let mut ui = Self::new(home, "");
-        ui.app.view(path, replays).unwrap();
-        ui.wait(0).wait(0);
+        let file = OpenedFile::read(path).unwrap();
+        if replays {
+            ui.app.show_replay(file);
+        } else {
+            ui.app.show_file(file);
+        }
+        ui.wait(0);
         ui
     }
 
-    /// Types text, in which `<enter>` or `<ctrl+p>` is a key.
+    /// Types text, in which `<enter>` or `<ctrl+p>` is a key. A frame comes before each key.
     pub fn keys(&mut self, keys: &str) -> &mut Self {
         for event in key_events(keys) {
             self.input(vec![event]);
@@ -105,19 +156,32 @@ impl Ui {
         self
     }
 
+    /// Sends keys all at once, as a terminal without bracketed paste does.
+    pub fn burst(&mut self, keys: &str) -> &mut Self {
+        self.input(key_events(keys))
+    }
+
+    pub fn paste(&mut self, text: &str) -> &mut Self {
+        self.input(vec![Event::Paste(text.into())])
+    }
+
     /// Sends a prompt or a slash command.
     pub fn say(&mut self, text: &str) -> &mut Self {
-        self.input(vec![Event::Paste(text.into())]).keys("<enter>")
+        self.paste(text).keys("<enter>")
     }
 
     pub fn input(&mut self, events: Vec<Event>) -> &mut Self {
-        self.buffer();
-        self.update(Message::Input(events), 0);
+        self.frame();
+        self.tell(Message::Input(events))
+    }
+
+    pub fn tell(&mut self, message: Message) -> &mut Self {
+        self.update(message, Duration::ZERO);
         self.run_on()
     }
 
     pub fn wait(&mut self, milliseconds: u64) -> &mut Self {
-        self.update(Message::Tick, milliseconds);
+        self.update(Message::Tick, Duration::from_millis(milliseconds));
         self.run_on()
     }
 
@@ -125,32 +189,22 @@ impl Ui {
         self.deliver(if self.is_holding { 0 } else { usize::MAX })
     }
 
+    /// Lets up to `count` of the chat's events arrive.
     pub fn deliver(&mut self, count: usize) -> &mut Self {
         for _ in 0..count {
-            let Some((turn, job, news)) = self.news.pop_front() else {
+            let Some(mut event) = self.events.pop_front() else {
                 break;
             };
-            let at = self.app.now + Duration::from_millis(100);
-            self.update(
-                Message::Chat(Signal {
-                    turn,
-                    job,
-                    at,
-                    news,
-                }),
-                100,
-            );
+            event.at = self.app.now() + EVENT_GAP;
+            self.update(Message::Chat(event), EVENT_GAP);
         }
         self
     }
 
     pub fn deliver_until(&mut self, text: &str) -> &mut Self {
         while !self.screen().contains(text) {
-            assert!(
-                !self.news.is_empty(),
-                "{text:?} never showed:\n{}",
-                self.screen()
-            );
+            let has_more = !self.events.is_empty();
+            assert!(has_more, "{text:?} never showed:\n{}", self.screen());
             self.deliver(1);
         }
         self
@@ -161,131 +215,132 @@ impl Ui {
         self.run_on()
     }
 
-    fn update(&mut self, message: Message, milliseconds: u64) {
-        for effect in self
-            .app
-            .update(message, self.app.now + Duration::from_millis(milliseconds))
-        {
+    /// From now on, jobs wait for [`Ui::release_jobs`] as if they were slow.
+    pub fn hold_jobs(&mut self) -> &mut Self {
+        self.outside.hold_jobs();
+        self
+    }
+
+    pub fn release_jobs(&mut self) -> &mut Self {
+        self.outside.release_jobs();
+        self.wait(0)
+    }
+
+    /// Makes every copy fail, as on a machine with no clipboard.
+    pub fn break_clipboard(&mut self) -> &mut Self {
+        self.outside.break_clipboard();
+        self
+    }
+
+    fn update(&mut self, message: Message, elapsed: Duration) {
+        let now = self.app.now() + elapsed;
+        let mut effects = self.app.update(message, now);
+        while self.outside.take_wake() {
+            effects.extend(self.app.update(Message::Tick, now));
+        }
+
+        for effect in effects {
             match effect {
-                Effect::Start(_, Task::Copy { text, .. }) => self.copied.push(text),
-                Effect::Start(ticket, mut task) => {
-                    if let Task::Save { path, .. } | Task::Export { path, .. } = &mut task {
-                        *path = self.home.confine(path);
-                    }
-                    let reports = Mutex::new(Vec::new());
-                    let keep = |report: Option<_>| {
-                        report
-                            .map(|report| reports.lock().unwrap().push(report))
-                            .is_some()
-                    };
-                    task.run(&self.app.session.resources, &ticket, &keep);
-                    reports
-                        .into_inner()
-                        .unwrap()
-                        .into_iter()
-                        .for_each(|report| self.update(Message::Report(ticket.clone(), report), 0));
-                }
-                Effect::ResetDriver => self.news.clear(),
+                Effect::Close(_) => self.events.clear(),
                 Effect::Quit(_) => self.has_quit = true,
                 _ => {}
             }
         }
-        for (turn, number, job) in self
+
+        let orders = self
             .app
-            .source
-            .chatting_mut()
-            .map(|chatting| chatting.chat.take_jobs())
-            .unwrap_or_default()
-        {
-            let news = self.serve(job);
-            self.news
-                .extend(news.into_iter().map(|news| (turn, number, news)));
+            .with_chat(|screen, _| screen.chat_mut().take_orders());
+        for order in orders.unwrap_or_default() {
+            self.carry_out(order);
         }
+        self.copied.extend(self.outside.take_copies());
         self.app.save_journal();
     }
 
-    fn serve(&mut self, job: Job) -> Vec<News> {
-        let request = match job {
-            Job::Send(request) => request,
-            Job::Wait(_) => return vec![News::Ready],
-            Job::Run(invocation) => {
-                return vec![
-                    News::Output(format!("ran {}\n", invocation.shown)),
-                    News::Ran(Ending::default()),
-                ];
+    fn carry_out(&mut self, order: Order) {
+        let events = match order.operation {
+            Operation::Send(request) => self.respond(&request),
+            Operation::Wait(_) => vec![OperationEvent::Ready],
+            Operation::Run(invocation) => {
+                let output = OperationEvent::Output(format!("ran {}\n", invocation.shown));
+                self.ran.push(invocation.shown);
+                vec![output, OperationEvent::Ran(ToolOutcome::default())]
             }
-            Job::Abort => return Vec::new(),
+            Operation::Abort => Vec::new(),
         };
+
+        for news in events {
+            self.events.push_back(ChatEvent {
+                turn: order.turn,
+                job: order.number,
+                at: self.app.now(),
+                news,
+            });
+        }
+    }
+
+    fn respond(&mut self, request: &Request) -> Vec<OperationEvent> {
         let body = serde_json::from_str(&request.body).unwrap();
         let reply = api::respond(&body, &request.betas.join(","), self.traffic.len());
-        let (status, failure) = match &reply {
-            Reply::Stream(_) => (200, Failure::new(Cause::Unfinished, "")),
-            Reply::Rejection(status, why) => (
-                *status,
-                Failure::from_body(
-                    Cause::Rejected,
-                    Some(*status),
-                    &api::error_body(why).to_string(),
-                ),
-            ),
-        };
-        let mut deliveries = vec![Delivery::Head {
-            status,
-            headers: r#"{"request-id":"req_1"}"#.into(),
-        }];
-        deliveries.extend(
-            reply
-                .events()
-                .iter()
-                .map(|event| Delivery::Events(vec![event.to_string()])),
-        );
-        let retry = Retry::for_response(&Default::default(), &failure);
-        deliveries.push(Delivery::Ended(failure, retry));
+        let deliveries = deliveries_of(&reply);
         self.traffic.push((body, reply));
-        deliveries.into_iter().map(News::Delivery).collect()
+
+        let deliveries = deliveries.into_iter();
+        deliveries.map(OperationEvent::Delivery).collect()
     }
 
     pub fn last_request(&self) -> &Value {
-        &self.traffic.last().unwrap().0
+        let (request, _) = self.traffic.last().unwrap();
+        request
     }
 
     /// What the API turned down as invalid.
     pub fn rejections(&self) -> Vec<&str> {
-        self.traffic
-            .iter()
-            .filter_map(|(_, reply)| {
-                if let Reply::Rejection(400, why) = reply {
-                    Some(&**why)
-                } else {
-                    None
-                }
-            })
-            .collect()
+        let mut rejections = Vec::new();
+        for (_, reply) in &self.traffic {
+            if let Reply::Rejection(400, why) = reply {
+                rejections.push(why.as_str());
+            }
+        }
+        rejections
     }
 
+    /// The text in the composer.
     pub fn draft(&self) -> &str {
-        self.app.source.chatting().unwrap().composer.text()
+        self.app.chat().unwrap().composer().text()
     }
 
-    pub fn buffer(&mut self) -> (Buffer, Option<Position>) {
-        let mut buffer = Buffer::empty(Rect::new(0, 0, self.size.0, self.size.1));
-        let canvas = self.app.compose(buffer.area);
-        canvas.paint(&self.app.appearance.theme, &mut buffer);
-        (buffer, canvas.cursor)
+    /// Draws, and again for as long as that starts jobs.
+    pub fn frame(&mut self) -> Frame {
+        let (width, height) = self.size;
+        let area = Rect::new(0, 0, width, height);
+
+        let mut canvas = self.app.compose(area);
+        while self.outside.take_wake() {
+            self.update(Message::Tick, Duration::ZERO);
+            canvas = self.app.compose(area);
+        }
+
+        let mut buffer = Buffer::empty(area);
+        canvas.paint(self.app.theme(), &mut buffer);
+        let cursor = canvas.cursor();
+        Frame { buffer, cursor }
+    }
+
+    pub fn buffer(&mut self) -> Buffer {
+        self.frame().buffer
     }
 
     pub fn screen(&mut self) -> String {
-        let buffer = self.buffer().0;
-        let row = |cells: &[ratatui::buffer::Cell]| {
-            cells
-                .iter()
-                .map(|cell| cell.symbol())
-                .collect::<String>()
-                .trim_end()
-                .to_owned()
-                + "\n"
-        };
-        buffer.content.chunks(self.size.0.into()).map(row).collect()
+        let buffer = self.buffer();
+
+        let mut screen = String::new();
+        for cells in buffer.content.chunks(buffer.area.width.into()) {
+            let row: String = cells.iter().map(|cell| cell.symbol()).collect();
+            screen += row.trim_end();
+            screen.push('\n');
+        }
+        screen
     }
 
     #[track_caller]
@@ -301,21 +356,46 @@ impl Ui {
     }
 }
 
+/// What the HTTP client would make of a reply, with one event to a delivery.
+fn deliveries_of(reply: &Reply) -> Vec<Delivery> {
+    let mut status = 200;
+    let mut ending = Failure::new(Cause::Unfinished, "");
+    if let Reply::Rejection(code, why) = reply {
+        let body = api::error_body(why).to_string();
+        status = *code;
+        ending = Failure::from_body(Cause::Rejected, Some(status), &body);
+    }
+
+    let headers = r#"{"request-id":"req_1"}"#.into();
+    let mut deliveries = vec![Delivery::Head { status, headers }];
+    for event in reply.events() {
+        deliveries.push(Delivery::Events(vec![event.to_string()]));
+    }
+
+    let retry = Retry::for_response(&Default::default(), &ending);
+    deliveries.push(Delivery::Ended(ending, retry));
+    deliveries
+}
+
 pub fn key_events(mut keys: &str) -> Vec<Event> {
     let mut events = Vec::new();
-    while let Some(first) = keys.chars().next() {
-        let named = keys
-            .strip_prefix('<')
-            .and_then(|rest| rest.split_once('>'))
-            .and_then(|(name, rest)| Some((name.parse::<Key>().ok()?, rest)));
-        let (key, rest) = named.unwrap_or_else(|| {
-            (
-                first.to_string().parse().unwrap(),
-                &keys[first.len_utf8()..],
-            )
-        });
+    while !keys.is_empty() {
+        let (key, rest) = first_key(keys);
         events.push(Event::Key(KeyEvent::new(key.code, key.modifiers)));
         keys = rest;
     }
     events
+}
+
+/// A key's name in angle brackets, or else one character.
+fn first_key(keys: &str) -> (Key, &str) {
+    if let Some(bracketed) = keys.strip_prefix('<')
+        && let Some((name, rest)) = bracketed.split_once('>')
+        && let Ok(key) = name.parse()
+    {
+        return (key, rest);
+    }
+
+    let (character, rest) = keys.split_at(keys.ceil_char_boundary(1));
+    (character.parse().unwrap(), rest)
 }

@@ -1,0 +1,28 @@
+//! The two places outside counsel's own folders that the screen writes to.
+
+use std::path::PathBuf;
+
+use super::clipboard::{self, Route};
+use crate::config::{self, Clipboard};
+
+/// The user's clipboard and files. Tests put their own in its place, so that random keys can reach
+/// neither.
+pub trait Host: Send + Sync {
+    fn copy(&self, text: &str, setting: Clipboard) -> anyhow::Result<Route>;
+
+    /// The path to write to, for a file name that the user typed.
+    fn path_to_write(&self, name: &str) -> PathBuf;
+}
+
+/// The machine that counsel runs on.
+pub struct ThisMachine;
+
+impl Host for ThisMachine {
+    fn copy(&self, text: &str, setting: Clipboard) -> anyhow::Result<Route> {
+        clipboard::copy(text, setting)
+    }
+
+    fn path_to_write(&self, name: &str) -> PathBuf {
+        config::expand_home(name)
+    }
+}

@@ -1,0 +1,273 @@
+//! What is on the terminal, from the bottom up: a conversation's screen, Home, overlays and a message.
+//! The top one gets the input.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow};
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::actions::{Action, AppAction};
+use super::component::{Context, Outcome, Overlay, Place, Reply, Request};
+use super::input::Input;
+use super::keys::Keymap;
+use super::screens::OpenScreen;
+use super::screens::chat::ChatScreen;
+use super::screens::home::HomeScreen;
+use super::screens::screen::Screen;
+use super::screens::viewer::{Regions, Viewer};
+use super::widgets::canvas::{self, Canvas};
+use crate::session::Session;
+use crate::text::theme::Theme;
+use crate::text::{Line, ThemeColor};
+
+const NO_CONVERSATION: &str = "no conversation is open";
+const TALLEST_MESSAGE: usize = 4;
+
+/// The stack of everything that is drawn.
+#[derive(Default)]
+pub struct Layers {
+    /// `None` while only Home has been opened.
+    screen: Option<OpenScreen>,
+    home: Option<HomeScreen>,
+    overlays: Vec<Box<dyn Overlay>>,
+    /// In place of the hints, until the next key.
+    message: Option<Line>,
+}
+
+impl Layers {
+    pub fn open_screen(&mut self) -> Option<&mut OpenScreen> {
+        self.screen.as_mut()
+    }
+
+    pub fn screen(&mut self) -> Result<&mut dyn Screen> {
+        Ok(self.screen.as_mut().context(NO_CONVERSATION)?.get_mut())
+    }
+
+    pub fn viewer(&mut self) -> Result<&mut Viewer> {
+        Ok(self.screen()?.viewer_mut())
+    }
+
+    pub fn place(&self) -> Result<Place<'_>> {
+        Ok(self.screen.as_ref().context(NO_CONVERSATION)?.get().place())
+    }
+
+    pub fn chat(&self) -> Option<&ChatScreen> {
+        let Some(OpenScreen::Chat(chat)) = &self.screen else {
+            return None;
+        };
+        Some(chat)
+    }
+
+    pub fn chat_mut(&mut self) -> Option<&mut ChatScreen> {
+        let Some(OpenScreen::Chat(chat)) = &mut self.screen else {
+            return None;
+        };
+        Some(chat)
+    }
+
+    pub fn require_chat(&mut self, keymap: &Keymap) -> Result<&mut ChatScreen> {
+        self.chat_mut().ok_or_else(|| {
+            let key = keymap.mention(Action::App(AppAction::Continue));
+            anyhow!("that needs a chat; {key} continues this conversation in one")
+        })
+    }
+
+    pub fn require_idle(&self, keymap: &Keymap) -> Result<()> {
+        self.chat().map_or(Ok(()), |chat| chat.require_idle(keymap))
+    }
+
+    /// The file that the screen follows.
+    pub fn viewed_file(&self) -> Option<&Path> {
+        Some(self.screen.as_ref()?.get().follower()?.path())
+    }
+
+    pub fn is_plain(&self) -> bool {
+        let screen = self.screen.as_ref();
+        screen.is_some_and(|screen| screen.get().viewer().is_plain())
+    }
+
+    pub fn previewed_theme(&self) -> Option<&Theme> {
+        self.overlays.last()?.theme()
+    }
+
+    fn is_covered(&self) -> bool {
+        self.home.is_some() || !self.overlays.is_empty()
+    }
+
+    /// A viewer for the next conversation.
+    pub fn next_viewer(&self) -> Viewer {
+        Viewer::after(self.screen.as_ref().map(|screen| screen.get().viewer()))
+    }
+
+    /// Shows another conversation's screen, with nothing over it.
+    pub fn show(&mut self, screen: OpenScreen) {
+        self.screen = Some(screen);
+        self.home = None;
+        self.overlays.clear();
+    }
+
+    pub fn open_home(&mut self, home: HomeScreen) {
+        self.take_keys_from_chat();
+        self.home = Some(home);
+    }
+
+    pub fn close_home(&mut self) {
+        self.home = None;
+    }
+
+    pub fn push(&mut self, overlay: Box<dyn Overlay>) {
+        self.take_keys_from_chat();
+        self.message = None;
+        self.overlays.push(overlay);
+    }
+
+    pub fn take_keys_from_chat(&mut self) {
+        if let Some(chat) = self.chat_mut() {
+            chat.lose_keys();
+        }
+    }
+
+    pub fn say(&mut self, text: &str) {
+        self.message = Some(Line::new(text, ThemeColor::Good));
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.message = Some(Line::new(text, ThemeColor::Warning));
+    }
+
+    pub fn show_error(&mut self, error: &anyhow::Error) {
+        self.message = Some(Line::new(format!("✗ {error:#}"), ThemeColor::Error));
+        if let Some(chat) = self.chat_mut() {
+            chat.composer_mut().offer_refused_command();
+        }
+    }
+
+    /// Brings the ledger and the rows up to date.
+    pub fn catch_up(&mut self, session: &mut Session) {
+        if let Ok(viewer) = self.viewer() {
+            viewer.catch_up(session);
+        }
+    }
+
+    /// Polls every layer, covered or not.
+    pub fn poll(&mut self, context: &mut Context) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        if let Ok(screen) = self.screen() {
+            outcomes.push(screen.poll(context));
+            outcomes.push(screen.viewer_mut().poll(context));
+        }
+        if let Some(home) = &mut self.home {
+            outcomes.push(home.poll(context).map(|()| None));
+        }
+        for overlay in &mut self.overlays {
+            overlay.poll();
+        }
+        outcomes
+    }
+
+    /// Whether the top layer needs the result of a job for this input.
+    pub fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
+        if let Some(overlay) = self.overlays.last() {
+            overlay.is_loading()
+        } else if let Some(home) = &self.home {
+            home.is_loading()
+        } else {
+            self.screen()
+                .is_ok_and(|screen| screen.must_wait(input, context))
+        }
+    }
+
+    /// Whether lines that arrive as one burst of keys are a paste.
+    pub fn takes_pasted_lines(&self) -> bool {
+        !self.is_covered() && self.chat().is_some_and(ChatScreen::takes_pasted_lines)
+    }
+
+    pub fn on_input(&mut self, input: &Input, context: &mut Context) -> Outcome {
+        if let Some(chat) = self.chat_mut() {
+            chat.composer_mut().forget_command();
+        }
+        if let Some(key) = input.key() {
+            self.message = None;
+            if self.is_covered()
+                && let Some(action) = context.keymap.global_action(key)
+            {
+                return Ok(Some(action.into()));
+            }
+        }
+
+        if !self.overlays.is_empty() {
+            Ok(self.on_overlay_input(input, context))
+        } else if let Some(home) = &mut self.home {
+            home.on_input(input, context)
+        } else {
+            self.screen()?.on_input(input, context)
+        }
+    }
+
+    fn on_overlay_input(&mut self, input: &Input, context: &mut Context) -> Option<Request> {
+        let is_cancel = input.key().is_some_and(|key| context.keymap.is_cancel(key));
+        let reply = if is_cancel {
+            Reply::Close
+        } else {
+            self.overlays.last_mut()?.on_input(input, context)
+        };
+
+        match reply {
+            Reply::Stay => None,
+            Reply::Close => {
+                self.overlays.pop();
+                None
+            }
+            Reply::Finish(request) => {
+                self.overlays.pop();
+                Some(request)
+            }
+        }
+    }
+
+    pub fn next_tick(&self, context: &Context) -> Option<Duration> {
+        self.screen.as_ref()?.get().next_tick(context)
+    }
+
+    /// `is_input_waiting` says that the next key was pressed before this frame.
+    pub fn draw(&mut self, area: Rect, is_input_waiting: bool, context: &Context) -> Canvas {
+        let text_width = canvas::width(canvas::padded(area));
+        let message = self.message.clone().map(|line| line.wrapped(text_width));
+
+        let foot_height = message.as_ref().map_or(1, Vec::len).min(TALLEST_MESSAGE);
+        let [body, foot] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(foot_height as u16)])
+                .areas(area);
+        let regions = Regions {
+            whole: area,
+            body,
+            foot,
+            has_keys: !self.is_covered() && !is_input_waiting,
+        };
+
+        let mut canvas = Canvas::default();
+        let is_covered = self.is_covered();
+        let hint_bar = match self.screen() {
+            Ok(screen) => screen.draw(&mut canvas, regions, context),
+            Err(_) => Some(Default::default()),
+        };
+
+        if let Some(home) = &mut self.home {
+            home.draw(&mut canvas, body, context);
+        }
+        for overlay in &mut self.overlays {
+            canvas.hide_cursor();
+            overlay.draw(&mut canvas, body, context);
+        }
+
+        if let Some(mut hint_bar) = hint_bar {
+            if is_covered {
+                hint_bar.hints.clear();
+            }
+            let lines = message.unwrap_or_else(|| vec![hint_bar.line(context.keymap, text_width)]);
+            canvas.text(canvas::padded(foot), lines);
+        }
+        canvas
+    }
+}

@@ -1,0 +1,111 @@
+//! The outline: the prompts of a branch, with the cost of each.
+
+use ratatui::layout::Rect;
+
+use super::listing::Listing;
+use crate::catalog::Catalog;
+use crate::cost::Ledger;
+use crate::model::{Conversation, EntryId, TurnId};
+use crate::text::{Line, ThemeColor};
+use crate::transcript::Transcript;
+use crate::tui::component::{Context, Overlay, Place, Reply, Request};
+use crate::tui::input::Input;
+use crate::tui::jobs::{JobHandle, Jobs, take_result};
+use crate::tui::widgets::canvas::Canvas;
+use crate::tui::widgets::picker::{Choice, Picker};
+
+pub const LISTING: Listing = Listing {
+    name: "outline",
+    has_slash_command: true,
+    keys: "o",
+    help: "List the prompts with the cost of each",
+    open,
+};
+
+struct Outline {
+    picker: Picker<EntryId>,
+    listing: Option<JobHandle<Vec<Choice<EntryId>>>>,
+    jobs: Jobs,
+}
+
+fn open(context: &Context, place: &Place) -> anyhow::Result<Box<dyn Overlay>> {
+    let resources = context.session.resources.clone();
+    let transcript = context.session.transcript.snapshot();
+    let leaf = place.leaf;
+    let selected = place.selected.map(|row| transcript.conversation[row].turn);
+    let list = move || prompts(&resources.catalog, &transcript, leaf, selected);
+
+    Ok(Box::new(Outline {
+        picker: Picker::new("Prompts", Vec::new()),
+        listing: Some(context.jobs.start(list)),
+        jobs: context.jobs.clone(),
+    }))
+}
+
+fn prompts(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    leaf: Option<TurnId>,
+    selected: Option<TurnId>,
+) -> Vec<Choice<EntryId>> {
+    let conversation = &transcript.conversation;
+    let bodies = transcript.store.sequential();
+    let ledger = Ledger::of(catalog, conversation);
+
+    let mut choices = Vec::new();
+    for (turn, _) in conversation.branch(leaf) {
+        let Some(prompt) = conversation.prompt_of(turn) else {
+            continue;
+        };
+
+        let gist = conversation.gist(prompt, &bodies).unwrap_or_default();
+        let choice = Choice::new(format!("{}. {gist}", choices.len() + 1), prompt)
+            .tagged(calls_and_cost(&ledger, conversation, turn))
+            .current_if(Some(turn) == selected);
+        choices.push(choice);
+    }
+    choices
+}
+
+fn calls_and_cost(ledger: &Ledger, conversation: &Conversation, turn: TurnId) -> Line {
+    let mut line = Line::default();
+    if conversation[turn].exchanges.is_empty() {
+        return line;
+    }
+
+    let tally = ledger.turn(conversation, turn);
+    if tally.advisor_calls > 0 {
+        line.push(&format!("◆ {}", tally.advisor_calls), ThemeColor::Advisor);
+    }
+    line.and(format!("{:>10}", tally.headline()), ThemeColor::Text)
+}
+
+impl Overlay for Outline {
+    fn on_input(&mut self, input: &Input, _: &mut Context) -> Reply {
+        if !self.picker.on_input(input) {
+            return Reply::Stay;
+        }
+
+        match self.picker.value() {
+            Some(&prompt) => Reply::Finish(Request::GoToRow(prompt)),
+            None => Reply::Close,
+        }
+    }
+
+    fn poll(&mut self) {
+        if let Some(choices) = take_result(&mut self.listing) {
+            self.picker.replace_choices(choices);
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas, area: Rect, _: &Context) {
+        self.picker.draw(canvas, area);
+    }
+}
+
+impl Drop for Outline {
+    fn drop(&mut self) {
+        // A huge log has hundreds of thousands of prompts.
+        self.jobs.discard(self.picker.replace_choices(Vec::new()));
+    }
+}

@@ -1,0 +1,121 @@
+//! An overlay that is a long text to scroll through.
+
+use ratatui::layout::Rect;
+
+use crate::present::note;
+use crate::text::Line;
+use crate::tui::actions::{Action, AppAction, ViewerAction};
+use crate::tui::component::{Context, Overlay, Reply};
+use crate::tui::input::Input;
+use crate::tui::jobs::{JobHandle, take_result};
+use crate::tui::keys::Keymap;
+use crate::tui::motion::Motion;
+use crate::tui::widgets::canvas::{self, Border, Canvas};
+use crate::tui::widgets::pager::Pager;
+
+const WIDTH: u16 = 124;
+
+/// What a page shows.
+pub trait PageText {
+    fn lines(&self, context: &Context, width: usize) -> Vec<Line>;
+}
+
+enum PageAction {
+    Scroll(Motion),
+    Close,
+}
+
+impl PageAction {
+    fn of_input(input: &Input, keymap: &Keymap) -> Option<Self> {
+        if let Input::Wheel(_, motion) = input {
+            return Some(Self::Scroll(*motion));
+        }
+
+        match keymap.reading_action(input.key()?)? {
+            Action::Viewer(ViewerAction::Move(motion)) => Some(Self::Scroll(motion)),
+            Action::Viewer(ViewerAction::Fold) => Some(Self::Scroll(Motion::Pages(1))),
+            Action::Viewer(ViewerAction::Enter)
+            | Action::App(AppAction::Quit)
+            | Action::Show(_) => Some(Self::Close),
+            _ => None,
+        }
+    }
+}
+
+/// A titled text, which may still be being worked out.
+pub struct Page<T> {
+    title: &'static str,
+    text: Option<T>,
+    job: Option<JobHandle<T>>,
+    pager: Pager,
+    /// The width that the pager's lines were made for.
+    laid_out_at: Option<usize>,
+}
+
+impl<T> Page<T> {
+    pub fn new(title: &'static str, text: T) -> Self {
+        Self {
+            text: Some(text),
+            ..Self::empty(title)
+        }
+    }
+
+    /// A page whose text is the result of a job.
+    pub fn awaiting(title: &'static str, job: JobHandle<T>) -> Self {
+        Self {
+            job: Some(job),
+            ..Self::empty(title)
+        }
+    }
+
+    fn empty(title: &'static str) -> Self {
+        Self {
+            title,
+            text: None,
+            job: None,
+            pager: Pager::default(),
+            laid_out_at: None,
+        }
+    }
+}
+
+impl<T: PageText> Overlay for Page<T> {
+    fn on_input(&mut self, input: &Input, context: &mut Context) -> Reply {
+        match PageAction::of_input(input, context.keymap) {
+            Some(PageAction::Scroll(motion)) => self.pager.scroll(motion),
+            Some(PageAction::Close) => return Reply::Close,
+            None => {}
+        }
+        Reply::Stay
+    }
+
+    fn poll(&mut self) {
+        if let Some(text) = take_result(&mut self.job) {
+            self.text = Some(text);
+            self.laid_out_at = None;
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas, screen: Rect, context: &Context) {
+        let area = canvas::centred(screen, WIDTH, screen.height);
+        let inside = canvas::inside(area);
+        let width = canvas::width(inside);
+
+        if self.laid_out_at != Some(width) {
+            self.laid_out_at = Some(width);
+            self.pager.set_lines(match &self.text {
+                Some(text) => text.lines(context, width),
+                None => note("Adding up…", width),
+            });
+        }
+
+        let viewport = self.pager.view(width, canvas::height(inside));
+        let foot = if viewport.has_more_below {
+            "↓ more · esc close"
+        } else {
+            "esc close"
+        };
+        canvas.border(area, Border::titled(self.title, foot));
+        canvas.text(inside, viewport.lines);
+    }
+}

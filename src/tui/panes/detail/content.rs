@@ -1,0 +1,97 @@
+//! A tab's content on screen, with its scroll position or its cursor.
+
+use ratatui::layout::{Position, Rect};
+
+use super::tab::TabContent;
+use crate::json;
+use crate::text::{JsonTree, Line};
+use crate::tui::motion::Motion;
+use crate::tui::widgets::canvas::{self, Canvas};
+use crate::tui::widgets::list::ListCursor;
+use crate::tui::widgets::pager::Pager;
+
+/// Text scrolls in the pager. A tree shows in its place.
+#[derive(Default)]
+pub struct Content {
+    pager: Pager,
+    /// What copying the text gives, if that is not the block's own text.
+    source: Option<String>,
+    tree: Option<JsonTree>,
+    cursor: ListCursor,
+}
+
+impl Content {
+    /// Text that takes the place of text stays at the same position.
+    pub fn set(&mut self, content: TabContent) {
+        self.tree = None;
+        match content {
+            TabContent::Lines(lines) => {
+                let texts = lines.iter().map(|line| line.text().trim_end());
+                self.source = Some(texts.map(|text| format!("{text}\n")).collect());
+                self.pager.set_lines(lines);
+            }
+            TabContent::Text { cut, source } => {
+                self.source = source;
+                self.pager.set_document(cut.into());
+            }
+            TabContent::Tree(tree) => {
+                self.tree = Some(tree);
+                self.cursor.select(0);
+            }
+        }
+    }
+
+    /// Shows a message in place of a tab.
+    pub fn set_message(&mut self, lines: Vec<Line>) {
+        *self = Self::default();
+        self.pager.set_lines(lines);
+    }
+
+    pub fn scroll(&mut self, motion: Motion) {
+        match &self.tree {
+            Some(tree) => self.cursor.apply(motion, tree.row_count()),
+            None => self.pager.scroll(motion),
+        }
+    }
+
+    pub fn fold(&mut self) {
+        if let Some(tree) = &mut self.tree {
+            let row = tree.toggle(self.cursor.index());
+            self.cursor.select(row);
+        }
+    }
+
+    pub fn click(&mut self, at: Position) {
+        if let Some(tree) = &self.tree
+            && self.cursor.click(at, tree.row_count())
+        {
+            self.fold();
+        }
+    }
+
+    /// The value at the cursor, or the tab's text.
+    pub fn text_to_copy(&self) -> Option<String> {
+        let Some(tree) = &self.tree else {
+            return self.source.clone();
+        };
+
+        let value = tree.value(self.cursor.index());
+        Some(json::string(value).unwrap_or(value.into()).into_owned())
+    }
+
+    /// Returns whether there is more below.
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) -> bool {
+        let width = canvas::width(area);
+
+        if let Some(tree) = &self.tree {
+            let len = tree.row_count();
+            self.cursor
+                .draw(canvas, area, len, |row| tree.line(row).clipped(width));
+            return self.cursor.has_more(len);
+        }
+
+        let viewport = self.pager.view(width, canvas::height(area));
+        canvas.text(area, viewport.lines);
+        viewport.has_more_below
+    }
+}

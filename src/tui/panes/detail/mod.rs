@@ -1,0 +1,9 @@
+//! The detail pane: the selected block rendered, as JSON, priced, and as it went over the wire.
+
+mod content;
+mod pane;
+mod tab;
+mod tabs;
+
+pub use pane::{DetailAction, DetailPane};
+pub use tab::exchange_of;

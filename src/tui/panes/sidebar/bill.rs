@@ -1,0 +1,103 @@
+//! The conversation's bill, split between the executor and the advisor.
+
+use super::source::strong;
+use crate::cost::{Amount, Tally};
+use crate::present::{muted, plain};
+use crate::session::Session;
+use crate::text::{Line, ThemeColor, figures};
+
+pub fn lines(session: &Session, width: usize) -> Vec<Line> {
+    let tally = session.ledger.total();
+
+    let executor = Line::new("■ executor", ThemeColor::Executor);
+    let executor = with_share(executor, tally.executor(), tally);
+
+    let advisor = Line::new("◆ advisor", ThemeColor::Advisor);
+    let mut advisor = with_share(advisor, tally.advisor(), tally);
+    if tally.advisor_calls > 0 {
+        let calls = figures::count(tally.advisor_calls, "call");
+        advisor.push(&calls, ThemeColor::Muted);
+    }
+
+    let mut lines = vec![
+        strong("Conversation").spread(&strong(tally.headline()), width),
+        bar(tally, width),
+        executor.spread(&dollars(tally.executor(), tally), width),
+        advisor.spread(&dollars(tally.advisor(), tally), width),
+    ];
+    lines.extend(sub_agents(session, width));
+    lines.extend(inherited(session, width));
+    lines.extend(caveats(tally));
+    lines
+}
+
+fn bar(tally: &Tally, width: usize) -> Line {
+    let whole = tally.total();
+    if whole.usd.is_zero() {
+        return Line::new("─".repeat(width), ThemeColor::Faint);
+    }
+
+    let executor = tally.executor().share_of(whole);
+    let advisor = tally.advisor().share_of(whole);
+    figures::bar(executor, advisor, width)
+}
+
+fn with_share(label: Line, part: Amount, tally: &Tally) -> Line {
+    let whole = tally.total();
+    let share = if whole.usd.is_zero() {
+        String::new()
+    } else {
+        figures::percent(part.share_of(whole))
+    };
+    label.padded(10).then(&muted(format!("{share:>5} ")))
+}
+
+fn dollars(part: Amount, tally: &Tally) -> Line {
+    if part.is_unknown() && tally.unpriced > 0 {
+        plain("unpriced")
+    } else {
+        plain(part.to_string())
+    }
+}
+
+fn sub_agents(session: &Session, width: usize) -> Option<Line> {
+    let conversation = session.conversation();
+    let totals: Vec<Amount> = conversation
+        .thread_ids()
+        .filter(|&thread| conversation[thread].is_sub_agent)
+        .map(|thread| session.ledger.thread(thread).total())
+        .collect();
+    if totals.is_empty() {
+        return None;
+    }
+
+    let count = figures::count(totals.len(), "sub-agent");
+    Some(of_which(&count, totals.into_iter().sum(), width))
+}
+
+/// What was spent before the conversation was continued here.
+fn inherited(session: &Session, width: usize) -> Option<Line> {
+    let ledger = &session.ledger;
+    let usd = ledger.total().total().usd - ledger.own().total().usd;
+    if usd.is_zero() {
+        return None;
+    }
+    Some(of_which("inherited", Amount::exact(usd), width))
+}
+
+fn of_which(part: &str, amount: Amount, width: usize) -> Line {
+    muted(format!("of which {part}")).spread(&muted(amount.to_string()), width)
+}
+
+/// Why the total is only a lower bound.
+fn caveats(tally: &Tally) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if tally.incomplete > 0 {
+        let count = figures::grouped(tally.incomplete.unsigned_abs().into());
+        lines.push(muted(format!("≥ {count} without final usage")));
+    }
+    if tally.unpriced > 0 && !tally.total().is_unknown() {
+        lines.push(muted("≥ a model has no price"));
+    }
+    lines
+}

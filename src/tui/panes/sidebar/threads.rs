@@ -1,0 +1,36 @@
+//! The conversations of a capture, latest last.
+
+use super::source::{Source, strong, without_dollar_sign};
+use crate::model::ThreadId;
+use crate::present::muted;
+use crate::text::{Line, ThemeColor, figures};
+
+const MOST_LISTED: usize = 6;
+
+pub fn lines(source: &Source, width: usize) -> Vec<Line> {
+    let session = source.session;
+    let conversation = source.conversation();
+    let threads: Vec<ThreadId> = conversation
+        .thread_ids()
+        .filter(|&thread| !conversation[thread].is_sub_agent)
+        .collect();
+    if threads.len() < 2 {
+        return Vec::new();
+    }
+
+    let shown = source.leaf.map(|leaf| conversation[leaf].thread);
+    let mut lines = vec![strong(figures::count(threads.len(), "conversation"))];
+
+    for &thread in &threads[threads.len().saturating_sub(MOST_LISTED)..] {
+        let title = session.transcript.thread_title(thread).unwrap_or_default();
+        let name = if Some(thread) == shown {
+            Line::new("▌", ThemeColor::Accent).and(title, ThemeColor::Text)
+        } else {
+            muted(format!(" {title}"))
+        };
+
+        let cost = without_dollar_sign(session.ledger.thread(thread).total());
+        lines.push(name.spread(&muted(cost), width));
+    }
+    lines
+}

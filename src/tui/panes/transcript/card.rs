@@ -1,0 +1,225 @@
+//! What is kept of a row between frames, and keeping it up to date.
+
+use super::render_context::RenderContext;
+use crate::model::{Conversation, Digest, Entry, EntryId, Kind, Tool};
+use crate::present::rows;
+use crate::present::view::{self, Excerpt, View};
+use crate::text::{Cut, Document, Line, Section, ThemeColor, figures};
+use crate::tui::jobs::{JobHandle, Lane, take_result};
+
+/// Below this size, a growing block is simply described again.
+const SMALL: usize = 2048;
+/// From this size, a growing tool input is described again only once it has grown by a quarter.
+const MEDIUM: usize = 64 << 10;
+/// From this size, a row is described in a job.
+const LARGE: usize = 1 << 20;
+/// No screen is wider, so the rest of a previewed line is never laid out.
+const LONGEST_PREVIEW_LINE: usize = 1000;
+
+/// What shows of a body while it is folded.
+#[derive(Default)]
+pub struct Preview {
+    pub lines: Vec<Line>,
+    pub hidden_lines: usize,
+}
+
+/// A row as it is described, with its body ready to be laid out.
+#[derive(Default)]
+pub struct Card {
+    /// Its sections have moved to `document`.
+    pub view: View,
+    pub document: Document,
+    pub is_foldable: bool,
+    pub preview: Preview,
+    /// All that it was made from, except for the size of its last block.
+    stamp: Option<Digest>,
+    size: usize,
+    /// How much of a streaming text is in the document.
+    streamed: Option<usize>,
+    /// Until this ends, the card shows what it did before, or a placeholder.
+    describing: Option<JobHandle<Description>>,
+}
+
+/// The part of a card that can be made on another thread.
+struct Description {
+    view: View,
+    cut: Cut,
+    is_foldable: bool,
+    preview: Preview,
+    streamed: Option<usize>,
+}
+
+/// What is still arriving in a row.
+#[derive(Clone, Copy, Default)]
+struct Arriving {
+    /// The length so far of a text or a thought.
+    text: Option<usize>,
+    /// Whether a running command is adding to its output.
+    has_output: bool,
+}
+
+impl Arriving {
+    fn of(conversation: &Conversation, row: EntryId, last_block: &Entry) -> Self {
+        let text = match last_block.kind() {
+            Kind::Text | Kind::Thinking => last_block.partial(),
+            _ => None,
+        };
+        let result = conversation[row].partner;
+
+        Self {
+            text: text.map(|partial| partial.text().len()),
+            has_output: result.is_some_and(|result| conversation[result].partial().is_some()),
+        }
+    }
+}
+
+impl Description {
+    fn new(mut view: View, arriving: Arriving) -> Self {
+        let mut preview = Preview::default();
+        if let Some((index, most_lines)) = view.preview
+            && let Some(section) = view.sections.get(index)
+        {
+            preview = preview_of(section, most_lines, arriving);
+        }
+
+        // Only a lone text can be appended to.
+        let streamed = if view.sections.len() == 1 {
+            arriving.text
+        } else {
+            None
+        };
+
+        Self {
+            is_foldable: view.is_foldable(),
+            preview,
+            streamed,
+            cut: Cut::new(std::mem::take(&mut view.sections)),
+            view,
+        }
+    }
+}
+
+fn preview_of(section: &Section, most_lines: usize, arriving: Arriving) -> Preview {
+    let text = section.text.trim_matches('\n');
+    let total = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+
+    // The newest output of a running command is the part that matters.
+    let skipped = if arriving.has_output {
+        total.saturating_sub(most_lines)
+    } else {
+        0
+    };
+    // One more line takes no more room than saying that there is one.
+    let fits = total <= most_lines + 1;
+    let shown = if fits { total } else { most_lines };
+
+    let lines: Vec<Line> = text
+        .lines()
+        .skip(skipped)
+        .filter(|line| !line.trim_start().is_empty())
+        .take(shown)
+        .map(|line| section.plain_line(&line[..line.floor_char_boundary(LONGEST_PREVIEW_LINE)]))
+        .collect();
+
+    let hidden_lines = if fits { 0 } else { total - lines.len() };
+    Preview {
+        lines,
+        hidden_lines,
+    }
+}
+
+impl Card {
+    /// The size of its last block.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.describing.is_some()
+    }
+
+    pub fn catch_up(&mut self, row: EntryId, context: RenderContext) {
+        let conversation = context.conversation();
+        let last = *rows::parts(conversation, row).last().unwrap_or(&row);
+        let stamp = stamp_of(conversation, row, last);
+
+        let earlier = self.stamp.replace(stamp);
+        if earlier == Some(stamp) && self.keep_up_with(&conversation[last]) {
+            return;
+        }
+
+        self.describe(row, &conversation[last], context);
+        if earlier.is_none() && self.is_loading() {
+            let size = figures::bytes(rows::size(conversation, row));
+            let placeholder = View::notice(ThemeColor::Muted, format!("reading {size}…"));
+            self.show(Description::new(placeholder, Arriving::default()));
+        }
+    }
+
+    fn describe(&mut self, row: EntryId, last_block: &Entry, context: RenderContext) {
+        let conversation = context.conversation();
+        let store = context.session.transcript.store.clone();
+        let excerpt = Excerpt::of(conversation, &store, row);
+        let arriving = Arriving::of(conversation, row, last_block);
+        let describe = move || Description::new(view::describe_excerpt(&excerpt, &store), arriving);
+
+        self.size = last_block.size();
+        if rows::size(conversation, row) < LARGE {
+            self.describing = None;
+            self.show(describe());
+        } else {
+            self.describing = Some(context.jobs.start_in(Lane::Cards, describe));
+        }
+    }
+
+    /// Returns whether a description has arrived.
+    pub fn poll(&mut self) -> bool {
+        let Some(description) = take_result(&mut self.describing) else {
+            return false;
+        };
+        self.show(description);
+        true
+    }
+
+    fn show(&mut self, description: Description) {
+        self.view = description.view;
+        self.document = description.cut.into();
+        self.is_foldable = description.is_foldable;
+        self.preview = description.preview;
+        self.streamed = description.streamed;
+    }
+
+    /// Follows a block that grows. Returns false if the card must be described again for that.
+    fn keep_up_with(&mut self, block: &Entry) -> bool {
+        let size = block.size();
+        if size == self.size || self.is_loading() {
+            return true;
+        }
+        if self.size < SMALL {
+            return false;
+        }
+
+        if let Some(streamed) = self.streamed
+            && let Some(partial) = block.partial()
+        {
+            self.document.append(&partial.text()[streamed..]);
+            self.streamed = Some(partial.text().len());
+            self.size = size;
+            return true;
+        }
+
+        // Waiting for it to grow by a share keeps the cost linear.
+        self.size >= MEDIUM && size < self.size + self.size / 4
+    }
+}
+
+fn stamp_of(conversation: &Conversation, row: EntryId, last: EntryId) -> Digest {
+    let mut progress = None;
+    if conversation[row].kind() == Kind::Call(Tool::Advisor) {
+        progress = Some(conversation.consultation(row).progress as u8);
+    }
+
+    let block = &conversation[last];
+    let is_arriving = block.partial().is_some();
+    Digest::of((last, block.skeleton.marks.bits(), is_arriving, progress))
+}

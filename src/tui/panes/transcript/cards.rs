@@ -1,0 +1,79 @@
+//! The cards of the rows that were seen lately, and which rows are folded.
+
+use foldhash::{HashMap, HashSet};
+
+use super::card::Card;
+use super::render_context::RenderContext;
+use crate::model::EntryId;
+
+/// Past either limit, cards that have not been used in the last few rounds are let go.
+const MOST_CARDS: usize = 64;
+const MOST_BYTES: usize = 2 << 20;
+const ROUNDS_KEPT: u64 = 3;
+
+#[derive(Default)]
+struct Slot {
+    card: Card,
+    /// The last round in which it was used.
+    used_in: Option<u64>,
+}
+
+/// A cache of cards. Each is brought up to date once in a round of layout.
+#[derive(Default)]
+pub struct Cards {
+    slots: HashMap<EntryId, Slot>,
+    round: u64,
+    /// Rows whose fold is the opposite of what it would be.
+    toggled: HashSet<EntryId>,
+    unfolds_all: bool,
+}
+
+impl Cards {
+    pub fn get(&mut self, row: EntryId, context: RenderContext) -> &mut Card {
+        let slot = self.slots.entry(row).or_default();
+        if slot.used_in != Some(self.round) {
+            slot.used_in = Some(self.round);
+            slot.card.catch_up(row, context);
+        }
+        &mut slot.card
+    }
+
+    /// Returns whether any card that was loading has arrived.
+    pub fn poll(&mut self) -> bool {
+        let mut has_arrivals = false;
+        for slot in self.slots.values_mut() {
+            has_arrivals |= slot.card.poll();
+        }
+        has_arrivals
+    }
+
+    pub fn begin_round(&mut self) {
+        let bytes: usize = self.slots.values().map(|slot| slot.card.size()).sum();
+        if self.slots.len() > MOST_CARDS || bytes > MOST_BYTES {
+            let round = self.round;
+            self.slots
+                .retain(|_, slot| slot.used_in.is_some_and(|used| used + ROUNDS_KEPT > round));
+        }
+        self.round += 1;
+    }
+
+    pub fn is_folded(&mut self, row: EntryId, context: RenderContext) -> bool {
+        let is_toggled = self.toggled.contains(&row);
+        let unfolds_all = self.unfolds_all;
+
+        let card = self.get(row, context);
+        let starts_folded = card.view.starts_folded() && !unfolds_all;
+        card.is_foldable && starts_folded != is_toggled
+    }
+
+    pub fn toggle(&mut self, row: EntryId) {
+        if !self.toggled.remove(&row) {
+            self.toggled.insert(row);
+        }
+    }
+
+    pub fn toggle_all(&mut self) {
+        self.toggled.clear();
+        self.unfolds_all = !self.unfolds_all;
+    }
+}

@@ -1,0 +1,23 @@
+//! What rows are drawn from.
+
+use crate::check::Finding;
+use crate::model::{Conversation, Timestamp};
+use crate::session::Session;
+use crate::tui::jobs::Jobs;
+
+/// The conversation, with what a screen knows about it beyond its events.
+#[derive(Clone, Copy)]
+pub struct RenderContext<'a> {
+    pub session: &'a Session,
+    pub jobs: &'a Jobs,
+    /// The time to show running timers at, if the conversation is live.
+    pub clock: Option<Timestamp>,
+    /// Each names the row to show it at.
+    pub findings: &'a [Finding],
+}
+
+impl<'a> RenderContext<'a> {
+    pub fn conversation(&self) -> &'a Conversation {
+        self.session.conversation()
+    }
+}

@@ -1,0 +1,168 @@
+//! The list of rows on screen, kept in step with a conversation that grows.
+
+use crate::model::{Conversation, EntryId, ThreadId, TurnId};
+use crate::present::rows::{self, Category};
+
+/// Which part of a conversation a pane shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    /// The current branch of the main thread.
+    Main,
+    Thread(ThreadId),
+    /// One turn's answer, as in a column of a comparison.
+    Answer(TurnId),
+}
+
+/// Which kinds of row are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Filter {
+    pub only: Option<Category>,
+    pub with_bookkeeping: bool,
+}
+
+/// While this stays the same, a list can be added to rather than built again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Shape {
+    reshapes: u32,
+    filter: Filter,
+}
+
+/// The rows of a subject that pass a filter.
+#[derive(Debug)]
+pub struct Rows {
+    pub filter: Filter,
+    subject: Subject,
+    list: Vec<EntryId>,
+    leaf: Option<TurnId>,
+    /// How many of the leaf's entries have been looked at.
+    seen: usize,
+    shape: Option<Shape>,
+}
+
+impl Rows {
+    pub fn new(subject: Subject, filter: Filter) -> Self {
+        Self {
+            filter,
+            subject,
+            list: Vec::new(),
+            leaf: None,
+            seen: 0,
+            shape: None,
+        }
+    }
+
+    pub fn subject(&self) -> Subject {
+        self.subject
+    }
+
+    pub fn list(&self) -> &[EntryId] {
+        &self.list
+    }
+
+    /// The last turn of the branch.
+    pub fn leaf(&self) -> Option<TurnId> {
+        self.leaf
+    }
+
+    /// Returns the old list if it had to be replaced, rather than added to.
+    pub fn catch_up(&mut self, conversation: &Conversation) -> Option<Vec<EntryId>> {
+        let leaf = match self.subject {
+            Subject::Main => conversation.head(),
+            Subject::Thread(thread) => conversation[thread].head,
+            Subject::Answer(turn) => Some(turn),
+        };
+        let shape = Some(Shape {
+            reshapes: conversation.reshapes(),
+            filter: self.filter,
+        });
+
+        let mut old = None;
+        if self.shape == shape
+            && let Some(added) = self.turns_added_up_to(conversation, leaf)
+        {
+            self.add_new_entries(conversation, &added);
+        } else {
+            old = Some(std::mem::take(&mut self.list));
+            self.add_all_entries(conversation, leaf);
+        }
+
+        self.shape = shape;
+        self.leaf = leaf;
+        self.seen = leaf.map_or(0, |leaf| conversation[leaf].entries.len());
+        old
+    }
+
+    /// The turns after the old leaf, in order. `None` if the branch does not simply go on from it.
+    fn turns_added_up_to(
+        &self,
+        conversation: &Conversation,
+        leaf: Option<TurnId>,
+    ) -> Option<Vec<TurnId>> {
+        let mut added: Vec<TurnId> = conversation
+            .lineage(leaf)
+            .take_while(|&turn| Some(turn) > self.leaf)
+            .collect();
+        added.reverse();
+
+        let goes_on_from = match added.first() {
+            Some(&first) => conversation[first].parent,
+            None => leaf,
+        };
+        let has_fork = added.iter().any(|&turn| conversation[turn].fork.is_some());
+        (goes_on_from == self.leaf && !has_fork).then_some(added)
+    }
+
+    fn add_new_entries(&mut self, conversation: &Conversation, added_turns: &[TurnId]) {
+        if let Some(leaf) = self.leaf {
+            self.add(conversation, &conversation[leaf].entries[self.seen..]);
+        }
+        for &turn in added_turns {
+            self.add(conversation, &conversation[turn].entries);
+        }
+    }
+
+    fn add_all_entries(&mut self, conversation: &Conversation, leaf: Option<TurnId>) {
+        if let Subject::Answer(turn) = self.subject {
+            self.add(conversation, &conversation[turn].entries);
+            return;
+        }
+        for (_, entries) in conversation.branch(leaf) {
+            self.add(conversation, entries);
+        }
+    }
+
+    fn add(&mut self, conversation: &Conversation, entries: &[EntryId]) {
+        for &entry in entries {
+            if self.is_shown(conversation, entry) {
+                self.list.push(entry);
+            }
+        }
+    }
+
+    fn is_shown(&self, conversation: &Conversation, entry: EntryId) -> bool {
+        let Some(category) = rows::category(conversation, entry) else {
+            return false;
+        };
+        if category == Category::Prompts && matches!(self.subject, Subject::Answer(_)) {
+            return false;
+        }
+
+        match self.filter.only {
+            Some(Category::Errors) => rows::is_error(conversation, entry),
+            Some(only) => category == only,
+            None => self.filter.with_bookkeeping || category != Category::Bookkeeping,
+        }
+    }
+
+    /// The index of a row, or of the nearest one after where it would be.
+    pub fn position(&self, row: EntryId) -> usize {
+        let near = match self.list.binary_search(&row) {
+            Ok(index) => return index,
+            Err(near) => near.min(self.list.len().saturating_sub(1)),
+        };
+
+        // A late record of an early turn is the one thing that puts rows out of order.
+        let out_of_order = self.list.iter().position(|&other| other == row);
+        out_of_order.unwrap_or(near)
+    }
+}

@@ -1,0 +1,350 @@
+//! Waiting for the next thing to happen, telling the app, and doing what it asks.
+
+use std::collections::VecDeque;
+use std::future::pending;
+use std::ops::ControlFlow;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::time::{Instant, Sleep};
+
+use super::display::Display;
+use super::external_editor;
+use super::keyboard::Typed;
+use crate::api::Backend;
+use crate::chat::{ChatEvent, Connector, Driver};
+use crate::model::Timestamp;
+use crate::platform::{self, Interruption, Interruptions};
+use crate::tap::Batch;
+use crate::tui::app::{App, Effect, Message};
+use crate::tui::jobs::{Threads, Urgency};
+use crate::tui::widgets::canvas::Canvas;
+
+/// Between frames that only show progress, as of a stream. A key is drawn at once.
+const FRAME: Duration = Duration::from_millis(100);
+/// A frame waits this long for the jobs that it began. Most end within it, and so never show a placeholder.
+const PATIENCE: Duration = Duration::from_millis(6);
+
+/// Where messages come from, besides the terminal and the chat.
+pub struct Sources {
+    /// The runner of the app's jobs.
+    pub threads: Arc<Threads>,
+    /// One for each report of those jobs.
+    pub wakes: UnboundedReceiver<Urgency>,
+    pub connector: Connector,
+    pub traffic: Option<UnboundedReceiver<Batch>>,
+}
+
+/// Runs until the user quits. An error is one that left nothing to show.
+pub async fn run(app: &mut App, sources: Sources) -> Result<()> {
+    let (key_sender, keys) = mpsc::unbounded_channel();
+    let mut event_loop = EventLoop {
+        app,
+        sources,
+        interruptions: Interruptions::listen(true)?,
+        display: None,
+        key_sender,
+        keys,
+        driver: Driver::default(),
+        effects: VecDeque::new(),
+        timer: Box::pin(tokio::time::sleep(Duration::ZERO)),
+        last_frame: Instant::now(),
+        next_frame: None,
+        is_streaming: false,
+    };
+
+    let ending = event_loop.run().await;
+    event_loop.release_terminal().await;
+    ending
+}
+
+fn now() -> Timestamp {
+    SystemTime::now().into()
+}
+
+/// A message, with when it arose and how soon it should be drawn.
+struct Arrival {
+    message: Message,
+    at: Timestamp,
+    urgency: Urgency,
+}
+
+impl Arrival {
+    fn now(message: Message, urgency: Urgency) -> Self {
+        Self {
+            message,
+            at: now(),
+            urgency,
+        }
+    }
+}
+
+struct EventLoop<'a> {
+    app: &'a mut App,
+    sources: Sources,
+    interruptions: Interruptions,
+    /// `None` while another program has the terminal.
+    display: Option<Display>,
+    key_sender: UnboundedSender<Typed>,
+    keys: UnboundedReceiver<Typed>,
+    driver: Driver,
+    effects: VecDeque<Effect>,
+    timer: Pin<Box<Sleep>>,
+    last_frame: Instant,
+    /// When the screen is to be drawn, if it is out of date.
+    next_frame: Option<Instant>,
+    /// Whether the chat's last event only added to a block.
+    is_streaming: bool,
+}
+
+impl EventLoop<'_> {
+    async fn run(&mut self) -> Result<()> {
+        self.draw()?;
+        self.warm_up();
+        self.tell(Message::Tick, now());
+
+        loop {
+            while let Some(effect) = self.effects.pop_front() {
+                if self.carry_out(effect).await?.is_break() {
+                    return Ok(());
+                }
+            }
+
+            if self.next_frame.is_some_and(|due| due <= Instant::now()) {
+                self.draw()?;
+            }
+            if self.effects.is_empty() {
+                self.serve_chat();
+                self.handle_next().await?;
+            }
+        }
+    }
+
+    /// Opens the connection while the user types.
+    fn warm_up(&self) {
+        if let Some(screen) = self.app.chat()
+            && let Backend::Live(client) = screen.chat().backend().clone()
+        {
+            tokio::spawn(async move { client.warm_up().await.is_ok() });
+        }
+    }
+
+    fn tell(&mut self, message: Message, at: Timestamp) {
+        self.effects.extend(self.app.update(message, at));
+    }
+
+    fn serve_chat(&mut self) {
+        self.app.with_chat(|screen, context| {
+            self.driver
+                .serve(screen.chat_mut(), &context.session.resources);
+        });
+    }
+
+    fn is_busy(&self) -> bool {
+        let screen = self.app.chat();
+        screen.is_some_and(|screen| screen.chat().is_busy())
+    }
+
+    /// Takes the terminal, if it is not ours at the moment.
+    fn display(&mut self) -> Result<&mut Display> {
+        let display = match self.display.take() {
+            Some(display) => display,
+            None => Display::take(self.key_sender.clone())?,
+        };
+        Ok(self.display.insert(display))
+    }
+
+    fn compose(&mut self, area: Rect) -> Canvas {
+        self.app.save_journal();
+        self.app.compose(area)
+    }
+
+    fn draw(&mut self) -> Result<()> {
+        let area = self.display()?.area();
+        let mut canvas = self.compose(area);
+        if self.sources.threads.wait_for_brief_jobs(PATIENCE) {
+            self.tell(Message::Tick, now());
+            canvas = self.compose(area);
+        }
+
+        let wants_mouse = self.app.wants_mouse();
+        let theme = self.app.theme().clone();
+        let display = self.display()?;
+        display.set_mouse(wants_mouse)?;
+        display.show(&canvas, &theme)?;
+
+        self.last_frame = Instant::now();
+        self.next_frame = None;
+        Ok(())
+    }
+
+    /// Sets the timer for the next frame, or else for the app's next tick. Returns false if there is neither.
+    fn set_timer(&mut self) -> bool {
+        let tick = self.app.next_tick();
+        let tick = tick.map(|wait| self.last_frame + wait.max(FRAME / 2));
+        let Some(due) = self.next_frame.or(tick) else {
+            return false;
+        };
+
+        if due != self.timer.deadline() || self.timer.is_elapsed() {
+            self.timer.as_mut().reset(due);
+        }
+        true
+    }
+
+    async fn handle_next(&mut self) -> Result<()> {
+        let has_timer = self.set_timer();
+        // While a frame is pending, deltas wait for it in the queue.
+        let lets_gather = self.is_streaming && self.next_frame.is_some();
+        let mut chat_events = Vec::new();
+
+        let arrival = tokio::select! {
+            biased;
+            interruption = self.interruptions.next() => {
+                self.effects.push_back(effect_of(interruption));
+                return Ok(());
+            }
+            typed = self.keys.recv() => {
+                let Some(Typed::Events { at, events }) = typed else {
+                    self.effects.push_back(Effect::Quit(None));
+                    return Ok(());
+                };
+                self.resize_for(&events)?;
+                Arrival { message: Message::Input(events), at, urgency: Urgency::Now }
+            }
+            () = &mut self.timer, if has_timer => Arrival::now(Message::Tick, Urgency::Now),
+            event = self.driver.ready(lets_gather) => {
+                chat_events.push(event);
+                Arrival::now(Message::Tick, Urgency::Progress)
+            }
+            Some(urgency) = self.sources.wakes.recv() => Arrival::now(Message::Tick, urgency),
+            Some(batch) = next_batch(&mut self.sources.traffic) => {
+                Arrival::now(Message::Tap(batch), Urgency::Progress)
+            }
+        };
+
+        self.deliver(chat_events, arrival);
+        Ok(())
+    }
+
+    fn resize_for(&mut self, events: &[Event]) -> Result<()> {
+        if events.iter().any(Event::is_resize) {
+            self.display()?.resize()?;
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, mut chat_events: Vec<ChatEvent>, arrival: Arrival) {
+        let was_busy = self.is_busy();
+
+        // What has arrived belongs before a key that would cut it off.
+        chat_events.extend(self.driver.drain());
+        self.is_streaming = chat_events.last().is_some_and(ChatEvent::is_mid_stream);
+        for event in chat_events {
+            self.tell(Message::Chat(event), arrival.at);
+        }
+        self.tell(arrival.message, arrival.at);
+
+        let is_urgent = arrival.urgency == Urgency::Now || was_busy != self.is_busy();
+        self.next_frame = Some(if is_urgent {
+            Instant::now()
+        } else {
+            self.last_frame + FRAME
+        });
+    }
+
+    async fn carry_out(&mut self, effect: Effect) -> Result<ControlFlow<()>> {
+        match effect {
+            Effect::Quit(None) => return Ok(ControlFlow::Break(())),
+            Effect::Quit(Some(error)) => return Err(error),
+            Effect::Write(bytes) => self.display()?.write(&bytes)?,
+            Effect::Close(session) => {
+                self.driver = Driver::default();
+                drop(session);
+            }
+            Effect::Connect => self.connect().await,
+            Effect::Edit(text) => {
+                if let Some(edited) = self.lend_terminal(external_editor::edit(text)).await {
+                    self.tell(Message::Edited(edited), now());
+                }
+            }
+            Effect::Suspend => {
+                self.release_terminal().await;
+                platform::suspend();
+            }
+            Effect::Redraw => self.release_terminal().await,
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// A key command gets the terminal, since it may prompt.
+    async fn connect(&mut self) {
+        let resources = self.app.session.resources.clone();
+        self.next_frame = Some(Instant::now());
+
+        let Some(command) = self.sources.connector.pending_key_command() else {
+            let backend = self.sources.connector.connect(&resources);
+            return self.tell(Message::Connected(backend), now());
+        };
+
+        let run = async { tokio::task::spawn_blocking(move || command.run()).await? };
+        if let Some(key) = self.lend_terminal(run).await {
+            let backend = key.and_then(|key| self.sources.connector.connect_with(key, &resources));
+            self.tell(Message::Connected(backend), now());
+        }
+    }
+
+    async fn release_terminal(&mut self) {
+        self.app.save_journal();
+        if let Some(display) = self.display.take() {
+            display.release().await;
+        }
+        self.next_frame = Some(Instant::now());
+    }
+
+    /// Gives the terminal to another program. A turn goes on meanwhile. `None` if we were told to
+    /// terminate before the program ended.
+    async fn lend_terminal<T>(&mut self, program: impl Future<Output = T>) -> Option<T> {
+        self.release_terminal().await;
+
+        let mut program = pin!(program);
+        loop {
+            self.serve_chat();
+            tokio::select! {
+                result = &mut program => return Some(result),
+                // The program shares our process group, so its Ctrl+C and Ctrl+Z reach us too.
+                interruption = self.interruptions.next() => match interruption {
+                    Interruption::Interrupt => {}
+                    Interruption::Suspend => platform::suspend(),
+                    Interruption::Terminate => {
+                        self.effects.push_front(Effect::Quit(None));
+                        return None;
+                    }
+                },
+                event = self.driver.next() => {
+                    self.tell(Message::Chat(event), now());
+                    self.app.save_journal();
+                }
+            }
+        }
+    }
+}
+
+fn effect_of(interruption: Interruption) -> Effect {
+    match interruption {
+        Interruption::Suspend => Effect::Suspend,
+        Interruption::Interrupt | Interruption::Terminate => Effect::Quit(None),
+    }
+}
+
+async fn next_batch(traffic: &mut Option<UnboundedReceiver<Batch>>) -> Option<Batch> {
+    match traffic {
+        Some(traffic) => traffic.recv().await,
+        None => pending().await,
+    }
+}

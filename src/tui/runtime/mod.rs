@@ -1,0 +1,8 @@
+//! The loop that does the IO: it reads the terminal, carries out effects, and paces the frames.
+
+mod display;
+mod event_loop;
+mod external_editor;
+mod keyboard;
+
+pub use event_loop::{Sources, run};

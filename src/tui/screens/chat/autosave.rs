@@ -1,0 +1,52 @@
+//! Keeping what was typed and not sent in the journal, for `--resume`.
+
+use std::time::Duration;
+
+use crate::model::Timestamp;
+use crate::session::Session;
+use crate::transcript::journal::record::{self, Record};
+
+const DELAY: Duration = Duration::from_secs(1);
+/// Each save writes the whole draft, so editing a huge one is saved less often than once a second.
+const MOST_BYTES_PER_SECOND: usize = 64 << 10;
+
+/// When the draft is next to be saved, and what was saved last.
+pub struct Autosave {
+    saved: String,
+    due: Option<Timestamp>,
+}
+
+impl Autosave {
+    pub fn new(session: &Session) -> Self {
+        Self {
+            saved: session.conversation().facts.draft.to_string(),
+            due: None,
+        }
+    }
+
+    /// The draft may have changed. Further typing does not put the save off.
+    pub fn schedule(&mut self, now: Timestamp) {
+        let for_size = Duration::from_secs((self.saved.len() / MOST_BYTES_PER_SECOND) as u64);
+        self.due.get_or_insert(now + DELAY.max(for_size));
+    }
+
+    /// How long until a save is due.
+    pub fn wait(&self, now: Timestamp) -> Option<Duration> {
+        Some(self.due?.since(now))
+    }
+
+    pub fn is_due(&self, now: Timestamp) -> bool {
+        self.due.is_some_and(|due| due <= now)
+    }
+
+    pub fn save(&mut self, draft: String, session: &mut Session, now: Timestamp) {
+        self.due = None;
+        if draft == self.saved {
+            return;
+        }
+
+        let text = record::text(&draft);
+        session.transcript.record(Some(now), Record::Draft { text });
+        self.saved = draft;
+    }
+}

@@ -1,0 +1,14 @@
+//! The chat: a viewer with a composer below it, and the turn loop behind them.
+
+mod activity;
+mod asking;
+mod autosave;
+mod commands;
+mod comparison;
+mod hints;
+mod question;
+mod reading;
+mod screen;
+mod turns;
+
+pub use screen::ChatScreen;

@@ -1,0 +1,458 @@
+//! The chat's screen: it routes input among its parts, and draws them.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use crossterm::event::KeyCode;
+
+use super::activity;
+use super::asking::Asking;
+use super::autosave::Autosave;
+use super::comparison::{Comparison, Verdict};
+use super::hints;
+use super::question::{self, Presence, Response};
+use super::turns::Turns;
+use crate::chat::{Chat, ChatEvent};
+use crate::model::Notice;
+use crate::session::Session;
+use crate::text::{Line, ThemeColor};
+use crate::tui::actions::{Action, AppAction, Scope};
+use crate::tui::component::{Context, Outcome, Place, Request};
+use crate::tui::input::{Input, Origin};
+use crate::tui::keys::{Key, Keymap};
+use crate::tui::panes::composer::{Activity, Composer, Draft};
+use crate::tui::panes::transcript::Anchor;
+use crate::tui::screens::screen::{Screen, TIMER_TICK};
+use crate::tui::screens::viewer::{Focus, Regions, Surroundings, Viewer, select_turn};
+use crate::tui::widgets::canvas::{self, Canvas};
+use crate::tui::widgets::editor::Editor;
+use crate::tui::widgets::hints::HintBar;
+
+const EDITING: &str = "editing an earlier prompt: enter makes a new branch, esc cancels";
+const NO_ANSWER: &str =
+    "That is no answer, so it is kept in your prompt. Type y, n or a, then Enter";
+
+/// The screen for a live conversation. `commands.rs` carries out its actions.
+pub struct ChatScreen {
+    pub(super) viewer: Viewer,
+    pub(super) composer: Composer,
+    pub(super) turns: Turns,
+    pub(super) asking: Asking,
+    pub(super) comparison: Option<Comparison>,
+    autosave: Autosave,
+    /// Why the journal cannot be written at the moment.
+    save_trouble: Option<String>,
+}
+
+impl ChatScreen {
+    pub fn new(chat: Chat, mut viewer: Viewer, session: &Session) -> Self {
+        viewer.reset(Anchor::End);
+        viewer.focus_composer();
+
+        Self {
+            viewer,
+            composer: Composer::new(session),
+            turns: Turns::new(chat),
+            asking: Asking::default(),
+            comparison: None,
+            autosave: Autosave::new(session),
+            save_trouble: None,
+        }
+    }
+
+    /// Says what the user should know of the settings and of a resume, and asks for the results of
+    /// calls that the conversation left open.
+    pub fn begin(&mut self, resume_note: Option<String>, context: &mut Context) -> Result<()> {
+        let notes = self.chat().settings.notes(context.session.catalog());
+        for note in [notes.join(" · "), resume_note.unwrap_or_default()] {
+            if !note.is_empty() {
+                context
+                    .session
+                    .announce(Notice::Setting, &note, context.now);
+            }
+        }
+
+        let chat = self.turns.chat_mut();
+        chat.ask_for_open_calls(context.session, context.now)?;
+        self.after_chat(context)
+    }
+
+    pub fn chat(&self) -> &Chat {
+        self.turns.chat()
+    }
+
+    /// For the driver, which carries out what the chat orders.
+    pub fn chat_mut(&mut self) -> &mut Chat {
+        self.turns.chat_mut()
+    }
+
+    pub fn composer(&self) -> &Composer {
+        &self.composer
+    }
+
+    pub fn composer_mut(&mut self) -> &mut Composer {
+        &mut self.composer
+    }
+
+    pub fn set_save_error(&mut self, error: Option<io::Error>) {
+        self.save_trouble =
+            error.map(|error| format!("not saved: {error}; /export can still write it elsewhere"));
+    }
+
+    /// Offers what was left unsent in the chat before this one.
+    pub fn take_over(&mut self, unsent: Draft, context: &Context) {
+        self.composer.offer(unsent);
+        self.autosave.schedule(context.now);
+    }
+
+    /// Takes what the user's own editor made of the prompt.
+    pub fn take_edited(&mut self, text: &str, context: &Context) {
+        self.composer.take_edited(text);
+        self.autosave.schedule(context.now);
+    }
+
+    pub fn require_idle(&self, keymap: &Keymap) -> Result<()> {
+        ensure!(
+            !self.chat().is_busy(),
+            "a turn is running; {} stops it",
+            keymap.mention(Action::App(AppAction::Back))
+        );
+        Ok(())
+    }
+
+    /// Sends a prompt that did not come from the composer.
+    pub fn ask(&mut self, prompt: &str, context: &mut Context) -> Result<()> {
+        self.turns.ask(&Draft::restored(prompt), context)
+    }
+
+    pub fn attach(&mut self, paths: &[PathBuf], context: &Context) {
+        let model = &self.turns.chat().settings.model;
+        self.composer.attach(paths, model, context);
+    }
+
+    pub fn on_chat_event(&mut self, event: ChatEvent, context: &mut Context) -> Result<()> {
+        self.turns.chat_mut().on_event(context.session, event);
+        self.after_chat(context)
+    }
+
+    /// Follows up whatever the chat has just done.
+    fn after_chat(&mut self, context: &mut Context) -> Result<()> {
+        let conversation = context.session.conversation();
+        self.asking
+            .follow(self.turns.chat(), conversation, &mut self.composer);
+
+        let Some(finished) = self.turns.take_finished() else {
+            return Ok(());
+        };
+        if self.comparison.is_some() {
+            return Ok(());
+        }
+
+        let went_on = self
+            .turns
+            .go_on_after(finished, &mut self.composer, context);
+        self.save_draft(context);
+        went_on
+    }
+
+    pub(super) fn stop_turn(&mut self, context: &mut Context) -> Result<()> {
+        self.turns.chat_mut().cancel(context.session, context.now);
+        self.after_chat(context)
+    }
+
+    /// Ends what is running and saves the draft, before the conversation leaves the screen. A call
+    /// whose result is awaited stays open, so that a resume asks again.
+    pub fn close(&mut self, context: &mut Context) {
+        let chat = self.turns.chat_mut();
+        chat.leave_call_open(context.session, context.now);
+        chat.cancel(context.session, context.now);
+
+        let conversation = context.session.conversation();
+        self.asking
+            .follow(self.turns.chat(), conversation, &mut self.composer);
+        if let Some(finished) = self.turns.take_finished() {
+            self.turns.hand_back(finished, &mut self.composer);
+        }
+        self.save_draft(context);
+    }
+
+    /// Something else gets the keys for now, so a question must be drawn again before it has them.
+    pub fn lose_keys(&mut self) {
+        self.asking.interrupt(&mut self.composer);
+    }
+
+    fn save_draft(&mut self, context: &mut Context) {
+        let mut draft = self.composer.unsent().text.as_str().to_owned();
+        if !draft.is_empty() && !self.asking.typed().is_empty() {
+            draft.push(' ');
+        }
+        draft += self.asking.typed();
+        self.autosave.save(draft, context.session, context.now);
+    }
+
+    /// Whether lines that arrive as one burst of keys are a paste, rather than commands.
+    pub fn takes_pasted_lines(&self) -> bool {
+        let is_typing = self.viewer.focus() == Focus::Composer && self.comparison.is_none();
+        self.asking.has_keys() || (is_typing && !self.composer.is_command())
+    }
+
+    fn on_response(&mut self, response: Response, context: &mut Context) -> Outcome {
+        let chat = self.turns.chat_mut();
+        match response {
+            Response::Consent(answer) => chat.answer(context.session, answer, context.now),
+            Response::Result(text) => chat.give_result(context.session, &text, context.now),
+            Response::NoResult => chat.decline_call(context.session, context.now),
+            Response::NoAnswer(text) => {
+                self.composer.append(text);
+                return Ok(Some(Request::Warn(NO_ANSWER)));
+            }
+            Response::Undecided => return Ok(None),
+        }
+
+        self.after_chat(context)?;
+        Ok(None)
+    }
+
+    fn on_verdict(&mut self, verdict: Verdict, context: &mut Context) -> Result<()> {
+        match verdict {
+            Verdict::Leave(_) if self.chat().is_busy() => return self.stop_turn(context),
+            Verdict::Leave(turn) => select_turn(turn, context),
+            Verdict::Keep(answer) => {
+                select_turn(answer.turn, context);
+                let notice = format!(
+                    "going on from the answer of {}; the settings are unchanged",
+                    answer.setup
+                );
+                context
+                    .session
+                    .announce(Notice::Setting, &notice, context.now);
+            }
+        }
+        self.comparison = None;
+        Ok(())
+    }
+
+    fn on_composer_key(&mut self, key: Key, origin: Origin, context: &Context) -> Option<Request> {
+        if self.asking.has_keys() {
+            // The question has taken the keys that type, and the composer's own are not in reach.
+            let action = context.keymap.action(key, &[Scope::Chat, Scope::Anywhere]);
+            return action.map(Request::from);
+        }
+
+        if key.code == KeyCode::Esc && self.composer.is_completing() && !self.chat().is_busy() {
+            self.composer.close_completion();
+            return None;
+        }
+        if Editor::handles(key) {
+            self.asking.note_typing(context.now);
+        }
+        self.composer.on_key(key, origin, context)
+    }
+
+    fn presence_of_question(&self, regions: Regions, context: &Context) -> Presence {
+        let would_type = self.viewer.focus() == Focus::Composer;
+        if !regions.has_keys {
+            Presence::Covered
+        } else if would_type && self.asking.wants_keys(context.now) {
+            Presence::Focused
+        } else if would_type && self.composer.is_completing() {
+            Presence::Covered
+        } else {
+            Presence::Visible
+        }
+    }
+
+    fn activity(&self, presence: Presence, context: &Context) -> Activity {
+        let title = match self.chat().runs().first() {
+            Some(run) => activity::of_run(run, context.session.conversation(), context.now),
+            None if self.turns.is_editing() => Line::new(EDITING, ThemeColor::Accent),
+            None => Line::default(),
+        };
+
+        Activity {
+            title,
+            is_busy: self.chat().is_busy(),
+            has_focus: self.viewer.focus() == Focus::Composer && presence != Presence::Focused,
+        }
+    }
+
+    /// A question stands above the composer, unless the screen is too short or the composer is hidden.
+    fn draw_question(&mut self, canvas: &mut Canvas, regions: Regions, presence: Presence) {
+        let mut room = regions.body;
+        let above_dock = room.height.saturating_sub(self.viewer.dock().height);
+        if above_dock >= question::LEAST_HEIGHT && self.comparison.is_none() {
+            room.height = above_dock;
+        }
+        self.asking.draw(canvas, room, presence);
+    }
+}
+
+fn place_in<'a>(viewer: &Viewer, chat: &'a Chat) -> Place<'a> {
+    Place {
+        chat_settings: Some(&chat.settings),
+        ..viewer.place(&[Scope::Chat, Scope::Composer])
+    }
+}
+
+impl Screen for ChatScreen {
+    fn viewer(&self) -> &Viewer {
+        &self.viewer
+    }
+
+    fn viewer_mut(&mut self) -> &mut Viewer {
+        &mut self.viewer
+    }
+
+    fn place(&self) -> Place<'_> {
+        place_in(&self.viewer, self.chat())
+    }
+
+    fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
+        let place = place_in(&self.viewer, self.turns.chat());
+        self.composer.must_wait(input.key(), context, &place)
+            || self.turns.is_loading()
+            || self.viewer.must_wait(input, context)
+    }
+
+    fn on_input(&mut self, input: &Input, context: &mut Context) -> Outcome {
+        self.autosave.schedule(context.now);
+
+        if let Some(response) = self.asking.on_input(input, context.keymap) {
+            return self.on_response(response, context);
+        }
+
+        if let Some(comparison) = &mut self.comparison {
+            if let Some(action) = input
+                .key()
+                .and_then(|key| context.keymap.global_action(key))
+            {
+                return Ok(Some(action.into()));
+            }
+            if let Some(verdict) = comparison.on_input(input, self.turns.chat(), context) {
+                self.on_verdict(verdict, context)?;
+            }
+            return Ok(None);
+        }
+
+        match input {
+            Input::Key(key, origin) if self.viewer.focus() == Focus::Composer => {
+                return Ok(self.on_composer_key(*key, *origin, context));
+            }
+            Input::Paste(text) if !self.viewer.is_typing_search() => {
+                self.asking.set_aside(&mut self.composer);
+                self.asking.note_typing(context.now);
+                self.composer.paste(text);
+                self.viewer.focus_composer();
+            }
+            Input::Click(at) if self.viewer.dock().contains(*at) => {
+                self.asking.set_aside(&mut self.composer);
+                self.viewer.focus_composer();
+            }
+            Input::Key(..) | Input::Paste(_) | Input::Click(_) | Input::Wheel(..) => {
+                let scopes = [Scope::Transcript, Scope::Chat, Scope::Anywhere];
+                return Ok(self.viewer.on_input(input, &scopes, context));
+            }
+        }
+        Ok(None)
+    }
+
+    fn go_back(&mut self, context: &mut Context) -> Result<()> {
+        if self.chat().is_busy() && !self.viewer.has_detail() {
+            return self.stop_turn(context);
+        }
+        if !self.viewer.go_back() {
+            self.turns.stop_editing(&mut self.composer);
+            self.viewer.focus_composer();
+        }
+        Ok(())
+    }
+
+    /// From a question to the composer, through the viewer's panes, and back to the question.
+    fn next_pane(&mut self, context: &Context) {
+        if self.asking.has_keys() {
+            self.asking.set_aside(&mut self.composer);
+        } else if self.viewer.is_on_last_pane() {
+            self.asking.note_done_typing();
+            self.viewer.focus_composer();
+        } else {
+            self.viewer.next_pane(context);
+        }
+    }
+
+    fn poll(&mut self, context: &mut Context) -> Outcome {
+        if self.viewer.focus() != Focus::Composer {
+            self.lose_keys();
+        }
+        if self.autosave.is_due(context.now) {
+            self.save_draft(context);
+        }
+        self.turns.poll(context)?;
+
+        if let Some(draft) = self.composer.poll()? {
+            if !self.chat().is_busy() {
+                self.viewer.follow();
+            }
+            self.turns.send(draft, &mut self.composer, context)?;
+            self.save_draft(context);
+        }
+        Ok(None)
+    }
+
+    fn next_tick(&self, context: &Context) -> Option<Duration> {
+        let timers = self.chat().is_busy().then_some(TIMER_TICK);
+        let waits = [
+            timers,
+            self.autosave.wait(context.now),
+            self.asking.wait(context.now),
+        ];
+        waits.into_iter().flatten().min()
+    }
+
+    fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        regions: Regions,
+        context: &Context,
+    ) -> Option<HintBar> {
+        let chat = self.turns.chat();
+        let place = place_in(&self.viewer, chat);
+        let contents = self.composer.lay_out(regions.whole, context, &place);
+
+        let surroundings = Surroundings {
+            heading: activity::heading(chat),
+            empty_state: activity::empty_state(chat, context),
+            trouble: self.save_trouble.as_deref(),
+            clock: chat.is_busy().then_some(context.now),
+            is_live: chat.is_busy(),
+            chat: Some(chat),
+            dock_height: contents.height(),
+        };
+        self.viewer.draw(canvas, regions, &surroundings, context);
+
+        let presence = self.presence_of_question(regions, context);
+        let activity = self.activity(presence, context);
+        contents.draw(canvas, self.viewer.dock(), &activity);
+        if let Some(comparison) = &mut self.comparison {
+            let below_header = canvas::rows_from(regions.body, 1);
+            comparison.draw(canvas, below_header, self.turns.chat(), context);
+        }
+        self.draw_question(canvas, regions, presence);
+        if activity.has_focus && self.comparison.is_none() {
+            self.composer
+                .draw_completion(canvas, self.viewer.above_dock());
+        }
+
+        let hints = if self.asking.has_keys() {
+            hints::in_question()
+        } else if self.comparison.is_some() {
+            Comparison::hints(self.chat())
+        } else {
+            hints::in_panes(&self.viewer, self.chat(), context.session.conversation())
+        };
+        let mut bar = self.viewer.foot(canvas, regions, hints)?;
+        bar.is_typing &= self.comparison.is_none();
+        Some(bar)
+    }
+}

@@ -1,0 +1,151 @@
+//! A transcript from a file or a pipe, which is followed as it grows and checked for errors.
+
+use std::time::Duration;
+
+use super::follower::{FileChange, Follower, OpenedFile, REPLACED};
+use super::screen::{Screen, TIMER_TICK};
+use super::viewer::{Regions, Surroundings, Viewer, at_rows, tip};
+use crate::check::{self, Finding};
+use crate::present::muted;
+use crate::text::Line;
+use crate::tui::actions::{Action, AppAction, TranscriptAction, ViewerAction};
+use crate::tui::component::{Context, Outcome, Request};
+use crate::tui::jobs::{JobHandle, take_result};
+use crate::tui::keys::Keymap;
+use crate::tui::panes::transcript::Anchor;
+use crate::tui::widgets::canvas::Canvas;
+use crate::tui::widgets::hints::HintBar;
+
+/// A log with fewer entries is checked whenever it grows.
+const ALWAYS_CHECKED: usize = 20_000;
+
+/// The screen for reading a file.
+pub struct FileScreen {
+    viewer: Viewer,
+    follower: Follower,
+    checking: Option<JobHandle<Vec<Finding>>>,
+    /// How many entries there were at the last check.
+    checked: usize,
+}
+
+impl FileScreen {
+    /// The session must be over the file's empty transcript.
+    pub fn new(file: OpenedFile, mut viewer: Viewer, context: &mut Context) -> Self {
+        let (follower, events) = Follower::new(file);
+        context.session.transcript.apply(&events);
+
+        if follower.is_pipe() {
+            viewer.reset(Anchor::End);
+        }
+        Self {
+            viewer,
+            follower,
+            checking: None,
+            checked: 0,
+        }
+    }
+
+    /// Whether a response may be on its way, so that timers run.
+    fn is_live(&self) -> bool {
+        self.follower.is_pipe() && !self.follower.has_caught_up()
+    }
+
+    /// A large log is checked again only once it has grown by a share, which keeps the cost linear.
+    fn check(&mut self, context: &Context) {
+        let entries = context.session.conversation().entries().len();
+        if entries >= ALWAYS_CHECKED && entries <= self.checked + self.checked / 20 {
+            return;
+        }
+        self.checked = entries;
+
+        let resources = context.session.resources.clone();
+        let transcript = context.session.transcript.snapshot();
+        self.checking = Some(context.jobs.start(move || {
+            let findings = check::findings(&resources.catalog, &transcript);
+            at_rows(&transcript.conversation, findings)
+        }));
+    }
+
+    fn start_over(&mut self) {
+        let anchor = if self.viewer.follows() {
+            Anchor::End
+        } else {
+            Anchor::Top
+        };
+        self.viewer.reset(anchor);
+        self.checking = None;
+        self.checked = 0;
+    }
+
+    fn empty_state(&self, keymap: &Keymap) -> Vec<Line> {
+        if !self.follower.has_caught_up() {
+            return vec![muted("Waiting for input…")];
+        }
+
+        let bookkeeping = Action::Viewer(ViewerAction::Transcript(TranscriptAction::Bookkeeping));
+        vec![
+            muted("There are no messages here yet. Any that are added to the file will show."),
+            Line::default(),
+            tip(keymap, bookkeeping, "show bookkeeping records"),
+            tip(
+                keymap,
+                Action::App(AppAction::Open),
+                "open another conversation",
+            ),
+        ]
+    }
+}
+
+impl Screen for FileScreen {
+    fn viewer(&self) -> &Viewer {
+        &self.viewer
+    }
+
+    fn viewer_mut(&mut self) -> &mut Viewer {
+        &mut self.viewer
+    }
+
+    fn follower(&self) -> Option<&Follower> {
+        Some(&self.follower)
+    }
+
+    fn poll(&mut self, context: &mut Context) -> Outcome {
+        if let Some(findings) = take_result(&mut self.checking) {
+            self.viewer.set_findings(findings);
+        }
+
+        match self.follower.poll(context) {
+            Some(FileChange::Events { events, .. }) => context.session.transcript.apply(&events),
+            Some(FileChange::CaughtUp) => self.check(context),
+            Some(FileChange::Replaced) => {
+                self.start_over();
+                return Ok(Some(Request::Say(REPLACED.to_owned())));
+            }
+            Some(FileChange::Failed(error)) => return self.follower.report(error),
+            None => {}
+        }
+        Ok(None)
+    }
+
+    fn next_tick(&self, _: &Context) -> Option<Duration> {
+        self.is_live().then_some(TIMER_TICK)
+    }
+
+    fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        regions: Regions,
+        context: &Context,
+    ) -> Option<HintBar> {
+        let surroundings = Surroundings {
+            heading: self.follower.heading(),
+            empty_state: self.empty_state(context.keymap),
+            clock: self.is_live().then_some(context.now),
+            is_live: self.is_live(),
+            ..Surroundings::default()
+        };
+        self.viewer.draw(canvas, regions, &surroundings, context);
+        self.viewer
+            .foot(canvas, regions, self.viewer.reading_hints())
+    }
+}

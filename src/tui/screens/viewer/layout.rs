@@ -1,0 +1,116 @@
+//! Where each pane goes.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use crate::chat::Chat;
+use crate::model::Timestamp;
+use crate::text::Line;
+use crate::tui::panes::header::Heading;
+use crate::tui::panes::sidebar;
+
+/// The least width at which each pane stands beside the transcript.
+const SIDEBAR_FROM: u16 = 100;
+const DETAIL_FROM: u16 = 116;
+const BOTH_FROM: u16 = 180;
+/// On a taller screen, a blank line follows the header.
+const SHORT_SCREEN: u16 = 16;
+
+/// The parts of the terminal, as a screen is given them.
+#[derive(Clone, Copy)]
+pub struct Regions {
+    pub whole: Rect,
+    /// All but the foot.
+    pub body: Rect,
+    /// For the hints or a message.
+    pub foot: Rect,
+    /// False while something else will get the next key, such as an overlay.
+    pub has_keys: bool,
+}
+
+/// What a screen adds to its viewer in one frame.
+#[derive(Default)]
+pub struct Surroundings<'a> {
+    pub heading: Heading,
+    /// Shown while there are no rows.
+    pub empty_state: Vec<Line>,
+    /// An error that stays on screen for as long as it lasts.
+    pub trouble: Option<&'a str>,
+    /// The time to show running timers at, if any run.
+    pub clock: Option<Timestamp>,
+    /// Whether more rows may arrive at any moment.
+    pub is_live: bool,
+    pub chat: Option<&'a Chat>,
+    /// The rows to leave at the bottom for the composer, or for a replay's timeline.
+    pub dock_height: u16,
+}
+
+/// What has to be fitted in.
+pub struct Needs {
+    pub has_detail: bool,
+    pub is_plain: bool,
+    pub trouble_height: u16,
+    pub dock_height: u16,
+}
+
+/// Where the panes are. One that is not shown has an empty area.
+#[derive(Clone, Copy, Default)]
+pub struct Areas {
+    pub header: Rect,
+    pub transcript: Rect,
+    pub detail: Rect,
+    pub sidebar: Rect,
+    pub trouble: Rect,
+    /// The sidebar in one line.
+    pub summary: Rect,
+    pub dock: Rect,
+    /// Between the header and the dock, to the left of the sidebar.
+    pub above_dock: Rect,
+}
+
+impl Areas {
+    pub fn new(regions: Regions, needs: &Needs) -> Self {
+        let screen = regions.whole;
+        let sidebar_from = if needs.has_detail {
+            BOTH_FROM
+        } else {
+            SIDEBAR_FROM
+        };
+        let has_sidebar = !needs.is_plain && screen.width >= sidebar_from;
+
+        let [panes, trouble, summary, dock] = Layout::vertical([
+            Constraint::Fill(1),
+            Constraint::Length(needs.trouble_height),
+            Constraint::Length(u16::from(!has_sidebar)),
+            Constraint::Length(needs.dock_height),
+        ])
+        .areas(regions.body);
+
+        let sidebar_width = if has_sidebar { sidebar::WIDTH } else { 0 };
+        let [left, sidebar] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(sidebar_width)])
+                .areas(panes);
+
+        let header_height = if screen.height > SHORT_SCREEN { 2 } else { 1 };
+        let [header, main] =
+            Layout::vertical([Constraint::Length(header_height), Constraint::Fill(1)]).areas(left);
+
+        let [transcript, detail] = if !needs.has_detail {
+            [main, Rect::ZERO]
+        } else if screen.width >= DETAIL_FROM {
+            Layout::horizontal([Constraint::Fill(1); 2]).areas(main)
+        } else {
+            [main, main]
+        };
+
+        Self {
+            header,
+            transcript,
+            detail,
+            sidebar,
+            trouble,
+            summary,
+            dock,
+            above_dock: main.union(summary),
+        }
+    }
+}

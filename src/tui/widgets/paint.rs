@@ -1,0 +1,133 @@
+//! Painting lines and borders onto ratatui's buffer, in a theme's colours.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Modifier, Style};
+use ratatui::widgets::{Block, BorderType, Clear, Widget};
+
+use crate::text::theme::Theme;
+use crate::text::{self, Face, Line, ThemeColor};
+
+/// The sixteen named colours, in the order of their ANSI numbers.
+const NAMED_COLORS: [Color; 16] = [
+    Color::Black,
+    Color::Red,
+    Color::Green,
+    Color::Yellow,
+    Color::Blue,
+    Color::Magenta,
+    Color::Cyan,
+    Color::Gray,
+    Color::DarkGray,
+    Color::LightRed,
+    Color::LightGreen,
+    Color::LightYellow,
+    Color::LightBlue,
+    Color::LightMagenta,
+    Color::LightCyan,
+    Color::White,
+];
+
+const MODIFIERS: [(Face, Modifier); 5] = [
+    (Face::BOLD, Modifier::BOLD),
+    (Face::ITALIC, Modifier::ITALIC),
+    (Face::UNDERLINE, Modifier::UNDERLINED),
+    (Face::STRUCK, Modifier::CROSSED_OUT),
+    (Face::REVERSED, Modifier::REVERSED),
+];
+
+pub fn text(buffer: &mut Buffer, area: Rect, lines: &[Line], theme: &Theme) {
+    let area = area.intersection(buffer.area);
+    if area.is_empty() {
+        return;
+    }
+
+    for (row, line) in area.rows().zip(lines) {
+        paint_line(buffer, row, line, theme);
+    }
+}
+
+fn paint_line(buffer: &mut Buffer, row: Rect, line: &Line, theme: &Theme) {
+    let mut x = row.x;
+    for (text, style) in line.spans() {
+        let room = usize::from(row.right() - x);
+        if room == 0 {
+            return;
+        }
+
+        let style = terminal_style(style, theme);
+        if text.is_ascii() {
+            let text = &text[..text.len().min(room)];
+            paint_ascii(buffer, x, row.y, text, style);
+            x += text.len() as u16;
+        } else {
+            let (end, _) = buffer.set_stringn(x, row.y, text, room, style);
+            x = end;
+        }
+    }
+}
+
+/// Most text is ASCII, and that needs neither cutting into graphemes nor measuring.
+fn paint_ascii(buffer: &mut Buffer, x: u16, y: u16, text: &str, style: Style) {
+    let start = buffer.index_of(x, y);
+    let cells = &mut buffer.content[start..start + text.len()];
+
+    for (index, cell) in cells.iter_mut().enumerate() {
+        cell.set_symbol(&text[index..=index]);
+        cell.fg = style.fg.unwrap_or_default();
+        cell.modifier = style.add_modifier;
+    }
+}
+
+pub fn border(buffer: &mut Buffer, area: Rect, color: ThemeColor, theme: &Theme) {
+    let area = area.intersection(buffer.area);
+    erase_wide_characters_beside(buffer, area);
+
+    Clear.render(area, buffer);
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(terminal_style(color.into(), theme))
+        .render(area, buffer);
+}
+
+/// A wide character that a border cuts in half would hide the border's left edge.
+fn erase_wide_characters_beside(buffer: &mut Buffer, area: Rect) {
+    let Some(x) = area.x.checked_sub(1) else {
+        return;
+    };
+
+    for y in area.top()..area.bottom() {
+        if let Some(cell) = buffer.cell_mut((x, y))
+            && text::width_of(cell.symbol()) > 1
+        {
+            cell.reset();
+        }
+    }
+}
+
+pub fn highlight(buffer: &mut Buffer, area: Rect, theme: &Theme) {
+    let background = terminal_color(ThemeColor::Selection, theme);
+    buffer.set_style(area, Style::new().bg(background));
+}
+
+fn terminal_color(color: ThemeColor, theme: &Theme) -> Color {
+    match theme.colour(color) {
+        None => Color::Reset,
+        Some(anstyle::Color::Ansi(named)) => {
+            let number = anstyle::Ansi256Color::from_ansi(named).index();
+            NAMED_COLORS[usize::from(number)]
+        }
+        Some(anstyle::Color::Ansi256(color)) => Color::Indexed(color.index()),
+        Some(anstyle::Color::Rgb(color)) => Color::Rgb(color.r(), color.g(), color.b()),
+    }
+}
+
+fn terminal_style(style: text::Style, theme: &Theme) -> Style {
+    let mut painted = Style::new().fg(terminal_color(style.ink, theme));
+    for (face, modifier) in MODIFIERS {
+        if style.face.contains(face) {
+            painted = painted.add_modifier(modifier);
+        }
+    }
+    painted
+}
