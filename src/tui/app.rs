@@ -1,6 +1,7 @@
 //! The router. It hands each message to the component that it is for, and carries out what they ask.
 //!
-//! [`App::update`] does no IO. What takes time is a job, and what needs the terminal is an [`Effect`].
+//! [`App::update`] does no IO beyond reading the conversation's own blocks back from its store.
+//! Any other is a job, or an [`Effect`] if it needs the terminal.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -158,6 +158,28 @@ fn pasted_lines_cannot_attach_a_file_and_send_it_unseen() {
 }
 
 #[test]
+fn a_frame_that_comes_after_enter_does_not_count_as_showing_the_file() {
+    let mut ui = Ui::chat("");
+    let notes = mention(&ui, "notes.txt");
+
+    // After the jobs that complete its name and check it, a frame is drawn while it is being read.
+    ui.hold_jobs()
+        .burst(&format!("/attach {notes}<enter>hello<enter>"));
+    ui.run_held_jobs().run_held_jobs();
+    ui.shows(LISTED).release_jobs();
+    assert!(ui.shows("not sent yet").traffic.is_empty());
+}
+
+#[test]
+fn pasted_lines_cannot_make_a_file_the_system_prompt_and_send_it() {
+    let mut ui = Ui::chat("");
+    let notes = mention(&ui, "notes.txt");
+
+    ui.burst(&format!("/system {notes}<enter>hello<enter>"));
+    assert!(ui.hides("system →").traffic.is_empty());
+}
+
+#[test]
 fn attach_adds_a_file_until_it_is_sent_or_cleared() {
     let mut ui = Ui::chat("");
     let attach = format!("/attach {}", mention(&ui, "notes.txt"));

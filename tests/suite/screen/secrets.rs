@@ -32,7 +32,9 @@ fn plant_in_every_input(pty: &mut Pty, home: &Home) {
         .expect("system →");
     pty.send("first\r").expect("$0.0030");
 
-    pty.send(&format!("/system @{PLANTED}\r/attach {PLANTED}\r"));
+    pty.send(&format!("/system @{PLANTED}\r"))
+        .expect("system    the key");
+    pty.send(&format!("/attach {PLANTED}\r"));
     pty.expect(&format!("+ {PLANTED}"));
     pty.send(&format!("#run cat {PLANTED}; echo {KEY}\r"))
         .expect("then Enter");

@@ -221,6 +221,12 @@ impl Ui {
         self
     }
 
+    /// Lets the jobs that are waiting run, and holds those that follow from them.
+    pub fn run_held_jobs(&mut self) -> &mut Self {
+        self.outside.release_jobs();
+        self.hold_jobs().wait(0)
+    }
+
     pub fn release_jobs(&mut self) -> &mut Self {
         self.outside.release_jobs();
         self.wait(0)

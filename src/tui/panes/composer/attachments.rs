@@ -64,7 +64,7 @@ pub struct Attachments {
     mentions: Vec<Mention>,
     /// The files that `mentions` name.
     mentioned: Vec<File>,
-    /// The files that the last frame showed.
+    /// The files that were on screen before the latest key was pressed.
     shown: Vec<PathBuf>,
     looking_up: Option<JobHandle<Vec<File>>>,
     checking: Option<JobHandle<Result<Vec<File>>>>,
@@ -191,7 +191,7 @@ impl Attachments {
     }
 
     /// The lines that list the files, for a frame that is about to be drawn.
-    pub fn lines(&mut self, text: &str, width: usize, most_lines: usize) -> Vec<Line> {
+    pub fn lines(&self, text: &str, width: usize, most_lines: usize) -> Vec<Line> {
         let files = to_send(&self.named, &self.mentioned);
 
         let mut listed = Vec::new();
@@ -206,9 +206,16 @@ impl Attachments {
         if self.kept.is_empty() && lines.len() < most_lines {
             lines.extend(self.note_on_pasted(&files, width));
         }
-
-        self.shown = files.iter().map(|file| file.path.clone()).collect();
         lines
+    }
+
+    /// The user can see the files that [`Self::lines`] lists. A frame that comes after Enter is too
+    /// late for that Enter.
+    pub fn mark_shown(&mut self) {
+        if self.reading.is_none() {
+            let files = to_send(&self.named, &self.mentioned);
+            self.shown = files.iter().map(|file| file.path.clone()).collect();
+        }
     }
 
     fn note_on_pasted(&self, attached: &[&File], width: usize) -> Option<Line> {

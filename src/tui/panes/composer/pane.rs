@@ -76,8 +76,17 @@ impl Composer {
     }
 
     /// Whether the text is a slash command, or the start of one.
-    pub fn is_command(&self) -> bool {
+    fn is_command(&self) -> bool {
         self.text() == "/" || SlashLine::parse(self.text()).is_some()
+    }
+
+    /// Whether Enter runs the text even with more lines right behind it, as a script sends them.
+    /// Not if it reads a file, which the next line would send unseen.
+    pub fn runs_in_a_burst(&self) -> bool {
+        let line = SlashLine::parse(self.text());
+        let reads_file =
+            line.is_some_and(|line| line.name == "system" && line.argument.starts_with('@'));
+        self.is_command() && !reads_file
     }
 
     /// Shows a draft to go on with. What was there is kept in the history.
@@ -378,6 +387,11 @@ impl Composer {
                 .front()
                 .map(|next| contents::start_of(next.text.as_str())),
         }
+    }
+
+    /// The user has the box in view, as it was last laid out.
+    pub fn mark_shown(&mut self) {
+        self.attachments.mark_shown();
     }
 
     /// Draws the completions at the bottom of the area above the box.

@@ -30,6 +30,7 @@ impl ChatScreen {
     }
 
     pub fn update_composer(&mut self, action: ComposerAction, context: &Context) -> Outcome {
+        self.autosave.schedule(context.now);
         if action == ComposerAction::Send {
             self.asking.note_done_typing();
         }
@@ -43,6 +44,8 @@ impl ChatScreen {
         argument: &str,
         context: &mut Context,
     ) -> Result<()> {
+        self.autosave.schedule(context.now);
+
         let settings = &self.turns.chat().settings;
         match action {
             ChatAction::NextAdvisorCache => {

@@ -41,7 +41,7 @@ pub struct ChatScreen {
     pub(super) turns: Turns,
     pub(super) asking: Asking,
     pub(super) comparison: Option<Comparison>,
-    autosave: Autosave,
+    pub(super) autosave: Autosave,
     /// Why the journal cannot be written at the moment.
     save_trouble: Option<String>,
 }
@@ -195,7 +195,7 @@ impl ChatScreen {
     /// Whether lines that arrive as one burst of keys are a paste, rather than commands.
     pub fn takes_pasted_lines(&self) -> bool {
         let is_typing = self.viewer.focus() == Focus::Composer && self.comparison.is_none();
-        self.asking.has_keys() || (is_typing && !self.composer.is_command())
+        self.asking.has_keys() || (is_typing && !self.composer.runs_in_a_burst())
     }
 
     fn on_response(&mut self, response: Response, context: &mut Context) -> Outcome {
@@ -419,6 +419,9 @@ impl Screen for ChatScreen {
         let chat = self.turns.chat();
         let place = place_in(&self.viewer, chat);
         let contents = self.composer.lay_out(regions.whole, context, &place);
+        if regions.has_keys {
+            self.composer.mark_shown();
+        }
 
         let surroundings = Surroundings {
             heading: activity::heading(chat),

@@ -23,7 +23,8 @@ pub struct Regions {
     pub body: Rect,
     /// For the hints or a message.
     pub foot: Rect,
-    /// False while something else will get the next key, such as an overlay.
+    /// False if the next key will not answer this frame: an overlay gets it, or it has been
+    /// pressed already.
     pub has_keys: bool,
 }
 
