@@ -1,5 +1,6 @@
 //! One line of the books: a response, a remainder, or something that could not be read.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,12 +8,16 @@ use rust_decimal::Decimal;
 
 use super::rates::price_of_searches;
 use super::{Amount, Bill, Certainty, Charge};
-use crate::catalog::Catalog;
-use crate::model::advisor::Progress;
+use crate::catalog::{Catalog, Effort};
+use crate::model::advisor::{Consultation, Offer, Progress};
 use crate::model::{
-    Conversation, ExchangeId, IterationKind, Kind, Owner, Terms, Tokens, Tool, Usage,
+    Conversation, Digest, EntryId, Exchange, ExchangeId, IterationKind, Owner, Terms, Tokens,
+    Usage, WireLog,
 };
 use crate::timestamp::Timestamp;
+
+/// A turn's first response is among its first requests, however often those were retried.
+const MOST_REQUESTS_BEFORE_A_RESPONSE: usize = 16;
 
 /// The number of a file among those that are being added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,10 +30,15 @@ pub struct Posting {
     pub file: FileNumber,
     pub line: u32,
     pub thread: u32,
+    /// Tells apart the turns of its owner in every file, or with no owner those of its own file.
+    /// `None` for what is no response in a turn, such as a side request.
+    pub turn: Option<NonZeroU32>,
     pub at: Option<Timestamp>,
     pub owner: Option<Arc<Owner>>,
     /// The executor, or for something unread, that of the nearest response.
     pub model: Option<Arc<str>>,
+    pub effort: Option<Effort>,
+    pub offer: Offer,
     pub has_message_id: bool,
     /// How sure it is that the spends are all there was.
     pub certainty: Certainty,
@@ -80,14 +90,25 @@ pub struct Spend {
 }
 
 /// One consultation, for reports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct AdvisorCall {
+    pub line: u32,
+    /// `None` if there is none yet, or if the transcript has only the call's usage.
+    pub result: Option<EntryId>,
     pub at: Option<Timestamp>,
     pub wait: Option<Duration>,
     pub progress: Option<Progress>,
     pub model: Option<Arc<str>>,
     /// Its position among the posting's `spends`.
     pub spend: Option<usize>,
+    /// `wait` is the advisor's own time, and not an artefact of how the transcript was written.
+    pub is_timed: bool,
+    pub is_in_sub_agent: bool,
+    /// It was asked in the first response of its turn.
+    pub opens_turn: bool,
+    /// It was asked in an earlier response than the one that has its result.
+    pub was_deferred: bool,
+    pub follows_compaction: bool,
 }
 
 impl From<Charge> for Spend {
@@ -139,9 +160,12 @@ impl Posting {
             file,
             line: exchange.line,
             thread: conversation[exchange.turn].thread.0,
+            turn: turn_identity(conversation, exchange, file),
             at: exchange.started,
             owner: shared_owner.or_else(|| owner.session.map(|_| Arc::new(owner))),
             model: exchange.model().cloned(),
+            effort: exchange.effort(),
+            offer: exchange.offer(),
             has_message_id: exchange.reply.id.is_some(),
             certainty,
             terms: bill.terms,
@@ -210,50 +234,115 @@ impl Posting {
     }
 }
 
+fn first_response_of_turn<'a>(
+    conversation: &'a Conversation,
+    exchange: &'a Exchange,
+) -> &'a Exchange {
+    let requests = conversation[exchange.turn].exchanges.iter();
+    requests
+        .take(MOST_REQUESTS_BEFORE_A_RESPONSE)
+        .map(|&id| &conversation[id])
+        .find(|request| request.is_response())
+        .unwrap_or(exchange)
+}
+
+/// A log and a tap's journal number their turns differently, and agree on the ids of responses.
+fn turn_identity(
+    conversation: &Conversation,
+    exchange: &Exchange,
+    file: FileNumber,
+) -> Option<NonZeroU32> {
+    let thread = &conversation[conversation[exchange.turn].thread];
+    if thread.is_side_request() || !exchange.is_response() {
+        return None;
+    }
+    if exchange.owner().session.is_none() {
+        return Some(NonZeroU32::MIN.saturating_add(exchange.turn.0));
+    }
+
+    let first = first_response_of_turn(conversation, exchange);
+    let Digest(digest) = match &first.reply.id {
+        Some(id) if !first.shares_id => Digest::of(id),
+        Some(_) | None => Digest::of((file, exchange.turn)),
+    };
+    NonZeroU32::new((digest as u32).max(1))
+}
+
 fn advisor_calls(conversation: &Conversation, id: ExchangeId, bill: &Bill) -> Box<[AdvisorCall]> {
-    let exchange = &conversation[id];
     let mut calls = Vec::new();
-
-    for &block in &exchange.blocks {
-        let call = match (conversation[block].kind(), conversation[block].partner) {
-            (Kind::Call(Tool::Advisor), None) => block,
-            (Kind::Result(Tool::Advisor), call) => call.unwrap_or(block),
-            _ => continue,
-        };
-
-        let consultation = conversation.consultation(call);
-        let billed = if bill.in_flight {
-            None
-        } else {
-            consultation.billed
-        };
-        calls.push(AdvisorCall {
-            at: conversation[call].at,
-            wait: consultation.wait,
-            progress: Some(consultation.progress),
-            model: consultation.model.cloned(),
-            spend: billed.map(|(_, position)| position),
-        });
+    for consultation in conversation.consultations(id) {
+        let mut call = AdvisorCall::of(conversation, id, &consultation);
+        if bill.in_flight {
+            call.spend = None;
+        }
+        calls.push(call);
     }
     if bill.in_flight {
         return calls.into();
     }
 
-    // A log that was cut down may hold only the usage of a call.
+    // A log that was cut down may hold only the usage of a call. Those with a result come first.
+    let last_with_a_result = calls.iter().filter_map(|call| call.spend).max();
     for (position, charge) in bill.charges.iter().enumerate() {
-        if charge.kind == IterationKind::Advisor
-            && calls.iter().all(|call| call.spend != Some(position))
-        {
+        if charge.kind == IterationKind::Advisor && Some(position) > last_with_a_result {
             calls.push(AdvisorCall {
-                at: exchange.started,
-                wait: None,
-                progress: None,
                 model: charge.model.clone(),
                 spend: Some(position),
+                ..AdvisorCall::made_in(conversation, id)
             });
         }
     }
     calls.into()
+}
+
+impl AdvisorCall {
+    /// What the response that made a call tells of it.
+    fn made_in(conversation: &Conversation, id: ExchangeId) -> Self {
+        let exchange = &conversation[id];
+        let thread = &conversation[conversation[exchange.turn].thread];
+
+        Self {
+            line: exchange.line,
+            at: exchange.started,
+            is_in_sub_agent: thread.is_sub_agent || exchange.owner().agent.is_some(),
+            opens_turn: first_response_of_turn(conversation, exchange).key == exchange.key,
+            ..Self::default()
+        }
+    }
+
+    fn of(conversation: &Conversation, ended_in: ExchangeId, consultation: &Consultation) -> Self {
+        let entry = &conversation[consultation.entry];
+        let made_in = entry.exchange.unwrap_or(ended_in);
+        let was_deferred = made_in != ended_in;
+
+        Self {
+            line: entry.line,
+            result: consultation.result,
+            at: entry.at,
+            wait: consultation.wait,
+            progress: Some(consultation.progress),
+            model: consultation.model.cloned(),
+            spend: consultation.billed.map(|(_, position)| position),
+            is_timed: consultation
+                .wait
+                .is_some_and(|wait| is_a_true_wait(wait, &conversation[ended_in], was_deferred)),
+            was_deferred,
+            follows_compaction: conversation.follows_compaction(consultation.entry),
+            ..Self::made_in(conversation, made_in)
+        }
+    }
+}
+
+/// Whether the time between a call and its result in `response` was the advisor's.
+fn is_a_true_wait(wait: Duration, response: &Exchange, was_deferred: bool) -> bool {
+    match &response.traffic {
+        // Each event has a line and a time of its own.
+        Some(traffic) if matches!(traffic.wire, WireLog::Within(_)) => true,
+        // A response that was recorded whole has one time for all its blocks.
+        Some(_) => !wait.is_zero(),
+        // In a log, the wait for a deferred call includes the tools that ran first.
+        None => !wait.is_zero() && !was_deferred,
+    }
 }
 
 /// What a running total has made of a response that lacked its final usage.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Export;
@@ -41,16 +42,21 @@ enum Step {
     EndOfTurn(TurnId),
 }
 
+/// The facts on each consultation, by its row.
+type Consultations = HashMap<EntryId, Vec<String>>;
+
 /// Has all cores `render` the parts, and hands the results to `write` in order.
 pub fn render_parts<T: Send>(
     export: &Export,
     render: impl Fn(Part) -> T + Sync,
     mut write: impl FnMut(T) -> io::Result<()>,
 ) -> io::Result<()> {
+    let consultations = captions::consultations(export.catalog, &export.transcript.conversation);
+
     for window in steps(export).chunks(WINDOW_STEPS) {
         let batches: Vec<Vec<T>> = window
             .par_chunks(BATCH_STEPS)
-            .map(|batch| render_batch(export, batch, &render))
+            .map(|batch| render_batch(export, &consultations, batch, &render))
             .collect();
 
         for rendered in batches.into_iter().flatten() {
@@ -60,11 +66,16 @@ pub fn render_parts<T: Send>(
     Ok(())
 }
 
-fn render_batch<T>(export: &Export, batch: &[Step], render: impl Fn(Part) -> T) -> Vec<T> {
+fn render_batch<T>(
+    export: &Export,
+    consultations: &Consultations,
+    batch: &[Step],
+    render: impl Fn(Part) -> T,
+) -> Vec<T> {
     let bodies = export.transcript.store.sequential();
     batch
         .iter()
-        .filter_map(|&step| part_at(export, &bodies, step))
+        .filter_map(|&step| part_at(export, consultations, &bodies, step))
         .map(render)
         .collect()
 }
@@ -92,10 +103,15 @@ fn push_branch(export: &Export, leaf: Option<TurnId>, steps: &mut Vec<Step>) {
     }
 }
 
-fn part_at(export: &Export, bodies: &dyn Bodies, step: Step) -> Option<Part> {
+fn part_at(
+    export: &Export,
+    consultations: &Consultations,
+    bodies: &dyn Bodies,
+    step: Step,
+) -> Option<Part> {
     match step {
         Step::Thread(thread) => Some(Part::ThreadHeading(thread_heading(export, thread))),
-        Step::Entry(id) => row(export, bodies, id).map(Part::Row),
+        Step::Entry(id) => row(export, consultations, bodies, id).map(Part::Row),
         Step::EndOfTurn(turn) => turn_footer(export, turn).map(Part::TurnFooter),
     }
 }
@@ -111,7 +127,12 @@ fn thread_heading(export: &Export, thread: ThreadId) -> String {
     format!("{kind}: {title} ({cost})")
 }
 
-fn row(export: &Export, bodies: &dyn Bodies, id: EntryId) -> Option<Row> {
+fn row(
+    export: &Export,
+    consultations: &Consultations,
+    bodies: &dyn Bodies,
+    id: EntryId,
+) -> Option<Row> {
     let conversation = &export.transcript.conversation;
     if !rows::is_shown_by_default(conversation, id) {
         return None;
@@ -119,7 +140,11 @@ fn row(export: &Export, bodies: &dyn Bodies, id: EntryId) -> Option<Row> {
 
     let view = view::describe(conversation, bodies, id);
     let facts = match view.look {
-        Look::Advisor => captions::consultation(export.catalog, conversation, id, None),
+        Look::Advisor => match consultations.get(&id) {
+            Some(facts) => facts.clone(),
+            // It is only in a request's history, and no response holds it.
+            None => captions::consultation(export.catalog, conversation, id, None),
+        },
         _ => outcome_facts(&view),
     };
     let facts = facts.join(FACT_SEPARATOR);

@@ -3,10 +3,36 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Conversation, EntryId, ExchangeId, Iteration, Kind, Marks, StopReason, Tool};
+use foldhash::HashMap;
+
+use super::{
+    Conversation, EntryId, Exchange, ExchangeId, Harness, Kind, Marks, Notice, StopReason, Tool,
+};
+
+/// Whether a request let the executor consult an advisor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Offer {
+    Absent,
+    /// The transcript has only the response.
+    #[default]
+    Unknown,
+    Made,
+}
+
+impl Exchange {
+    pub fn offer(&self) -> Offer {
+        if self.advisor.is_some() {
+            Offer::Made
+        } else if self.logged.notes_offers || self.sent().is_some() {
+            Offer::Absent
+        } else {
+            Offer::Unknown
+        }
+    }
+}
 
 /// How far a consultation has come, or how it ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Progress {
     Waiting,
@@ -23,49 +49,105 @@ pub enum Progress {
 /// One call to the advisor.
 #[derive(Clone, Debug)]
 pub struct Consultation<'a> {
+    /// The call, or the result if its call was not recorded.
+    pub entry: EntryId,
     pub result: Option<EntryId>,
     pub progress: Progress,
     pub model: Option<&'a Arc<str>>,
     pub wait: Option<Duration>,
     /// The exchange that is billed for it, and the position among that one's iterations.
     pub billed: Option<(ExchangeId, usize)>,
-    pub pass: Option<&'a Iteration>,
     /// The exchange that is open while the advisor works.
     pub awaited_in: Option<ExchangeId>,
 }
 
+/// For each result in one response, the position of the iteration that paid for it.
+type BilledIterations = HashMap<EntryId, usize>;
+
 impl Conversation {
     /// `entry` is an advisor call, or a result that has none.
+    ///
+    /// This reads the whole response. For all of its calls, use [`Self::consultations`].
     pub fn consultation(&self, entry: EntryId) -> Consultation<'_> {
-        let result = match self[entry].kind() {
-            Kind::Call(Tool::Advisor) => self[entry].partner,
-            _ => Some(entry),
-        };
-        let billed = result.and_then(|result| self.billed_iteration(result));
-        let iteration = billed.and_then(|(id, position)| self[id].iterations().get(position));
+        let answered_in = self
+            .advisor_result(entry)
+            .and_then(|result| self[result].exchange);
+        let billed = answered_in.map(|id| self.billed_iterations(id));
+        self.put_together(entry, &billed.unwrap_or_default())
+    }
 
-        let latest = self[self[entry].turn].exchanges.last().copied();
-        let awaited_in = latest.filter(|&latest| result.is_none() && self[latest].is_open());
-        let progress = match (result, awaited_in) {
-            (Some(result), _) => self.outcome_of(result),
-            (None, Some(_)) => Progress::Waiting,
-            (None, None) if self.is_deferred(entry) => Progress::Deferred,
-            (None, None) => Progress::Unanswered,
-        };
+    /// The consultations whose result came in this response, and its calls that have none.
+    pub fn consultations(&self, id: ExchangeId) -> Vec<Consultation<'_>> {
+        let mut entries = Vec::new();
+        for &block in &self[id].blocks {
+            match (self[block].kind(), self[block].partner) {
+                (Kind::Call(Tool::Advisor), None) => entries.push(block),
+                (Kind::Result(Tool::Advisor), call) => entries.push(call.unwrap_or(block)),
+                _ => {}
+            }
+        }
+        if entries.is_empty() {
+            return Vec::new();
+        }
 
-        let named = iteration.and_then(|iteration| iteration.model.as_ref());
+        let billed = self.billed_iterations(id);
+        entries
+            .into_iter()
+            .map(|entry| self.put_together(entry, &billed))
+            .collect()
+    }
+
+    /// `entry` is an advisor call, or a result that has none.
+    pub fn progress_of(&self, entry: EntryId) -> Progress {
+        if let Some(result) = self.advisor_result(entry) {
+            self.outcome_of(result)
+        } else if self.open_exchange_after(entry).is_some() {
+            Progress::Waiting
+        } else if self.is_deferred(entry) {
+            Progress::Deferred
+        } else {
+            Progress::Unanswered
+        }
+    }
+
+    fn put_together(&self, entry: EntryId, iterations: &BilledIterations) -> Consultation<'_> {
+        let result = self.advisor_result(entry);
+        let billed = result.and_then(|result| {
+            let position = iterations.get(&result)?;
+            Some((self[result].exchange?, *position))
+        });
+
+        let named =
+            billed.and_then(|(id, position)| self[id].iterations()[position].model.as_ref());
         let offered = self[entry]
             .exchange
             .and_then(|id| self[id].advisor.as_ref());
+        let awaited_in = match result {
+            Some(_) => None,
+            None => self.open_exchange_after(entry),
+        };
+
         Consultation {
+            entry,
             result,
-            progress,
+            progress: self.progress_of(entry),
             model: named.or(offered),
             wait: result.and_then(|result| self.wait(entry, result)),
             billed,
-            pass: iteration,
             awaited_in,
         }
+    }
+
+    fn advisor_result(&self, entry: EntryId) -> Option<EntryId> {
+        match self[entry].kind() {
+            Kind::Call(_) => self[entry].partner,
+            _ => Some(entry),
+        }
+    }
+
+    fn open_exchange_after(&self, call: EntryId) -> Option<ExchangeId> {
+        let latest = *self[self[call].turn].exchanges.last()?;
+        self[latest].is_open().then_some(latest)
     }
 
     fn outcome_of(&self, result: EntryId) -> Progress {
@@ -108,8 +190,7 @@ impl Conversation {
     }
 
     /// Iterations carry no id, so they pair with results by order. A failed call may have none.
-    fn billed_iteration(&self, result: EntryId) -> Option<(ExchangeId, usize)> {
-        let id = self[result].exchange?;
+    fn billed_iterations(&self, id: ExchangeId) -> BilledIterations {
         let iterations = self[id].iterations();
         let positions: Vec<_> = (0..iterations.len())
             .filter(|&at| iterations[at].is_advisor())
@@ -120,9 +201,30 @@ impl Conversation {
         if results.len() != positions.len() {
             results.retain(|&result| !self[result].is(Marks::FAILED));
         }
+        results.into_iter().zip(positions).collect()
+    }
 
-        let number = results.iter().position(|&other| other == result)?;
-        Some((id, *positions.get(number)?))
+    /// Whether the history was compacted between the consultation before this call and the call.
+    pub fn follows_compaction(&self, call: EntryId) -> bool {
+        let mut end = None;
+
+        for turn in self.lineage(Some(self[call].turn)) {
+            let entries = &self[turn].entries;
+            let before_call = entries.partition_point(|&entry| entry < call);
+            let on_branch = end.map_or(before_call, |end| before_call.min(end as usize));
+
+            for &entry in entries[..on_branch].iter().rev() {
+                match self[entry].kind() {
+                    Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor) => return false,
+                    Kind::Compaction
+                    | Kind::Harness(Harness::Summary)
+                    | Kind::Notice(Notice::Compacted | Notice::CompactedOlder) => return true,
+                    _ => {}
+                }
+            }
+            end = self[turn].fork;
+        }
+        false
     }
 
     /// How many consultations an exchange began.
@@ -159,7 +261,7 @@ impl Conversation {
 /// An advisor error code in plain words.
 pub fn explain_error(code: &str) -> &'static str {
     match code {
-        "max_uses_exceeded" => "this request had used up its advisor calls",
+        "max_uses_exceeded" => "the turn had used up its advisor calls",
         "too_many_requests" => "the advisor's rate limit was reached",
         "overloaded" => "the advisor had no capacity",
         "prompt_too_long" => "the conversation is larger than the advisor's context window",

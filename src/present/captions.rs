@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
+
 use crate::catalog::Catalog;
 use crate::cost::{Bill, Charge, Ledger, Tally};
 use crate::json;
@@ -26,7 +28,42 @@ pub fn consultation(
     now: Option<Timestamp>,
 ) -> Vec<String> {
     let call = conversation.consultation(row);
+    let bill = call
+        .billed
+        .map(|(exchange, _)| Bill::of(catalog, conversation, exchange));
+    consultation_facts(catalog, conversation, &call, &bill.unwrap_or_default(), now)
+}
 
+/// The same for the row of every consultation, with each response priced only once.
+pub fn consultations(
+    catalog: &Catalog,
+    conversation: &Conversation,
+) -> HashMap<EntryId, Vec<String>> {
+    let mut by_row = HashMap::default();
+
+    for exchange in conversation.exchange_ids() {
+        let calls = conversation.consultations(exchange);
+        if calls.is_empty() {
+            continue;
+        }
+
+        let bill = Bill::of(catalog, conversation, exchange);
+        for call in calls {
+            let facts = consultation_facts(catalog, conversation, &call, &bill, None);
+            by_row.insert(call.entry, facts);
+        }
+    }
+    by_row
+}
+
+/// `bill` is that of the response which paid for the call.
+fn consultation_facts(
+    catalog: &Catalog,
+    conversation: &Conversation,
+    call: &Consultation,
+    bill: &Bill,
+    now: Option<Timestamp>,
+) -> Vec<String> {
     let mut facts = Vec::new();
     if let Some(model) = call.model {
         facts.push(catalog.short(model).to_owned());
@@ -37,15 +74,21 @@ pub fn consultation(
     if let Some(exchange) = call.awaited_in
         && let Some(now) = now
     {
-        facts.extend(timers(&conversation[exchange], conversation[row].at, now));
+        facts.extend(timers(
+            &conversation[exchange],
+            conversation[call.entry].at,
+            now,
+        ));
     }
     if let Some(wait) = call.wait {
         facts.push(figures::duration(wait));
     }
 
-    if let Some(charge) = charge_for(catalog, conversation, &call) {
-        facts.extend(tokens_and_cost(&charge));
-    } else if let Some(reason) = why_no_usage(conversation, &call) {
+    if let Some((_, position)) = call.billed
+        && let Some(charge) = bill.charges.get(position)
+    {
+        facts.extend(tokens_and_cost(charge));
+    } else if let Some(reason) = why_no_usage(conversation, call) {
         facts.push(reason.to_owned());
     }
     facts
@@ -64,16 +107,6 @@ fn timers(exchange: &Exchange, called_at: Option<Timestamp>, now: Timestamp) -> 
         timers.push(format!("last ping {} ago", figures::clock(now.since(ping))));
     }
     timers
-}
-
-fn charge_for(
-    catalog: &Catalog,
-    conversation: &Conversation,
-    call: &Consultation,
-) -> Option<Charge> {
-    let (exchange, iteration) = call.billed?;
-    let bill = Bill::of(catalog, conversation, exchange);
-    bill.charges.into_iter().nth(iteration)
 }
 
 fn tokens_and_cost(charge: &Charge) -> [String; 3] {

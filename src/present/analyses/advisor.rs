@@ -1,46 +1,50 @@
 //! `counsel cost --advisor`.
 
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use super::{Analysis, Listing, Scope};
-use crate::analysis::advisor::AdvisorReport;
-use crate::present::{advisor, note};
+use crate::analysis::advisor::{AdvisorReport, ErrorCodes};
+use crate::cost::FileNumber;
+use crate::present::advisor;
 use crate::session::Survey;
 use crate::text::Line;
+use crate::transcript::Transcript;
 
 pub const LISTING: Listing = Listing {
     flag: "advisor",
-    help: "List the advisor's calls, and reprice the same tokens under other setups",
+    help: "Audit the advisor: how often it was asked, what it cost, and what to change",
     json_field: "study",
-    start: || Box::new(Advisor),
+    start: || Box::new(Audit::default()),
 };
 
-struct Advisor;
+#[derive(Default)]
+struct Audit {
+    error_codes: Mutex<ErrorCodes>,
+}
 
-impl Analysis for Advisor {
+impl Audit {
+    fn error_codes(&self) -> MutexGuard<'_, ErrorCodes> {
+        let guard = self.error_codes.lock();
+        guard.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(&self, scope: Scope, survey: &Survey) -> AdvisorReport {
+        AdvisorReport::with_error_codes(scope.catalog, survey, scope.period, &self.error_codes())
+    }
+}
+
+impl Analysis for Audit {
+    fn visit(&self, _: Scope, file: FileNumber, _: &Path, transcript: &Transcript) {
+        let codes = ErrorCodes::of(transcript, file);
+        self.error_codes().append(codes);
+    }
+
     fn lines(&self, scope: Scope, survey: &Survey, width: usize) -> Vec<Line> {
-        let report = AdvisorReport::of(scope.catalog, survey, scope.period);
-        if report.calls.is_empty() {
-            return note(
-                "The advisor was not consulted in these conversations.",
-                width,
-            );
-        }
-
-        let mut lines = advisor::calls(scope.catalog, &report, usize::MAX, width);
-        if survey.transcripts > 1 {
-            lines.extend(note(
-                "These figures are of the conversations that consulted the advisor.",
-                width,
-            ));
-        }
-        lines.push(Line::default());
-        lines.extend(advisor::repriced(&report, width));
-        lines
+        advisor::audit(scope.catalog, &self.report(scope, survey), width)
     }
 
     fn json(&self, scope: Scope, survey: &Survey) -> String {
-        advisor::to_json(
-            scope.catalog,
-            &AdvisorReport::of(scope.catalog, survey, scope.period),
-        )
+        advisor::to_json(scope.catalog, &self.report(scope, survey))
     }
 }

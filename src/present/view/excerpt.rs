@@ -34,7 +34,7 @@ impl Excerpt {
         let entry = &conversation[row];
         match entry.kind() {
             Kind::Call(Tool::Advisor) | Kind::Result(Tool::Advisor) => {
-                excerpt.progress = Some(conversation.consultation(row).progress);
+                excerpt.progress = Some(conversation.progress_of(row));
             }
             Kind::Notice(Notice::Outcome) => {
                 let exchange = entry.exchange.map(|id| &conversation[id]);

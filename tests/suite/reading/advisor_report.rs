@@ -4,12 +4,15 @@ use counsel::analysis::advisor::AdvisorReport;
 use counsel::analysis::period::Period;
 use counsel::catalog::{Caching, Catalog};
 use counsel::cost::Books;
+use counsel::present::advisor::audit;
 use counsel::session::Survey;
 use serde_json::json;
 
+use super::advised::{Advised, audit_of, study_of};
 use super::client::iteration;
 use crate::support::log::{Log, advice, consult};
-use crate::support::read;
+use crate::support::program::Home;
+use crate::support::{assert_has, assert_lacks, read};
 
 /// Consultations of 10,000 tokens, then 11,000 and so on.
 fn consultations(calls: u32, minutes_between: u32) -> Log {
@@ -77,4 +80,129 @@ fn the_cheapest_advisor_cache_depends_on_the_calls_and_their_times() {
         assert_eq!(cheapest.setting, setting);
         assert_eq!(cheapest.breaks_even_at, breaks_even_at);
     }
+}
+
+#[test]
+fn each_share_of_the_advisor_names_its_base() {
+    let mut plain = Log::default();
+    for number in 0..58 {
+        plain = plain.turn(&format!("plain {number}"), "A");
+        plain = plain.with("/sessionId", "plain");
+    }
+    let home = Home::new();
+    home.write("logs/advised.jsonl", consultations(3, 1).text());
+    home.write("logs/plain.jsonl", plain.text());
+
+    let folder = audit_of(&home, &["logs"]);
+    assert_has(
+        &folder,
+        "47% of all $0.3480, and 95% of the $0.1740 spent in the one conversation that consulted it",
+    );
+    assert_has(&folder, "3 advisor calls, 47% of all $0.3480");
+
+    let file = audit_of(&home, &["logs/advised.jsonl"]);
+    assert_has(&file, "in 3 calls: 95% of all $0.1740.");
+    assert_lacks(&file, "that consulted it");
+}
+
+#[test]
+fn rereading_is_what_an_earlier_call_had_read_since_the_last_compaction() {
+    let boundary = json!({
+        "type": "system", "subtype": "compact_boundary", "compactMetadata": { "preTokens": 1 },
+    });
+    let mut log = Advised::default().asks(10_000).asks(12_000);
+    log.log = log.log.add(boundary);
+    let log = log.asks(20_000).asks(21_000).asks(5_000);
+
+    let parts = &study_of(&log)["cost_parts"];
+    assert_eq!(parts["input"]["tokens"], 68_000);
+    assert_eq!(parts["input"]["usd"], 0.34);
+    assert_eq!(parts["reread"]["tokens"], 30_000);
+    assert_eq!(parts["reread"]["usd"], 0.15);
+    assert_eq!(parts["output"]["usd"], 0.0125);
+}
+
+#[test]
+fn a_lower_bound_stays_one_in_every_figure() {
+    let log = Advised::default().asks(10_000).asks(12_000);
+    let home = Home::new();
+    home.write(
+        "log.jsonl",
+        log.text() + "{\"type\":\"assistant\",\"message\":{\"usage\n",
+    );
+
+    let ran = home.run(&["cost", "log.jsonl", "--advisor", "--json"]);
+    let study = &ran.json()["study"];
+    assert_eq!(study["complete"], false);
+    assert_eq!(
+        study["lower_bounds"],
+        json!([
+            "advisor_usd",
+            "actual_usd",
+            "without_consultations_usd",
+            "advisor_model_alone_usd",
+            "other_advisors_usd"
+        ])
+    );
+    for figure in [
+        "/advisor_cache/5m",
+        "/cost_parts/input",
+        "/cost_parts/reread",
+        "/changes/0",
+        "/by_executor/0",
+        "/outcome_costs/advice",
+    ] {
+        assert_eq!(
+            study.pointer(figure).unwrap()["complete"],
+            false,
+            "{figure}"
+        );
+    }
+
+    let text = audit_of(&home, &["log.jsonl"]);
+    assert_has(&text, "The advisor cost ≥$0.1150");
+    assert_has(&text, "without the consultations ≥$0.0060");
+    assert_has(&text, "with advisor cache 5m ≥$");
+    assert_eq!(study_of(&log)["lower_bounds"], json!([]));
+}
+
+#[test]
+fn an_unpriced_advisor_is_never_free() {
+    let mut log = Advised::default().asks(10_000);
+    log.log = log.log.with("/message/usage/iterations/1/model", "local");
+
+    let study = study_of(&log);
+    assert_eq!(study["advisor_usd"], json!(null));
+    assert_eq!(study["advisor_model_alone_usd"], json!(null));
+    assert_eq!(study["calls"][0]["usd"], json!(null));
+    assert_eq!(study["changes"], json!([]));
+}
+
+#[test]
+fn the_audit_reads_well_and_fits_a_narrow_screen() {
+    let mut log = Advised::default().at_effort("low");
+    for _ in 0..10 {
+        log = log.answers();
+    }
+    let log = log
+        .at_effort("high")
+        .asks(40_000)
+        .fails("overloaded")
+        .answers()
+        .asks(50_000)
+        .gets_cut_off(60_000);
+
+    let catalog = Catalog::built_in();
+    let report = AdvisorReport::of_transcript(&catalog, &read(&log.text()));
+    for width in [60, 80, 200] {
+        for line in audit(&catalog, &report, width) {
+            assert!(line.width() <= width, "{}", line.text());
+            assert_lacks(line.text(), "…");
+        }
+    }
+
+    // Times of day, which depend on the zone, have no column at this width.
+    let lines = audit(&catalog, &report, 76);
+    let text: Vec<_> = lines.iter().map(|line| line.text().trim_end()).collect();
+    insta::assert_snapshot!(text.join("\n"));
 }

@@ -1,5 +1,9 @@
 //! Reading transcripts and pricing them.
 
+mod advised;
+mod advisor_calls;
+mod advisor_changes;
+mod advisor_rates;
 mod advisor_report;
 mod cache_misses;
 mod client;

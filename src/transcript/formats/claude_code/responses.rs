@@ -30,10 +30,11 @@ struct Response {
     user_lines: UserLines,
 }
 
-/// A server call that awaits its result.
-struct PendingCall {
-    node: NodeId,
+/// The server calls that await their results. Only the latest response to make any can have them.
+#[derive(Default)]
+struct PendingCalls {
     request: RequestKey,
+    nodes: HashMap<Digest, NodeId>,
 }
 
 /// The responses of one agent's lines.
@@ -41,7 +42,7 @@ struct PendingCall {
 pub struct Responses {
     by_message_id: HashMap<Digest, Response>,
     unended: Option<RequestKey>,
-    pending_calls: HashMap<Digest, PendingCall>,
+    pending_calls: PendingCalls,
     user_lines: UserLines,
 }
 
@@ -114,11 +115,7 @@ impl Responses {
         if has_request_id && earlier.request_id.is_some() && earlier.request_id != line.request_id {
             return false;
         }
-        if self
-            .pending_calls
-            .values()
-            .any(|call| call.request == earlier.request)
-        {
+        if self.pending_calls.request == earlier.request && !self.pending_calls.nodes.is_empty() {
             return true;
         }
 
@@ -164,23 +161,22 @@ impl Responses {
     ) {
         match skeleton.kind {
             Kind::Call(Tool::Server | Tool::Advisor) => {
-                self.pending_calls.retain(|_, call| call.request == request);
-                self.pending_calls.insert(
-                    skeleton.call,
-                    PendingCall {
-                        node: placed.node,
+                if self.pending_calls.request != request {
+                    self.pending_calls = PendingCalls {
                         request,
-                    },
-                );
+                        ..PendingCalls::default()
+                    };
+                }
+                self.pending_calls.nodes.insert(skeleton.call, placed.node);
             }
             Kind::Result(_) => {
-                if let Some(call) = self.pending_calls.remove(&skeleton.call)
-                    && call.request == request
-                    && call.node != placed.node
+                if let Some(call) = self.pending_calls.nodes.remove(&skeleton.call)
+                    && self.pending_calls.request == request
+                    && call != placed.node
                 {
                     skeleton
                         .marks
-                        .set(Marks::ASTRAY, tree.passes_by(placed.parent, call.node));
+                        .set(Marks::ASTRAY, tree.passes_by(placed.parent, call));
                 }
             }
             _ => {}

@@ -1,0 +1,164 @@
+//! The same tokens under the few other setups that matter.
+
+use std::cmp::Reverse;
+
+use super::{ROOMY, consulting_conversations};
+use crate::analysis::advisor::{AdvisorReport, CacheSetting, OtherAdvisor};
+use crate::catalog::Caching;
+use crate::cost::{Amount, Certainty};
+use crate::present::{heading, muted, note};
+use crate::text::{Line, Style, Table, ThemeColor, figures};
+
+/// What the other columns take, which leaves the rest to the bars.
+const COLUMNS_WIDTH: usize = 54;
+const MAX_BAR_WIDTH: usize = 30;
+
+/// One way in which the same tokens could have been spent.
+struct Setup {
+    name: String,
+    total: Amount,
+    /// The executor's part of the total.
+    executor: Amount,
+}
+
+pub fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
+    let actual = Setup {
+        name: "as it was".into(),
+        total: report.actual,
+        executor: report.without,
+    };
+    let others = other_setups(report);
+
+    let totals = others.iter().map(|setup| setup.total);
+    let dearest = totals.chain([actual.total]).max_by_key(|total| total.usd);
+    let bars = Bars {
+        dearest: dearest.unwrap_or_default(),
+        width: width.saturating_sub(COLUMNS_WIDTH).min(MAX_BAR_WIDTH),
+    };
+
+    let headings = ["", ">", ">", ""];
+    let column_count = if width >= ROOMY { 4 } else { 3 };
+    let mut table = Table::new(&headings[..column_count]);
+    table.row(actual.cells(ThemeColor::Text.bold(), String::new(), &bars));
+    for setup in &others {
+        let change = change_from_actual(report, setup.total);
+        table.row(setup.cells(ThemeColor::Text.into(), change, &bars));
+    }
+
+    let mut lines = vec![heading("The same tokens, repriced")];
+    lines.extend(table.lines(width));
+    lines.extend(note(caveats(report).join(" "), width));
+    lines
+}
+
+/// The scale of the table's bars.
+struct Bars {
+    dearest: Amount,
+    width: usize,
+}
+
+impl Setup {
+    fn cells(&self, style: Style, change: String, bars: &Bars) -> [Line; 4] {
+        let executor = self.executor.share_of(bars.dearest);
+        let advisor = self.total.share_of(bars.dearest) - executor;
+
+        [
+            Line::new(&self.name, style),
+            Line::new(self.total.to_string(), style),
+            muted(change),
+            figures::bar(executor, advisor, bars.width),
+        ]
+    }
+}
+
+/// The cheapest first.
+fn other_setups(report: &AdvisorReport) -> Vec<Setup> {
+    let mut setups = Vec::new();
+
+    for (name, total) in [
+        ("without the consultations", report.without),
+        ("the advisor's model alone", report.advisor_alone),
+    ] {
+        setups.push(Setup {
+            name: name.into(),
+            total,
+            executor: total,
+        });
+    }
+    for other in notable_advisors(&report.other_advisors) {
+        setups.push(Setup {
+            name: format!("with {} as advisor", other.model),
+            total: other.total,
+            executor: report.without,
+        });
+    }
+    for option in report.caching.iter().filter(|option| !option.is_in_use) {
+        setups.push(Setup {
+            name: format!("with advisor cache {}", option.setting),
+            total: option.total,
+            executor: report.without,
+        });
+    }
+
+    setups.retain(|setup| !setup.total.is_unknown());
+    setups.sort_by_key(|setup| setup.total.usd);
+    setups
+}
+
+/// The cheapest, the cheapest that ranks no lower, and the one that ranks highest.
+fn notable_advisors(cheapest_first: &[OtherAdvisor]) -> Vec<&OtherAdvisor> {
+    let candidates = [
+        cheapest_first.first(),
+        cheapest_first.iter().find(|other| other.keeps_rank),
+        cheapest_first
+            .iter()
+            .min_by_key(|other| Reverse(other.rank)),
+    ];
+
+    let mut notable: Vec<_> = candidates.into_iter().flatten().collect();
+    notable.sort_by_key(|other| &other.model);
+    notable.dedup_by_key(|other| other.model.clone());
+    notable
+}
+
+fn change_from_actual(report: &AdvisorReport, other: Amount) -> String {
+    if report.has_unpriced || report.advisor.is_unknown() || report.actual.usd.is_zero() {
+        return String::new();
+    }
+    format!("{:+.0}%", (other.share_of(report.actual) - 1.0) * 100.0)
+}
+
+fn caveats(report: &AdvisorReport) -> Vec<String> {
+    let mut caveats = Vec::new();
+
+    if report.actual.usd != report.all.usd {
+        caveats.push(format!(
+            "Covers {} that consulted the advisor.",
+            consulting_conversations(report)
+        ));
+    }
+    caveats.push(
+        "Other setups are estimates of price, not of quality: they would write other tokens."
+            .into(),
+    );
+    if report.actual.certainty == Certainty::AtLeast {
+        caveats.push("Some usage is missing, so every total is a lower bound.".into());
+    }
+    caveats.extend(report.cheapest_caching().map(cache_verdict));
+    if report.times_assumed {
+        caveats.push("Calls with no recorded time are taken to follow each other closely.".into());
+    }
+    caveats
+}
+
+fn cache_verdict(cheapest: &CacheSetting) -> String {
+    match (cheapest.setting, cheapest.breaks_even_at) {
+        (Caching::Off, _) | (_, None) => {
+            "The advisor's cache does not break even within these calls.".into()
+        }
+        (setting, Some(call)) => {
+            let call = figures::grouped(call as u64);
+            format!("The cheapest advisor cache is {setting}, which breaks even at call {call}.")
+        }
+    }
+}
