@@ -29,6 +29,8 @@ use crate::tui::widgets::canvas::Canvas;
 const FRAME: Duration = Duration::from_millis(100);
 /// A frame waits this long for the jobs that it began. Most end within it, and so never show a placeholder.
 const PATIENCE: Duration = Duration::from_millis(6);
+/// The Ctrl+C that ended a program which had the terminal may reach us this long after its end.
+const LATE_SIGNAL: Duration = Duration::from_millis(500);
 
 /// Where messages come from, besides the terminal and the chat.
 pub struct Sources {
@@ -48,6 +50,7 @@ pub async fn run(app: &mut App, sources: Sources) -> Result<()> {
         sources,
         interruptions: Interruptions::listen(true)?,
         display: None,
+        returned_at: None,
         key_sender,
         keys,
         driver: Driver::default(),
@@ -90,6 +93,8 @@ struct EventLoop<'a> {
     interruptions: Interruptions,
     /// `None` while another program has the terminal.
     display: Option<Display>,
+    /// When another program last gave the terminal back.
+    returned_at: Option<Instant>,
     key_sender: UnboundedSender<Typed>,
     keys: UnboundedReceiver<Typed>,
     driver: Driver,
@@ -206,7 +211,7 @@ impl EventLoop<'_> {
         let arrival = tokio::select! {
             biased;
             interruption = self.interruptions.next() => {
-                self.effects.push_back(effect_of(interruption));
+                self.on_interruption(interruption);
                 return Ok(());
             }
             typed = self.keys.recv() => {
@@ -230,6 +235,19 @@ impl EventLoop<'_> {
 
         self.deliver(chat_events, arrival);
         Ok(())
+    }
+
+    fn on_interruption(&mut self, interruption: Interruption) {
+        let is_late = self
+            .returned_at
+            .is_some_and(|at| at.elapsed() < LATE_SIGNAL);
+        match interruption {
+            Interruption::Suspend => self.effects.push_back(Effect::Suspend),
+            Interruption::Interrupt if is_late => {}
+            Interruption::Interrupt | Interruption::Terminate => {
+                self.effects.push_back(Effect::Quit(None));
+            }
+        }
     }
 
     fn resize_for(&mut self, events: &[Event]) -> Result<()> {
@@ -316,7 +334,10 @@ impl EventLoop<'_> {
         loop {
             self.serve_chat();
             tokio::select! {
-                result = &mut program => return Some(result),
+                result = &mut program => {
+                    self.returned_at = Some(Instant::now());
+                    return Some(result);
+                }
                 // The program shares our process group, so its Ctrl+C and Ctrl+Z reach us too.
                 interruption = self.interruptions.next() => match interruption {
                     Interruption::Interrupt => {}
@@ -332,13 +353,6 @@ impl EventLoop<'_> {
                 }
             }
         }
-    }
-}
-
-fn effect_of(interruption: Interruption) -> Effect {
-    match interruption {
-        Interruption::Suspend => Effect::Suspend,
-        Interruption::Interrupt | Interruption::Terminate => Effect::Quit(None),
     }
 }
 
