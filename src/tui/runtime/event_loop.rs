@@ -174,6 +174,11 @@ impl EventLoop<'_> {
         let mut canvas = self.compose(area);
         if self.sources.threads.wait_for_brief_jobs(PATIENCE) {
             self.tell(Message::Tick, now());
+            if !self.effects.is_empty() {
+                // The frame may report an effect, such as a copy, so it comes after that.
+                self.next_frame = Some(Instant::now());
+                return Ok(());
+            }
             canvas = self.compose(area);
         }
 
