@@ -2,5 +2,7 @@
 
 pub mod advisor;
 pub mod cache;
+pub mod context;
 pub mod period;
+mod size;
 pub mod spending;

@@ -36,6 +36,8 @@ pub struct Model {
     /// Empty when the accepted types are not recorded.
     pub thinking: Vec<ThinkingType>,
     pub max_effort_without_thinking: Option<Effort>,
+    /// Absent where it is `high`.
+    pub default_effort: Option<Effort>,
     pub efforts: Vec<Effort>,
     /// Whether `tool_choice` may force a call.
     pub forced_tool: bool,

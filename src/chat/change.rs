@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::spent::Spent;
 use super::{Chat, options};
-use crate::analysis::cache;
+use crate::analysis::cache::{AtStake, at_stake};
 use crate::api::Plan;
 use crate::catalog::{Caching, Catalog};
 use crate::config::{Setting, Settings};
@@ -135,12 +135,12 @@ fn consequences(session: &Session, old: &Settings, new: &Settings, now: Timestam
 
     let mut consequences = Vec::new();
     if rebinds || switches_model || stops_caching || thinks_differently {
-        let next = (new.model.as_str(), new.cache);
-        if let Some((tokens, extra)) =
-            cache::at_stake(session.catalog(), conversation, head, next, now)
+        let catalog = session.catalog();
+        if let Some(AtStake { tokens, refill }) =
+            at_stake(catalog, conversation, head, &new.model, new.cache, now)
         {
             consequences.push(format!(
-                "gives up a cache of {tokens} tokens ({extra} more next turn)"
+                "gives up a cache of {tokens} tokens ({refill} more next turn)"
             ));
         }
     }

@@ -1,25 +1,25 @@
 //! `counsel cost`: what files and folders cost, each response once.
 
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::io;
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 use jiff::civil::Date;
+use rust_decimal::Decimal;
 use strum::VariantNames;
 
-use super::output::{Output, Progress, complain};
-use super::{Context, UNUSABLE};
+use super::output::{Output, complain};
+use super::survey::{self, Plan};
+use super::{Context, FAILED, UNUSABLE};
 use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, Report};
-use crate::cost::FileNumber;
 use crate::json;
-use crate::present::analyses::{ANALYSES, Analysis, Listing, Scope};
+use crate::present::analyses::{ANALYSES, Analysis, Limit, Listing, Scope};
 use crate::present::{muted, note, spending};
-use crate::session::{Selection, Survey, Watcher};
+use crate::session::Survey;
 use crate::text::{Line, figures};
-use crate::transcript::{Need, Transcript};
 
 /// Say what files or folders cost
 #[derive(clap::Args)]
@@ -55,21 +55,43 @@ fn groupings() -> impl TypedValueParser<Value = Grouping> {
     PossibleValuesParser::new(Grouping::VARIANTS).try_map(|name| name.parse::<Grouping>())
 }
 
-/// One flag for each analysis, of which at most one may be given.
-struct ChosenAnalysis(Option<&'static Listing>);
+/// One flag for each analysis, of which at most one may be given, and one for its limit.
+#[derive(Default)]
+struct ChosenAnalysis {
+    listing: Option<&'static Listing>,
+    most_usd: Option<Decimal>,
+}
 
 impl clap::Args for ChosenAnalysis {
     fn augment_args(mut command: Command) -> Command {
         let flags = ANALYSES.iter().map(|listing| listing.flag);
-        command = command.group(ArgGroup::new("analysis").args(flags).conflicts_with("csv"));
+        command = command.group(
+            ArgGroup::new("analysis")
+                .args(flags.clone())
+                .conflicts_with("csv"),
+        );
 
-        for Listing { flag, help, .. } in ANALYSES {
+        for Listing {
+            flag, help, limit, ..
+        } in ANALYSES
+        {
             command = command.arg(
                 Arg::new(flag)
                     .long(flag)
                     .help(help)
                     .action(ArgAction::SetTrue),
             );
+
+            if let Some(limit) = limit {
+                let other_analyses = flags.clone().filter(|other| other != flag);
+                let argument = Arg::new(limit.flag)
+                    .long(limit.flag)
+                    .help(limit.help)
+                    .value_name("DOLLARS")
+                    .value_parser(dollars)
+                    .conflicts_with_all(other_analyses.chain(["csv"]));
+                command = command.arg(argument);
+            }
         }
         command
     }
@@ -79,13 +101,27 @@ impl clap::Args for ChosenAnalysis {
     }
 }
 
+fn dollars(text: &str) -> Result<Decimal> {
+    match text.trim_start_matches('$').parse::<Decimal>() {
+        Ok(usd) if usd >= Decimal::ZERO => Ok(usd),
+        _ => bail!("give dollars, such as 0.50"),
+    }
+}
+
 impl clap::FromArgMatches for ChosenAnalysis {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(
-            ANALYSES
-                .iter()
-                .find(|listing| matches.get_flag(listing.flag)),
-        ))
+        for listing in ANALYSES {
+            let limit = listing.limit.as_ref();
+            let most_usd = limit.and_then(|limit| matches.get_one(limit.flag)).copied();
+
+            if matches.get_flag(listing.flag) || most_usd.is_some() {
+                return Ok(Self {
+                    listing: Some(listing),
+                    most_usd,
+                });
+            }
+        }
+        Ok(Self::default())
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -94,123 +130,119 @@ impl clap::FromArgMatches for ChosenAnalysis {
     }
 }
 
-/// Shows the survey's progress, and its transcripts to the analysis.
-struct CostWatcher<'a> {
+/// All that was read and worked out, ready to print.
+struct Findings<'a> {
+    arguments: &'a Arguments,
     scope: Scope<'a>,
-    grouping: Grouping,
+    survey: &'a Survey,
+    report: Report,
     analysis: Option<&'a dyn Analysis>,
-    progress: OnceLock<Progress>,
-}
-
-impl Watcher for CostWatcher<'_> {
-    fn need(&self) -> Need {
-        self.analysis.map_or(Need::Costs, Analysis::need)
-    }
-
-    fn wants_titles(&self) -> bool {
-        self.grouping == Grouping::Conversation
-    }
-
-    fn expect(&self, bytes: u64) {
-        self.progress
-            .get_or_init(|| Progress::new(bytes, "{wide_bar} {bytes}/{total_bytes}"));
-    }
-
-    fn advance(&self, bytes: u64) {
-        if let Some(progress) = self.progress.get() {
-            progress.advance(bytes);
-        }
-    }
-
-    fn visit(&self, file: FileNumber, path: &Path, transcript: &Transcript) {
-        if let Some(analysis) = self.analysis {
-            analysis.visit(self.scope, file, path, transcript);
-        }
-    }
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
-    let Arguments { since, until, .. } = arguments;
-    ensure!(
-        since.zip(until).is_none_or(|(since, until)| since <= until),
-        "--since is after --until"
-    );
-
-    let period = Period {
-        since,
-        until,
-        ..Period::all_time()
-    };
+    let period = arguments.period()?;
     let scope = Scope {
         catalog: &context.resources.catalog,
         period: &period,
     };
-    let grouping = arguments.grouping();
-    let analysis = arguments.analysis.0.map(|listing| (listing.start)());
+    let analysis = arguments.analysis.listing.map(|listing| (listing.start)());
 
-    let watcher = CostWatcher {
-        scope,
-        grouping,
-        analysis: analysis.as_deref(),
-        progress: OnceLock::new(),
+    let plan = Plan {
+        wants_titles: arguments.grouping() == Grouping::Conversation,
+        analysis: analysis.as_deref().map(|analysis| (analysis, scope)),
     };
-    let survey = if arguments.paths.is_empty() {
-        let folders = context.resources.folders.with_conversations();
-        Survey::of_paths(scope.catalog, &folders, Selection::Logs, &watcher)
-    } else {
-        Survey::of_paths(
-            scope.catalog,
-            &arguments.paths,
-            Selection::EveryFile,
-            &watcher,
-        )
-    };
-    drop(watcher);
-
-    for failure in &survey.failures {
-        complain(format!("{}: {}", failure.path.display(), failure.error));
-    }
-    let status = if survey.failures.is_empty() {
-        0
-    } else {
-        UNUSABLE
-    };
+    let survey = survey::run(context, &arguments.paths, plan);
+    let status = survey::report_failures(&survey);
     if status == UNUSABLE && survey.transcripts == 0 {
         return Ok(status);
     }
 
-    let report = Report::of(scope.catalog, &survey, grouping, &period);
-    let mut out = Output::standard();
-    if arguments.json {
-        let mut object = spending::to_json(scope.catalog, &report, grouping);
-        if let Some((listing, analysis)) = arguments.analysis.0.zip(analysis) {
-            object = json::with_field(&object, listing.json_field, &analysis.json(scope, &survey));
-        }
-        out.json(&object)?;
-    } else if arguments.csv {
-        spending::write_csv(&report, grouping, out.raw())?;
-        out.raw().flush()?;
-    } else {
-        let mut lines = match analysis {
-            Some(analysis) if !report.groups.is_empty() => {
-                analysis.lines(scope, &survey, out.width)
-            }
-            _ => table(&report, grouping, out.width),
-        };
-        lines.push(Line::default());
-        if survey.skipped > 0 && !arguments.paths.is_empty() {
-            lines.push(muted(format!(
-                "Skipped, as no transcripts: {}.",
-                figures::count(survey.skipped, "file")
-            )));
-        }
-        lines.extend(spending::notes(scope.catalog, &report, &period, out.width));
-        out.lines(lines)?;
+    let findings = Findings {
+        arguments: &arguments,
+        scope,
+        survey: &survey,
+        report: Report::of(scope.catalog, &survey, arguments.grouping(), &period),
+        analysis: analysis.as_deref(),
+    };
+    findings.print(Output::standard())?;
+
+    if let Some(excess) = findings.excess() {
+        complain(excess);
+        return Ok(status.max(FAILED));
     }
     Ok(status)
 }
 
+impl Findings<'_> {
+    fn print(&self, mut out: Output) -> io::Result<()> {
+        if self.arguments.json {
+            return out.json(&self.json());
+        }
+        if self.arguments.csv {
+            spending::write_csv(&self.report, self.arguments.grouping(), out.raw())?;
+            return out.raw().flush();
+        }
+        out.lines(self.lines(out.width))
+    }
+
+    fn json(&self) -> String {
+        let object = spending::to_json(self.scope.catalog, &self.report, self.arguments.grouping());
+        let (Some(listing), Some(analysis)) = (self.arguments.analysis.listing, self.analysis)
+        else {
+            return object;
+        };
+        json::with_field(
+            &object,
+            listing.json_field,
+            &analysis.json(self.scope, self.survey),
+        )
+    }
+
+    fn lines(&self, width: usize) -> Vec<Line> {
+        let mut lines = match self.analysis {
+            Some(analysis) if !self.report.groups.is_empty() => {
+                analysis.lines(self.scope, self.survey, width)
+            }
+            _ => table(&self.report, self.arguments.grouping(), width),
+        };
+        lines.push(Line::default());
+
+        if self.survey.skipped > 0 && !self.arguments.paths.is_empty() {
+            let files = figures::count(self.survey.skipped, "file");
+            lines.push(muted(format!("Skipped, as no transcripts: {files}.")));
+        }
+        lines.extend(spending::notes(
+            self.scope.catalog,
+            &self.report,
+            self.scope.period,
+            width,
+        ));
+        lines
+    }
+
+    /// What to say if the analysis found more than its limit allows.
+    fn excess(&self) -> Option<String> {
+        let chosen = &self.arguments.analysis;
+        let Limit { flag, figure, .. } = chosen.listing?.limit.as_ref()?;
+        let most_usd = chosen.most_usd?;
+
+        let found = self.analysis?.limited_figure(self.scope, self.survey);
+        (found.usd > most_usd).then(|| format!("{found} {figure} is more than --{flag} {most_usd}"))
+    }
+}
+
 impl Arguments {
+    fn period(&self) -> Result<Period> {
+        if let (Some(since), Some(until)) = (self.since, self.until) {
+            ensure!(since <= until, "--since is after --until");
+        }
+        Ok(Period {
+            since: self.since,
+            until: self.until,
+            ..Period::all_time()
+        })
+    }
+
     fn grouping(&self) -> Grouping {
         let has_folders = self.paths.is_empty() || self.paths.iter().any(|path| path.is_dir());
         self.by.unwrap_or(if has_folders {

@@ -4,6 +4,7 @@ mod ask;
 mod check;
 mod compare;
 mod context;
+mod context_report;
 mod cost;
 mod export;
 mod flags;
@@ -11,6 +12,7 @@ mod input;
 mod manual;
 mod output;
 mod screen;
+mod survey;
 mod tap;
 mod turn;
 
@@ -47,7 +49,7 @@ Examples:
   counsel session.jsonl                  inspect a transcript
 
 The key comes from ANTHROPIC_API_KEY. ANTHROPIC_BASE_URL names another server.
-Exits with 1 if a turn failed or `check` found something, and with 2 for wrong arguments or input."
+Exits with 1 if a turn failed, `check` found something or --max-lost was passed, and with 2 for wrong arguments or input."
 )]
 struct Arguments {
     /// A transcript to inspect, or - for standard input
@@ -101,6 +103,7 @@ enum Command {
     },
     Export(export::Arguments),
     Cost(cost::Arguments),
+    Context(context_report::Arguments),
     Check(check::Arguments),
     Compare(compare::Arguments),
     Tap(tap::Arguments),
@@ -202,6 +205,7 @@ fn run_command(command: Command, flags: AllFlags) -> Result<u8> {
         Command::Ask(arguments) => ask::run(context()?, arguments),
         Command::Export(arguments) => export::run(&context()?, arguments),
         Command::Cost(arguments) => cost::run(&context()?, arguments),
+        Command::Context(arguments) => context_report::run(&context()?, arguments),
         Command::Check(arguments) => check::run(&context()?, arguments),
         Command::Compare(arguments) => compare::run(context()?, arguments),
         Command::Tap(arguments) => tap::run(context()?, arguments),

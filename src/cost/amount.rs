@@ -6,6 +6,8 @@ use std::ops::{Add, AddAssign};
 
 use rust_decimal::prelude::ToPrimitive;
 use rust_decimal::{Decimal, RoundingStrategy};
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 /// How sure a figure is. A sum is as sure as its least sure part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +68,19 @@ impl Amount {
     /// Every digit, as a JSON or CSV number.
     pub fn unrounded(self) -> String {
         self.usd.normalize().to_string()
+    }
+}
+
+/// Dollars that serialise as a JSON number with every digit.
+#[derive(Clone, Copy, Debug)]
+pub struct Usd(pub Decimal);
+
+impl Serialize for Usd {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let digits = RawValue::from_string(self.0.normalize().to_string());
+        digits
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 

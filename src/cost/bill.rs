@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use super::forecast::forecast;
 use super::rates::price_of_searches;
 use super::{Amount, Certainty, Rates};
-use crate::catalog::{Catalog, is_regional};
+use crate::catalog::Catalog;
 use crate::model::{
     Conversation, Exchange, ExchangeId, Failure, Iteration, IterationKind, Kind, Marks, StopReason,
     Terms, Tokens, Tool,
@@ -119,10 +119,7 @@ impl Bill {
         let Some(usage) = &exchange.reply.usage else {
             return bill;
         };
-        bill.terms = Terms {
-            regional: went_through_a_region(exchange),
-            ..usage.terms
-        };
+        bill.terms = exchange.terms();
         bill.web_searches = usage.web_searches;
         bill.searching = price_of_searches(catalog, usage.web_searches);
 
@@ -231,11 +228,4 @@ fn lacks_advisor_usage(conversation: &Conversation, exchange: &Exchange) -> bool
         .iter()
         .filter(|iteration| iteration.is_advisor());
     advice.count() > billed.count()
-}
-
-/// Bedrock's responses often name the bare model, and only the request has the region.
-fn went_through_a_region(exchange: &Exchange) -> bool {
-    let requested = exchange.sent().and_then(|sent| sent.setup.model.as_ref());
-    let mut names = requested.into_iter().chain(&exchange.reply.model);
-    exchange.logged.is_regional || names.any(|name| is_regional(name))
 }

@@ -1,15 +1,20 @@
 //! The one answer to what some transcripts cost, whether that is one conversation or thousands.
 
+use std::ops::Range;
+
+use foldhash::HashMap;
+
 use super::claim::{Claim, Claims, Slot, Verdict};
 use super::evidence::Evidence;
 use super::reconcile::{self, Adjustments};
 use super::{Booked, FileNumber, Posting, PostingKind, Tally};
 use crate::catalog::Catalog;
-use crate::model::{Conversation, ExchangeId, TurnId};
+use crate::model::{Conversation, ExchangeId, TurnId, TurnKey};
 
 /// One file's part of the books, which can be drawn up on any thread.
 #[derive(Default)]
 pub struct Account {
+    file: FileNumber,
     postings: Vec<(Option<Claim>, Posting)>,
     evidence: Evidence,
 }
@@ -18,6 +23,7 @@ impl Account {
     pub fn of(catalog: &Catalog, conversation: &Conversation, file: FileNumber) -> Self {
         let exchanges = conversation.exchange_ids();
         Self {
+            file,
             postings: exchanges
                 .map(|id| draw_up(catalog, conversation, id, file))
                 .collect(),
@@ -27,7 +33,10 @@ impl Account {
 
     /// The account of a file that could not be read at all.
     pub fn unread(file: FileNumber, reason: String) -> Self {
-        let mut account = Self::default();
+        let mut account = Self {
+            file,
+            ..Self::default()
+        };
         account
             .evidence
             .unread
@@ -65,6 +74,8 @@ pub(super) struct Displaced {
 #[derive(Clone, Debug, Default)]
 pub struct Books {
     rows: Vec<Row>,
+    /// A ledger fills the slots itself, and has no entry here.
+    slots_of_files: HashMap<FileNumber, Range<Slot>>,
     claims: Claims,
     pub(super) evidence: Evidence,
     pub(super) adjustments: Adjustments,
@@ -101,10 +112,14 @@ impl Books {
 
     /// Call [`Self::reconcile`] after the last account.
     pub fn add(&mut self, account: Account) {
-        self.evidence.append(account.evidence, self.slot_count());
+        let first = self.slot_count();
+        self.evidence.append(account.evidence, first);
+
         for (claim, posting) in account.postings {
             self.post(self.slot_count(), claim, posting);
         }
+        self.slots_of_files
+            .insert(account.file, first..self.slot_count());
     }
 
     /// Fills the next slot, or an earlier one anew. Returns the posting that this displaces, if any.
@@ -177,6 +192,21 @@ impl Books {
         self.adjustments.booked(self, slot)
     }
 
+    /// An exchange's posting, unless it cost nothing or counts elsewhere.
+    pub fn of_exchange(&self, file: FileNumber, id: ExchangeId) -> Option<Booked<'_>> {
+        let mut slots = self
+            .slots_of_files
+            .get(&file)
+            .cloned()
+            .unwrap_or(0..self.slot_count());
+        self.booked(slots.nth(id.index())?)
+    }
+
+    /// The postings that no file has a response for, each with the turn that spent it if that is known.
+    pub fn additions(&self) -> impl Iterator<Item = (Booked<'_>, Option<TurnKey>)> {
+        self.adjustments.additions(self)
+    }
+
     /// Everything that counts.
     pub fn postings(&self) -> impl Iterator<Item = Booked<'_>> {
         let slots = 0..self.adjustments.slot_count(self);
@@ -185,7 +215,7 @@ impl Books {
             .chain(self.unread())
     }
 
-    pub(super) fn unread(&self) -> impl Iterator<Item = Booked<'_>> {
+    pub fn unread(&self) -> impl Iterator<Item = Booked<'_>> {
         let postings = self.evidence.unread.iter();
         postings.map(Booked::from)
     }

@@ -152,7 +152,7 @@ impl Ledger {
             );
         }
 
-        for (booked, turn) in self.books.adjustments.additions(&self.books) {
+        for (booked, turn) in self.books.additions() {
             let tally = Tally::of(booked);
             let turn = turn.and_then(|key| conversation.turn_of(key));
             if let Some(turn) = turn {

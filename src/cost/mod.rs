@@ -16,7 +16,7 @@ mod rates;
 mod reconcile;
 mod tally;
 
-pub use amount::{Amount, Certainty};
+pub use amount::{Amount, Certainty, Usd};
 pub use bill::{Bill, Charge};
 pub use books::{Account, Books};
 pub use ledger::Ledger;

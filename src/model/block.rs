@@ -76,6 +76,8 @@ pub enum Notice {
     Compacted,
     /// History starts again here, except for the turn before.
     CompactedOlder,
+    /// The client has emptied some earlier tool results.
+    ClearedResults,
     /// Earlier encrypted advice is left out from here on.
     DroppedAdvice,
     /// Earlier thinking is left out from here on.

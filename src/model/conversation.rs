@@ -46,6 +46,8 @@ pub struct Facts {
     pub(super) title_was_chosen: bool,
     pub project: Option<Box<str>>,
     pub session: Option<Box<str>>,
+    /// The file lacks the beginning of its conversation.
+    pub begins_midway: bool,
     pub draft: Box<str>,
     pub settings: Option<Arc<BTreeMap<String, String>>>,
 }

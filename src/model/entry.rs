@@ -5,6 +5,7 @@ use std::io;
 
 use super::{
     Bodies, Body, EntryId, ExchangeId, Harness, Kind, Marks, Partial, Role, Skeleton, Span, TurnId,
+    as_block,
 };
 use crate::json;
 use crate::timestamp::Timestamp;
@@ -72,6 +73,22 @@ impl Entry {
             Content::Whole(body) => body.block_json(bodies),
             Content::Arriving(partial) => Ok(partial.to_json().into()),
         }
+    }
+
+    /// About the first `len` bytes of the block, closed so that they are valid JSON.
+    pub fn start_of_json(&self, len: usize, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
+        let Content::Whole(body) = &self.content else {
+            return self.json(bodies);
+        };
+        if body.size() <= len {
+            return self.json(bodies);
+        }
+
+        let start = json::close_string(&body.start(len, bodies)?);
+        if start.starts_with('"') {
+            return Ok(as_block(start.into()));
+        }
+        Ok(json::close_cut_off(&start).unwrap_or_default().into())
     }
 
     /// The block's `text` field, if it has one.

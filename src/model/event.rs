@@ -149,6 +149,8 @@ pub enum Fact {
     },
     Project(Box<str>),
     Session(Box<str>),
+    /// The file lacks the beginning of its conversation.
+    BeginsMidway,
     Draft(Box<str>),
     /// The settings for later turns, by name.
     Settings(Arc<BTreeMap<String, String>>),

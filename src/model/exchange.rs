@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::reply::unwrap_message;
 use super::{
     Bodies, Conversation, EntryId, ExchangeId, Failure, Iteration, Logged, Marks, Owner, Reply,
-    RequestKey, Sent, SourceId, Traffic, TurnId,
+    RequestKey, Sent, SourceId, Terms, Tier, Traffic, TurnId,
 };
-use crate::catalog::Effort;
+use crate::catalog::{Effort, is_regional};
 use crate::json;
 use crate::timestamp::Timestamp;
 
@@ -102,6 +102,32 @@ impl Exchange {
             Some(usage) => usage.iterations(),
             None => &[],
         }
+    }
+
+    /// The results of a batch follow each other in their file, and have no history in common.
+    pub fn stands_alone(&self) -> bool {
+        let is_batched = self
+            .reply
+            .usage
+            .as_ref()
+            .is_some_and(|usage| usage.terms.tier == Tier::Batch);
+        is_batched && self.sent().is_none()
+    }
+
+    /// What changes the price of every iteration.
+    pub fn terms(&self) -> Terms {
+        let mut terms = self
+            .reply
+            .usage
+            .as_ref()
+            .map(|usage| usage.terms)
+            .unwrap_or_default();
+
+        // Bedrock's responses often name the bare model, and only the request has the region.
+        let requested = self.sent().and_then(|sent| sent.setup.model.as_ref());
+        let mut names = requested.into_iter().chain(&self.reply.model);
+        terms.regional = self.logged.is_regional || names.any(|name| is_regional(name));
+        terms
     }
 
     /// The client session and sub-agent that made the request, as far as they are known.

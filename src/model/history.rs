@@ -49,8 +49,6 @@ pub enum RecordRef {
 struct History<'a> {
     conversation: &'a Conversation,
     items: Vec<Item<EntryId>>,
-    /// Where the latest turn that added anything begins.
-    last_turn_start: usize,
     /// Where the next summary goes, if not at the end.
     summary_position: Option<usize>,
     advice_needs_tool: bool,
@@ -63,7 +61,6 @@ impl Conversation {
         let mut history = History {
             conversation: self,
             items: Vec::new(),
-            last_turn_start: 0,
             summary_position: None,
             advice_needs_tool: false,
             placed_responses: HashSet::default(),
@@ -82,6 +79,11 @@ impl Conversation {
             }
         }
         items
+    }
+
+    /// The block that is sent for this one: itself, or the shorter result that replaces it.
+    pub fn as_sent(&self, id: EntryId) -> EntryId {
+        self.replacements.get(&id).copied().unwrap_or(id)
     }
 
     /// The client tool calls of a response that may be run.
@@ -116,7 +118,7 @@ impl Conversation {
     }
 
     /// Withdrawn prompts and requests for a summary are left out, and so is a prompt that was refused.
-    fn is_sent(&self, turn: TurnId) -> bool {
+    pub fn is_sent(&self, turn: TurnId) -> bool {
         let turn = &self[turn];
         let mut kinds = turn.entries.iter().map(|&entry| self[entry].kind());
         if kinds.any(|kind| matches!(kind, Kind::Notice(Notice::Withdrawn | Notice::Summarising))) {
@@ -162,48 +164,22 @@ impl Conversation {
             _ => true,
         }
     }
-
-    fn comes_from(&self, id: EntryId, records: &[RecordRef]) -> bool {
-        let entry = &self[id];
-        records.iter().any(|record| match *record {
-            RecordRef::Bytes(bytes) => entry.span().is_some_and(|span| bytes.contains(span)),
-            RecordRef::Response(key) => entry
-                .exchange
-                .is_some_and(|exchange| self[exchange].key == key),
-        })
-    }
 }
 
 impl History<'_> {
     fn add_turn(&mut self, turn: TurnId, entries: &[EntryId]) {
-        let conversation = self.conversation;
-        let is_sent = conversation.is_sent(turn);
-        let turn_start = self.items.len();
-        let mut was_reshaped = false;
+        let is_sent = self.conversation.is_sent(turn);
 
         for &id in entries {
-            match conversation[id].kind() {
-                Kind::Notice(notice) => was_reshaped |= self.obey(id, notice),
-                Kind::Harness(Harness::Summary) => {
-                    self.add_summary(id);
-                    was_reshaped = true;
-                }
+            match self.conversation[id].kind() {
+                Kind::Notice(notice) => self.obey(id, notice),
+                Kind::Harness(Harness::Summary) => self.add_summary(id),
                 _ => {
                     if is_sent {
                         self.add_block(id);
                     }
                 }
             }
-        }
-
-        if was_reshaped {
-            let mut blocks = self
-                .items
-                .iter()
-                .map(|item| &conversation[item.source.handle()]);
-            self.last_turn_start = blocks.rposition(|block| block.is_prompt()).unwrap_or(0);
-        } else if self.items.len() > turn_start {
-            self.last_turn_start = turn_start;
         }
     }
 
@@ -228,66 +204,24 @@ impl History<'_> {
         self.items.insert(position, self.conversation.item(id));
     }
 
-    /// Does what a notice says about the history. Returns whether that changed what came before.
-    fn obey(&mut self, id: EntryId, notice: Notice) -> bool {
-        if let Some(edit) = self.conversation.history_edits.get(&id) {
-            self.apply(edit);
-            return true;
-        }
-
-        match notice {
-            Notice::Compacted => self.items.clear(),
-            Notice::CompactedOlder => {
-                self.items
-                    .drain(..self.last_turn_start.min(self.items.len()));
-                self.drop_thinking();
-                self.summary_position = Some(0);
-            }
-            Notice::DroppedThinking => self.drop_thinking(),
-            Notice::DroppedSpacing => self.items.retain(|item| !item.skeleton.is(Marks::BLANK)),
-            Notice::DroppedAdvice => self.drop_encrypted_advice(),
-            Notice::AdviceNeedsTool => {
-                self.advice_needs_tool = true;
-                return false;
-            }
-            _ => return false,
-        }
-        true
-    }
-
-    fn apply(&mut self, edit: &HistoryEdit) {
+    /// Does what a notice says about the history.
+    fn obey(&mut self, id: EntryId, notice: Notice) {
         let conversation = self.conversation;
-        match edit {
-            HistoryEdit::Preserve {
-                records,
-                after_summary,
-            } => {
-                self.items
-                    .retain(|item| conversation.comes_from(item.source.handle(), records));
-                self.summary_position = after_summary.then_some(0);
-            }
-            HistoryEdit::Remove(records) => {
-                self.items
-                    .retain(|item| !conversation.comes_from(item.source.handle(), records));
-            }
-            // The fold has noted it under the result that it replaces.
-            HistoryEdit::ReplaceResult(_) => {}
+        if let Some(removal) = conversation.removal_at(id) {
+            self.items
+                .retain(|item| !removal.takes(conversation, item.source.handle()));
         }
-    }
 
-    fn drop_thinking(&mut self) {
-        self.items
-            .retain(|item| item.skeleton.kind != Kind::Thinking);
-    }
-
-    fn drop_encrypted_advice(&mut self) {
-        let encrypted = self
-            .items
-            .iter()
-            .filter(|item| item.skeleton.is(Marks::ENCRYPTED));
-        let calls: HashSet<_> = encrypted.map(|item| item.skeleton.call).collect();
-        self.items
-            .retain(|item| !(is_advice(item) && calls.contains(&item.skeleton.call)));
+        if let Some(HistoryEdit::Preserve { after_summary, .. }) =
+            conversation.history_edits.get(&id)
+        {
+            self.summary_position = after_summary.then_some(0);
+        }
+        match notice {
+            Notice::CompactedOlder => self.summary_position = Some(0),
+            Notice::AdviceNeedsTool => self.advice_needs_tool = true,
+            _ => {}
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Events, and the conversation that they fold into. No IO and no clock.
 
 pub mod advisor;
+mod before;
 mod block;
 mod body;
 mod conversation;
@@ -17,6 +18,7 @@ mod marks;
 pub mod meaning;
 mod partial;
 mod prompts;
+mod removal;
 mod reply;
 pub mod rules;
 mod scan;
@@ -26,6 +28,7 @@ mod sent;
 pub mod sse;
 mod thread;
 mod tokens;
+pub mod tool_call;
 mod totals;
 mod traffic;
 mod usage;
@@ -43,6 +46,7 @@ pub use failure::{Cause, Failure};
 pub use history::{HistoryEdit, RecordRef};
 pub use marks::Marks;
 pub use partial::Partial;
+pub use removal::Removal;
 pub use reply::{Completeness, MessageFields, Reply, StopReason};
 pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
 pub use sent::{ADVISOR_TOOL, RequestPart, Sent, SentField, Setup, WholeRequest, advisor_tool};

@@ -184,9 +184,8 @@ impl Conversation {
         std::iter::successors(Some(sent), |sent| self.extended_by(sent))
     }
 
-    pub fn whole_request<'a>(&'a self, exchange: &'a Exchange) -> Option<WholeRequest<'a>> {
-        let sent = exchange.sent()?;
-
+    /// A request's top-level fields in their order. `messages` holds its place with no value.
+    pub fn request_fields<'a>(&'a self, sent: &'a Sent) -> Vec<(&'a str, Option<&'a Body>)> {
         let mut fields = Vec::new();
         for SentField { name, .. } in &sent.fields {
             let mut value = None;
@@ -195,6 +194,13 @@ impl Conversation {
             }
             fields.push((&**name, value));
         }
+        fields
+    }
+
+    pub fn whole_request<'a>(&'a self, exchange: &'a Exchange) -> Option<WholeRequest<'a>> {
+        let sent = exchange.sent()?;
+
+        let fields = self.request_fields(sent);
 
         let mut messages = Vec::new();
         let mut missing = sent.keep.saturating_add(sent.messages.len());

@@ -34,6 +34,33 @@ impl Tokens {
         tokens
     }
 
+    /// `count` tokens of a prompt that are read from the cache.
+    pub fn read(count: u64) -> Self {
+        Self {
+            cache_read: count,
+            ..Self::default()
+        }
+    }
+
+    /// The stretches of the prompt in their order, each with its length and one token of its kind.
+    pub fn prompt_by_kind(&self) -> [(u64, Self); 4] {
+        [
+            (self.cache_read, Self::read(1)),
+            (self.write_1h, Self::written_for(Caching::OneHour, 1)),
+            (self.write_5m, Self::written_for(Caching::FiveMinutes, 1)),
+            (self.input, Self::written_for(Caching::Off, 1)),
+        ]
+    }
+
+    /// The first `count` tokens of the prompt, or all if it has fewer.
+    pub fn start_of_prompt(&self, count: u64) -> Self {
+        let mut start = Self::read(self.cache_read.min(count));
+        start.write_1h = self.write_1h.min(count - start.prompt());
+        start.write_5m = self.write_5m.min(count - start.prompt());
+        start.input = self.input.min(count - start.prompt());
+        start
+    }
+
     pub fn written(&self) -> u64 {
         self.write_5m + self.write_1h
     }

@@ -3,7 +3,9 @@
 pub mod advisor;
 pub mod analyses;
 pub mod arithmetic;
+pub mod cache;
 pub mod captions;
+pub mod context;
 pub mod findings;
 pub mod models;
 pub mod rows;

@@ -127,6 +127,14 @@ impl Survey {
         self.labels.get(&file)
     }
 
+    /// Empty for the one file of a survey that was made of books.
+    pub fn path_of(&self, file: FileNumber) -> String {
+        let path = self
+            .label(file)
+            .map(|label| label.path.display().to_string());
+        path.unwrap_or_default()
+    }
+
     pub fn conversation_of(&self, file: FileNumber) -> &str {
         self.label(file).map_or("", |label| &label.conversation)
     }

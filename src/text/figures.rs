@@ -99,6 +99,14 @@ pub fn bar(executor: f64, advisor: f64, width: usize) -> Line {
         .and("◆".repeat(advisor_cells), ThemeColor::Advisor)
 }
 
+/// A bar for a share of `width` cells, to an eighth of a cell. One that is not zero shows.
+pub fn solid_bar(share: f64, width: usize) -> String {
+    const PARTS_OF_A_CELL: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+
+    let eighths = cells(share, width * 8).min(width * 8);
+    "█".repeat(eighths / 8) + PARTS_OF_A_CELL[eighths % 8]
+}
+
 /// A share of `width`. One that is not zero gets at least a cell.
 fn cells(share: f64, width: usize) -> usize {
     if share > 0.0 {

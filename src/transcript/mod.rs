@@ -6,6 +6,7 @@ pub mod http;
 pub mod journal;
 pub mod read;
 mod recording;
+mod request_settings;
 mod requests;
 pub mod search;
 mod store;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 pub use formats::{Format, Need};
 pub use journal::Journal;
 pub use read::{Loader, ReadError, Update, decoded, is_standard_input};
+pub use request_settings::RequestSettings;
 pub use requests::RebuiltRequest;
 pub use store::{Sequential, Store};
 

@@ -29,14 +29,14 @@ pub struct RebuiltRequest {
 /// An `api-request` record.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Description {
-    shape_hash: String,
-    params: serde_json::Map<String, Value>,
+pub(super) struct Description {
+    pub shape_hash: String,
+    pub params: serde_json::Map<String, Value>,
     /// The messages are the first `keep` of this earlier request's, and then `tail`.
-    base: Option<String>,
+    pub base: Option<String>,
     #[serde(default)]
-    keep: usize,
-    tail: Vec<String>,
+    pub keep: usize,
+    pub tail: Vec<String>,
     #[serde(default)]
     cache_control: Vec<Breakpoint>,
 }
@@ -84,17 +84,17 @@ impl Transcript {
         self.rebuild(spans.rfind(|span| records.contains(span))?, head)
     }
 
-    fn description_of(&self, exchange: &Exchange) -> Option<Span> {
+    pub(super) fn description_of(&self, exchange: &Exchange) -> Option<Span> {
         self.conversation
             .request_part(RequestPart::Request(exchange.logged.request_ref?))
     }
 
-    fn read_description(&self, record: Span) -> Option<Description> {
+    pub(super) fn read_description(&self, record: Span) -> Option<Description> {
         serde_json::from_str(&self.store.read(record).ok()?).ok()
     }
 
     /// A field of the record that holds a part.
-    fn read_part(&self, part: RequestPart, field: &str) -> Option<Value> {
+    pub(super) fn read_part(&self, part: RequestPart, field: &str) -> Option<Value> {
         let record = self
             .store
             .read(self.conversation.request_part(part)?)

@@ -1,8 +1,10 @@
 //! One request as a line: when, whose, how it ended and what it cost.
 
+use crate::analysis::cache;
 use crate::check;
 use crate::cost::Bill;
 use crate::model::{Exchange, ExchangeId};
+use crate::present::cache::miss_summary;
 use crate::present::view;
 use crate::session::Session;
 use crate::tap::OtherRequest;
@@ -43,6 +45,11 @@ pub fn of_exchange(session: &Session, id: ExchangeId) -> Line {
 
     if let Some((color, outcome)) = view::outcome(exchange, &session.transcript.store) {
         line.push(&format!("  {outcome}"), color);
+    }
+    for miss in cache::misses(session.catalog(), &session.transcript, id) {
+        if miss.had_a_cache() {
+            line.append(&Line::spaces(2).then(&miss_summary(&miss)));
+        }
     }
     line.push(&causes_of_rejection(session, id), ThemeColor::Text);
     line

@@ -1,6 +1,7 @@
 //! One self-contained page. Outside text stays text: no tag of its own, no script, nothing fetched.
 
 mod head;
+mod money;
 mod sections;
 
 use std::io::{self, Write};
@@ -23,6 +24,7 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<!doctype html>\n<html>{}", head::head(&title))?;
     writeln!(out, "<body><main><h1>{title}</h1>")?;
     writeln!(out, "{}", cost_html(export))?;
+    out.write_all(money::section(export).as_bytes())?;
 
     let page = Page {
         transcript: export.transcript,

@@ -104,6 +104,7 @@ impl Conversation {
                     facts.title_was_chosen = *chosen;
                 }
             }
+            Fact::BeginsMidway => facts.begins_midway = true,
             Fact::Project(project) => {
                 facts.project.get_or_insert_with(|| project.clone());
             }

@@ -16,6 +16,7 @@ pub const LISTING: Listing = Listing {
     help: "Audit the advisor: how often it was asked, what it cost, and what to change",
     json_field: "study",
     start: || Box::new(Audit::default()),
+    limit: None,
 };
 
 #[derive(Default)]

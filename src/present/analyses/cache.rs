@@ -2,47 +2,48 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{Analysis, Listing, Scope};
-use crate::analysis::cache::{self, Miss};
+use super::{Analysis, Limit, Listing, Scope};
+use crate::analysis::cache::{CacheFindings, CacheReport};
 use crate::cost::{Amount, FileNumber};
-use crate::json;
-use crate::present::{arithmetic, heading, muted, plain};
+use crate::present::cache;
 use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::{Need, Transcript};
 
 pub const LISTING: Listing = Listing {
     flag: "cache",
-    help: "Explain each cache miss, with what it cost",
+    help: "Rank the cache misses by what they lost, with their causes and remedies",
     json_field: "cache",
+    limit: Some(Limit {
+        flag: "max-lost",
+        help: "As --cache, and exit with 1 if misses lost more than this",
+        figure: "lost to cache misses",
+    }),
     start: || Box::<Cache>::default(),
 };
 
-const INDENT: &str = "  ";
-
-/// The misses of one response.
-struct Missed {
-    path: String,
-    line: u32,
-    misses: Vec<Miss>,
-}
+const MOST_MISSES_LISTED: usize = 8;
+/// Longer lines of prose are hard to read.
+const WIDEST: usize = 120;
 
 #[derive(Default)]
 struct Cache {
-    by_file: Mutex<BTreeMap<FileNumber, Vec<Missed>>>,
+    by_file: Mutex<BTreeMap<FileNumber, CacheFindings>>,
+    report: OnceLock<CacheReport>,
 }
 
 impl Cache {
-    fn by_file(&self) -> MutexGuard<'_, BTreeMap<FileNumber, Vec<Missed>>> {
+    fn by_file(&self) -> MutexGuard<'_, BTreeMap<FileNumber, CacheFindings>> {
         self.by_file.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lost(&self) -> Amount {
-        let by_file = self.by_file();
-        let misses = by_file.values().flatten().flat_map(|missed| &missed.misses);
-        misses.map(|miss| miss.lost).sum()
+    fn report(&self, scope: Scope, survey: &Survey) -> &CacheReport {
+        self.report.get_or_init(|| {
+            let files = std::mem::take(&mut *self.by_file());
+            CacheReport::of(files, &survey.books, scope.period)
+        })
     }
 }
 
@@ -51,59 +52,25 @@ impl Analysis for Cache {
         Need::Everything
     }
 
-    fn visit(&self, scope: Scope, file: FileNumber, path: &Path, transcript: &Transcript) {
-        let conversation = &transcript.conversation;
-        let mut found = Vec::new();
-
-        for id in conversation
-            .exchange_ids()
-            .filter(|&id| scope.period.holds(conversation[id].started))
-        {
-            let misses = cache::misses(scope.catalog, conversation, &transcript.store, id);
-            if !misses.is_empty() {
-                found.push(Missed {
-                    path: path.display().to_string(),
-                    line: conversation[id].line,
-                    misses,
-                });
-            }
-        }
-        self.by_file().insert(file, found);
+    fn visit(&self, scope: Scope, file: FileNumber, _: &Path, transcript: &Transcript) {
+        let findings = CacheFindings::of(scope.catalog, transcript);
+        self.by_file().insert(file, findings);
     }
 
-    fn lines(&self, _: Scope, _: &Survey, width: usize) -> Vec<Line> {
-        let mut lines = Vec::new();
-
-        for Missed { path, line, misses } in self.by_file().values().flatten() {
-            lines.push(muted(format!("{path}:{line}")));
-            for miss in misses {
-                let explanation = arithmetic::miss_lines(miss, width.saturating_sub(INDENT.len()));
-                lines.extend(explanation.iter().map(|line| plain(INDENT).then(line)));
-            }
-        }
-
-        lines.push(heading(&format!("Lost to cache misses: {}", self.lost())));
-        lines
+    fn lines(&self, scope: Scope, survey: &Survey, width: usize) -> Vec<Line> {
+        let report = self.report(scope, survey);
+        let path_of = |file| match survey.transcripts {
+            1 => String::new(),
+            _ => survey.path_of(file),
+        };
+        cache::lines(report, &path_of, MOST_MISSES_LISTED, width.min(WIDEST))
     }
 
-    fn json(&self, _: Scope, _: &Survey) -> String {
-        let mut listed = Vec::new();
+    fn json(&self, scope: Scope, survey: &Survey) -> String {
+        cache::to_json(self.report(scope, survey), &|file| survey.path_of(file))
+    }
 
-        for Missed { path, line, misses } in self.by_file().values().flatten() {
-            for miss in misses {
-                listed.push(json::object([
-                    ("path", json::quote(path)),
-                    ("line", line.to_string()),
-                    ("by_advisor", miss.by_advisor.to_string()),
-                    ("reason", json::quote(&miss.reason.to_string())),
-                    ("tokens", miss.tokens.to_string()),
-                    ("lost_usd", miss.lost.unrounded()),
-                ]));
-            }
-        }
-        json::object([
-            ("lost_usd", self.lost().unrounded()),
-            ("misses", json::array(listed)),
-        ])
+    fn limited_figure(&self, scope: Scope, survey: &Survey) -> Amount {
+        self.report(scope, survey).lost
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::analysis::period::Period;
 use crate::catalog::Catalog;
-use crate::cost::FileNumber;
+use crate::cost::{Amount, FileNumber};
 use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::{Need, Transcript};
@@ -21,7 +21,16 @@ pub struct Listing {
     pub help: &'static str,
     /// Its field in the output of `--json`.
     pub json_field: &'static str,
+    pub limit: Option<Limit>,
     pub start: fn() -> Box<dyn Analysis>,
+}
+
+/// A flag that takes dollars, and makes the command fail if the analysis finds more.
+pub struct Limit {
+    pub flag: &'static str,
+    pub help: &'static str,
+    /// What the dollars are, as in "$2 lost to cache misses".
+    pub figure: &'static str,
 }
 
 /// What every analysis works under.
@@ -44,4 +53,9 @@ pub trait Analysis: Sync {
     fn lines(&self, scope: Scope, survey: &Survey, width: usize) -> Vec<Line>;
 
     fn json(&self, scope: Scope, survey: &Survey) -> String;
+
+    /// The figure that its listing's limit applies to.
+    fn limited_figure(&self, _scope: Scope, _survey: &Survey) -> Amount {
+        Amount::default()
+    }
 }

@@ -69,6 +69,10 @@ fn own_notice(notice: Notice, text: Cow<str>) -> View {
 fn logged_notice(notice: Notice, record: &Object) -> View {
     match notice {
         Notice::Compacted => View::notice(ThemeColor::Muted, compaction_text(record)),
+        Notice::ClearedResults => View::notice(
+            ThemeColor::Muted,
+            "old tool results were cleared from the context",
+        ),
         Notice::Command => logged_command(record),
         Notice::DroppedAdvice => View::notice(
             ThemeColor::Warning,

@@ -16,6 +16,10 @@ impl<'a> Object<'a> {
         }
     }
 
+    pub fn fields(&self) -> &[(Cow<'a, str>, &'a str)] {
+        &self.fields
+    }
+
     pub fn field_count(&self) -> usize {
         self.fields.len()
     }

@@ -3,6 +3,7 @@
 use super::object::Object;
 use super::{View, file_section, first_line, json_section, muted_section};
 use crate::json;
+use crate::model::tool_call;
 use crate::text::diff::{HUNK_SEPARATOR, unified};
 use crate::text::{Form, Section};
 
@@ -10,22 +11,6 @@ use crate::text::{Form, Section};
 const CHANGE_PREVIEW_LINES: usize = 10;
 /// The same, for a file that is written whole.
 const FILE_PREVIEW_LINES: usize = 3;
-
-/// The input fields that say what a call is about, best first.
-const SUBJECT_FIELDS: [&str; 12] = [
-    "file_path",
-    "path",
-    "pattern",
-    "query",
-    "url",
-    "command",
-    "code",
-    "description",
-    "skill",
-    "subject",
-    "prompt",
-    "message",
-];
 
 /// An input that has a better form than JSON.
 enum Input {
@@ -39,10 +24,7 @@ enum Input {
 /// Gives a view its subject, and a section for the input of a call to the tool `name`.
 pub fn add(view: &mut View, name: &str, input_json: &str) {
     let input = Object::new(input_json);
-    let subject = match name {
-        "Grep" | "Glob" => input.text("pattern"),
-        _ => input.first_text(&SUBJECT_FIELDS),
-    };
+    let subject = tool_call::subject(name, input.fields());
     view.subject = first_line(&subject);
 
     if let Some(known) = recognise(name, &input) {

@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use counsel::analysis::cache::{CacheReport, Cause};
+use counsel::analysis::context::{ContextReport, PartKind};
 use counsel::catalog::Catalog;
+use counsel::cost::{Amount, Books};
 use counsel::export::Format;
 use counsel::model::sse::Decoder;
 use counsel::model::{Kind, Notice, Provenance};
@@ -12,6 +15,7 @@ use serde_json::Value;
 use strum::VariantArray;
 
 use super::client::{agreed_total, cost};
+use super::context::assert_adds_up;
 use crate::support::program::Home;
 use crate::support::server::{Server, stream_head};
 use crate::support::ui::Ui;
@@ -235,6 +239,42 @@ fn the_current_clients_logs_have_no_unknown_record_and_give_their_requests() {
             }
         }
     }
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn in_real_logs_little_of_the_context_and_few_misses_are_unexplained() {
+    let catalog = Catalog::built_in();
+    let mut lost = Amount::default();
+    let mut lost_for_no_known_cause = Amount::default();
+
+    for path in [files("long", ".jsonl"), files("claude-code", ".jsonl")].concat() {
+        let transcript = Transcript::load(&path).unwrap();
+        let books = Books::of(&catalog, &transcript.conversation);
+
+        let context = ContextReport::of(&catalog, &transcript, &books, None);
+        assert_adds_up(&context);
+        for part in context
+            .parts
+            .iter()
+            .filter(|part| part.kind == PartKind::Unexplained)
+        {
+            assert!(
+                Amount::exact(part.costs.total()).share_of(context.total) < 0.01,
+                "{path:?}"
+            );
+        }
+
+        for total in CacheReport::of_transcript(&catalog, &transcript, &books).causes {
+            lost += total.lost;
+            if total.cause == Cause::Unknown {
+                lost_for_no_known_cause += total.lost;
+            }
+        }
+    }
+
+    assert!(!lost.usd.is_zero());
+    assert!(lost_for_no_known_cause.share_of(lost) < 0.1);
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub fn read(
 
     match (&*record.kind, subtype) {
         ("cost-state", _) => session.read_total(line, turn, out)?,
-        ("fork-context-ref", _) => session.note_fork_of_parent(),
+        ("fork-context-ref", _) => session.note_fork_of_parent(out),
         ("system", "compact_boundary") => preserve_messages(line, turn, tree, out),
         ("content-replacement", _) => replace_results(line, turn, out),
         ("api-request" | "api-request-shape" | "api-request-blob", _) => {
@@ -56,6 +56,7 @@ pub fn read(
 fn known_notice(line: &Line, subtype: &str) -> Option<Notice> {
     Some(match (&*line.record.kind, subtype) {
         ("system", "compact_boundary") => Notice::Compacted,
+        ("system", "microcompact_boundary") => Notice::ClearedResults,
         ("system", "local_command") | ("attachment", "queued_command") => Notice::Command,
         ("system", "api_error" | "model_refusal_fallback") => Notice::Warning,
         ("system", "error" | "api_refusal") => Notice::Error,

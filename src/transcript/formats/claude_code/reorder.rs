@@ -60,7 +60,8 @@ impl Reorder {
         let Parent::Record(parent) = line.record.parent() else {
             return false;
         };
-        if tree.has(parent) {
+        // A log that begins midway opens with a record whose parent will never come.
+        if tree.has(parent) || tree.is_empty() {
             return false;
         }
         let follows_held_line = self.held.iter().any(|held| held.uuid == Some(parent));

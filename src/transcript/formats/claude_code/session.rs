@@ -116,8 +116,11 @@ impl Session {
         self.described_requests.insert(id);
     }
 
-    pub fn note_fork_of_parent(&mut self) {
+    pub fn note_fork_of_parent(&mut self, out: &mut Output) {
         self.repeats_parent = true;
+        if !self.is_companion {
+            out.emit(None, Change::Fact(Fact::BeginsMidway));
+        }
     }
 
     /// Whether a record shows any sign of having been copied from another log.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::record::{Parent, Record, digest};
 use super::{Line, sub_agents};
-use crate::model::{Block, Change, Digest, Notice, RecordRef, Span, ThreadKey, TurnKey};
+use crate::model::{Block, Change, Digest, Fact, Notice, RecordRef, Span, ThreadKey, TurnKey};
 use crate::transcript::formats::Output;
 
 /// Where a record is shown.
@@ -57,6 +57,10 @@ impl Tree {
             is_companion,
             ..Self::default()
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
     }
 
     pub fn has(&self, uuid: Digest) -> bool {
@@ -110,6 +114,9 @@ impl Tree {
         let is_inline_agent =
             record.is_sidechain == Some(true) && self.is_agent_file == Some(false);
         let parent = self.node_of(record.parent());
+        if self.is_empty() && !self.is_companion && matches!(record.parent(), Parent::Record(_)) {
+            out.emit(None, Change::Fact(Fact::BeginsMidway));
+        }
 
         let latest = if !is_inline_agent {
             self.latest_in_own_chain

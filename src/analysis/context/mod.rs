@@ -1,0 +1,182 @@
+//! Which part of the context cost what, in parts that add up to the bill.
+//!
+//! Each request's reported prompt says how large the context was, and so what the blocks that came
+//! since the request before it take up. Its price is then laid over the blocks that it carried.
+
+mod across;
+mod elsewhere;
+mod groups;
+mod measure;
+mod part;
+mod parts;
+mod preamble;
+mod response;
+mod subject;
+mod walk;
+mod window;
+
+use std::cmp::Reverse;
+
+use rust_decimal::Decimal;
+
+pub use across::Ranking;
+pub use groups::{Group, Grouping, group};
+pub use part::{Category, Costs, Part, PartKind};
+pub use subject::Subject;
+pub use walk::Sample;
+
+use crate::catalog::Catalog;
+use crate::cost::{Amount, Books, Certainty, FileNumber};
+use crate::model::{EntryId, ThreadId, Tokens, TurnId};
+use crate::session::Session;
+use crate::transcript::Transcript;
+use parts::Parts;
+
+/// Where the money of one conversation, or of many, went.
+#[derive(Debug, Default)]
+pub struct ContextReport {
+    pub total: Amount,
+    /// Dearest first. Their costs add up to the total.
+    pub parts: Vec<Part>,
+    /// The requests of the branch that is on show, in order.
+    pub samples: Vec<Sample>,
+    pub requests: u64,
+    /// All that the executors read and wrote.
+    pub executor_tokens: Tokens,
+    /// The context window of the latest executor.
+    pub window: Option<u64>,
+}
+
+/// A transcript, and the books that say which of its responses count and what they cost.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    catalog: &'a Catalog,
+    transcript: &'a Transcript,
+    books: &'a Books,
+    file: FileNumber,
+}
+
+impl<'a> Source<'a> {
+    fn of(catalog: &'a Catalog, transcript: &'a Transcript, books: &'a Books) -> Self {
+        Self {
+            catalog,
+            transcript,
+            books,
+            file: FileNumber::default(),
+        }
+    }
+
+    /// The parts of all the transcript's own responses, and the samples of its threads.
+    fn attribute(self, parts: &mut Parts) -> Vec<Sample> {
+        let conversation = &self.transcript.conversation;
+        let main_thread = conversation.main_thread();
+        let mut samples = Vec::new();
+
+        for id in conversation.thread_ids() {
+            let thread = &conversation[id];
+            let stands_alone = !thread.is_sub_agent && !thread.is_side_request();
+            if stands_alone || Some(id) == main_thread {
+                samples.extend(walk::thread(self, id, parts));
+            } else {
+                elsewhere::add_thread(self, id, parts);
+            }
+        }
+        samples
+    }
+}
+
+impl ContextReport {
+    /// `books` are those of the transcript alone. The samples are those of the branch that ends with `leaf`.
+    pub fn of(
+        catalog: &Catalog,
+        transcript: &Transcript,
+        books: &Books,
+        leaf: Option<TurnId>,
+    ) -> Self {
+        let source = Source::of(catalog, transcript, books);
+        let conversation = &transcript.conversation;
+
+        let mut parts = Parts::default();
+        let samples = source.attribute(&mut parts);
+        elsewhere::add_unlisted(books, Some(conversation), &mut parts);
+
+        let mut report = Self::of_parts(parts.into_described(transcript), books);
+        report.samples = on_branch(samples, transcript, leaf);
+        report.window = conversation
+            .last_exchange(leaf, |exchange| exchange.model().is_some())
+            .and_then(|exchange| catalog.get(exchange.model()?)?.context);
+        report
+    }
+
+    pub fn of_session(session: &Session, leaf: Option<TurnId>) -> Self {
+        Self::of(
+            session.catalog(),
+            &session.transcript,
+            session.ledger.books(),
+            leaf,
+        )
+    }
+
+    fn of_parts(mut parts: Vec<Part>, books: &Books) -> Self {
+        let mut report = Self::default();
+        for booked in books.postings() {
+            report.total += booked.total();
+            report.requests += u64::from(booked.posting.is_response());
+
+            for spend in &booked.posting.spends {
+                if !spend.is_advisor() {
+                    report.executor_tokens += spend.tokens;
+                }
+            }
+        }
+
+        elsewhere::add_unexplained(report.total, &mut parts);
+        parts.sort_by_cached_key(|part| Reverse((part.costs.total(), part.tokens)));
+        report.parts = parts;
+        report
+    }
+
+    /// Whether any request reported its tokens. If none did, the parts have sizes and no costs.
+    pub fn has_usage(&self) -> bool {
+        self.executor_tokens.total() > 0 || !self.total.usd.is_zero()
+    }
+
+    /// The cost of a part or a group, which is no surer than the total.
+    pub fn amount(&self, usd: Decimal, is_estimate: bool) -> Amount {
+        let amount = Amount::exact(usd).no_surer_than(self.total.certainty);
+        if is_estimate {
+            return amount.no_surer_than(Certainty::Estimate);
+        }
+        amount
+    }
+
+    pub fn peak(&self) -> u64 {
+        self.samples.iter().map(Sample::tokens).max().unwrap_or(0)
+    }
+}
+
+/// The parts that some blocks of one thread are, with all that they cost in that thread.
+pub fn lifetimes(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    books: &Books,
+    thread: ThreadId,
+    blocks: &[EntryId],
+) -> Vec<Part> {
+    let mut parts = Parts::default();
+    walk::thread(Source::of(catalog, transcript, books), thread, &mut parts);
+
+    let mut parts = parts.into_vec();
+    parts.retain(|part| part.entry.is_some_and(|entry| blocks.contains(&entry)));
+    parts
+}
+
+fn on_branch(
+    mut samples: Vec<Sample>,
+    transcript: &Transcript,
+    leaf: Option<TurnId>,
+) -> Vec<Sample> {
+    let exchanges: foldhash::HashSet<_> = transcript.conversation.branch_exchanges(leaf).collect();
+    samples.retain(|sample| exchanges.contains(&sample.exchange));
+    samples
+}

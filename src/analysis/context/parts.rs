@@ -1,0 +1,91 @@
+//! The parts that have been found so far.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Part, PartKind, Subject, subject};
+use crate::model::EntryId;
+use crate::transcript::Transcript;
+
+/// The position of a part among [`Parts`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PartId(u32);
+
+/// A growing list of parts, in which those that are no block's are found again by name.
+#[derive(Default)]
+pub struct Parts {
+    list: Vec<Part>,
+    named: HashMap<(PartKind, String), PartId>,
+    sub_agents: HashMap<EntryId, PartId>,
+    /// Stands in for the subject of a block until all blocks are read, in the order of their file.
+    no_subject: Arc<Subject>,
+}
+
+impl Parts {
+    pub fn add_block(&mut self, kind: PartKind, entry: EntryId) -> PartId {
+        let mut part = Part::new(kind, self.no_subject.clone());
+        part.entry = Some(entry);
+        self.add(part)
+    }
+
+    /// The one part of this kind and name.
+    pub fn named(&mut self, kind: PartKind, name: &str) -> PartId {
+        let key = (kind, name.to_owned());
+        if let Some(&id) = self.named.get(&key) {
+            return id;
+        }
+
+        let id = self.add(Part::new(kind, Subject::named(name).into()));
+        self.named.insert(key, id);
+        id
+    }
+
+    /// The one part for all that the sub-agent of this call spent.
+    pub fn sub_agent(&mut self, call: Option<EntryId>) -> PartId {
+        let Some(call) = call else {
+            return self.named(PartKind::SubAgent, "");
+        };
+        if let Some(&id) = self.sub_agents.get(&call) {
+            return id;
+        }
+
+        let id = self.add_block(PartKind::SubAgent, call);
+        self.sub_agents.insert(call, id);
+        id
+    }
+
+    fn add(&mut self, part: Part) -> PartId {
+        self.list.push(part);
+        PartId(self.list.len() as u32 - 1)
+    }
+
+    /// Those that have a size or a cost.
+    pub fn into_vec(mut self) -> Vec<Part> {
+        self.list
+            .retain(|part| part.tokens > 0 || !part.costs.total().is_zero());
+        self.list
+    }
+
+    /// The same, with the subject of each block read from the transcript.
+    pub fn into_described(self, transcript: &Transcript) -> Vec<Part> {
+        let mut parts = self.into_vec();
+        subject::describe_all(&mut parts, transcript);
+        parts
+    }
+}
+
+impl Index<PartId> for Parts {
+    type Output = Part;
+
+    fn index(&self, PartId(index): PartId) -> &Part {
+        &self.list[index as usize]
+    }
+}
+
+impl IndexMut<PartId> for Parts {
+    fn index_mut(&mut self, PartId(index): PartId) -> &mut Part {
+        &mut self.list[index as usize]
+    }
+}

@@ -1,0 +1,155 @@
+//! `counsel context`: which parts of the context the money went to.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rayon::prelude::*;
+use strum::VariantNames;
+
+use super::output::{Output, Progress};
+use super::survey::{self, Plan};
+use super::{Context, UNUSABLE, export};
+use crate::analysis::context::{ContextReport, Grouping, Ranking};
+use crate::catalog::Catalog;
+use crate::cost::Books;
+use crate::present::context::{self, Rows};
+use crate::present::{LIST_PRICES, heading, note};
+use crate::session::Survey;
+use crate::text::Line;
+use crate::transcript::{Loader, Need, Transcript, is_standard_input};
+
+const CHART_HEIGHT: usize = 8;
+/// A wider table puts a name too far from its figures.
+const WIDEST: usize = 120;
+
+/// Say which parts of the context the money went to
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  counsel context session.jsonl          the dearest blocks of one conversation
+  counsel context session.jsonl --by file
+  counsel context                        the dearest tools and files of all conversations")]
+pub struct Arguments {
+    /// A transcript in any format, - for standard input, or folders and several files
+    paths: Vec<PathBuf>,
+    /// What to rank [default: part for one transcript, else tool and file]
+    #[arg(long, value_parser = groupings())]
+    by: Option<Grouping>,
+    /// How many rows to show
+    #[arg(long, value_name = "COUNT", default_value_t = 15)]
+    top: usize,
+    /// Print JSON, with every part
+    #[arg(long)]
+    json: bool,
+}
+
+fn groupings() -> impl TypedValueParser<Value = Grouping> {
+    PossibleValuesParser::new(Grouping::VARIANTS).try_map(|name| name.parse::<Grouping>())
+}
+
+pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
+    match arguments.paths.as_slice() {
+        [file] if !file.is_dir() => of_one(&context.resources.catalog, file, &arguments),
+        _ => of_many(context, &arguments),
+    }
+}
+
+fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
+    let transcript = export::load(file)?;
+    let conversation = &transcript.conversation;
+    let books = Books::of(catalog, conversation);
+    let report = ContextReport::of(catalog, &transcript, &books, conversation.head());
+
+    let mut out = Output::standard();
+    if arguments.json {
+        out.json(&context::to_json(&report, Some(conversation)))?;
+        return Ok(0);
+    }
+
+    let rows = Rows {
+        grouping: arguments.by.unwrap_or_default(),
+        project: conversation.facts.project.as_deref(),
+    };
+    let width = out.width.min(WIDEST);
+
+    let mut lines = context::overview(&report, CHART_HEIGHT, width);
+    lines.push(Line::default());
+    lines.extend(context::ranked(&report, rows, arguments.top, width));
+    lines.extend(closing_notes(&report, width));
+    out.lines(lines)?;
+    Ok(0)
+}
+
+fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
+    ensure!(
+        !arguments.paths.iter().any(|path| is_standard_input(path)),
+        "standard input cannot be read beside other paths; save it to a file first"
+    );
+
+    let survey = survey::run(context, &arguments.paths, Plan::COSTS_ONLY);
+    let status = survey::report_failures(&survey);
+    if status == UNUSABLE && survey.transcripts == 0 {
+        return Ok(status);
+    }
+    let report = rank(&context.resources.catalog, &survey);
+
+    let mut out = Output::standard();
+    let width = out.width.min(WIDEST);
+    if arguments.json {
+        out.json(&context::to_json(&report, None))?;
+    } else if survey.transcripts == 0 {
+        out.lines(note(
+            "No conversations were found. Give a transcript or a folder of them.",
+            width,
+        ))?;
+    } else {
+        out.lines(ranking_lines(&report, arguments, width))?;
+    }
+    Ok(status)
+}
+
+/// Reads each file again, now that the books say which of its responses are its own.
+fn rank(catalog: &Catalog, survey: &Survey) -> ContextReport {
+    let progress = Progress::new(survey.labels.len() as u64, "{wide_bar} {pos}/{len} files");
+
+    let rankings = survey.labels.par_iter().filter_map(|(&file, label)| {
+        progress.advance(1);
+
+        // If the file cannot be read after all, its spending shows as unexplained.
+        let mut loader = Loader::open(&label.path, Need::Everything).ok()?;
+        let transcript = Transcript::read_all(&mut loader).ok()?;
+        Some(Ranking::of_file(catalog, &transcript, &survey.books, file))
+    });
+    rankings
+        .reduce(Ranking::default, Ranking::merged)
+        .into_report(&survey.books)
+}
+
+fn ranking_lines(report: &ContextReport, arguments: &Arguments, width: usize) -> Vec<Line> {
+    let groupings = match arguments.by {
+        Some(grouping) => vec![grouping],
+        None => vec![Grouping::Tool, Grouping::File],
+    };
+
+    let mut lines = context::overview(report, 0, width);
+    for grouping in groupings {
+        let rows = Rows {
+            grouping,
+            project: None,
+        };
+        lines.extend([Line::default(), heading(&format!("By {grouping}"))]);
+        lines.extend(context::ranked(report, rows, arguments.top, width));
+    }
+    lines.extend(closing_notes(report, width));
+    lines
+}
+
+fn closing_notes(report: &ContextReport, width: usize) -> Vec<Line> {
+    let mut lines = vec![Line::default()];
+    if report.has_usage() {
+        lines.extend(context::notes(report, width));
+        lines.extend(note(LIST_PRICES, width));
+    }
+    lines
+}

@@ -1,0 +1,208 @@
+//! Where the money went: the context over time and the cache misses, as inline SVG.
+
+use strum::VariantArray;
+
+use super::sections::escaped;
+use crate::analysis::cache::CacheReport;
+use crate::analysis::context::{Category, ContextReport, Grouping, group};
+use crate::export::Export;
+use crate::present::cache::{cause_name, count_of_misses, lifetime_verdicts};
+use crate::present::context::{self, Column, Mark, category_color, category_name, group_name};
+use crate::text::{ThemeColor, figures};
+
+/// The units of the chart's `viewBox`.
+const PLOT_LEFT: f64 = 44.0;
+const PLOT_WIDTH: f64 = 716.0;
+const PLOT_TOP: f64 = 8.0;
+const PLOT_HEIGHT: f64 = 160.0;
+const MOST_COLUMNS: usize = 240;
+const MOST_PARTS: usize = 10;
+
+/// Empty for a transcript of less than two requests, which has no course to show.
+pub fn section(export: &Export) -> String {
+    let books = export.ledger.books();
+    let report = ContextReport::of(export.catalog, export.transcript, books, export.leaf);
+    if report.samples.len() < 2 {
+        return String::new();
+    }
+
+    let project = export.transcript.conversation.facts.project.as_deref();
+    let misses = CacheReport::of_transcript(export.catalog, export.transcript, books);
+    format!(
+        "<details class=\"money\" open><summary><b>{}</b> {}</summary>{}{}{}{}</details>\n",
+        escaped(&context::headline(&report)),
+        escaped(&context::facts(&report)),
+        chart(&report),
+        legend(&report),
+        dearest_parts(&report, project),
+        cache_causes(&misses)
+    )
+}
+
+fn chart(report: &ContextReport) -> String {
+    let columns = context::columns(&report.samples, MOST_COLUMNS);
+    let baseline = PLOT_TOP + PLOT_HEIGHT;
+    let mut svg = String::from(
+        "<svg viewBox=\"0 0 760 192\" role=\"img\" aria-label=\"The context over time\">",
+    );
+
+    // Each area reaches down to the axis, so the top of the stack is drawn first.
+    for (index, &category) in Category::VARIANTS.iter().enumerate().rev() {
+        if columns.iter().any(|column| column.by_category[index] > 0) {
+            svg.push_str(&area(&columns, category, report.peak()));
+        }
+    }
+
+    let peak = figures::tokens(report.peak());
+    svg.push_str(&label(
+        PLOT_LEFT - 6.0,
+        PLOT_TOP + 8.0,
+        "end",
+        ThemeColor::Muted,
+        &peak,
+    ));
+    svg.push_str(&label(
+        PLOT_LEFT - 6.0,
+        baseline,
+        "end",
+        ThemeColor::Muted,
+        "0",
+    ));
+
+    let column_width = PLOT_WIDTH / columns.len() as f64;
+    for (index, column) in columns.iter().enumerate() {
+        if let Some(mark) = Mark::of(column) {
+            let middle = PLOT_LEFT + (index as f64 + 0.5) * column_width;
+            svg.push_str(&label(
+                middle,
+                baseline + 16.0,
+                "middle",
+                mark.color(),
+                mark.glyph(),
+            ));
+        }
+    }
+    svg + "</svg>"
+}
+
+/// The steps that the stack makes up to the top of one category.
+fn area(columns: &[Column], category: Category, peak: u64) -> String {
+    let baseline = PLOT_TOP + PLOT_HEIGHT;
+    let column_width = PLOT_WIDTH / columns.len() as f64;
+
+    let mut path = format!("M{PLOT_LEFT} {baseline}");
+    for (index, column) in columns.iter().enumerate() {
+        let tokens: u64 = column.by_category[..=category as usize].iter().sum();
+        let top = baseline - tokens as f64 / peak.max(1) as f64 * PLOT_HEIGHT;
+        let right = PLOT_LEFT + (index + 1) as f64 * column_width;
+        path.push_str(&format!("V{top:.1}H{right:.1}"));
+    }
+
+    format!(
+        "<path class=\"{}\" d=\"{path}V{baseline}Z\"><title>{}</title></path>",
+        category_color(category),
+        category_name(category)
+    )
+}
+
+fn label(x: f64, y: f64, anchor: &str, color: ThemeColor, text: &str) -> String {
+    format!("<text class=\"{color}\" x=\"{x:.1}\" y=\"{y}\" text-anchor=\"{anchor}\">{text}</text>")
+}
+
+fn legend(report: &ContextReport) -> String {
+    let mut html = String::from("<p class=\"facts legend\">");
+
+    for item in context::legend(report).iter().rev() {
+        let text = format!(
+            "{} {}",
+            category_name(item.category),
+            figures::percent(item.share)
+        );
+        html.push_str(&legend_item(category_color(item.category), "■", &text));
+    }
+    for &mark in Mark::VARIANTS {
+        if report.samples.iter().any(|sample| mark.applies_to(sample)) {
+            html.push_str(&legend_item(mark.color(), mark.glyph(), mark.name()));
+        }
+    }
+    html + "</p>"
+}
+
+fn legend_item(color: ThemeColor, glyph: &str, text: &str) -> String {
+    format!("<span><span class=\"{color}\">{glyph}</span> {text}</span> ")
+}
+
+fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
+    let groups = group(&report.parts, Grouping::Part);
+    let cost_of =
+        |index: usize| report.amount(groups[index].costs.total(), groups[index].is_estimate);
+    let mut html = table_head(["The dearest parts", "tokens", "sent", "cost"]);
+
+    for (index, group) in groups.iter().enumerate().take(MOST_PARTS) {
+        let cells = [
+            group_name(group, Grouping::Part, project).to_label(),
+            context::token_count(group.tokens, group.is_estimate),
+            format!("{}×", group.dearest.requests),
+            cost_of(index).to_string(),
+        ];
+        let color = category_color(group.dearest.kind.category());
+        html.push_str(&table_row(
+            cells,
+            cost_of(index).share_of(cost_of(0)),
+            color,
+        ));
+    }
+    html + "</table>"
+}
+
+fn cache_causes(report: &CacheReport) -> String {
+    let Some(dearest) = report.causes.first().filter(|total| total.misses > 0) else {
+        return String::new();
+    };
+    let title = format!(
+        "Lost to the cache: {} in {}",
+        report.lost,
+        count_of_misses(report.misses.len())
+    );
+    let mut html = table_head([&title, "tokens", "misses", "lost"]);
+
+    for total in report.causes.iter().filter(|total| total.misses > 0) {
+        let doubt = if total.cause.is_only_likely() {
+            " (likely)"
+        } else {
+            ""
+        };
+        let cells = [
+            format!("{}{doubt}", cause_name(total.cause)),
+            figures::tokens(total.tokens),
+            total.misses.to_string(),
+            total.lost.to_string(),
+        ];
+        html.push_str(&table_row(
+            cells,
+            total.lost.share_of(dearest.lost),
+            ThemeColor::Warning,
+        ));
+    }
+
+    let verdicts = lifetime_verdicts(&report.other_lifetime).join(" ");
+    format!(
+        "{html}</table><p class=\"facts\">{}</p>",
+        escaped(&verdicts)
+    )
+}
+
+fn table_head(headings: [&str; 4]) -> String {
+    let cells = headings.map(|heading| format!("<th>{}</th>", escaped(heading)));
+    format!("<table><tr>{}<th></th></tr>", cells.concat())
+}
+
+/// The cells, and a bar that is `share` of its column.
+fn table_row(cells: [String; 4], share: f64, color: ThemeColor) -> String {
+    let cells = cells.map(|cell| format!("<td>{}</td>", escaped(&cell)));
+    format!(
+        "<tr>{}<td><svg viewBox=\"0 0 100 8\"><rect class=\"{color}\" width=\"{:.1}\" height=\"8\"/></svg></td></tr>",
+        cells.concat(),
+        share * 100.0
+    )
+}

@@ -1,0 +1,249 @@
+//! The context over time, stacked by category, with a legend of where the dollars went.
+
+use rust_decimal::Decimal;
+use strum::{EnumCount, VariantArray};
+
+use super::names::{category_color, category_name};
+use crate::analysis::context::{Category, ContextReport, Sample};
+use crate::cost::Amount;
+use crate::present::muted;
+use crate::text::{Line, ThemeColor, figures};
+
+/// The scale on the left, as in `182k ┤`.
+const AXIS_WIDTH: usize = 6;
+const LEGEND_WIDTH: usize = 34;
+/// On a narrower screen the legend goes below the plot.
+const NARROWEST_BESIDE_LEGEND: usize = 76;
+/// A few requests are not stretched over more cells than this each.
+const WIDEST_COLUMN: usize = 4;
+const EIGHTHS: [char; 8] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'];
+
+/// One or more requests in a row: the largest of them, and the marks of them all.
+pub type Column = Sample;
+
+/// A category with its share of the bill.
+pub struct LegendItem {
+    pub category: Category,
+    pub amount: Amount,
+    pub share: f64,
+}
+
+/// At most `most` columns for all the requests.
+pub fn columns(samples: &[Sample], most: usize) -> Vec<Column> {
+    let count = samples.len().min(most);
+    let mut columns = Vec::new();
+
+    for index in 0..count {
+        let covered = &samples[index * samples.len() / count..(index + 1) * samples.len() / count];
+        let mut column = covered[0];
+
+        for sample in covered {
+            if sample.tokens() > column.tokens() {
+                column.by_category = sample.by_category;
+            }
+            column.consulted_advisor |= sample.consulted_advisor;
+            column.missed_cache |= sample.missed_cache;
+            column.follows_compaction |= sample.follows_compaction;
+        }
+        columns.push(column);
+    }
+    columns
+}
+
+/// The categories that cost anything, in the order of the stack from the top down.
+pub fn legend(report: &ContextReport) -> Vec<LegendItem> {
+    let mut sums = [Decimal::ZERO; Category::COUNT];
+    let mut is_estimate = [false; Category::COUNT];
+    for part in &report.parts {
+        let index = part.kind.category() as usize;
+        sums[index] += part.costs.total();
+        is_estimate[index] |= part.is_estimate;
+    }
+
+    let mut items = Vec::new();
+    for &category in Category::VARIANTS.iter().rev() {
+        let amount = report.amount(sums[category as usize], is_estimate[category as usize]);
+        if !amount.usd.is_zero() {
+            items.push(LegendItem {
+                category,
+                amount,
+                share: amount.share_of(report.total),
+            });
+        }
+    }
+    items
+}
+
+pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
+    let legend: Vec<_> = legend(report).iter().map(legend_line).collect();
+    if report.samples.len() < 2 || height == 0 {
+        return legend;
+    }
+
+    let is_beside = width >= NARROWEST_BESIDE_LEGEND && legend.len() <= height;
+    let plot_width = if is_beside {
+        width - LEGEND_WIDTH - 3
+    } else {
+        width
+    };
+    let mut lines = plot(report, height, plot_width);
+
+    if is_beside {
+        let legend_start = lines[height].width() + 3;
+        let first_row = height - legend.len();
+        for (row, item) in lines[first_row..].iter_mut().zip(&legend) {
+            *row = row.clone().padded(legend_start).then(item);
+        }
+    } else {
+        lines.push(Line::default());
+        lines.extend(legend);
+    }
+    lines
+}
+
+fn legend_line(item: &LegendItem) -> Line {
+    let swatch = fill(item.category).to_string().repeat(2);
+    let name = Line::new(swatch, category_color(item.category)).and(
+        format!(" {}", category_name(item.category)),
+        ThemeColor::Text,
+    );
+    let figures = Line::new(item.amount.to_string(), ThemeColor::Text).and(
+        format!(" {:>4}", figures::percent(item.share)),
+        ThemeColor::Muted,
+    );
+    name.spread(&figures, LEGEND_WIDTH)
+}
+
+/// Neighbours in the stack differ in texture as well as in colour.
+fn fill(category: Category) -> char {
+    match category {
+        Category::Preamble | Category::Other => '░',
+        Category::Prompts | Category::Advice => '▓',
+        Category::EarlierHistory | Category::Output | Category::SubAgents => '▒',
+        Category::ToolResults => '█',
+    }
+}
+
+/// `height` rows, the axis, and a key to the marks on the axis.
+fn plot(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
+    let room = width.saturating_sub(AXIS_WIDTH).max(1);
+    let columns = columns(&report.samples, room);
+    let cells = room.min(columns.len() * WIDEST_COLUMN);
+    let column_at = |cell: usize| cell * columns.len() / cells;
+    let tokens_per_row = report.peak().max(1) as f64 / height as f64;
+
+    let mut lines = Vec::new();
+    for row in (0..height).rev() {
+        let mut line = if row + 1 == height {
+            scale(&figures::tokens(report.peak()), '┤')
+        } else {
+            scale("", '│')
+        };
+        for cell in 0..cells {
+            line.append(&cell_of(&columns[column_at(cell)], row, tokens_per_row));
+        }
+        lines.push(line);
+    }
+
+    let mut axis = scale("0", '└');
+    for cell in 0..cells {
+        let starts_column = cell == 0 || column_at(cell) != column_at(cell - 1);
+        match Mark::of(&columns[column_at(cell)]) {
+            Some(mark) if starts_column => axis.append(&mark.symbol()),
+            _ => axis.push("─", ThemeColor::Faint),
+        }
+    }
+    lines.push(axis);
+    lines.extend(key_to_marks(&columns));
+    lines
+}
+
+fn scale(label: &str, tick: char) -> Line {
+    muted(format!("{label:>4} ")).and(tick.to_string(), ThemeColor::Faint)
+}
+
+/// A full cell shows the category at its middle, and the top of a column its height in eighths.
+fn cell_of(column: &Column, row: usize, tokens_per_row: f64) -> Line {
+    let filled = (column.tokens() as f64 / tokens_per_row - row as f64).clamp(0.0, 1.0);
+    let category = category_at(column, (row as f64 + filled / 2.0) * tokens_per_row);
+
+    let eighths = (filled * 8.0).round() as usize;
+    let glyph = EIGHTHS.get(eighths).copied().unwrap_or(fill(category));
+    Line::new(glyph.to_string(), category_color(category))
+}
+
+fn category_at(column: &Column, position: f64) -> Category {
+    let mut top = 0;
+    for (&category, tokens) in Category::VARIANTS.iter().zip(column.by_category) {
+        top += tokens;
+        if position < top as f64 {
+            return category;
+        }
+    }
+    Category::Other
+}
+
+/// Something that happened at a request.
+#[derive(Clone, Copy, PartialEq, VariantArray)]
+pub enum Mark {
+    Compaction,
+    Miss,
+    Advisor,
+}
+
+impl Mark {
+    pub fn applies_to(self, column: &Column) -> bool {
+        match self {
+            Self::Compaction => column.follows_compaction,
+            Self::Miss => column.missed_cache,
+            Self::Advisor => column.consulted_advisor,
+        }
+    }
+
+    /// Where several fall on one column, the rarest shows.
+    pub fn of(column: &Column) -> Option<Self> {
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|mark| mark.applies_to(column))
+    }
+
+    pub fn glyph(self) -> &'static str {
+        match self {
+            Self::Compaction => "┴",
+            Self::Miss => "✗",
+            Self::Advisor => "◆",
+        }
+    }
+
+    pub fn color(self) -> ThemeColor {
+        match self {
+            Self::Compaction => ThemeColor::Text,
+            Self::Miss => ThemeColor::Warning,
+            Self::Advisor => ThemeColor::Advisor,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Compaction => "compaction",
+            Self::Miss => "cache miss",
+            Self::Advisor => "advisor",
+        }
+    }
+
+    fn symbol(self) -> Line {
+        Line::new(self.glyph(), self.color())
+    }
+}
+
+fn key_to_marks(columns: &[Column]) -> Option<Line> {
+    let mut key = Line::default();
+    for &mark in Mark::VARIANTS.iter().rev() {
+        if columns.iter().any(|column| Mark::of(column) == Some(mark)) {
+            key.append(&mark.symbol());
+            key.push(&format!(" {}   ", mark.name()), ThemeColor::Muted);
+        }
+    }
+    (!key.is_empty()).then(|| Line::spaces(AXIS_WIDTH).then(&key))
+}

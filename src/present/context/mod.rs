@@ -1,0 +1,90 @@
+//! Where the money went: a context report as lines and as JSON.
+
+mod chart;
+mod json;
+mod names;
+mod table;
+
+pub use chart::{Column, LegendItem, Mark, columns, legend};
+pub use json::to_json;
+pub use names::{Name, category_color, category_name, group_name, part_name};
+pub use table::{Rows, lifetime, table, token_count};
+
+use super::{heading, muted, note};
+use crate::analysis::context::{ContextReport, Grouping, group};
+use crate::cost::Certainty;
+use crate::text::{Line, figures};
+
+/// The finding, the chart and its legend: all that stands above the parts.
+pub fn overview(report: &ContextReport, chart_height: usize, width: usize) -> Vec<Line> {
+    if !report.has_usage() {
+        let mut lines = vec![heading("What fills the context")];
+        lines.extend(note(
+            "This input reports no usage, so there are sizes only, and those are estimates.",
+            width,
+        ));
+        return lines;
+    }
+
+    let title = heading(&headline(report));
+    let facts = muted(facts(report));
+    let mut lines = if title.width() + facts.width() + 2 <= width {
+        vec![title.spread(&facts, width)]
+    } else {
+        [vec![title], facts.wrapped(width)].concat()
+    };
+
+    lines.push(Line::default());
+    lines.extend(chart::lines(report, chart_height, width));
+    lines
+}
+
+pub fn headline(report: &ContextReport) -> String {
+    if report.total.is_unknown() {
+        return "Where the tokens went".into();
+    }
+    format!("Where {} went", report.total)
+}
+
+/// `84 requests · peak 182k of 1M · 91% read from cache`.
+pub fn facts(report: &ContextReport) -> String {
+    let mut facts = vec![figures::count(report.requests, "request")];
+
+    let peak = report.peak();
+    if peak > 0 {
+        let mut fact = format!("peak {}", figures::tokens(peak));
+        if let Some(window) = report.window
+            && window >= peak
+        {
+            fact.push_str(&format!(" of {}", figures::tokens(window)));
+        }
+        facts.push(fact);
+    }
+
+    let tokens = report.executor_tokens;
+    let read = tokens.cache_read as f64 / tokens.prompt().max(1) as f64;
+    facts.push(format!("{} read from cache", figures::percent(read)));
+    facts.join(" · ")
+}
+
+/// The dearest rows of one grouping, and one more for all the others.
+pub fn ranked(report: &ContextReport, rows: Rows, most: usize, width: usize) -> Vec<Line> {
+    let groups = group(&report.parts, rows.grouping);
+    if groups.is_empty() && rows.grouping == Grouping::File {
+        return note("No call names a file.", width);
+    }
+    table(report, &groups, rows, most, width)
+}
+
+/// What the marks on the figures mean.
+pub fn notes(report: &ContextReport, width: usize) -> Vec<Line> {
+    let mut notes = Vec::new();
+
+    if report.has_usage() && report.parts.iter().any(|part| part.is_estimate) {
+        notes.push("~ marks an estimate: size divided a measured difference among blocks that came together.");
+    }
+    if report.total.certainty == Certainty::AtLeast {
+        notes.push("The total is a lower bound, and `counsel cost` says why.");
+    }
+    note(notes.join(" "), width)
+}

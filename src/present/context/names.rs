@@ -1,0 +1,109 @@
+//! What to call the parts of a context, and their colours.
+
+use crate::analysis::context::{Category, Group, Grouping, Part, PartKind};
+use crate::text::ThemeColor;
+
+/// A row's name: what it is, and what it is about.
+pub struct Name {
+    pub title: String,
+    pub subject: String,
+    /// It ends in a path, whose end says more than its start.
+    pub is_path: bool,
+}
+
+impl Name {
+    pub fn to_label(&self) -> String {
+        match self.subject.as_str() {
+            "" => self.title.clone(),
+            subject => format!("{}: {subject}", self.title),
+        }
+    }
+}
+
+/// Paths in `project` are given relative to it.
+pub fn part_name(part: &Part, project: Option<&str>) -> Name {
+    let subject = &part.subject;
+    let title = match (part.kind, subject.tool.as_deref()) {
+        (PartKind::ToolUse, Some(tool)) => format!("{tool} call"),
+        (PartKind::ToolResult, Some(tool)) => tool.into(),
+        (kind, _) => kind_name(kind).into(),
+    };
+
+    let about = subject.file.as_deref().unwrap_or(&subject.text);
+    Name {
+        title,
+        subject: relative_to(project, about),
+        is_path: subject.file.is_some(),
+    }
+}
+
+pub fn group_name(group: &Group, grouping: Grouping, project: Option<&str>) -> Name {
+    let title = match (grouping, group.name) {
+        (Grouping::Part, _) => return part_name(group.dearest, project),
+        (_, Some(name)) => relative_to(project, name),
+        (_, None) => kind_name(group.dearest.kind).into(),
+    };
+    Name {
+        title,
+        subject: String::new(),
+        is_path: grouping == Grouping::File,
+    }
+}
+
+fn relative_to(project: Option<&str>, text: &str) -> String {
+    match project {
+        Some(project) if project.len() > 1 => {
+            let text = text.replace(&format!("{project}/"), "");
+            text.replace(&format!("{project}\\"), "")
+        }
+        _ => text.into(),
+    }
+}
+
+fn kind_name(kind: PartKind) -> &'static str {
+    match kind {
+        PartKind::Preamble => "Preamble",
+        PartKind::EarlierHistory => "History before this log",
+        PartKind::Prompt => "Prompt",
+        PartKind::Attachment => "Attachment",
+        PartKind::Reminder => "Reminder",
+        PartKind::Summary => "Summary",
+        PartKind::Text => "Answer",
+        PartKind::Thinking => "Thinking",
+        PartKind::ToolUse => "Tool call",
+        PartKind::ToolResult => "Tool result",
+        PartKind::Advice => "Advice",
+        PartKind::AdvisorInstructions => "Advisor's instructions",
+        PartKind::SubAgent => "Sub-agent",
+        PartKind::SideRequest => "Side request",
+        PartKind::SearchFees => "Web search fees",
+        PartKind::Remainder => "Only in totals",
+        PartKind::Unexplained => "Unexplained",
+    }
+}
+
+pub fn category_name(category: Category) -> &'static str {
+    match category {
+        Category::Preamble => "preamble",
+        Category::EarlierHistory => "earlier history",
+        Category::Prompts => "prompts",
+        Category::Output => "output",
+        Category::ToolResults => "tool results",
+        Category::Advice => "advice",
+        Category::SubAgents => "sub-agents",
+        Category::Other => "other",
+    }
+}
+
+pub fn category_color(category: Category) -> ThemeColor {
+    match category {
+        Category::Preamble => ThemeColor::Muted,
+        Category::EarlierHistory => ThemeColor::Comment,
+        Category::Prompts => ThemeColor::Good,
+        Category::Output => ThemeColor::Executor,
+        Category::ToolResults => ThemeColor::Tool,
+        Category::Advice => ThemeColor::Advisor,
+        Category::SubAgents => ThemeColor::Number,
+        Category::Other => ThemeColor::Faint,
+    }
+}
