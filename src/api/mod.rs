@@ -13,7 +13,9 @@ use std::sync::Arc;
 pub use bursts::Bursts;
 pub use client::{Client, no_response, root_cause};
 pub use endpoint::Endpoint;
-pub use request::{API_VERSION, AdvisorTool, LEAST_THINKING_BUDGET, Options, Plan, Request};
+pub use request::{
+    API_VERSION, AdvisorTool, Diagnostics, LEAST_THINKING_BUDGET, Options, Plan, Request,
+};
 pub use response::Delivery;
 pub use retry::{MAX_RETRIES, Retry};
 

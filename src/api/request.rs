@@ -1,12 +1,14 @@
 //! Builds a request body from what was asked for and what the model accepts.
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::catalog::{Caching, Catalog, Effort, Model, Thinking, ThinkingType};
 use crate::json;
 use crate::model::history::Target;
-use crate::model::{ADVISOR_TOOL, Setup};
+use crate::model::rules::Allowance;
+use crate::model::{ADVISOR_TOOL, Setup, images};
 
 pub const API_VERSION: &str = "2023-06-01";
 pub(super) const BETA_HEADER: &str = "anthropic-beta";
@@ -33,8 +35,15 @@ pub struct Options {
     pub tools: Vec<String>,
     pub force_advisor: bool,
     pub container: Option<String>,
+    pub diagnostics: Option<Diagnostics>,
     /// Betas beyond those that the other options need.
     pub betas: Vec<String>,
+}
+
+/// Asks the API to say how the request differs from an earlier one, if it misses the cache.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnostics {
+    pub previous_message_id: Option<String>,
 }
 
 /// The advisor's entry in `tools`.
@@ -55,6 +64,7 @@ pub struct Plan {
     fields: Vec<Field>,
     pub setup: Setup,
     pub target: Target,
+    pub allowance: Allowance,
     pub max_tokens: u32,
     /// Whether `tool_choice` can make this model consult the advisor.
     pub can_force: bool,
@@ -213,11 +223,29 @@ fn fields(catalog: &Catalog, options: &Options, accepted: &Accepted) -> Vec<Fiel
         ("output_config", output_config.as_ref().map(json::encode)),
         ("cache_control", cache_control.as_ref().map(json::encode)),
         ("container", options.container.as_deref().map(json::quote)),
+        (
+            "diagnostics",
+            options.diagnostics.as_ref().map(json::encode),
+        ),
     ];
     candidates
         .into_iter()
         .filter_map(|(name, json)| Some(Field { name, json: json? }))
         .collect()
+}
+
+/// What the model and the tools allow the history.
+fn allowance(catalog: &Catalog, options: &Options) -> Allowance {
+    let window = catalog.get(&options.model).and_then(|model| model.context);
+    let is_wait_tool = |tool: &String| {
+        json::text_field(tool, "type").is_some_and(|kind| kind.starts_with("wait_"))
+    };
+
+    Allowance {
+        max_images: images::max_images(window),
+        running_results: options.tools.iter().any(is_wait_tool),
+        ..Allowance::default()
+    }
 }
 
 impl Plan {
@@ -241,6 +269,7 @@ impl Plan {
             fields,
             setup,
             target,
+            allowance: allowance(catalog, options),
             max_tokens: accepted.max_tokens,
             can_force: accepted.can_force,
             drops_stale_thinking,

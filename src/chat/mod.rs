@@ -11,6 +11,7 @@ mod compact;
 mod compat;
 mod connect;
 mod container;
+mod diagnostics;
 mod driver;
 mod guidance;
 mod operation;

@@ -42,6 +42,7 @@ pub fn for_turn(settings: &Settings, session: &Session, calls_left: Option<u32>)
         tools: tools.into_iter().map(mask).collect(),
         force_advisor: false,
         container: None,
+        diagnostics: None,
         betas: settings.inherited.betas.clone(),
     }
 }

@@ -13,6 +13,7 @@ pub use finding::{Finding, Problem, Recovery};
 pub use repair::{RepairError, Repaired, repair};
 
 use crate::catalog::Catalog;
+use crate::json;
 use crate::model::{EntryId, Marks};
 use crate::transcript::{Format, Transcript};
 
@@ -31,6 +32,32 @@ pub fn findings(catalog: &Catalog, transcript: &Transcript) -> Vec<Finding> {
 
     findings.sort_by_key(|finding| finding.line);
     findings
+}
+
+/// What is wrong with these tool definitions, whatever request they are in.
+pub fn of_tools(catalog: &Catalog, model: &str, tools: &[String]) -> Vec<Finding> {
+    if tools.is_empty() {
+        return Vec::new();
+    }
+
+    let body = json::object([
+        ("model", json::quote(model)),
+        ("tools", json::array(tools)),
+        ("messages", "[]".into()),
+    ]);
+    let checked = request::check(catalog, &body, "{}", None);
+
+    let is_of_a_tool = |finding: &Finding| {
+        finding
+            .path
+            .as_ref()
+            .is_some_and(|path| path.starts_with("tools"))
+    };
+    checked
+        .into_iter()
+        .map(|checked| checked.finding)
+        .filter(is_of_a_tool)
+        .collect()
 }
 
 /// The readers replace each half of a pair, and leave a notice of it.

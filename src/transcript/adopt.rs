@@ -7,9 +7,10 @@ use foldhash::HashSet;
 use super::journal::record::{self, Record};
 use super::{Sequential, Transcript};
 use crate::json;
+use crate::model::history::Target;
 use crate::model::{
-    Conversation, Entry, EntryId, ExchangeId, Harness, Kind, Marks, Notice, Provenance, Role,
-    ThreadKey, TurnId, TurnKey,
+    Conversation, Entry, EntryId, ExchangeId, Harness, Kind, Marks, Notice, Provenance, Removal,
+    Role, ThreadKey, TurnId, TurnKey,
 };
 
 impl Transcript {
@@ -22,22 +23,79 @@ impl Transcript {
             self.record(None, Record::Title { text });
         }
 
+        let conversation = &source.conversation;
+        let mut branch = conversation.branch(leaf);
+        let restart = cut_before_restart(conversation, &mut branch);
+
         let mut copier = Copier {
-            source: &source.conversation,
+            source: conversation,
             bodies: source.store.sequential(),
             copy: self,
             turn: None,
             copied_responses: HashSet::default(),
+            preserved: Preserved::across(conversation, restart, leaf),
+            removals: removals_of_records(conversation, leaf),
         };
-
-        let branch = source.conversation.branch(leaf);
-        let restart = branch
-            .iter()
-            .rposition(|(_, entries)| copier.restarts_history(entries));
-        for (_, entries) in &branch[restart.unwrap_or(0)..] {
+        for (_, entries) in branch {
             copier.copy_turn(entries)?;
         }
         Ok(())
+    }
+}
+
+/// Leaves of a branch what follows its last restart, and returns the notice of that restart.
+fn cut_before_restart(
+    source: &Conversation,
+    branch: &mut Vec<(TurnId, &[EntryId])>,
+) -> Option<EntryId> {
+    let is_restart = |&entry: &EntryId| source[entry].kind() == Kind::Notice(Notice::Compacted);
+    let turn = branch
+        .iter()
+        .rposition(|(_, entries)| entries.iter().any(is_restart))?;
+    branch.drain(..turn);
+
+    let (_, entries) = branch.first_mut()?;
+    *entries = &entries[entries.iter().rposition(is_restart)?..];
+    entries.first().copied()
+}
+
+/// A journal cannot name another file's records, so what these take out is never copied.
+fn removals_of_records(source: &Conversation, leaf: Option<TurnId>) -> Vec<Removal<'_>> {
+    let removals = source
+        .branch_entries(leaf)
+        .filter_map(|entry| source.removal_at(entry));
+    removals
+        .filter(|removal| matches!(removal, Removal::Only(_)))
+        .collect()
+}
+
+/// The earlier blocks that a compaction kept.
+#[derive(Default)]
+struct Preserved {
+    blocks: Vec<EntryId>,
+    /// They are sent right after this entry: the summary, or else the notice of the compaction.
+    after: Option<EntryId>,
+}
+
+impl Preserved {
+    fn across(source: &Conversation, restart: Option<EntryId>, leaf: Option<TurnId>) -> Self {
+        let Some(restart) = restart else {
+            return Self::default();
+        };
+        let mut preserved = Self {
+            blocks: Vec::new(),
+            after: Some(restart),
+        };
+
+        for item in source.recorded_history(leaf, Target::ANY) {
+            let block = item.source.handle();
+            if block < restart {
+                preserved.blocks.push(block);
+            } else if preserved.blocks.is_empty() {
+                preserved.after = Some(block);
+            }
+        }
+        preserved
     }
 }
 
@@ -48,14 +106,11 @@ struct Copier<'a> {
     /// The copy's latest turn.
     turn: Option<TurnKey>,
     copied_responses: HashSet<ExchangeId>,
+    preserved: Preserved,
+    removals: Vec<Removal<'a>>,
 }
 
 impl Copier<'_> {
-    fn restarts_history(&self, entries: &[EntryId]) -> bool {
-        let mut kinds = entries.iter().map(|&entry| self.source[entry].kind());
-        kinds.any(|kind| kind == Kind::Notice(Notice::Compacted))
-    }
-
     fn copy_turn(&mut self, entries: &[EntryId]) -> io::Result<()> {
         let turn = self.copy.conversation.next_turn_key();
         let record = Record::Turn {
@@ -67,14 +122,34 @@ impl Copier<'_> {
         self.copy.record(None, record);
 
         for &entry in entries {
-            let entry = &self.source[entry];
-            if let Some(response) = entry.exchange {
-                self.copy_response(response, turn)?;
-            } else if let Kind::Notice(kind) = entry.kind() {
-                self.copy_notice(entry, kind, turn)?;
-            } else if !entry.is(Marks::UNFINISHED) {
-                self.copy_input(entry, turn)?;
+            self.copy_entry(entry, turn)?;
+
+            if self.preserved.after == Some(entry) {
+                for block in std::mem::take(&mut self.preserved.blocks) {
+                    self.copy_entry(block, turn)?;
+                }
             }
+        }
+        Ok(())
+    }
+
+    fn copy_entry(&mut self, id: EntryId, turn: TurnKey) -> io::Result<()> {
+        let source = self.source;
+        if self
+            .removals
+            .iter()
+            .any(|removal| removal.takes(source, id))
+        {
+            return Ok(());
+        }
+
+        let entry = &source[source.as_sent(id)];
+        if let Some(response) = entry.exchange {
+            self.copy_response(response, turn)?;
+        } else if let Kind::Notice(kind) = entry.kind() {
+            self.copy_notice(entry, kind, turn)?;
+        } else if !entry.is(Marks::UNFINISHED) {
+            self.copy_input(entry, turn)?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Purpose, Run, Step};
-use crate::chat::container;
+use crate::chat::{container, diagnostics};
 use crate::model::history::Target;
 use crate::model::{Failure, Kind, Marks, Notice, Skeleton, Tool};
 use crate::session::Session;
@@ -15,6 +15,7 @@ pub(super) enum Remedy {
     /// Ask for the summary of less text.
     ShrinkSummary,
     NewContainer,
+    DropDiagnostics,
     /// Stop sending these inherited betas.
     DropBetas(Vec<String>),
 }
@@ -75,6 +76,9 @@ impl Run {
         if self.options.container.is_some() && container::was_rejected(failure) {
             return Some(Remedy::NewContainer);
         }
+        if self.options.diagnostics.is_some() && diagnostics::were_refused(failure) {
+            return Some(Remedy::DropDiagnostics);
+        }
         if !matches!(failure.status, Some(400 | 413)) {
             return None;
         }
@@ -127,6 +131,12 @@ impl Run {
             Remedy::NewContainer => {
                 // The rejection is in the conversation now, and that keeps the id from being found again.
                 let news = "the code container is gone with its files, so code runs in a new one";
+                self.note(Notice::Setting, news, step);
+            }
+            Remedy::DropDiagnostics => {
+                // As with a container, the rejection itself keeps the field from being sent again.
+                let news =
+                    "this server has no cache diagnostics, so they are not asked for from here on";
                 self.note(Notice::Setting, news, step);
             }
             Remedy::DropBetas(betas) => self.drop_betas(&betas, step),

@@ -3,12 +3,13 @@
 use std::io;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Phase, Purpose, Run, Step};
 use crate::api::{Plan, Request};
 use crate::chat::spent::Spent;
-use crate::chat::{Admission, BudgetError, Operation, budget, container, options};
+use crate::chat::{Admission, BudgetError, Operation, budget, container, diagnostics, options};
+use crate::check;
 use crate::model::{Exchange, Kind, Notice, RequestKey, Tool, sse};
 use crate::session::Session;
 use crate::transcript::journal::sink::{Parts, Placement};
@@ -66,6 +67,9 @@ impl Run {
         self.apply_advisor_cap(session)?;
         let leaf = session.conversation().turn_of(self.turn);
         self.options.container = container::in_use(session, leaf, &self.options);
+        self.options.diagnostics =
+            diagnostics::to_ask_for(session.conversation(), leaf, &self.options);
+        self.check_tools(session)?;
 
         let plan = Plan::new(session.catalog(), &self.options);
         let history = self
@@ -86,6 +90,18 @@ impl Run {
         let key = self.record_request(&plan, &history, &request, step);
         self.phase = Phase::Streaming(key);
         self.start(Operation::Send(request), step);
+        Ok(())
+    }
+
+    /// Tools that a conversation has inherited may break the API's rules.
+    fn check_tools(&self, session: &Session) -> Result<()> {
+        let findings = check::of_tools(session.catalog(), &self.options.model, &self.options.tools);
+        if let Some(finding) = findings.first() {
+            bail!(
+                "the API would reject this conversation's tools: {}; go on without them with `/tool off` or `--tool off`",
+                finding.cause
+            );
+        }
         Ok(())
     }
 
@@ -137,7 +153,9 @@ impl Run {
         }
 
         let conversation = session.conversation();
-        let items = conversation.sendable_history(conversation.turn_of(self.turn), plan.target);
+        let leaf = conversation.turn_of(self.turn);
+        let items = conversation.sendable_history_within(leaf, plan.target, plan.allowance);
+
         let mut kinds = items.iter().map(|item| item.skeleton.kind);
         Ok(History {
             messages: conversation.messages(&items, &session.transcript.store.sequential())?,

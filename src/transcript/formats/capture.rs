@@ -75,6 +75,7 @@ fn read_entry(entry: &str, origin: &Origin, out: &mut Output) -> Result<(), Unre
 
     let exchange = RecordedExchange {
         route,
+        url: &url,
         began,
         ended,
         request_headers: headers(&request),

@@ -137,6 +137,7 @@ fn read_interaction(interaction: &Value, origin: &Origin, out: &mut Output) {
 
     let exchange = RecordedExchange {
         route,
+        url,
         began: date.and_then(parse_date),
         ended: None,
         request_headers: headers(request),

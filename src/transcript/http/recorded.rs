@@ -39,6 +39,8 @@ impl<'a> Headers<'a> {
 /// A request that runs a model, and its response.
 pub struct RecordedExchange<'a> {
     pub route: Route,
+    /// Its query may hold a credential too.
+    pub url: &'a str,
     pub began: Option<Timestamp>,
     pub ended: Option<Timestamp>,
     pub request_headers: Headers<'a>,
@@ -73,7 +75,9 @@ pub fn from_base64(encoded: &str) -> Vec<u8> {
 
 impl RecordedExchange<'_> {
     pub fn thread(&self, threader: &mut Threader, sink: &mut EventSink, origin: &Origin) {
-        sink.add_secrets(&Secrets::from_headers(self.request_headers.pairs()));
+        let mut secrets = Secrets::from_headers(self.request_headers.pairs());
+        secrets.add_url(self.url);
+        sink.add_secrets(&secrets);
 
         let headers = recordable_headers(self.request_headers.pairs());
         let body = String::from_utf8_lossy(&self.request_body);

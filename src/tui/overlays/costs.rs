@@ -10,7 +10,7 @@ use crate::analysis::spending::{Grouping, Period, Report, Statement};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Ledger, Tally};
 use crate::model::TurnId;
-use crate::present::{advisor, arithmetic, heading, muted, note, plain, spending};
+use crate::present::{advisor, heading, muted, note, plain, spending};
 use crate::text::{Line, Table, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place};
@@ -125,7 +125,7 @@ impl Costs {
         let mut lines = vec![heading("Cache misses").and(lost, ThemeColor::Muted)];
 
         for RequestMiss { request, miss } in self.misses.iter().take(MOST_MISSES) {
-            let summary = arithmetic::miss_summary(miss);
+            let summary = crate::present::cache::miss_summary(miss);
             let mut label = muted(format!("request {request}"));
             for line in summary.wrapped(width.saturating_sub(REQUEST_COLUMN)) {
                 lines.push(label.padded(REQUEST_COLUMN).then(&line));
@@ -219,7 +219,7 @@ fn misses(catalog: &Catalog, transcript: &Transcript) -> Vec<RequestMiss> {
 
     let mut misses = Vec::new();
     for exchange in conversation.exchange_ids() {
-        for miss in cache::misses(catalog, conversation, &transcript.store, exchange) {
+        for miss in cache::misses(catalog, transcript, exchange) {
             let request = exchange.index() + 1;
             misses.push(RequestMiss { request, miss });
         }

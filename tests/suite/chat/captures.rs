@@ -219,3 +219,21 @@ fn a_chat_waits_for_the_user_to_give_or_decline_each_result() {
         ]
     );
 }
+
+#[test]
+fn inherited_tools_that_break_a_rule_are_not_sent() {
+    let mut request = request("hello");
+    request["tools"] = json!([tool("weather"), tool("weather")]);
+    let server = Server::api();
+    let home = Home::talking_to(&server.url);
+    home.write("request", request.to_string());
+
+    let refused = home
+        .run(&["ask", "more", "--resume", "request"])
+        .with_status(1);
+    assert_has(&refused.errors, "--tool off");
+    assert!(server.received().is_empty());
+
+    home.run(&["ask", "more", "--resume", "request", "--tool", "off"])
+        .with_status(0);
+}

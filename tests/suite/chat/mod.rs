@@ -8,6 +8,7 @@ mod commands;
 mod compare;
 mod config;
 mod containers;
+mod diagnostics;
 mod failures;
 mod history;
 mod in_process;

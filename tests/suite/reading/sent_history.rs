@@ -1,6 +1,7 @@
 //! A client's records give the history and the requests that it really sent.
 
 use counsel::export::Format;
+use counsel::transcript::Transcript;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -8,10 +9,22 @@ use super::client::{SONNET, Stream, model_usage};
 use crate::support::log::{Log, call, result, text};
 use crate::support::{assert_has, assert_lacks, export, lines, read};
 
-/// The words and tool results of the history, in order.
-fn history(transcript: &str) -> Vec<String> {
-    let messages: Vec<Value> =
-        serde_json::from_str(&export(&read(transcript), Format::Messages)).unwrap();
+/// The words and tool results of the history, in order. A chat that continues it has the same.
+#[track_caller]
+fn history(text: &str) -> Vec<String> {
+    let original = read(text);
+    let mut continued = Transcript::new(None);
+    continued
+        .adopt(&original, original.conversation.head())
+        .unwrap();
+
+    let words = words_of_history(&original);
+    assert_eq!(words_of_history(&continued), words);
+    words
+}
+
+fn words_of_history(transcript: &Transcript) -> Vec<String> {
+    let messages: Vec<Value> = serde_json::from_str(&export(transcript, Format::Messages)).unwrap();
     let blocks = messages
         .iter()
         .flat_map(|message| message["content"].as_array().unwrap());
