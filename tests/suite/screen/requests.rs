@@ -13,6 +13,7 @@ fn the_first_request_has_the_defaults() {
         "tools": [{ "type": "advisor_20260301", "name": "advisor", "model": "claude-opus-4-8" }],
         "thinking": { "type": "adaptive", "display": "summarized" },
         "cache_control": { "type": "ephemeral", "ttl": "5m" },
+        "diagnostics": { "previous_message_id": null },
         "messages": [{ "role": "user", "content": [{ "type": "text", "text": "hello" }] }],
     });
 
