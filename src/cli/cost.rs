@@ -27,7 +27,7 @@ use crate::text::{Line, figures};
 Examples:
   counsel cost                           everything that counsel and Claude Code have saved
   counsel cost --by project --since 2026-12-01
-  counsel cost session.jsonl --advisor   was the advisor worth it?
+  counsel cost session.jsonl --advisor   what should change about the advisor?
   counsel cost capture.har --cache       why did the cache miss?")]
 pub struct Arguments {
     /// Transcripts in any format, folders of them, or - for standard input

@@ -217,10 +217,16 @@ pub fn to_json(catalog: &Catalog, report: &Report, grouping: Grouping) -> String
         .iter()
         .filter(|unread| unread.reason.starts_with("line "));
 
+    // What was not read may have been the advisor's.
+    let mut advisor = sums.advisor;
+    if !report.unread.is_empty() {
+        advisor += Amount::UNKNOWN;
+    }
+
     let advisor = json::object([
         ("calls", sums.advisor_calls.to_string()),
         ("usd", sums.advisor.unrounded()),
-        ("complete", is_exact(sums.advisor)),
+        ("complete", is_exact(advisor)),
     ]);
     json::object([
         ("usd", sums.total.unrounded()),

@@ -7,7 +7,7 @@ use crate::chat::Chat;
 use crate::cli::turn;
 use crate::cost::{Books, Certainty};
 use crate::json;
-use crate::model::{Kind, Tool, TurnId};
+use crate::model::TurnId;
 use crate::present::{captions, spending};
 use crate::session::{Session, Survey};
 use crate::text::{Line, ThemeColor};
@@ -18,9 +18,10 @@ pub fn bill(session: &Session, turn: TurnId) -> Vec<Line> {
     let catalog = session.catalog();
     let mut lines = Vec::new();
 
-    for &entry in &conversation[turn].entries {
-        if conversation[entry].kind() == Kind::Call(Tool::Advisor) {
-            let facts = captions::consultation(catalog, conversation, entry, None).join(" · ");
+    let consultations = captions::consultations(catalog, conversation);
+    for entry in &conversation[turn].entries {
+        if let Some(facts) = consultations.get(entry) {
+            let facts = facts.join(" · ");
             lines.push(Line::new(
                 format!("◆ advisor  {facts}"),
                 ThemeColor::Advisor,
