@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::civil::Date;
 
-pub use super::period::Period;
+use super::period::Period;
 use crate::catalog::Catalog;
-use crate::cost::{Amount, Booked, Books, Certainty, Posting, PostingKind, Remainder, Spend};
-use crate::model::{Conversation, ExchangeId, Tokens};
+use crate::cost::{Amount, Booked, Certainty, Posting, PostingKind, Remainder, Spend};
+use crate::model::Tokens;
 use crate::session::Survey;
 
 const UNDATED: &str = "undated";
@@ -79,7 +79,7 @@ pub struct Unread {
 
 /// What was spent in a period, in all and by group.
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct SpendingReport {
     pub sums: Sums,
     pub groups: Vec<(String, Sums)>,
     pub models: BTreeMap<String, Sums>,
@@ -103,7 +103,7 @@ enum GroupKey<'a> {
     Name(&'a str),
 }
 
-impl Report {
+impl SpendingReport {
     pub fn of(catalog: &Catalog, survey: &Survey, grouping: Grouping, period: &Period) -> Self {
         let mut report = Self::default();
         let mut by_spelling: HashMap<&str, Sums> = HashMap::default();
@@ -291,37 +291,4 @@ fn titles_by_conversation(survey: &Survey) -> HashMap<&str, &str> {
         }
     }
     titles
-}
-
-/// The books of one conversation, or of one of its turns.
-pub struct Statement(Survey);
-
-impl std::ops::Deref for Statement {
-    type Target = Survey;
-
-    fn deref(&self) -> &Survey {
-        &self.0
-    }
-}
-
-impl Statement {
-    pub fn of(
-        catalog: &Catalog,
-        conversation: &Conversation,
-        exchanges: impl Iterator<Item = ExchangeId>,
-    ) -> Self {
-        let exchanges: Vec<_> = exchanges.collect();
-        let books = match exchanges.first() {
-            _ if exchanges.len() == conversation.exchanges().len() => {
-                Books::of(catalog, conversation)
-            }
-            Some(&first) => Books::of_turn(catalog, conversation, conversation[first].turn),
-            None => Books::default(),
-        };
-        Self(Survey::of_books(books))
-    }
-
-    pub fn report(&self, catalog: &Catalog, grouping: Grouping, period: &Period) -> Report {
-        Report::of(catalog, &self.0, grouping, period)
-    }
 }

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::run::Purpose;
 use super::{Chat, Phase, Run, advisor_calls_left, options};
 use crate::model::history::Target;
-use crate::model::{Kind, Role, Timestamp, Tool};
+use crate::model::{Kind, Role, Tool};
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::tools::{Handler, Invocation, ToolCall, ToolOutcome};
 
 /// Whether local tools may run.

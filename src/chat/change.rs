@@ -8,8 +8,9 @@ use crate::analysis::cache::{AtStake, at_stake};
 use crate::api::Plan;
 use crate::catalog::{Caching, Catalog};
 use crate::config::{Setting, Settings};
-use crate::model::{Entry, Exchange, Kind, Notice, Timestamp};
+use crate::model::{Entry, Exchange, Kind, Notice};
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::Record;
 
 impl Chat {

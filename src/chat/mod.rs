@@ -8,7 +8,6 @@ mod budget;
 mod calls;
 mod change;
 mod compact;
-mod compat;
 mod connect;
 mod container;
 mod diagnostics;
@@ -27,7 +26,6 @@ use anyhow::{Context, Result, ensure};
 
 pub use budget::{Admission, Budget, BudgetError};
 pub use calls::{Answer, Consent};
-pub use compat::{Job, News, Signal};
 pub use connect::{ApiKey, Connector, KeyCommand};
 pub use driver::Driver;
 pub use operation::{ChatEvent, Operation, OperationEvent, Order};
@@ -39,8 +37,9 @@ pub use spent::Spent;
 
 use crate::api::{Backend, Options, Plan};
 use crate::config::Settings;
-use crate::model::{Harness, Notice, Timestamp, TurnId, TurnKey, is_blank, text_block};
+use crate::model::{Harness, Notice, TurnId, TurnKey, is_blank, text_block};
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use budget::Account;
 use compact::Compaction;
 use run::{Purpose, Step};

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::api::{Delivery, Request};
-use crate::model::{Timestamp, TurnKey};
+use crate::model::TurnKey;
+use crate::timestamp::Timestamp;
 use crate::tools::{Invocation, ToolOutcome};
 
 /// IO that a turn needs. Each turn has one going at a time.

@@ -8,10 +8,9 @@ use anyhow::{Result, anyhow};
 use crate::json;
 use crate::model::history::Target;
 use crate::model::secrets::MASK;
-use crate::model::{
-    Harness, Kind, Notice, Role, Timestamp, TurnId, TurnKey, images, is_blank, text_block,
-};
+use crate::model::{Harness, Kind, Notice, Role, TurnId, TurnKey, images, is_blank, text_block};
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::{self, Record};
 
 const TEXT_FILE_START: &str = "<file name=";

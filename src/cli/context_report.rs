@@ -12,9 +12,8 @@ use super::survey::{self, Plan};
 use super::{Context, UNUSABLE, export};
 use crate::analysis::context::{ContextReport, Grouping, Ranking};
 use crate::catalog::Catalog;
-use crate::cost::Books;
 use crate::present::context::{self, Rows};
-use crate::present::{LIST_PRICES, heading, note};
+use crate::present::{LIST_PRICES, note};
 use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::{Loader, Need, Transcript, is_standard_input};
@@ -58,8 +57,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
     let transcript = export::load(file)?;
     let conversation = &transcript.conversation;
-    let books = Books::of(catalog, conversation);
-    let report = ContextReport::of(catalog, &transcript, &books, conversation.head());
+    let report = ContextReport::of_transcript(catalog, &transcript, conversation.head());
 
     let mut out = Output::standard();
     if arguments.json {
@@ -138,7 +136,7 @@ fn ranking_lines(report: &ContextReport, arguments: &Arguments, width: usize) ->
             grouping,
             project: None,
         };
-        lines.extend([Line::default(), heading(&format!("By {grouping}"))]);
+        lines.push(Line::default());
         lines.extend(context::ranked(report, rows, arguments.top, width));
     }
     lines.extend(closing_notes(report, width));

@@ -14,7 +14,7 @@ use super::output::{Output, complain};
 use super::survey::{self, Plan};
 use super::{Context, FAILED, UNUSABLE};
 use crate::analysis::period::Period;
-use crate::analysis::spending::{Grouping, Report};
+use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::json;
 use crate::present::analyses::{ANALYSES, Analysis, Limit, Listing, Scope};
 use crate::present::{muted, note, spending};
@@ -135,7 +135,7 @@ struct Findings<'a> {
     arguments: &'a Arguments,
     scope: Scope<'a>,
     survey: &'a Survey,
-    report: Report,
+    report: SpendingReport,
     analysis: Option<&'a dyn Analysis>,
 }
 
@@ -161,7 +161,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
         arguments: &arguments,
         scope,
         survey: &survey,
-        report: Report::of(scope.catalog, &survey, arguments.grouping(), &period),
+        report: SpendingReport::of(scope.catalog, &survey, arguments.grouping(), &period),
         analysis: analysis.as_deref(),
     };
     findings.print(Output::standard())?;
@@ -253,7 +253,7 @@ impl Arguments {
     }
 }
 
-fn table(report: &Report, grouping: Grouping, width: usize) -> Vec<Line> {
+fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<Line> {
     if report.groups.is_empty() {
         return note(
             "No responses were found. Give a transcript or a folder of them, or widen --since and --until.",

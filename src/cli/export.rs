@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use super::Context;
 use super::output::{Output, complain};
+use crate::api::endpoint::environment_secrets;
 use crate::export::{Destination, Export, Format, Overwrite, WriteError};
 use crate::model::{Entry, Kind, Marks, Notice};
 use crate::transcript::{self, Transcript};
@@ -86,7 +87,8 @@ fn to_file(context: &Context, arguments: &Arguments, output: &Path) -> Result<u8
 
 /// Reads a transcript, and says on standard error what in it could not be read.
 pub fn load(file: &Path) -> Result<Transcript> {
-    let transcript = Transcript::load(file).with_context(|| file.display().to_string())?;
+    let mut transcript = Transcript::load(file).with_context(|| file.display().to_string())?;
+    transcript.store = transcript.store.concealing(environment_secrets().clone());
 
     let entries = transcript.conversation.entries().iter();
     for entry in entries

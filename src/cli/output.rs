@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::api::endpoint::{environment_secrets, variable};
 use crate::text::sanitise::inert_json;
-use crate::text::theme::{Depth, Theme};
+use crate::text::theme::{ColorDepth, Theme};
 use crate::text::{Line, ThemeColor};
 
 /// The width of tables and notes that go to a pipe.
@@ -49,7 +49,7 @@ impl Output {
         }
 
         // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
-        if Depth::of_terminal(variable) != Depth::None {
+        if ColorDepth::of_terminal(variable) != ColorDepth::None {
             output.theme = Theme::built_in("ansi", false);
         }
         if let Ok((columns @ 1.., _rows)) = crossterm::terminal::size() {

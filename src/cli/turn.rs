@@ -4,9 +4,10 @@ use std::io;
 use std::time::SystemTime;
 
 use crate::chat::{Chat, Consent, Driver, Outcome};
-use crate::model::{Kind, Notice, Timestamp, TurnId};
+use crate::model::{Kind, Notice, TurnId};
 use crate::present::view;
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 
 pub fn now() -> Timestamp {
     SystemTime::now().into()

@@ -58,7 +58,7 @@ impl Setting {
             Self::Cache => "Cache the executor's prompt between requests",
             Self::Effort => "How hard the executor works: low, medium, high, xhigh, max or default",
             Self::Thinking => "Show the executor's thinking, hide it, or turn it off",
-            Self::AdvisorMaxUses => "The most advisor calls in one request",
+            Self::AdvisorMaxUses => "The most advisor calls in one turn",
             Self::AdvisorMaxTokens => "The most tokens of one piece of advice, from 1024",
             Self::MaxAdvisorCalls => "The most advisor calls in the conversation",
             Self::Budget => "Stop before the next request once this much is spent",
@@ -71,11 +71,6 @@ impl Setting {
             Self::Clipboard => "How copied text reaches the clipboard",
             Self::Mouse => "Use the mouse here, or leave it to the terminal's own selection",
         }
-    }
-
-    /// [`Self::value_name`] and [`Self::description`].
-    pub fn help(self) -> (&'static str, &'static str) {
-        (self.value_name(), self.description())
     }
 
     /// Whether it belongs to the conversation, and so is kept in its journal, rather than to the screen.

@@ -13,7 +13,7 @@ use super::receipts::Receipts;
 use crate::config::Folders;
 use crate::platform;
 use crate::transcript::is_standard_input;
-use crate::transcript::read::discover;
+use crate::transcript::read::sub_agent_files::{self, Layouts};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -84,7 +84,7 @@ impl Destination {
 
         self.sources.push(transcript.into());
         self.sources
-            .extend(discover::sub_agent_files(transcript, session));
+            .extend(sub_agent_files::of_log(transcript, session, Layouts::All));
         self
     }
 

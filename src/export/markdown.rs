@@ -50,7 +50,7 @@ impl Block {
     fn section(section: &Section) -> Self {
         let text = section.text.trim_end();
         match &section.form {
-            Form::Markdown | Form::Musing | Form::Plain(_) => Self::markdown(text),
+            Form::Markdown | Form::Thinking | Form::Plain(_) => Self::markdown(text),
             Form::Code(language) => Self::code(language, text),
             Form::Diff => Self::code("diff", text),
             Form::Output(_) => Self::code("", text),

@@ -73,8 +73,9 @@ impl<'a> Export<'a> {
     fn cost_line(&self) -> String {
         let tally = self.ledger.total();
         let total = tally.headline();
+        let remainder = self.remainder_sentence();
         if tally.advisor_calls == 0 {
-            return format!("Cost {total}, at list prices.");
+            return format!("Cost {total}, at list prices.{remainder}");
         }
 
         // What is missing from a total may belong to either share.
@@ -85,6 +86,16 @@ impl<'a> Export<'a> {
         let executor = tally.executor().no_surer_than(certainty);
         let advisor = tally.advisor().no_surer_than(certainty);
         let calls = figures::count(tally.advisor_calls, "advisor call");
-        format!("Cost {total}: executor {executor}, advisor {advisor} ({calls}), at list prices.")
+        format!(
+            "Cost {total}: executor {executor}, advisor {advisor} ({calls}), at list prices.{remainder}"
+        )
+    }
+
+    fn remainder_sentence(&self) -> String {
+        let remainder = self.ledger.remainder();
+        if remainder.usd.is_zero() {
+            return String::new();
+        }
+        format!(" Of that, {remainder} is reported only in the client's running totals.")
     }
 }

@@ -87,7 +87,7 @@ fn steps(export: &Export) -> Vec<Step> {
 
     let mut steps = Vec::new();
     push_branch(export, export.leaf, &mut steps);
-    for thread in conversation.thread_ids() {
+    for thread in conversation.listed_threads() {
         if Some(thread) != chosen_thread {
             steps.push(Step::Thread(thread));
             push_branch(export, conversation[thread].head, &mut steps);
@@ -117,7 +117,10 @@ fn part_at(
 }
 
 fn thread_heading(export: &Export, thread: ThreadId) -> String {
-    let kind = if export.transcript.conversation[thread].is_sub_agent {
+    let conversation = &export.transcript.conversation;
+    let kind = if conversation[thread].is_side_request() {
+        "Side request"
+    } else if conversation[thread].is_sub_agent {
         "Sub-agent"
     } else {
         "Conversation"

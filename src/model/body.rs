@@ -38,6 +38,11 @@ pub enum Body {
 /// Reads stored bodies, which keeps the model itself free of IO.
 pub trait Bodies {
     fn read(&self, span: Span) -> io::Result<String>;
+
+    /// Masks the credentials that are not to be shown, in JSON that is in memory.
+    fn conceal<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        json.into()
+    }
 }
 
 impl Body {
@@ -50,7 +55,7 @@ impl Body {
 
     pub fn json(&self, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
         match self {
-            Self::Inline(json) => Ok(Cow::Borrowed(json)),
+            Self::Inline(json) => Ok(bodies.conceal(json)),
             Self::Stored(span) => bodies.read(*span).map(Cow::Owned),
         }
     }
@@ -58,7 +63,7 @@ impl Body {
     /// About the first `len` bytes.
     pub fn start(&self, len: usize, bodies: &dyn Bodies) -> io::Result<Cow<'_, str>> {
         let span = match self {
-            Self::Inline(json) => return Ok(json[..json.floor_char_boundary(len)].into()),
+            Self::Inline(json) => return Ok(bodies.conceal(&json[..json.floor_char_boundary(len)])),
             Self::Stored(span) => *span,
         };
 

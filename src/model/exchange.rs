@@ -105,7 +105,7 @@ impl Exchange {
     }
 
     /// The results of a batch follow each other in their file, and have no history in common.
-    pub fn stands_alone(&self) -> bool {
+    pub fn is_batch_result(&self) -> bool {
         let is_batched = self
             .reply
             .usage

@@ -34,8 +34,6 @@ mod traffic;
 mod usage;
 mod wire;
 
-pub use crate::json;
-pub use crate::timestamp::Timestamp;
 pub use block::{Block, Digest, Harness, Kind, Notice, Role, Skeleton, Tool, is_blank};
 pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
 pub use conversation::{Conversation, Damage, EntryId, ExchangeId, ThreadId, TurnId};

@@ -55,7 +55,8 @@ impl Thread {
         self.side_purpose.is_some()
     }
 
-    fn can_be_main(&self) -> bool {
+    /// Whether it is a conversation in its own right, and neither a sub-agent nor a side request.
+    pub fn stands_alone(&self) -> bool {
         !self.is_sub_agent && !self.is_side_request()
     }
 }
@@ -84,7 +85,7 @@ impl Conversation {
 
     /// The thread to show first. In a capture that is the one with the most traffic.
     pub fn main_thread(&self) -> Option<ThreadId> {
-        let mut candidates = self.thread_ids().filter(|&id| self[id].can_be_main());
+        let mut candidates = self.thread_ids().filter(|&id| self[id].stands_alone());
         let Some(first) = candidates.next() else {
             return self.thread_ids().next();
         };
@@ -100,7 +101,10 @@ impl Conversation {
         }
 
         // Reversed, so that the first of equals wins.
-        let candidates = self.thread_ids().rev().filter(|&id| self[id].can_be_main());
+        let candidates = self
+            .thread_ids()
+            .rev()
+            .filter(|&id| self[id].stands_alone());
         candidates.max_by_key(|id| (exchanges[id.index()], entries[id.index()]))
     }
 

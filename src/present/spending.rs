@@ -4,7 +4,7 @@ use std::io;
 
 use super::{LIST_PRICES, muted, note, plain};
 use crate::analysis::period::Period;
-use crate::analysis::spending::{Grouping, Report, Sums, Unread};
+use crate::analysis::spending::{Grouping, SpendingReport, Sums, Unread};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Certainty};
 use crate::json;
@@ -29,7 +29,7 @@ const CSV_COLUMNS: [&str; 10] = [
     "complete",
 ];
 
-pub fn table(report: &Report, grouping: Grouping, width: usize) -> Vec<Line> {
+pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<Line> {
     let grouping = grouping.to_string();
     let mut headings = vec![grouping.as_str(), ">responses"];
     if width >= WIDE {
@@ -101,7 +101,12 @@ fn cells(name: &str, sums: &Sums, style: Style, width: usize) -> Vec<Line> {
 }
 
 /// What the figures leave out, and what they mean.
-pub fn notes(catalog: &Catalog, report: &Report, period: &Period, width: usize) -> Vec<Line> {
+pub fn notes(
+    catalog: &Catalog,
+    report: &SpendingReport,
+    period: &Period,
+    width: usize,
+) -> Vec<Line> {
     let sums = &report.sums;
     let mut notes = Vec::new();
 
@@ -130,7 +135,7 @@ pub fn notes(catalog: &Catalog, report: &Report, period: &Period, width: usize) 
 }
 
 /// Why the total is a lower bound, if it is one.
-fn doubts(report: &Report) -> Vec<String> {
+fn doubts(report: &SpendingReport) -> Vec<String> {
     let mut doubts = Vec::new();
 
     if report.incomplete > 0 {
@@ -200,7 +205,7 @@ fn sums_json(sums: &Sums) -> String {
     json::with_field(&object, "complete", &is_exact(sums.total))
 }
 
-pub fn to_json(catalog: &Catalog, report: &Report, grouping: Grouping) -> String {
+pub fn to_json(catalog: &Catalog, report: &SpendingReport, grouping: Grouping) -> String {
     let sums = &report.sums;
     let key = grouping.to_string();
     let groups = report
@@ -245,7 +250,11 @@ pub fn to_json(catalog: &Catalog, report: &Report, grouping: Grouping) -> String
     ])
 }
 
-pub fn write_csv(report: &Report, grouping: Grouping, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write_csv(
+    report: &SpendingReport,
+    grouping: Grouping,
+    out: &mut dyn io::Write,
+) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_field(grouping.to_string())?;
     csv.write_record(CSV_COLUMNS)?;

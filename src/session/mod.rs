@@ -9,7 +9,8 @@ pub use survey::{Label, Selection, Survey, Watcher};
 use crate::catalog::Catalog;
 use crate::config::Resources;
 use crate::cost::{Bill, Ledger};
-use crate::model::{Conversation, ExchangeId, Kind, Notice, Timestamp, TurnId, TurnKey};
+use crate::model::{Conversation, ExchangeId, Kind, Notice, TurnId, TurnKey};
+use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
 use crate::transcript::journal::record::{self, Record};
 

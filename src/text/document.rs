@@ -15,7 +15,7 @@ const CACHED_PIECES: usize = 128;
 /// Sections cut into pieces, with nothing laid out yet. Unlike a [`Document`], it can be made on
 /// another thread.
 #[derive(Default)]
-pub struct Cut {
+pub struct SplitText {
     sections: Vec<Section>,
     /// The last one may still grow.
     pieces: Vec<Piece>,
@@ -23,7 +23,7 @@ pub struct Cut {
     splitter: Splitter,
 }
 
-impl Cut {
+impl SplitText {
     pub fn new(sections: Vec<Section>) -> Self {
         let mut cut = Self::default();
         for (index, section) in sections.iter().enumerate() {
@@ -38,7 +38,7 @@ impl Cut {
 /// Sections of text, with the lines of the pieces that were asked for lately.
 #[derive(Default)]
 pub struct Document {
-    cut: Cut,
+    cut: SplitText,
     /// The width that every cached layout has.
     width: usize,
     layouts: HashMap<usize, Layout>,
@@ -52,8 +52,8 @@ struct Layout {
     highlighter: Option<Highlighter>,
 }
 
-impl From<Cut> for Document {
-    fn from(cut: Cut) -> Self {
+impl From<SplitText> for Document {
+    fn from(cut: SplitText) -> Self {
         Self {
             cut,
             ..Self::default()
@@ -63,7 +63,7 @@ impl From<Cut> for Document {
 
 impl Document {
     pub fn new(sections: Vec<Section>) -> Self {
-        Cut::new(sections).into()
+        SplitText::new(sections).into()
     }
 
     /// Adds to the last section. Only its last piece has to be laid out again.
@@ -227,7 +227,7 @@ impl Document {
 
 fn base_style(form: &Form) -> Style {
     match form {
-        Form::Musing => ThemeColor::Muted.with(Face::ITALIC),
+        Form::Thinking => ThemeColor::Muted.with(Face::ITALIC),
         _ => ThemeColor::Text.into(),
     }
 }

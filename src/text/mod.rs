@@ -15,7 +15,7 @@ mod table;
 pub mod theme;
 mod width;
 
-pub use document::{Cut, Document};
+pub use document::{Document, SplitText};
 pub use json_tree::JsonTree;
 pub use line::Line;
 pub use section::{Form, Section};

@@ -7,7 +7,7 @@ use super::{Line, ThemeColor};
 pub enum Form {
     Markdown,
     /// Markdown that stays in the background, as thinking does.
-    Musing,
+    Thinking,
     Plain(ThemeColor),
     /// A program's output, whose spaces matter.
     Output(ThemeColor),
@@ -36,7 +36,7 @@ impl Section {
     }
 
     pub fn is_markdown(&self) -> bool {
-        matches!(self.form, Form::Markdown | Form::Musing)
+        matches!(self.form, Form::Markdown | Form::Thinking)
     }
 
     /// One of its lines, without the cost of highlighting or Markdown.

@@ -50,13 +50,13 @@ bitflags::bitflags! {
 /// The colour and the face of a span of text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
-    pub ink: ThemeColor,
+    pub color: ThemeColor,
     pub face: Face,
 }
 
 impl ThemeColor {
     pub fn with(self, face: Face) -> Style {
-        Style { ink: self, face }
+        Style { color: self, face }
     }
 
     pub fn bold(self) -> Style {

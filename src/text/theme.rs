@@ -27,7 +27,7 @@ const INDEXED_TERMINALS: [&str; 5] = ["256", "kitty", "alacritty", "ghostty", "f
 
 /// How many colours a terminal can show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub enum ColorDepth {
     None,
     Sixteen,
     /// 256 colours.
@@ -36,7 +36,7 @@ pub enum Depth {
     Full,
 }
 
-impl Depth {
+impl ColorDepth {
     /// `variable` reads the environment.
     pub fn of_terminal(variable: impl Fn(&str) -> Option<String>) -> Self {
         let term = variable("TERM").unwrap_or_default();
@@ -133,19 +133,19 @@ impl Theme {
         Ok(())
     }
 
-    pub fn at_depth(mut self, depth: Depth) -> Self {
+    pub fn at_depth(mut self, depth: ColorDepth) -> Self {
         for color in &mut self.colors {
             *color = color.and_then(|color| depth.nearest(color));
         }
 
         // No background among sixteen colours is sure to keep text readable.
-        if depth == Depth::Sixteen {
+        if depth == ColorDepth::Sixteen {
             self.colors[ThemeColor::Selection as usize] = None;
         }
         self
     }
 
-    pub fn colour(&self, purpose: ThemeColor) -> Option<Color> {
+    pub fn color(&self, purpose: ThemeColor) -> Option<Color> {
         self.colors[purpose as usize]
     }
 
@@ -165,7 +165,7 @@ impl Theme {
             .set(Effects::ITALIC, style.face.contains(Face::ITALIC))
             .set(Effects::UNDERLINE, style.face.contains(Face::UNDERLINE));
         anstyle::Style::new()
-            .fg_color(self.colour(style.ink))
+            .fg_color(self.color(style.color))
             .effects(effects)
     }
 }

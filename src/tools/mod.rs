@@ -7,4 +7,4 @@ mod process;
 
 pub use call::{Handler, Invocation, ToolCall};
 pub use definitions::definitions;
-pub use process::{Ending, ToolOutcome};
+pub use process::ToolOutcome;

@@ -23,9 +23,6 @@ pub struct ToolOutcome {
     pub notes: Vec<String>,
 }
 
-/// The name that the screen's test harness uses.
-pub type Ending = ToolOutcome;
-
 impl ToolOutcome {
     pub fn failed(note: impl Into<String>) -> Self {
         Self {

@@ -8,6 +8,7 @@ use super::journal::record::{self, Record};
 use super::{Sequential, Transcript};
 use crate::json;
 use crate::model::history::Target;
+use crate::model::secrets::Secrets;
 use crate::model::{
     Conversation, Entry, EntryId, ExchangeId, Harness, Kind, Marks, Notice, Provenance, Removal,
     Role, ThreadKey, TurnId, TurnKey,
@@ -27,9 +28,12 @@ impl Transcript {
         let mut branch = conversation.branch(leaf);
         let restart = cut_before_restart(conversation, &mut branch);
 
+        // The copy masks what it records, and says so.
+        let unmasked = source.store.concealing(Secrets::default());
+
         let mut copier = Copier {
             source: conversation,
-            bodies: source.store.sequential(),
+            bodies: unmasked.sequential(),
             copy: self,
             turn: None,
             copied_responses: HashSet::default(),

@@ -7,7 +7,8 @@ use super::journal::record::Record;
 use super::journal::sink::{Parts, Placement};
 use super::{Journal, Transcript};
 use crate::model::secrets::Secrets;
-use crate::model::{Cause, Origin, Timestamp};
+use crate::model::{Cause, Origin};
+use crate::timestamp::Timestamp;
 
 impl Transcript {
     /// Journals a record and folds it. Live chat goes through here, so what is replayed is what was seen.

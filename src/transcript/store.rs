@@ -2,6 +2,7 @@
 //!
 //! Files are read, never mapped: truncating a mapped file would kill the process.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fs::File;
 use std::io;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::json;
+use crate::model::secrets::Secrets;
 use crate::model::{Bodies, SourceId, Span};
 use crate::platform;
 
@@ -25,6 +27,8 @@ pub(super) enum Source {
 #[derive(Clone, Debug, Default)]
 pub struct Store {
     sources: Arc<Mutex<Vec<Source>>>,
+    /// Masked in all that is read.
+    concealed: Arc<Secrets>,
 }
 
 impl Store {
@@ -69,6 +73,19 @@ impl Store {
         Ok(())
     }
 
+    /// The same files, read with these credentials masked. Another program's log may hold the user's key.
+    pub fn concealing(&self, secrets: Secrets) -> Self {
+        Self {
+            sources: self.sources.clone(),
+            concealed: secrets.into(),
+        }
+    }
+
+    fn decode(&self, bytes: &[u8]) -> io::Result<String> {
+        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| changed())?;
+        Ok(self.conceal(&json::fix_surrogates(text)).into_owned())
+    }
+
     /// A reader for going through many bodies in file order.
     pub fn sequential(&self) -> Sequential<'_> {
         Sequential {
@@ -82,16 +99,15 @@ fn changed() -> io::Error {
     io::Error::other("the file changed while it was open; open it again")
 }
 
-fn decode(bytes: &[u8]) -> io::Result<String> {
-    let text = simdutf8::basic::from_utf8(bytes).map_err(|_| changed())?;
-    Ok(json::fix_surrogates(text).into_owned())
-}
-
 impl Bodies for Store {
     fn read(&self, span: Span) -> io::Result<String> {
         let mut bytes = Vec::new();
         self.bytes(span.source, span.offset, span.len as usize, &mut bytes)?;
-        decode(bytes.get(..span.len as usize).ok_or_else(changed)?)
+        self.decode(bytes.get(..span.len as usize).ok_or_else(changed)?)
+    }
+
+    fn conceal<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        self.concealed.mask_json(json)
     }
 }
 
@@ -158,7 +174,11 @@ impl Sequential<'_> {
 
 impl Bodies for Sequential<'_> {
     fn read(&self, span: Span) -> io::Result<String> {
-        self.with_bytes(span, decode)?
+        self.with_bytes(span, |bytes| self.store.decode(bytes))?
+    }
+
+    fn conceal<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        self.store.conceal(json)
     }
 }
 

@@ -36,10 +36,10 @@ use crate::api::Backend;
 use crate::chat::resume::{self, Resumed};
 use crate::chat::{Chat, ChatEvent, Consent};
 use crate::config::{self, Resources, Settings};
-use crate::model::Timestamp;
 use crate::session::Session;
 use crate::tap::Batch;
 use crate::text::theme::Theme;
+use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
 
 /// Keys wait at most this long for a job that they depend on, so that a hung disk cannot lock them out.

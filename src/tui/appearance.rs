@@ -8,7 +8,7 @@ use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
 use crate::api::endpoint::variable;
 use crate::config;
-use crate::text::theme::{BUILT_IN, Depth, Theme};
+use crate::text::theme::{BUILT_IN, ColorDepth, Theme};
 
 /// How long the terminal gets to say what its background is.
 const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
@@ -17,13 +17,13 @@ const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
 #[derive(Clone, Debug)]
 pub struct Appearance {
     pub theme: Theme,
-    depth: Depth,
+    depth: ColorDepth,
     is_light: bool,
 }
 
 impl Appearance {
     /// For a terminal with a dark background.
-    pub fn new(depth: Depth) -> Self {
+    pub fn new(depth: ColorDepth) -> Self {
         Self {
             theme: Theme::default(),
             depth,
@@ -33,8 +33,8 @@ impl Appearance {
 
     /// Asks the terminal for its background, unless the theme is the same on any.
     pub fn detect(theme: &str) -> Self {
-        let depth = Depth::of_terminal(variable);
-        let is_fixed = matches!(theme, "dark" | "light" | "ansi") || depth == Depth::None;
+        let depth = ColorDepth::of_terminal(variable);
+        let is_fixed = matches!(theme, "dark" | "light" | "ansi") || depth == ColorDepth::None;
         let is_light = if is_fixed {
             theme == "light"
         } else {
@@ -50,7 +50,7 @@ impl Appearance {
     /// Reads a theme, from the user's `folder` or else from those built in, for this terminal.
     pub fn read_theme(&self, name: &str, folder: &Path) -> Result<Theme> {
         let name = match name {
-            "auto" if self.depth == Depth::Sixteen => "ansi",
+            "auto" if self.depth == ColorDepth::Sixteen => "ansi",
             "auto" if self.is_light => "light",
             "auto" => "dark",
             name => name,

@@ -15,10 +15,11 @@ use super::keys::Keymap;
 use super::widgets::canvas::Canvas;
 use crate::config::Settings;
 use crate::export::{Format, Overwrite};
-use crate::model::{EntryId, ThreadId, Timestamp, TurnId};
+use crate::model::{EntryId, ThreadId, TurnId};
 use crate::present::rows::Category;
 use crate::session::Session;
 use crate::text::theme::Theme;
+use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
 
 /// What all components share.
@@ -123,7 +124,7 @@ pub trait Overlay {
     fn on_input(&mut self, input: &Input, context: &mut Context) -> Reply;
 
     /// Takes the results of its jobs. Every overlay is polled, whatever lies over it.
-    fn poll(&mut self) {}
+    fn poll(&mut self, _context: &Context) {}
 
     /// Whether keys should wait for one of its jobs.
     fn is_loading(&self) -> bool {

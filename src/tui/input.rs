@@ -1,7 +1,7 @@
 //! Terminal events as components see them, with typing told apart from pasting.
 //!
-//! A terminal without bracketed paste sends pasted text as keys. They arrive all at once, which no
-//! typing does.
+//! A terminal without bracketed paste sends pasted text as keys, all at once. A slow link or a script
+//! sends typed words at once too, but no more text in the same instant as Enter or Tab.
 
 use std::collections::VecDeque;
 
@@ -75,6 +75,12 @@ impl Input {
     }
 }
 
+/// Whether characters that arrived together were pasted. Windows never marks a paste.
+fn is_paste(text: &str) -> bool {
+    let goes_on_past_a_break = text.trim_end_matches(['\n', '\t']).contains(['\n', '\t']);
+    text.chars().count() >= SHORTEST_BURST && (goes_on_past_a_break || cfg!(windows))
+}
+
 /// Input that has yet to be handled, in the batches in which it arrived.
 #[derive(Default)]
 pub struct InputQueue {
@@ -87,8 +93,8 @@ impl InputQueue {
     pub fn push(&mut self, events: Vec<Event>) {
         let mut batch: VecDeque<Input> = events.into_iter().filter_map(Input::from_event).collect();
 
-        let characters = batch.iter().filter_map(Input::pasted_character).count();
-        if characters >= SHORTEST_BURST {
+        let text: String = batch.iter().filter_map(Input::pasted_character).collect();
+        if is_paste(&text) {
             for input in &mut batch {
                 if let Input::Key(_, origin) = input {
                     *origin = Origin::Pasted;

@@ -161,7 +161,7 @@ impl Layers {
             outcomes.push(home.poll(context).map(|()| None));
         }
         for overlay in &mut self.overlays {
-            overlay.poll();
+            overlay.poll(context);
         }
         outcomes
     }

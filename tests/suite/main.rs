@@ -4,8 +4,9 @@
 
 mod chat;
 mod check;
+mod docs;
+mod imports;
 mod output;
-mod project;
 mod reading;
 mod screen;
 mod support;

@@ -68,11 +68,19 @@ pub fn misses(catalog: &Catalog, transcript: &Transcript, id: ExchangeId) -> Vec
     misses
 }
 
-/// Whether the executor had a cache and missed it. This reads no file, so it suits a screen.
-pub fn executor_missed(catalog: &Catalog, conversation: &Conversation, id: ExchangeId) -> bool {
-    executor_steps(conversation, id).is_some_and(|(before, now)| {
-        before.cached() > 0 && now.cached() > 0 && missed_tokens(catalog, before, now).is_some()
-    })
+/// What the executor lost, if it had a cache and missed it. This reads no file, so it suits a screen.
+pub fn executor_loss(
+    catalog: &Catalog,
+    conversation: &Conversation,
+    id: ExchangeId,
+) -> Option<Amount> {
+    let (before, now) = executor_steps(conversation, id)?;
+    if before.cached() == 0 || now.cached() == 0 {
+        return None;
+    }
+
+    let missed = missed_tokens(catalog, before, now)?;
+    Some(price_of_missing(catalog, now, missed))
 }
 
 /// The step whose cache a request could read, and the request's own first step.

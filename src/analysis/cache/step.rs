@@ -87,7 +87,7 @@ impl<'a> Step<'a> {
 
     /// The step whose cache this one could read.
     pub fn previous(self) -> Option<Self> {
-        if self.exchange().stands_alone() {
+        if self.exchange().is_batch_result() {
             return None;
         }
         self.in_extended_request().or_else(|| self.earlier().next())

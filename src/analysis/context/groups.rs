@@ -1,11 +1,13 @@
 //! Parts added up by tool, by file or by kind.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-use super::{Costs, Part, PartKind};
+use super::{Costs, Part, PartKind, Subject};
+use crate::model::EntryId;
 
 /// What the rows of a report are.
 #[derive(
@@ -20,87 +22,120 @@ pub enum Grouping {
     Kind,
 }
 
+/// The rows of one grouping.
+pub struct Groups {
+    /// Dearest first.
+    pub list: Vec<Group>,
+    /// Whether the advisor has a share in any of them.
+    pub has_advisor: bool,
+}
+
 /// One part, or the sum of several.
-#[derive(Debug)]
-pub struct Group<'a> {
-    /// The tool or the file, where the parts are grouped by one and have one.
-    pub name: Option<&'a str>,
-    pub dearest: &'a Part,
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub dearest: Example,
     pub blocks: u64,
     pub tokens: u64,
     pub is_estimate: bool,
     pub costs: Costs,
-    /// It stands for all the groups that a list has no room for.
-    pub is_rest: bool,
+}
+
+/// The part that a group is named after.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub kind: PartKind,
+    pub entry: Option<EntryId>,
+    pub subject: Arc<Subject>,
+    pub requests: u64,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key<'a> {
-    Position(usize),
     Name(&'a str),
     Kind(PartKind),
 }
 
-/// `parts` are dearest first, and so are the groups. By file, only the parts that have a file are listed.
-pub fn group(parts: &[Part], grouping: Grouping) -> Vec<Group<'_>> {
+impl Grouping {
+    /// The tool or the file of a subject, where that is what this groups by.
+    pub fn name_in(self, subject: &Subject) -> Option<&str> {
+        match self {
+            Self::Tool => subject.tool.as_deref(),
+            Self::File => subject.file.as_deref(),
+            Self::Part | Self::Kind => None,
+        }
+    }
+}
+
+impl Groups {
+    /// `parts` are dearest first. By file, only the parts that have a file are listed.
+    pub fn of(parts: &[Part], grouping: Grouping) -> Self {
+        let list = match grouping {
+            Grouping::Part => parts.iter().map(Group::of).collect(),
+            Grouping::Tool | Grouping::File | Grouping::Kind => merged(parts, grouping),
+        };
+
+        Self {
+            has_advisor: list
+                .iter()
+                .any(|group: &Group| !group.costs.advisor.is_zero()),
+            list,
+        }
+    }
+}
+
+fn merged(parts: &[Part], grouping: Grouping) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let mut positions = HashMap::default();
 
-    for (position, part) in parts.iter().enumerate() {
-        let name = match grouping {
-            Grouping::Tool => part.subject.tool.as_deref(),
-            Grouping::File => part.subject.file.as_deref(),
-            Grouping::Part | Grouping::Kind => None,
-        };
-        let key = match (name, grouping) {
-            (Some(name), _) => Key::Name(name),
-            (None, Grouping::Part) => Key::Position(position),
-            (None, Grouping::Tool | Grouping::Kind) => Key::Kind(part.kind),
-            (None, Grouping::File) => continue,
+    for part in parts {
+        let key = match grouping.name_in(&part.subject) {
+            Some(name) => Key::Name(name),
+            None if grouping == Grouping::File => continue,
+            None => Key::Kind(part.kind),
         };
 
         let position = *positions.entry(key).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push(Group::empty(name, part));
+        match groups.get_mut(position) {
+            Some(group) => group.add(&Group::of(part)),
+            None => groups.push(Group::of(part)),
         }
-        groups[position].add(part);
     }
 
     groups.sort_by_cached_key(|group| Reverse((group.costs.total(), group.tokens)));
     groups
 }
 
-impl<'a> Group<'a> {
-    fn empty(name: Option<&'a str>, dearest: &'a Part) -> Self {
+impl Group {
+    fn of(part: &Part) -> Self {
         Self {
-            name,
-            dearest,
-            blocks: 0,
-            tokens: 0,
-            is_estimate: false,
-            costs: Costs::default(),
-            is_rest: false,
+            dearest: Example {
+                kind: part.kind,
+                entry: part.entry,
+                subject: part.subject.clone(),
+                requests: part.requests,
+            },
+            blocks: part.blocks,
+            tokens: part.tokens,
+            is_estimate: part.is_estimate,
+            costs: part.costs,
         }
     }
 
     /// `None` if there are none.
-    pub fn sum_of(rest: &[Self]) -> Option<Self> {
-        let mut sum = Self::empty(None, rest.first()?.dearest);
-        sum.is_rest = true;
+    pub fn sum_of(groups: &[Self]) -> Option<Self> {
+        let (first, rest) = groups.split_first()?;
 
+        let mut sum = first.clone();
         for group in rest {
-            sum.blocks += group.blocks;
-            sum.tokens += group.tokens;
-            sum.is_estimate |= group.is_estimate;
-            sum.costs += group.costs;
+            sum.add(group);
         }
         Some(sum)
     }
 
-    fn add(&mut self, part: &Part) {
-        self.blocks += part.blocks;
-        self.tokens += part.tokens;
-        self.is_estimate |= part.is_estimate;
-        self.costs += part.costs;
+    fn add(&mut self, other: &Self) {
+        self.blocks += other.blocks;
+        self.tokens += other.tokens;
+        self.is_estimate |= other.is_estimate;
+        self.costs += other.costs;
     }
 }

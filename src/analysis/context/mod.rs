@@ -20,7 +20,7 @@ use std::cmp::Reverse;
 use rust_decimal::Decimal;
 
 pub use across::Ranking;
-pub use groups::{Group, Grouping, group};
+pub use groups::{Group, Grouping, Groups};
 pub use part::{Category, Costs, Part, PartKind};
 pub use subject::Subject;
 pub use walk::Sample;
@@ -28,7 +28,6 @@ pub use walk::Sample;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Books, Certainty, FileNumber};
 use crate::model::{EntryId, ThreadId, Tokens, TurnId};
-use crate::session::Session;
 use crate::transcript::Transcript;
 use parts::Parts;
 
@@ -73,9 +72,7 @@ impl<'a> Source<'a> {
         let mut samples = Vec::new();
 
         for id in conversation.thread_ids() {
-            let thread = &conversation[id];
-            let stands_alone = !thread.is_sub_agent && !thread.is_side_request();
-            if stands_alone || Some(id) == main_thread {
+            if conversation[id].stands_alone() || Some(id) == main_thread {
                 samples.extend(walk::thread(self, id, parts));
             } else {
                 elsewhere::add_thread(self, id, parts);
@@ -108,13 +105,10 @@ impl ContextReport {
         report
     }
 
-    pub fn of_session(session: &Session, leaf: Option<TurnId>) -> Self {
-        Self::of(
-            session.catalog(),
-            &session.transcript,
-            session.ledger.books(),
-            leaf,
-        )
+    /// The same for a transcript whose books are not drawn up yet.
+    pub fn of_transcript(catalog: &Catalog, transcript: &Transcript, leaf: Option<TurnId>) -> Self {
+        let books = Books::of(catalog, &transcript.conversation);
+        Self::of(catalog, transcript, &books, leaf)
     }
 
     fn of_parts(mut parts: Vec<Part>, books: &Books) -> Self {

@@ -96,7 +96,7 @@ impl<'a> Walker<'a> {
             is_counted: false,
         };
 
-        if exchange.stands_alone() {
+        if exchange.is_batch_result() {
             self.start_afresh();
         }
 
@@ -293,15 +293,12 @@ impl<'a> Walker<'a> {
             self.window.count_request();
         }
 
+        let loss = cache::executor_loss(self.source.catalog, self.conversation, response.id);
         self.samples.push(Sample {
             exchange: response.id,
             by_category: self.window.by_category(),
             consulted_advisor: self.conversation.advisor_calls(response.id) > 0,
-            missed_cache: cache::executor_missed(
-                self.source.catalog,
-                self.conversation,
-                response.id,
-            ),
+            missed_cache: loss.is_some(),
             follows_compaction: self.progress.since_request.compaction,
         });
     }

@@ -5,8 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::config::Resources;
+use crate::model::Origin;
 use crate::model::secrets::Secrets;
-use crate::model::{Origin, Timestamp};
+use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::{self, Line, Record};
 use crate::transcript::journal::sink::EventSink;
 use crate::transcript::read::discover;

@@ -146,16 +146,6 @@ pub fn continue_in_copy(
     Ok(Resumed::new(copy, notes, resources))
 }
 
-/// As [`continue_in_copy`] from a file of unknown origin, without its note.
-pub fn copy_of(
-    source: &Transcript,
-    leaf: Option<TurnId>,
-    resources: &Resources,
-    saves: bool,
-) -> io::Result<Transcript> {
-    Ok(continue_in_copy(source, leaf, None, resources, saves)?.transcript)
-}
-
 fn has_masked_block(transcript: &Transcript) -> io::Result<bool> {
     for entry in transcript.conversation.entries() {
         if entry.json(&transcript.store)?.contains(MASK) {

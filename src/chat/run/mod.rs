@@ -12,8 +12,9 @@ use super::compact::Compaction;
 use super::{Finished, Operation, OperationEvent, Order, Prompt, Shared};
 use crate::api::Options;
 use crate::config::Settings;
-use crate::model::{Cause, Failure, Notice, RequestKey, Timestamp, TurnKey};
+use crate::model::{Cause, Failure, Notice, RequestKey, TurnKey};
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::tools::{Invocation, ToolCall};
 use crate::transcript::journal::record::Record;
 

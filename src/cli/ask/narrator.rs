@@ -7,12 +7,13 @@ use std::time::Duration;
 use crate::chat::{Chat, Phase};
 use crate::cli::output::{Output, remark};
 use crate::cli::turn::now;
-use crate::model::{Conversation, Entry, EntryId, Kind, Notice, Role, Timestamp, Tool, TurnId};
+use crate::model::{Conversation, Entry, EntryId, Kind, Notice, Role, Tool, TurnId};
 use crate::present::view::View;
 use crate::present::{rows, view};
 use crate::session::Session;
 use crate::text::sanitise::inert;
 use crate::text::{Document, Line, ThemeColor, figures};
+use crate::timestamp::Timestamp;
 
 /// Advice that goes to a file is not wrapped.
 const UNWRAPPED: usize = 4096;

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use crate::analysis::spending::{Grouping, Period, Report};
+use crate::analysis::period::Period;
+use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::chat::Chat;
 use crate::cli::turn;
 use crate::cost::{Books, Certainty};
@@ -84,7 +85,7 @@ fn cost_json(session: &Session, turn: TurnId) -> String {
     let catalog = session.catalog();
 
     let survey = Survey::of_books(Books::of_turn(catalog, conversation, turn));
-    let report = Report::of(catalog, &survey, Grouping::Model, &Period::all_time());
+    let report = SpendingReport::of(catalog, &survey, Grouping::Model, &Period::all_time());
     json::without_field(
         &spending::to_json(catalog, &report, Grouping::Model),
         "groups",

@@ -36,7 +36,7 @@ fn variables(theme_name: &str, surfaces: &str) -> String {
 
     let mut declarations = surfaces.to_owned();
     for &purpose in ThemeColor::VARIANTS {
-        if let Some(Color::Rgb(RgbColor(red, green, blue))) = theme.colour(purpose) {
+        if let Some(Color::Rgb(RgbColor(red, green, blue))) = theme.color(purpose) {
             declarations.push_str(&format!("--{purpose}:#{red:02x}{green:02x}{blue:02x};"));
         }
     }

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::sections::escaped;
 use crate::analysis::cache::CacheReport;
-use crate::analysis::context::{Category, ContextReport, Grouping, group};
+use crate::analysis::context::{Category, ContextReport, Grouping, Groups};
 use crate::export::Export;
 use crate::present::cache::{cause_name, count_of_misses, lifetime_verdicts};
 use crate::present::context::{self, Column, Mark, category_color, category_name, group_name};
@@ -133,7 +133,7 @@ fn legend_item(color: ThemeColor, glyph: &str, text: &str) -> String {
 }
 
 fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
-    let groups = group(&report.parts, Grouping::Part);
+    let groups = Groups::of(&report.parts, Grouping::Part).list;
     let cost_of =
         |index: usize| report.amount(groups[index].costs.total(), groups[index].is_estimate);
     let mut html = table_head(["The dearest parts", "tokens", "sent", "cost"]);

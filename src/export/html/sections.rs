@@ -43,7 +43,7 @@ impl SectionWriter {
     pub fn write(&self, section: &Section, html: &mut String) {
         let text = &section.text;
         match &section.form {
-            Form::Markdown | Form::Musing => self.write_markdown(text, html),
+            Form::Markdown | Form::Thinking => self.write_markdown(text, html),
             Form::Plain(color) => write_plain(*color, text, html),
             Form::Output(color) => {
                 html.push_str(&format!("<pre class=\"{color}\">"));
@@ -96,10 +96,10 @@ fn write_lines(lines: impl Iterator<Item = Line>, html: &mut String) {
     html.push_str("<pre>");
     for line in lines {
         for (text, style) in line.spans() {
-            if style.ink == ThemeColor::Text {
+            if style.color == ThemeColor::Text {
                 push_escaped(text, html);
             } else {
-                html.push_str(&format!("<span class=\"{}\">", style.ink));
+                html.push_str(&format!("<span class=\"{}\">", style.color));
                 push_escaped(text, html);
                 html.push_str("</span>");
             }

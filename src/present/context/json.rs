@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::names::{group_name, part_name};
-use crate::analysis::context::{Category, ContextReport, Grouping, Part, Sample, group};
+use crate::analysis::context::{Category, ContextReport, Grouping, Groups, Part, Sample};
 use crate::cost::{Certainty, Usd};
 use crate::json;
 use crate::model::Conversation;
@@ -105,7 +105,7 @@ fn part_json<'a>(
     PartJson {
         kind: part.kind.into(),
         id: part.subject.call_id.as_deref(),
-        label: part_name(part, project).to_label(),
+        label: part_name(part.kind, &part.subject, project).to_label(),
         tool: part.subject.tool.as_deref(),
         file: part.subject.file.as_deref(),
         line: block.map(|block| block.line).filter(|&line| line > 0),
@@ -124,10 +124,10 @@ fn part_json<'a>(
 fn groups_json(report: &ContextReport, grouping: Grouping) -> Vec<GroupJson> {
     let mut listed = Vec::new();
 
-    for group in group(&report.parts, grouping) {
+    for group in Groups::of(&report.parts, grouping).list {
         let label = match grouping {
             Grouping::Kind => <&str>::from(group.dearest.kind).into(),
-            Grouping::Tool if group.name.is_none() => continue,
+            Grouping::Tool if group.dearest.subject.tool.is_none() => continue,
             _ => group_name(&group, grouping, None).title,
         };
         listed.push(GroupJson {

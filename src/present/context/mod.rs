@@ -7,36 +7,38 @@ mod table;
 
 pub use chart::{Column, LegendItem, Mark, columns, legend};
 pub use json::to_json;
-pub use names::{Name, category_color, category_name, group_name, part_name};
-pub use table::{Rows, lifetime, table, token_count};
+pub use names::{Name, category_color, category_name, group_name, kind_name};
+pub use table::{PartTable, Rows, lifetime, token_count};
 
 use super::{heading, muted, note};
-use crate::analysis::context::{ContextReport, Grouping, group};
+use crate::analysis::context::{ContextReport, Grouping, Groups};
 use crate::cost::Certainty;
 use crate::text::{Line, figures};
 
 /// The finding, the chart and its legend: all that stands above the parts.
 pub fn overview(report: &ContextReport, chart_height: usize, width: usize) -> Vec<Line> {
+    let mut lines = title(report, width);
+    if report.has_usage() {
+        lines.push(Line::default());
+        lines.extend(chart::lines(report, chart_height, width));
+    }
+    lines
+}
+
+/// The finding alone.
+pub fn title(report: &ContextReport, width: usize) -> Vec<Line> {
     if !report.has_usage() {
-        let mut lines = vec![heading("What fills the context")];
-        lines.extend(note(
-            "This input reports no usage, so there are sizes only, and those are estimates.",
-            width,
-        ));
-        return lines;
+        let caveat =
+            "This input reports no usage, so there are sizes only, and those are estimates.";
+        return [vec![heading("What fills the context")], note(caveat, width)].concat();
     }
 
     let title = heading(&headline(report));
     let facts = muted(facts(report));
-    let mut lines = if title.width() + facts.width() + 2 <= width {
-        vec![title.spread(&facts, width)]
-    } else {
-        [vec![title], facts.wrapped(width)].concat()
-    };
-
-    lines.push(Line::default());
-    lines.extend(chart::lines(report, chart_height, width));
-    lines
+    if title.width() + facts.width() + 2 <= width {
+        return vec![title.spread(&facts, width)];
+    }
+    [vec![title], facts.wrapped(width)].concat()
 }
 
 pub fn headline(report: &ContextReport) -> String {
@@ -69,11 +71,18 @@ pub fn facts(report: &ContextReport) -> String {
 
 /// The dearest rows of one grouping, and one more for all the others.
 pub fn ranked(report: &ContextReport, rows: Rows, most: usize, width: usize) -> Vec<Line> {
-    let groups = group(&report.parts, rows.grouping);
-    if groups.is_empty() && rows.grouping == Grouping::File {
+    let groups = Groups::of(&report.parts, rows.grouping);
+    if groups.list.is_empty() && rows.grouping == Grouping::File {
         return note("No call names a file.", width);
     }
-    table(report, &groups, rows, most, width)
+
+    let table = PartTable::new(report, &groups, rows, width);
+    let (shown, rest) = groups.list.split_at(most.min(groups.list.len()));
+
+    let mut lines = vec![table.headings(muted(format!("by {}", rows.grouping)))];
+    lines.extend(shown.iter().map(|group| table.row(group)));
+    lines.extend(table.row_for_rest(rest));
+    lines
 }
 
 /// What the marks on the figures mean.

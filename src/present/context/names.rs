@@ -1,6 +1,6 @@
 //! What to call the parts of a context, and their colours.
 
-use crate::analysis::context::{Category, Group, Grouping, Part, PartKind};
+use crate::analysis::context::{Category, Group, Grouping, PartKind, Subject};
 use crate::text::ThemeColor;
 
 /// A row's name: what it is, and what it is about.
@@ -21,9 +21,8 @@ impl Name {
 }
 
 /// Paths in `project` are given relative to it.
-pub fn part_name(part: &Part, project: Option<&str>) -> Name {
-    let subject = &part.subject;
-    let title = match (part.kind, subject.tool.as_deref()) {
+pub fn part_name(kind: PartKind, subject: &Subject, project: Option<&str>) -> Name {
+    let title = match (kind, subject.tool.as_deref()) {
         (PartKind::ToolUse, Some(tool)) => format!("{tool} call"),
         (PartKind::ToolResult, Some(tool)) => tool.into(),
         (kind, _) => kind_name(kind).into(),
@@ -38,10 +37,14 @@ pub fn part_name(part: &Part, project: Option<&str>) -> Name {
 }
 
 pub fn group_name(group: &Group, grouping: Grouping, project: Option<&str>) -> Name {
-    let title = match (grouping, group.name) {
-        (Grouping::Part, _) => return part_name(group.dearest, project),
-        (_, Some(name)) => relative_to(project, name),
-        (_, None) => kind_name(group.dearest.kind).into(),
+    let dearest = &group.dearest;
+    if grouping == Grouping::Part {
+        return part_name(dearest.kind, &dearest.subject, project);
+    }
+
+    let title = match grouping.name_in(&dearest.subject) {
+        Some(name) => relative_to(project, name),
+        None => kind_name(dearest.kind).into(),
     };
     Name {
         title,
@@ -60,7 +63,7 @@ fn relative_to(project: Option<&str>, text: &str) -> String {
     }
 }
 
-fn kind_name(kind: PartKind) -> &'static str {
+pub fn kind_name(kind: PartKind) -> &'static str {
     match kind {
         PartKind::Preamble => "Preamble",
         PartKind::EarlierHistory => "History before this log",

@@ -1,16 +1,21 @@
-//! The dearest parts, as a table.
+//! The dearest parts as a table, whose rows can be made one at a time.
 
 use rust_decimal::Decimal;
 
 use super::names::{category_color, group_name};
-use crate::analysis::context::{ContextReport, Costs, Group, Grouping, Part};
+use crate::analysis::context::{ContextReport, Costs, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
 use crate::present::{muted, plain};
-use crate::text::{Line, Table, ThemeColor, figures};
+use crate::text::{Line, ThemeColor, figures};
 
-/// About what the columns of figures take.
-const FIGURES_WIDTH: usize = 32;
-const ADVISOR_COLUMN_WIDTH: usize = 12;
+const TOKENS_WIDTH: usize = 7;
+const COUNT_WIDTH: usize = 8;
+const COST_WIDTH: usize = 11;
+/// Below these widths the columns of the count and of the advisor are left out.
+const NARROWEST_WITH_COUNT: usize = 50;
+const NARROWEST_WITH_ADVISOR: usize = 70;
+/// A name gets this much before a bar gets any.
+const NAME_BEFORE_BAR: usize = 28;
 const WIDEST_BAR: usize = 18;
 
 /// What the rows of a table stand for.
@@ -21,31 +26,11 @@ pub struct Rows<'a> {
     pub project: Option<&'a str>,
 }
 
-/// A line of headings, a line for each of the first `most` groups, and one for the rest if there are more.
-pub fn table(
-    report: &ContextReport,
-    groups: &[Group],
-    rows: Rows,
-    most: usize,
-    width: usize,
-) -> Vec<Line> {
-    let (shown, rest) = groups.split_at(most.min(groups.len()));
-    let layout = Layout::new(report, groups, rows, width);
-
-    let mut table = Table::new(&layout.headings());
-    for group in shown {
-        table.row(layout.cells(group, layout.name(group)));
-    }
-    if let Some(sum) = Group::sum_of(rest) {
-        let name = muted(format!("{} more", figures::grouped(rest.len() as u64)));
-        table.row(layout.cells(&sum, name.padded(layout.name_width)));
-    }
-    table.lines(width)
-}
-
-struct Layout<'a> {
+/// The columns of a ranking at some width.
+pub struct PartTable<'a> {
     report: &'a ContextReport,
     rows: Rows<'a>,
+    has_count: bool,
     has_costs: bool,
     has_advisor: bool,
     name_width: usize,
@@ -54,58 +39,109 @@ struct Layout<'a> {
     largest: f64,
 }
 
-impl<'a> Layout<'a> {
-    fn new(report: &'a ContextReport, groups: &[Group], rows: Rows<'a>, width: usize) -> Self {
-        let has_advisor = width >= 60 && groups.iter().any(|group| !group.costs.advisor.is_zero());
-        let figures_width = FIGURES_WIDTH + if has_advisor { ADVISOR_COLUMN_WIDTH } else { 0 };
-        let room = width.saturating_sub(figures_width);
-        let bar_width = (room.saturating_sub(24) / 3).min(WIDEST_BAR);
-
-        let mut layout = Self {
+impl<'a> PartTable<'a> {
+    pub fn new(report: &'a ContextReport, groups: &Groups, rows: Rows<'a>, width: usize) -> Self {
+        let mut table = Self {
             report,
             rows,
+            has_count: width >= NARROWEST_WITH_COUNT && report.has_usage(),
             has_costs: !report.total.usd.is_zero(),
-            has_advisor,
-            name_width: (room - bar_width).max(10),
-            bar_width,
+            has_advisor: width >= NARROWEST_WITH_ADVISOR && groups.has_advisor,
+            name_width: 0,
+            bar_width: 0,
             largest: 0.0,
         };
-        layout.largest = groups.first().map_or(0.0, |first| layout.size_of(first));
-        layout
+
+        let room = width.saturating_sub(table.headings(Line::default()).width());
+        let bar_column = (room.saturating_sub(NAME_BEFORE_BAR) / 3).min(WIDEST_BAR);
+        table.name_width = room - bar_column;
+        table.bar_width = bar_column.saturating_sub(2);
+        table.largest = groups
+            .list
+            .first()
+            .map_or(0.0, |first| table.size_of(first));
+        table
     }
 
-    fn headings(&self) -> Vec<&'static str> {
+    /// `title` stands above the names.
+    pub fn headings(&self, title: Line) -> Line {
         let count = match self.rows.grouping {
-            Grouping::Part => ">sent",
-            Grouping::Tool | Grouping::File | Grouping::Kind => ">blocks",
+            Grouping::Part => "sent",
+            Grouping::Tool | Grouping::File | Grouping::Kind => "blocks",
         };
+        self.join(title, ["tokens", count, "cost", "advisor"].map(muted))
+    }
 
-        let mut headings = vec!["", ">tokens", count];
+    pub fn row(&self, group: &Group) -> Line {
+        let count = match self.rows.grouping {
+            Grouping::Part => format!("{}×", figures::grouped(group.dearest.requests)),
+            Grouping::Tool | Grouping::File | Grouping::Kind => figures::grouped(group.blocks),
+        };
+        let line = self.join(self.name(group), self.figures(group, &count));
+
+        if self.bar_width == 0 {
+            return line;
+        }
+        let bar = figures::solid_bar(self.size_of(group) / self.largest, self.bar_width);
+        line.and(
+            format!("  {bar}"),
+            category_color(group.dearest.kind.category()),
+        )
+    }
+
+    /// One row for several groups. It has no bar, which would dwarf those above it.
+    pub fn row_for_rest(&self, rest: &[Group]) -> Option<Line> {
+        let name = muted(format!("{} more", figures::grouped(rest.len() as u64)));
+        Some(self.join(name, self.figures(&Group::sum_of(rest)?, "")))
+    }
+
+    fn join(&self, name: Line, [tokens, count, cost, advisor]: [Line; 4]) -> Line {
+        let right_aligned = |cell: &Line, width| Line::default().spread(cell, width);
+
+        let mut line = name.padded(self.name_width);
+        line.append(&right_aligned(&tokens, TOKENS_WIDTH));
+        if self.has_count {
+            line.append(&right_aligned(&count, COUNT_WIDTH));
+        }
         if self.has_costs {
-            headings.push(">cost");
+            line.append(&right_aligned(&cost, COST_WIDTH.max(cost.width() + 1)));
         }
         if self.has_advisor {
-            headings.push(">advisor");
+            line.append(&right_aligned(
+                &advisor,
+                COST_WIDTH.max(advisor.width() + 1),
+            ));
         }
-        headings.push("");
-        headings
+        line
+    }
+
+    fn figures(&self, group: &Group, count: &str) -> [Line; 4] {
+        let cost = self.report.amount(group.costs.total(), group.is_estimate);
+        let advisor = self.report.amount(group.costs.advisor, group.is_estimate);
+
+        [
+            plain(token_count(group.tokens, group.is_estimate)),
+            muted(count),
+            dollars(cost, ThemeColor::Text),
+            dollars(advisor, ThemeColor::Advisor),
+        ]
     }
 
     fn name(&self, group: &Group) -> Line {
-        let mut name = group_name(group, self.rows.grouping, self.rows.project);
-
-        if name.is_path && name.subject.is_empty() {
-            name.title = end_of_path(&name.title, self.name_width);
-        } else if name.is_path {
-            let room = self.name_width.saturating_sub(name.title.len() + 2);
-            name.subject = end_of_path(&name.subject, room);
+        let name = group_name(group, self.rows.grouping, self.rows.project);
+        if name.subject.is_empty() && name.is_path {
+            return plain(end_of_path(&name.title, self.name_width));
+        }
+        if name.subject.is_empty() {
+            return plain(name.title);
         }
 
-        let mut line = plain(name.title);
-        if !name.subject.is_empty() {
-            line.push(&format!("  {}", name.subject), ThemeColor::Muted);
+        let title = plain(format!("{}  ", name.title));
+        let room = self.name_width.saturating_sub(title.width());
+        if name.is_path {
+            return title.and(end_of_path(&name.subject, room), ThemeColor::Muted);
         }
-        line.padded(self.name_width)
+        title.and(name.subject, ThemeColor::Muted)
     }
 
     fn size_of(&self, group: &Group) -> f64 {
@@ -115,57 +151,18 @@ impl<'a> Layout<'a> {
             group.tokens as f64
         }
     }
-
-    fn cells(&self, group: &Group, name: Line) -> Vec<Line> {
-        let count = match self.rows.grouping {
-            Grouping::Part if group.is_rest => String::new(),
-            Grouping::Part => format!("{}×", figures::grouped(group.dearest.requests)),
-            Grouping::Tool | Grouping::File | Grouping::Kind => figures::grouped(group.blocks),
-        };
-        let mut cells = vec![
-            name,
-            plain(token_count(group.tokens, group.is_estimate)),
-            muted(count),
-        ];
-
-        if self.has_costs {
-            let cost = self.report.amount(group.costs.total(), group.is_estimate);
-            cells.push(plain(cost.to_string()));
-        }
-        if self.has_advisor {
-            cells.push(advisor_cell(
-                self.report.amount(group.costs.advisor, group.is_estimate),
-            ));
-        }
-
-        // The sum of the rest would dwarf the rows that it follows.
-        if !group.is_rest {
-            let color = category_color(group.dearest.kind.category());
-            let share = self.size_of(group) / self.largest;
-            cells.push(Line::new(figures::solid_bar(share, self.bar_width), color));
-        }
-        cells
-    }
 }
 
 /// As many of a path's last folders as fit, and its file name in any case.
 fn end_of_path(path: &str, width: usize) -> String {
-    if plain(path).width() <= width {
-        return path.into();
-    }
-
-    let mut end = path;
+    let mut shortened = path.to_owned();
     for (separator, _) in path.match_indices(['/', '\\']) {
-        end = &path[separator..];
-        if plain(end).width() < width {
+        if plain(&shortened).width() <= width {
             break;
         }
+        shortened = format!("…{}", &path[separator..]);
     }
-    if end == path {
-        path.into()
-    } else {
-        format!("…{end}")
-    }
+    shortened
 }
 
 pub fn token_count(count: u64, is_estimate: bool) -> String {
@@ -173,38 +170,34 @@ pub fn token_count(count: u64, is_estimate: bool) -> String {
     format!("{mark}{}", figures::tokens(count))
 }
 
-fn advisor_cell(amount: Amount) -> Line {
+fn dollars(amount: Amount, color: ThemeColor) -> Line {
     if amount.usd.is_zero() {
         return Line::default();
     }
-    Line::new(amount.to_string(), ThemeColor::Advisor)
+    Line::new(amount.to_string(), color)
 }
 
 /// What one part cost, use by use. `certainty` is that of its conversation's total.
-pub fn lifetime(part: &Part, certainty: Certainty, width: usize) -> Vec<Line> {
-    let amount = |usd: Decimal| {
-        let amount = Amount::exact(usd).no_surer_than(certainty);
-        if part.is_estimate {
-            return amount.no_surer_than(Certainty::Estimate);
-        }
-        amount
+pub fn lifetime(name: &str, part: &Part, certainty: Certainty, width: usize) -> Vec<Line> {
+    let certainty = if part.is_estimate {
+        Certainty::Estimate
+    } else {
+        certainty
     };
+    let figure = |usd: Decimal| Amount::exact(usd).no_surer_than(certainty).to_string();
 
-    let summary = format!(
-        "{} tokens, sent {}",
+    let facts = format!(
+        "  {} tokens, sent {}×",
         token_count(part.tokens, part.is_estimate),
-        figures::count(part.requests, "time")
+        figures::grouped(part.requests)
     );
-    let total = Line::new(
-        amount(part.costs.total()).to_string(),
-        ThemeColor::Text.bold(),
-    );
-    let mut lines = vec![plain(summary).spread(&total, width)];
+    let title = Line::new(name, ThemeColor::Text.bold()).and(facts, ThemeColor::Muted);
+    let total = Line::new(figure(part.costs.total()), ThemeColor::Text.bold());
+    let mut lines = vec![title.spread(&total, width)];
 
     for (name, usd) in uses(&part.costs) {
         if !usd.is_zero() {
-            let figure = plain(amount(usd).to_string());
-            lines.push(muted(format!("  {name}")).spread(&figure, width));
+            lines.push(muted(format!("  {name}")).spread(&plain(figure(usd)), width));
         }
     }
     lines

@@ -130,7 +130,7 @@ fn thinking(entry: &Entry, block: &Object) -> View {
     };
 
     let view = View::titled(Look::Thinking, "thinking", subject);
-    view.with_section(Section::new(Form::Musing, text))
+    view.with_section(Section::new(Form::Thinking, text))
 }
 
 fn tool_call(tool: Tool, call: &Object, result: Option<&Cow<str>>) -> View {

@@ -136,7 +136,7 @@ impl View {
                 Form::Code(language) => pieces.push((language.clone(), section.text.clone())),
                 Form::Diff => pieces.push(("diff".into(), section.text.clone())),
                 Form::Output(_) => {}
-                Form::Markdown | Form::Musing | Form::Plain(_) => {
+                Form::Markdown | Form::Thinking | Form::Plain(_) => {
                     for block in markdown::code_blocks(&section.text) {
                         pieces.push((block.language, block.code));
                     }

@@ -238,7 +238,7 @@ impl Writer {
     }
 
     fn push_face(&mut self, face: Face) {
-        self.push_style(self.style().ink, face);
+        self.push_style(self.style().color, face);
     }
 
     fn start_item(&mut self) {

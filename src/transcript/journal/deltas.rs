@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::json::{self, Str};
-use crate::model::Timestamp;
 use crate::model::secrets::Secrets;
+use crate::timestamp::Timestamp;
 
 /// Fewer bytes of a credential give nothing away, and ordinary words often end in them.
 const TELLING_LEN: usize = 4;

@@ -12,9 +12,8 @@ use super::deltas::{DeltaMask, TimedEvent, Verdict};
 use super::record::{self, Difference, Line, Record};
 use crate::json;
 use crate::model::secrets::{Secrets, mask_request_field};
-use crate::model::{
-    Change, Digest, Event, Origin, Provenance, RequestKey, ThreadKey, Timestamp, TurnKey,
-};
+use crate::model::{Change, Digest, Event, Origin, Provenance, RequestKey, ThreadKey, TurnKey};
+use crate::timestamp::Timestamp;
 
 /// Where records go. It collects their events, for its owner to fold.
 #[derive(Debug, Default)]

@@ -109,11 +109,6 @@ pub fn is_sub_agent_file(path: &Path) -> bool {
     is_log(path) && (name.starts_with("agent-") || name.starts_with("calls.jsonl.record"))
 }
 
-/// The files of a Claude Code log's sub-agents, in any layout.
-pub fn sub_agent_files(log: &Path, session: Option<&str>) -> Vec<PathBuf> {
-    super::sub_agent_files::of_log(log, session, super::sub_agent_files::Layouts::All)
-}
-
 /// The conversations in these folders, newest first.
 pub fn conversations(folders: &[PathBuf]) -> Vec<Found> {
     let files = folders.iter().flat_map(|folder| walk(folder)).flatten();

@@ -1,16 +1,18 @@
-//! The cost view: by model, by turn, the advisor's calls, what-ifs, and cache misses.
+//! The cost view: by model, the advisor's audit, by turn, and the cache misses.
 
 use std::cmp::Reverse;
 
 use super::listing::Listing;
 use super::page::{Page, PageText};
 use crate::analysis::advisor::AdvisorReport;
-use crate::analysis::cache::{self, Miss};
-use crate::analysis::spending::{Grouping, Period, Report, Statement};
+use crate::analysis::cache::CacheReport;
+use crate::analysis::period::Period;
+use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::catalog::Catalog;
-use crate::cost::{Amount, Ledger, Tally};
+use crate::cost::{Books, Ledger, Tally};
 use crate::model::TurnId;
-use crate::present::{advisor, heading, muted, note, plain, spending};
+use crate::present::{advisor, cache, heading, muted, note, plain, spending};
+use crate::session::Survey;
 use crate::text::{Line, Table, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place};
@@ -24,9 +26,7 @@ pub const LISTING: Listing = Listing {
 };
 
 const MOST_TURNS: usize = 20;
-const MOST_MISSES: usize = 40;
-const MOST_CALLS: usize = 200;
-const REQUEST_COLUMN: usize = 13;
+const MOST_MISSES: usize = 10;
 
 fn open(context: &Context, _: &Place) -> anyhow::Result<Box<dyn Overlay>> {
     let resources = context.session.resources.clone();
@@ -38,13 +38,12 @@ fn open(context: &Context, _: &Place) -> anyhow::Result<Box<dyn Overlay>> {
 
 struct Costs {
     period: Period,
-    spending: Report,
+    spending: SpendingReport,
     advisor: AdvisorReport,
     /// The dearest turns of the branch, in their order.
     turns: Vec<TurnCost>,
     turn_count: usize,
-    /// The dearest first.
-    misses: Vec<RequestMiss>,
+    cache: CacheReport,
 }
 
 struct TurnCost {
@@ -54,26 +53,19 @@ struct TurnCost {
     prompt: String,
 }
 
-struct RequestMiss {
-    /// Counted from 1.
-    request: usize,
-    miss: Miss,
-}
-
 impl Costs {
     fn of(catalog: &Catalog, transcript: &Transcript) -> Self {
-        let conversation = &transcript.conversation;
-        let statement = Statement::of(catalog, conversation, conversation.exchange_ids());
+        let survey = Survey::of_books(Books::of(catalog, &transcript.conversation));
         let period = Period::all_time();
         let turns = turn_costs(catalog, transcript);
 
         Self {
-            spending: statement.report(catalog, Grouping::Model, &period),
-            advisor: AdvisorReport::of(catalog, &statement, &period),
+            spending: SpendingReport::of(catalog, &survey, Grouping::Model, &period),
+            advisor: AdvisorReport::of_transcript(catalog, transcript),
             period,
             turn_count: turns.len(),
             turns: dearest_with_prompts(turns, transcript),
-            misses: misses(catalog, transcript),
+            cache: CacheReport::of_transcript(catalog, transcript, &survey.books),
         }
     }
 
@@ -113,38 +105,6 @@ impl Costs {
         lines.extend(table.lines(width));
         lines
     }
-
-    fn cache_misses(&self, width: usize) -> Vec<Line> {
-        if self.misses.is_empty() {
-            return Vec::new();
-        }
-
-        let executor = self.lost(|miss| !miss.by_advisor);
-        let advisor = self.lost(|miss| miss.by_advisor);
-        let lost = format!("  lost: executor {executor}, advisor {advisor}");
-        let mut lines = vec![heading("Cache misses").and(lost, ThemeColor::Muted)];
-
-        for RequestMiss { request, miss } in self.misses.iter().take(MOST_MISSES) {
-            let summary = crate::present::cache::miss_summary(miss);
-            let mut label = muted(format!("request {request}"));
-            for line in summary.wrapped(width.saturating_sub(REQUEST_COLUMN)) {
-                lines.push(label.padded(REQUEST_COLUMN).then(&line));
-                label = Line::default();
-            }
-        }
-
-        let pointer = "A block's Cost tab has the difference between the two requests.";
-        lines.extend(note(pointer, width));
-        lines
-    }
-
-    fn lost(&self, counts: impl Fn(&Miss) -> bool) -> Amount {
-        let misses = self.misses.iter().map(|listed| &listed.miss);
-        misses
-            .filter(|miss| counts(miss))
-            .map(|miss| miss.lost)
-            .sum()
-    }
 }
 
 impl PageText for Costs {
@@ -158,15 +118,14 @@ impl PageText for Costs {
         let catalog = context.session.catalog();
 
         let mut sections = vec![self.by_model(width)];
-        if self.advisor.calls.is_empty() {
-            let nothing = muted("The advisor was not consulted.");
-            sections.push(vec![heading("Advisor calls"), nothing]);
-        } else {
-            sections.push(advisor::repriced(&self.advisor, width));
-            sections.push(advisor::calls(catalog, &self.advisor, MOST_CALLS, width));
-        }
+        sections.push(advisor::audit(catalog, &self.advisor, width));
         sections.push(self.by_turn(width));
-        sections.push(self.cache_misses(width));
+        sections.push(cache::lines(
+            &self.cache,
+            &|_| String::new(),
+            MOST_MISSES,
+            width,
+        ));
         sections.push(spending::notes(
             catalog,
             &self.spending,
@@ -212,19 +171,4 @@ fn dearest_with_prompts(mut turns: Vec<TurnCost>, transcript: &Transcript) -> Ve
         }
     }
     turns
-}
-
-fn misses(catalog: &Catalog, transcript: &Transcript) -> Vec<RequestMiss> {
-    let conversation = &transcript.conversation;
-
-    let mut misses = Vec::new();
-    for exchange in conversation.exchange_ids() {
-        for miss in cache::misses(catalog, transcript, exchange) {
-            let request = exchange.index() + 1;
-            misses.push(RequestMiss { request, miss });
-        }
-    }
-
-    misses.sort_by_key(|listed| Reverse(listed.miss.lost.usd));
-    misses
 }

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod ask;
 pub mod choices;
+pub mod context;
 pub mod costs;
 pub mod help;
 pub mod listing;
@@ -23,6 +24,7 @@ pub const LISTED: &[listing::Listing] = &[
     help::LISTING,
     palette::LISTING,
     costs::LISTING,
+    context::LISTING,
     outline::LISTING,
     threads::LISTING,
 ];

@@ -92,7 +92,7 @@ impl Overlay for Outline {
         }
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self, _: &Context) {
         if let Some(choices) = take_result(&mut self.listing) {
             self.picker.replace_choices(choices);
         }

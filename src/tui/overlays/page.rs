@@ -89,7 +89,7 @@ impl<T: PageText> Overlay for Page<T> {
         Reply::Stay
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self, _: &Context) {
         if let Some(text) = take_result(&mut self.job) {
             self.text = Some(text);
             self.laid_out_at = None;

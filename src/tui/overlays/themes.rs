@@ -65,7 +65,7 @@ impl Overlay for ThemePicker {
         Reply::Finish(Request::Perform(command))
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self, _: &Context) {
         if let Some(choices) = take_result(&mut self.reading) {
             self.picker.replace_choices(choices);
         }

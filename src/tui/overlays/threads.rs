@@ -35,7 +35,7 @@ fn open(context: &Context, place: &Place) -> anyhow::Result<Box<dyn Overlay>> {
     }
 
     let mut choices = Vec::new();
-    for thread in conversation.thread_ids() {
+    for thread in conversation.listed_threads() {
         let choice = describe(context.session, thread, requests[thread.index()]);
         choices.push(choice.current_if(Some(thread) == shown));
     }
@@ -53,6 +53,8 @@ fn describe(session: &Session, thread: ThreadId, requests: usize) -> Choice<Thre
     let mut label = title.unwrap_or_else(|| "(no prompt)".to_owned());
     if session.conversation()[thread].is_sub_agent {
         label.insert_str(0, "↳ ");
+    } else if session.conversation()[thread].is_side_request() {
+        label.insert_str(0, "side request: ");
     }
 
     let requests = figures::count(requests, "request");

@@ -6,7 +6,7 @@ use crossterm::event::{self, Event, EventStream, KeyCode};
 use futures_util::StreamExt;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::model::Timestamp;
+use crate::timestamp::Timestamp;
 
 /// How long to wait for the rest of a paste that may have been cut after a line.
 const PASTE_GAP: Duration = Duration::from_millis(3);

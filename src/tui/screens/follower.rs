@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 
+use crate::api::endpoint::environment_secrets;
 use crate::model::Event;
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
-use crate::transcript::{Loader, ReadError, Transcript, Update};
+use crate::transcript::{Loader, ReadError, Store, Transcript, Update};
 use crate::tui::component::{Context, Outcome, Request};
 use crate::tui::jobs::{JobHandle, Reporter, Urgency};
 use crate::tui::panes::header::Heading;
@@ -48,7 +49,7 @@ impl OpenedFile {
 
     /// The transcript that its events are to be folded into.
     pub fn empty_transcript(&self) -> Transcript {
-        Transcript::over(self.loader.store.clone())
+        transcript_over(&self.loader.store)
     }
 }
 
@@ -143,7 +144,7 @@ impl Follower {
             }
             Update::Restarted(store) => {
                 self.progress = Progress::Reading(None);
-                *session = Session::new(Transcript::over(store), session.resources.clone());
+                *session = Session::new(transcript_over(&store), session.resources.clone());
                 Some(FileChange::Replaced)
             }
             Update::Failed(error) => Some(FileChange::Failed(error)),
@@ -170,6 +171,10 @@ impl Follower {
         }
         heading
     }
+}
+
+fn transcript_over(store: &Store) -> Transcript {
+    Transcript::over(store.concealing(environment_secrets().clone()))
 }
 
 fn follow(loader: Loader, reporter: &Reporter<Update>) {

@@ -111,7 +111,7 @@ pub fn highlight(buffer: &mut Buffer, area: Rect, theme: &Theme) {
 }
 
 fn terminal_color(color: ThemeColor, theme: &Theme) -> Color {
-    match theme.colour(color) {
+    match theme.color(color) {
         None => Color::Reset,
         Some(anstyle::Color::Ansi(named)) => {
             let number = anstyle::Ansi256Color::from_ansi(named).index();
@@ -123,7 +123,7 @@ fn terminal_color(color: ThemeColor, theme: &Theme) -> Color {
 }
 
 fn terminal_style(style: text::Style, theme: &Theme) -> Style {
-    let mut painted = Style::new().fg(terminal_color(style.ink, theme));
+    let mut painted = Style::new().fg(terminal_color(style.color, theme));
     for (face, modifier) in MODIFIERS {
         if style.face.contains(face) {
             painted = painted.add_modifier(modifier);

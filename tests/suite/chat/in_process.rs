@@ -6,8 +6,8 @@ use std::time::Duration;
 use counsel::api::{Backend, Client, Endpoint};
 use counsel::chat::{Chat, Connector, Consent, Driver, Prompt, Setup, resume};
 use counsel::config::{Config, Setting};
-use counsel::model::Timestamp;
 use counsel::session::Session;
+use counsel::timestamp::Timestamp;
 use counsel::transcript::journal::record::{self, Record};
 
 use crate::support::program::{Home, KEY};

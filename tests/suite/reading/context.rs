@@ -2,7 +2,6 @@
 
 use counsel::analysis::context::{ContextReport, Part, PartKind};
 use counsel::catalog::Catalog;
-use counsel::cost::Books;
 use counsel::export::Format;
 use counsel::transcript::{Loader, Transcript};
 use proptest::prelude::*;
@@ -18,13 +17,10 @@ use crate::support::program::Home;
 use crate::support::{api, assert_has, assert_lacks, export, lines, read, seeded};
 
 fn report_on(transcript: &Transcript) -> ContextReport {
-    let catalog = Catalog::built_in();
-    let conversation = &transcript.conversation;
-    ContextReport::of(
-        &catalog,
+    ContextReport::of_transcript(
+        &Catalog::built_in(),
         transcript,
-        &Books::of(&catalog, conversation),
-        conversation.head(),
+        transcript.conversation.head(),
     )
 }
 
@@ -383,7 +379,7 @@ fn a_folder_ranks_tools_and_files_with_each_response_once() {
     }
     assert_eq!(together["files"][0]["label"], "/made/up/a.rs");
     assert_eq!(together["tools"][0]["label"], "Read");
-    assert_has(&home.run(&["context", "logs"]).out, "By file");
+    assert_has(&home.run(&["context", "logs"]).out, "by file");
 }
 
 fn eventful_log() -> SizedLog {

@@ -175,3 +175,22 @@ fn a_journal_of_a_later_format_asks_for_an_upgrade() {
     let run = Home::new().pipe(journal.as_bytes(), &["export", "-"]);
     assert_has(&run.with_status(2).errors, "upgrade");
 }
+
+#[test]
+fn the_users_key_in_another_programs_file_reaches_no_export() {
+    let home = Home::talking_to("http://127.0.0.1:9");
+    let log = Log::default().turn("Show the environment", &format!("ANTHROPIC_API_KEY={KEY}"));
+    home.write("log", log.text());
+    home.write(
+        "stream",
+        api::sse(&api::events_for(&format!("#say ANTHROPIC_API_KEY={KEY}"))),
+    );
+
+    for file in ["log", "stream"] {
+        for format in ["markdown", "html", "responses"] {
+            let exported = home.run(&["export", file, "--format", format]).out;
+            assert_has(&exported, "ANTHROPIC_API_KEY=");
+            assert_lacks(&exported, KEY);
+        }
+    }
+}

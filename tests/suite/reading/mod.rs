@@ -20,7 +20,7 @@ mod recordings;
 pub mod robustness;
 mod samples;
 mod sent_history;
-mod sized_log;
+pub mod sized_log;
 mod tap;
 mod threading;
 mod usage_elsewhere;

@@ -61,7 +61,6 @@ fn a_pasted_mention_attaches_nothing_and_says_so() {
     ui.paste(&format!("the log says {notes} is bad"));
     assert_sends_only_text(ui.shows("not attached"));
 
-    assert_sends_only_text(ui.burst(&format!("one line with {notes}")));
     assert_sends_only_text(ui.burst(&format!("{notes}<enter>and a second line")));
 }
 
@@ -247,4 +246,22 @@ fn a_mention_that_is_handed_back_is_read_afresh_and_can_be_removed() {
 
     ui.keys("something else<enter>");
     assert_lacks(&last_prompt(&ui), "shorter");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_mention_that_a_slow_link_delivers_at_once_is_typed() {
+    let mut ui = Ui::chat("");
+    let notes = mention(&ui, "notes.txt");
+
+    ui.burst(&format!("sum up {notes}"))
+        .hides("not attached")
+        .keys("<enter>");
+    assert_eq!(
+        ui.last_request()["messages"][0]["content"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }

@@ -8,7 +8,7 @@ mod copying;
 mod drafts;
 mod failures;
 mod home;
-mod imports;
+mod money;
 mod navigation;
 mod random_keys;
 mod replay;

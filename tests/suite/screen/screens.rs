@@ -84,7 +84,7 @@ fn the_advisor_card_names_each_state() {
 #[test]
 fn the_cost_view_answers_whether_the_advisor_was_worth_it() {
     let mut ui = Ui::viewing(&working_session().text());
-    ui.size = (110, 50);
+    ui.size = (110, 70);
     ui.keys("$");
 
     for text in ["~$0.0120", "~$0.0300", "not of quality", "list prices"] {

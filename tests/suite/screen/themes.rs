@@ -1,7 +1,7 @@
 //! Themes, and colours on terminals that have few.
 
 use counsel::text::ThemeColor;
-use counsel::text::theme::{BUILT_IN, Depth, Theme};
+use counsel::text::theme::{BUILT_IN, ColorDepth, Theme};
 use ratatui::style::Color;
 use strum::VariantArray;
 
@@ -13,17 +13,17 @@ fn each_theme_keeps_the_advisors_colour_for_the_advisor() {
     for (name, _) in BUILT_IN {
         for is_light in [false, true] {
             let theme = Theme::built_in(name, is_light).unwrap();
-            let advisors = theme.colour(ThemeColor::Advisor);
+            let advisors = theme.color(ThemeColor::Advisor);
 
             let mut sharing = ThemeColor::VARIANTS.to_vec();
-            sharing.retain(|&color| theme.colour(color) == advisors);
+            sharing.retain(|&color| theme.color(color) == advisors);
             assert_eq!(sharing, [ThemeColor::Advisor], "{name}");
         }
     }
 }
 
 /// Every colour of a screen that shows advice, on a terminal of some depth.
-fn colours_at(depth: Depth) -> Vec<Color> {
+fn colours_at(depth: ColorDepth) -> Vec<Color> {
     let mut ui = Ui::at_depth(Home::new(), "", depth);
     ui.start_chat().say("#advise").say("/theme dark");
     ui.keys("<tab>").shows("▌").keys("<tab>");
@@ -43,12 +43,12 @@ fn is_indexed(colour: &Color) -> bool {
 
 #[test]
 fn colours_come_down_to_what_the_terminal_has() {
-    assert!(colours_at(Depth::Full).iter().any(is_rgb));
-    assert!(colours_at(Depth::Indexed).iter().all(is_indexed));
+    assert!(colours_at(ColorDepth::Full).iter().any(is_rgb));
+    assert!(colours_at(ColorDepth::Indexed).iter().all(is_indexed));
 
-    let sixteen = colours_at(Depth::Sixteen);
+    let sixteen = colours_at(ColorDepth::Sixteen);
     assert!(!sixteen.iter().any(is_rgb) && !sixteen.iter().any(is_indexed));
-    assert_eq!(colours_at(Depth::None), []);
+    assert_eq!(colours_at(ColorDepth::None), []);
 }
 
 /// The colour of the program's name in the header.

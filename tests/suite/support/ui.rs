@@ -11,8 +11,9 @@ use counsel::api::{Backend, Client, Delivery, Endpoint, Request, Retry};
 use counsel::chat::resume::{self, Resumed};
 use counsel::chat::{ChatEvent, Operation, OperationEvent, Order};
 use counsel::config::Config;
-use counsel::model::{Cause, Failure, Timestamp};
-use counsel::text::theme::Depth;
+use counsel::model::{Cause, Failure};
+use counsel::text::theme::ColorDepth;
+use counsel::timestamp::Timestamp;
 use counsel::tools::ToolOutcome;
 use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
@@ -57,11 +58,11 @@ pub struct Frame {
 impl Ui {
     /// An app with nothing on screen yet.
     pub fn new(home: Home, config: &str) -> Self {
-        Self::at_depth(home, config, Depth::Full)
+        Self::at_depth(home, config, ColorDepth::Full)
     }
 
     /// Likewise, on a terminal with so many colours.
-    pub fn at_depth(home: Home, config: &str, depth: Depth) -> Self {
+    pub fn at_depth(home: Home, config: &str, depth: ColorDepth) -> Self {
         let config = Config::parse(config, home.folders()).unwrap();
         let themes = config.resources.folders.themes();
         let mut appearance = Appearance::new(depth);

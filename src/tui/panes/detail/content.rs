@@ -30,9 +30,9 @@ impl Content {
                 self.source = Some(texts.map(|text| format!("{text}\n")).collect());
                 self.pager.set_lines(lines);
             }
-            TabContent::Text { cut, source } => {
+            TabContent::Text { split, source } => {
                 self.source = source;
-                self.pager.set_document(cut.into());
+                self.pager.set_document(split.into());
             }
             TabContent::Tree(tree) => {
                 self.tree = Some(tree);

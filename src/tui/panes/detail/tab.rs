@@ -4,7 +4,7 @@ use std::io;
 
 use crate::catalog::Catalog;
 use crate::model::{Conversation, EntryId, Exchange, ExchangeId};
-use crate::text::{Cut, JsonTree, Line};
+use crate::text::{JsonTree, Line, SplitText};
 use crate::transcript::Transcript;
 
 /// A tab of the detail pane. The pane scrolls, folds and copies whatever it makes.
@@ -42,7 +42,7 @@ pub enum TabContent {
     Lines(Vec<Line>),
     /// Laid out as it is scrolled through.
     Text {
-        cut: Cut,
+        split: SplitText,
         /// What copying gives, if that is not the block's own text.
         source: Option<String>,
     },

@@ -2,6 +2,7 @@
 
 use super::source::strong;
 use crate::cost::{Amount, Tally};
+use crate::model::Thread;
 use crate::present::{muted, plain};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
@@ -25,9 +26,24 @@ pub fn lines(session: &Session, width: usize) -> Vec<Line> {
         executor.spread(&dollars(tally.executor(), tally), width),
         advisor.spread(&dollars(tally.advisor(), tally), width),
     ];
-    lines.extend(sub_agents(session, width));
+    lines.extend(threads(
+        session,
+        "sub-agent",
+        |thread| thread.is_sub_agent,
+        width,
+    ));
+    lines.extend(threads(
+        session,
+        "side request",
+        Thread::is_side_request,
+        width,
+    ));
+    lines.extend(remainder(session, width));
     lines.extend(inherited(session, width));
     lines.extend(caveats(tally));
+    if session.ledger.books().unread().next().is_some() {
+        lines.push(muted("≥ something could not be read"));
+    }
     lines
 }
 
@@ -60,19 +76,32 @@ fn dollars(part: Amount, tally: &Tally) -> Line {
     }
 }
 
-fn sub_agents(session: &Session, width: usize) -> Option<Line> {
+/// What the threads of one kind cost together, if there are any.
+fn threads(
+    session: &Session,
+    noun: &str,
+    is_of_kind: fn(&Thread) -> bool,
+    width: usize,
+) -> Option<Line> {
     let conversation = session.conversation();
-    let totals: Vec<Amount> = conversation
-        .thread_ids()
-        .filter(|&thread| conversation[thread].is_sub_agent)
-        .map(|thread| session.ledger.thread(thread).total())
-        .collect();
-    if totals.is_empty() {
+    let listed = conversation
+        .listed_threads()
+        .filter(|&id| is_of_kind(&conversation[id]));
+    let count = listed.count();
+    if count == 0 {
         return None;
     }
 
-    let count = figures::count(totals.len(), "sub-agent");
-    Some(of_which(&count, totals.into_iter().sum(), width))
+    let all = conversation
+        .thread_ids()
+        .filter(|&id| is_of_kind(&conversation[id]));
+    let total = all.map(|id| session.ledger.thread(id).total()).sum();
+    Some(of_which(&figures::count(count, noun), total, width))
+}
+
+fn remainder(session: &Session, width: usize) -> Option<Line> {
+    let remainder = session.ledger.remainder();
+    (!remainder.usd.is_zero()).then(|| of_which("only in totals", remainder, width))
 }
 
 /// What was spent before the conversation was continued here.

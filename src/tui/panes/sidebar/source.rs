@@ -2,9 +2,10 @@
 
 use crate::chat::Chat;
 use crate::cost::{Amount, Certainty};
-use crate::model::{Conversation, Notice, Timestamp, TurnId};
+use crate::model::{Conversation, Notice, TurnId};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor};
+use crate::timestamp::Timestamp;
 
 /// From this share of the context window on, the sidebar warns.
 const NEARLY_FULL: f64 = 0.8;

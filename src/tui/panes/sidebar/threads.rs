@@ -12,7 +12,7 @@ pub fn lines(source: &Source, width: usize) -> Vec<Line> {
     let conversation = source.conversation();
     let threads: Vec<ThreadId> = conversation
         .thread_ids()
-        .filter(|&thread| !conversation[thread].is_sub_agent)
+        .filter(|&thread| conversation[thread].stands_alone())
         .collect();
     if threads.len() < 2 {
         return Vec::new();

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::source::{Source, strong, without_dollar_sign};
+use crate::analysis::cache::executor_loss;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Bill, Charge};
-use crate::model::{Conversation, IterationKind, Kind, Timestamp, Tool, TurnId};
+use crate::model::{Conversation, IterationKind, Kind, Tool, TurnId};
 use crate::present::{captions, muted, plain};
 use crate::text::{Line, ThemeColor, figures};
+use crate::timestamp::Timestamp;
 
 /// The columns to the right of the timeline, for its label.
 const LABEL_WIDTH: usize = 11;
@@ -37,6 +39,11 @@ fn rows(source: &Source, turn: TurnId, width: usize, most_rows: usize) -> Vec<Li
     let mut rows = Vec::new();
     for &exchange in recent {
         rows.extend(bill_rows(session.catalog(), &session.bill(exchange), width));
+
+        if let Some(lost) = executor_loss(session.catalog(), source.conversation(), exchange) {
+            let miss = format!("  ✗ cache miss, {lost} lost");
+            rows.push(Line::new(miss, ThemeColor::Warning));
+        }
     }
 
     if rows.len() > most_rows || recent.len() < exchanges.len() {

@@ -1,10 +1,12 @@
 //! What is kept of a row between frames, and keeping it up to date.
 
 use super::render_context::RenderContext;
+use crate::analysis::cache;
 use crate::model::{Conversation, Digest, Entry, EntryId, Kind, Tool};
+use crate::present::cache::miss_summary;
 use crate::present::rows;
 use crate::present::view::{self, Excerpt, View};
-use crate::text::{Cut, Document, Line, Section, ThemeColor, figures};
+use crate::text::{Document, Line, Section, SplitText, ThemeColor, figures};
 use crate::tui::jobs::{JobHandle, Lane, take_result};
 
 /// Below this size, a growing block is simply described again.
@@ -31,6 +33,8 @@ pub struct Card {
     pub document: Document,
     pub is_foldable: bool,
     pub preview: Preview,
+    /// The cache miss of the response that this row opens.
+    pub miss: Option<Line>,
     /// All that it was made from, except for the size of its last block.
     stamp: Option<Digest>,
     size: usize,
@@ -43,7 +47,7 @@ pub struct Card {
 /// The part of a card that can be made on another thread.
 struct Description {
     view: View,
-    cut: Cut,
+    split: SplitText,
     is_foldable: bool,
     preview: Preview,
     streamed: Option<usize>,
@@ -93,7 +97,7 @@ impl Description {
             is_foldable: view.is_foldable(),
             preview,
             streamed,
-            cut: Cut::new(std::mem::take(&mut view.sections)),
+            split: SplitText::new(std::mem::take(&mut view.sections)),
             view,
         }
     }
@@ -143,6 +147,10 @@ impl Card {
         let last = *rows::parts(conversation, row).last().unwrap_or(&row);
         let stamp = stamp_of(conversation, row, last);
 
+        if self.miss.is_none() {
+            self.miss = miss_before(row, context);
+        }
+
         let earlier = self.stamp.replace(stamp);
         if earlier == Some(stamp) && self.keep_up_with(&conversation[last]) {
             return;
@@ -183,7 +191,7 @@ impl Card {
 
     fn show(&mut self, description: Description) {
         self.view = description.view;
-        self.document = description.cut.into();
+        self.document = description.split.into();
         self.is_foldable = description.is_foldable;
         self.preview = description.preview;
         self.streamed = description.streamed;
@@ -211,6 +219,23 @@ impl Card {
         // Waiting for it to grow by a share keeps the cost linear.
         self.size >= MEDIUM && size < self.size + self.size / 4
     }
+}
+
+fn miss_before(row: EntryId, context: RenderContext) -> Option<Line> {
+    let conversation = context.conversation();
+    let catalog = context.session.catalog();
+    let id = conversation[row].exchange?;
+
+    let mut blocks = conversation[id].blocks.iter();
+    let first_row = blocks.find(|&&block| rows::is_shown_by_default(conversation, block))?;
+    if *first_row != row {
+        return None;
+    }
+
+    // The explanation reads files, so it is only asked for once there is a miss.
+    cache::executor_loss(catalog, conversation, id)?;
+    let misses = cache::misses(catalog, &context.session.transcript, id);
+    misses.first().map(miss_summary)
 }
 
 fn stamp_of(conversation: &Conversation, row: EntryId, last: EntryId) -> Digest {

@@ -122,6 +122,8 @@ impl<'a> Layout<'a> {
         if self.has_gap_above(row) {
             lines.push(Line::default());
         }
+        let width = self.width;
+        lines.extend(self.card(row).miss.clone().map(|miss| miss.clipped(width)));
         lines.extend(self.edges_of(row).head());
         lines
     }
@@ -192,8 +194,11 @@ impl<'a> Layout<'a> {
         if spot.part != HEAD {
             return false;
         }
+
         let head = self.lines(spot.row, HEAD);
-        head.get(spot.line).is_some_and(|line| !line.is_empty())
+        let lines_above = usize::from(self.has_gap_above(spot.row))
+            + usize::from(self.card(spot.row).miss.is_some());
+        (lines_above..head.len()).contains(&spot.line)
     }
 
     /// What stands to the left of a line.

@@ -1,8 +1,9 @@
 //! What rows are drawn from.
 
 use crate::check::Finding;
-use crate::model::{Conversation, Timestamp};
+use crate::model::Conversation;
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::tui::jobs::Jobs;
 
 /// The conversation, with what a screen knows about it beyond its events.

@@ -3,9 +3,10 @@
 use crate::api::MAX_RETRIES;
 use crate::chat::{Chat, Phase, Run};
 use crate::config::Setting;
-use crate::model::{Conversation, Failure, Kind, RequestKey, Timestamp, Tool};
+use crate::model::{Conversation, Failure, Kind, RequestKey, Tool};
 use crate::present::muted;
 use crate::text::{Face, Line, ThemeColor, figures};
+use crate::timestamp::Timestamp;
 use crate::tui::actions::{Action, AppAction};
 use crate::tui::component::Context;
 use crate::tui::overlays::help;

@@ -6,7 +6,8 @@ use ratatui::layout::Rect;
 
 use super::question::{Pending, Presence, Question, Response};
 use crate::chat::Chat;
-use crate::model::{Conversation, Timestamp};
+use crate::model::Conversation;
+use crate::timestamp::Timestamp;
 use crate::tui::input::Input;
 use crate::tui::keys::Keymap;
 use crate::tui::panes::composer::Composer;

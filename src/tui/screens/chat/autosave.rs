@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::model::Timestamp;
 use crate::session::Session;
+use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::{self, Record};
 
 const DELAY: Duration = Duration::from_secs(1);

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::scan::{Summary, name_of};
-use crate::model::Timestamp;
 use crate::present::{muted, plain};
 use crate::text::{Line, ThemeColor, figures};
+use crate::timestamp::Timestamp;
 use crate::transcript::read::discover::Found;
 
 /// An older date shows its year in place of its time.

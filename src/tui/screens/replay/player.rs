@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::schedule::Schedule;
-use crate::model::{Event, Timestamp};
+use crate::model::Event;
+use crate::timestamp::Timestamp;
 use crate::tui::actions::{ReplayAction, Stride};
 use crate::tui::motion::Direction;
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Change, Event, Kind, Notice, Skeleton, Step, Timestamp, Tool};
+use crate::model::{Change, Event, Kind, Notice, Skeleton, Step, Tool};
+use crate::timestamp::Timestamp;
 use crate::tui::actions::Stride;
 
 /// With idle gaps skipped, a longer silence than this plays as `SKIPPED_GAP`.

@@ -1,8 +1,9 @@
 //! Findings and the clock, which a screen lays over its rows.
 
 use crate::check::Finding;
-use crate::model::{Conversation, Timestamp};
+use crate::model::Conversation;
 use crate::present::rows;
+use crate::timestamp::Timestamp;
 use crate::tui::component::Context;
 use crate::tui::panes::transcript::RenderContext;
 

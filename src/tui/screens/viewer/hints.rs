@@ -6,7 +6,7 @@ use crate::tui::actions::{
 };
 use crate::tui::keys::Keymap;
 use crate::tui::motion::Direction::{Back, Forward};
-use crate::tui::overlays::{costs, help, outline};
+use crate::tui::overlays::{context, costs, help, outline};
 use crate::tui::widgets::hints::Hint;
 
 /// A key and what it does, for an empty screen.
@@ -50,6 +50,7 @@ pub fn transcript_hints() -> Vec<Hint> {
             "advice",
         ),
         Hint::new(costs::LISTING.action(), "cost"),
+        Hint::new(context::LISTING.action(), "context"),
         Hint::new(outline::LISTING.action(), "outline"),
     ]
 }

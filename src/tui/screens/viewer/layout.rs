@@ -3,8 +3,8 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::chat::Chat;
-use crate::model::Timestamp;
 use crate::text::Line;
+use crate::timestamp::Timestamp;
 use crate::tui::panes::header::Heading;
 use crate::tui::panes::sidebar;
 

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::present::view::{self, Look, View};
 use crate::present::{captions, rows};
-use crate::text::{Cut, Form, Section, ThemeColor, figures};
+use crate::text::{Form, Section, SplitText, ThemeColor, figures};
 use crate::tui::panes::detail::tab::{Selection, Tab, TabContent};
 
 pub const TAB: Tab = Tab {
@@ -27,7 +27,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     let mut sections = vec![Section::new(Form::Plain(color), facts)];
     sections.extend(view.sections);
     Ok(Some(TabContent::Text {
-        cut: Cut::new(sections),
+        split: SplitText::new(sections),
         source: None,
     }))
 }

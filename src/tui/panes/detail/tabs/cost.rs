@@ -1,8 +1,11 @@
-//! The arithmetic of what the block's response cost.
+//! What a block cost over its lifetime, and the arithmetic of what its response cost.
 
 use std::io;
 
-use crate::present::arithmetic;
+use crate::analysis::context::lifetimes;
+use crate::cost::Books;
+use crate::present::{arithmetic, context, heading, rows};
+use crate::text::Line;
 use crate::tui::panes::detail::tab::{Selection, Tab, TabContent, exchange_of};
 
 pub const TAB: Tab = Tab {
@@ -21,11 +24,48 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     let result = conversation[selection.row].partner;
     let billed = result.and_then(|result| conversation[result].exchange);
 
-    let lines = arithmetic::lines(
+    let mut lines = arithmetic::lines(
         selection.catalog,
         selection.transcript,
         billed.unwrap_or(own),
         selection.width,
     );
+
+    // This walks the whole thread, which is too much for every delta of a stream.
+    if !conversation[own].is_open() {
+        lines.extend(lifetime_lines(selection));
+    }
     Ok(Some(TabContent::Lines(lines)))
+}
+
+fn lifetime_lines(selection: &Selection) -> Vec<Line> {
+    let conversation = selection.conversation();
+    let books = Books::of(selection.catalog, conversation);
+    let thread = conversation[conversation[selection.row].turn].thread;
+    let blocks = rows::parts(conversation, selection.row);
+
+    let mut parts = lifetimes(
+        selection.catalog,
+        selection.transcript,
+        &books,
+        thread,
+        &blocks,
+    );
+    parts.retain(|part| !part.costs.total().is_zero());
+    if parts.is_empty() {
+        return Vec::new();
+    }
+
+    let certainty = books.total().total().certainty;
+    let width = selection.width.min(arithmetic::WIDEST_SUM);
+    let mut lines = vec![Line::default(), heading("Over the whole conversation")];
+    for part in &parts {
+        lines.extend(context::lifetime(
+            context::kind_name(part.kind),
+            part,
+            certainty,
+            width,
+        ));
+    }
+    lines
 }

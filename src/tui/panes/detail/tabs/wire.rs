@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::text::{Cut, Form, Section, ThemeColor};
+use crate::text::{Form, Section, SplitText, ThemeColor};
 use crate::tui::panes::detail::tab::{Selection, Tab, TabContent};
 
 pub const TAB: Tab = Tab {
@@ -32,7 +32,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
 
     let section = Section::new(Form::Output(ThemeColor::Text), text.as_str());
     Ok(Some(TabContent::Text {
-        cut: Cut::new(vec![section]),
+        split: SplitText::new(vec![section]),
         source: Some(text),
     }))
 }
