@@ -10,7 +10,7 @@ use strum::VariantNames;
 use super::output::{Output, Progress};
 use super::survey::{self, Plan};
 use super::{Context, UNUSABLE, export};
-use crate::analysis::context::{ContextReport, Grouping, Ranking};
+use crate::analysis::context::{ContextReport, Grouping, Ranking, Subjects};
 use crate::catalog::Catalog;
 use crate::present::context::{self, Rows};
 use crate::present::{LIST_PRICES, note};
@@ -57,16 +57,24 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
     let transcript = export::load(file)?;
     let conversation = &transcript.conversation;
-    let report = ContextReport::of_transcript(catalog, &transcript, conversation.head());
+    let grouping = arguments.by.unwrap_or_default();
+    let needs_every_subject = arguments.json || matches!(grouping, Grouping::Tool | Grouping::File);
+    let subjects = if needs_every_subject {
+        Subjects::OfAll
+    } else {
+        Subjects::OfDearest(arguments.top)
+    };
+    let report = ContextReport::of_transcript(catalog, &transcript, conversation.head(), subjects);
 
     let mut out = Output::standard();
     if arguments.json {
-        out.json(&context::to_json(&report, Some(conversation)))?;
+        context::write_json(&report, Some(conversation), out.raw())?;
+        out.raw().flush()?;
         return Ok(0);
     }
 
     let rows = Rows {
-        grouping: arguments.by.unwrap_or_default(),
+        grouping,
         project: conversation.facts.project.as_deref(),
     };
     let width = out.width.min(WIDEST);
@@ -95,7 +103,8 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
     let mut out = Output::standard();
     let width = out.width.min(WIDEST);
     if arguments.json {
-        out.json(&context::to_json(&report, None))?;
+        context::write_json(&report, None, out.raw())?;
+        out.raw().flush()?;
     } else if survey.transcripts == 0 {
         out.lines(note(
             "No conversations were found. Give a transcript or a folder of them.",

@@ -77,6 +77,10 @@ pub struct Usd(pub Decimal);
 
 impl Serialize for Usd {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.is_zero() {
+            return serializer.serialize_u8(0);
+        }
+
         let digits = RawValue::from_string(self.0.normalize().to_string());
         digits
             .map_err(serde::ser::Error::custom)?

@@ -14,6 +14,8 @@ const LOOKBACK_POSITIONS: usize = 20;
 const CACHED_SETTINGS: [&str; 3] = ["speed", "thinking", "tool_choice"];
 /// The same breakpoint can be reported this many tokens apart.
 const BREAKPOINT_SLACK: u64 = 100;
+/// A break that is further back than this is first looked for in the preamble, where most of those are.
+const NEAR_STEPS: usize = 16;
 /// How far back in its turn a Skill call is looked for.
 const SKILL_REACH: usize = 200;
 
@@ -81,18 +83,23 @@ fn place_of_break(now: Step) -> Break {
     }
 
     let mut later_size = u64::MAX;
-    for step in now.earlier() {
+    for (distance, step) in now.earlier().enumerate() {
         // What came before a compaction is no part of this prompt.
         if step.cached() / 2 > later_size {
             break;
         }
         later_size = step.cached();
 
-        if step.cached() <= read + BREAKPOINT_SLACK
-            && let Some(&block) = step.exchange().blocks.first()
-        {
+        if step.cached() <= read + BREAKPOINT_SLACK {
             let line = step.exchange().line;
-            return Break::Message { read, block, line };
+            return Break::Message { read, line };
+        }
+        if distance == NEAR_STEPS
+            && now
+                .first_in_thread()
+                .is_some_and(|first| read <= first.cached())
+        {
+            break;
         }
     }
     Break::Preamble { read }

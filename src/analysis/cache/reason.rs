@@ -6,7 +6,6 @@ use strum::{Display, EnumDiscriminants};
 
 use super::Difference;
 use crate::catalog::{Caching, Effort};
-use crate::model::EntryId;
 
 /// All that is known of why one miss happened.
 #[derive(Clone, Debug)]
@@ -102,10 +101,6 @@ pub enum Break {
     Start,
     /// Less was read than the first request sent.
     Preamble { read: u64 },
-    /// All was read up to about this block.
-    Message {
-        read: u64,
-        block: EntryId,
-        line: u32,
-    },
+    /// All was read up to the response on this line, which is 0 in a conversation with no file.
+    Message { read: u64, line: u32 },
 }

@@ -105,6 +105,22 @@ impl<'a> Step<'a> {
         Self::all_of(conversation, id, Reader::Executor).next_back()
     }
 
+    /// The same reader's first step in the first few turns of the thread.
+    pub fn first_in_thread(self) -> Option<Self> {
+        const TURNS_TO_TRY: usize = 8;
+
+        let conversation = self.conversation;
+        let thread = &conversation[conversation[self.exchange().turn].thread];
+        let turns = std::iter::successors(thread.roots.first(), |&&turn| {
+            conversation[turn].children.first()
+        });
+
+        turns
+            .take(TURNS_TO_TRY)
+            .flat_map(|&turn| &conversation[turn].exchanges)
+            .find_map(|&id| Self::all_of(conversation, id, self.reader()).next())
+    }
+
     /// The executor's first step in the next request of the turn, or of the turn after it.
     pub fn next(self) -> Option<Self> {
         let turn = &self.conversation[self.exchange().turn];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::parts::Parts;
-use super::{ContextReport, Part, PartKind, Source, Subject, elsewhere};
+use super::{ContextReport, Part, PartKind, Source, Subject, elsewhere, subject};
 use crate::catalog::Catalog;
 use crate::cost::{Books, FileNumber};
 use crate::transcript::Transcript;
@@ -41,6 +41,8 @@ impl Ranking {
         };
         let mut parts = Parts::default();
         source.attribute(&mut parts);
+        let mut parts = parts.into_vec();
+        subject::describe_all(&mut parts, transcript);
 
         let exchanges = transcript.conversation.exchanges();
         let has_sizes_only = exchanges
@@ -48,7 +50,7 @@ impl Ranking {
             .all(|exchange| exchange.iterations().is_empty());
 
         let mut ranking = Self::default();
-        for part in parts.into_described(transcript) {
+        for part in parts {
             // A block that only copies carry is counted in the file that has the originals.
             if !part.costs.total().is_zero() || part.requests > 0 || has_sizes_only {
                 ranking.add(part);

@@ -1,6 +1,7 @@
 //! Parts added up by tool, by file or by kind.
 
 use std::cmp::Reverse;
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -26,6 +27,9 @@ pub enum Grouping {
 pub struct Groups {
     /// Dearest first.
     pub list: Vec<Group>,
+    /// The sum of those that the list has no room for, and how many they are.
+    pub rest: Option<Figures>,
+    pub rest_count: usize,
     /// Whether the advisor has a share in any of them.
     pub has_advisor: bool,
 }
@@ -34,6 +38,12 @@ pub struct Groups {
 #[derive(Clone, Debug)]
 pub struct Group {
     pub dearest: Example,
+    pub figures: Figures,
+}
+
+/// What can be added up of parts.
+#[derive(Clone, Copy, Debug)]
+pub struct Figures {
     pub blocks: u64,
     pub tokens: u64,
     pub is_estimate: bool,
@@ -67,17 +77,31 @@ impl Grouping {
 }
 
 impl Groups {
-    /// `parts` are dearest first. By file, only the parts that have a file are listed.
-    pub fn of(parts: &[Part], grouping: Grouping) -> Self {
-        let list = match grouping {
-            Grouping::Part => parts.iter().map(Group::of).collect(),
-            Grouping::Tool | Grouping::File | Grouping::Kind => merged(parts, grouping),
-        };
+    /// The `most` dearest groups of `parts`, which are dearest first. By file, only the parts that
+    /// have a file count.
+    pub fn of(parts: &[Part], grouping: Grouping, most: usize) -> Self {
+        if grouping == Grouping::Part {
+            return Self::cut_after(most, parts.iter().map(Group::of));
+        }
+        Self::cut_after(most, merged(parts, grouping).into_iter())
+    }
 
+    fn cut_after(most: usize, mut groups: impl ExactSizeIterator<Item = Group>) -> Self {
+        let list: Vec<_> = groups.by_ref().take(most).collect();
+        let rest_count = groups.len();
+
+        let mut rest = groups.next();
+        if let Some(sum) = &mut rest {
+            for group in groups {
+                sum.figures += group.figures;
+            }
+        }
+
+        let mut all = list.iter().chain(&rest);
         Self {
-            has_advisor: list
-                .iter()
-                .any(|group: &Group| !group.costs.advisor.is_zero()),
+            has_advisor: all.any(|group| !group.figures.costs.advisor.is_zero()),
+            rest: rest.map(|sum| sum.figures),
+            rest_count,
             list,
         }
     }
@@ -96,12 +120,12 @@ fn merged(parts: &[Part], grouping: Grouping) -> Vec<Group> {
 
         let position = *positions.entry(key).or_insert(groups.len());
         match groups.get_mut(position) {
-            Some(group) => group.add(&Group::of(part)),
+            Some(group) => group.figures += Figures::of(part),
             None => groups.push(Group::of(part)),
         }
     }
 
-    groups.sort_by_cached_key(|group| Reverse((group.costs.total(), group.tokens)));
+    groups.sort_by_cached_key(|group| Reverse((group.figures.costs.total(), group.figures.tokens)));
     groups
 }
 
@@ -114,25 +138,24 @@ impl Group {
                 subject: part.subject.clone(),
                 requests: part.requests,
             },
+            figures: Figures::of(part),
+        }
+    }
+}
+
+impl Figures {
+    fn of(part: &Part) -> Self {
+        Self {
             blocks: part.blocks,
             tokens: part.tokens,
             is_estimate: part.is_estimate,
             costs: part.costs,
         }
     }
+}
 
-    /// `None` if there are none.
-    pub fn sum_of(groups: &[Self]) -> Option<Self> {
-        let (first, rest) = groups.split_first()?;
-
-        let mut sum = first.clone();
-        for group in rest {
-            sum.add(group);
-        }
-        Some(sum)
-    }
-
-    fn add(&mut self, other: &Self) {
+impl AddAssign for Figures {
+    fn add_assign(&mut self, other: Self) {
         self.blocks += other.blocks;
         self.tokens += other.tokens;
         self.is_estimate |= other.is_estimate;

@@ -20,7 +20,7 @@ use std::cmp::Reverse;
 use rust_decimal::Decimal;
 
 pub use across::Ranking;
-pub use groups::{Group, Grouping, Groups};
+pub use groups::{Figures, Group, Grouping, Groups};
 pub use part::{Category, Costs, Part, PartKind};
 pub use subject::Subject;
 pub use walk::Sample;
@@ -44,6 +44,13 @@ pub struct ContextReport {
     pub executor_tokens: Tokens,
     /// The context window of the latest executor.
     pub window: Option<u64>,
+}
+
+/// Which parts get their subject, for which their block must be read.
+#[derive(Clone, Copy)]
+pub enum Subjects {
+    OfAll,
+    OfDearest(usize),
 }
 
 /// A transcript, and the books that say which of its responses count and what they cost.
@@ -89,6 +96,7 @@ impl ContextReport {
         transcript: &Transcript,
         books: &Books,
         leaf: Option<TurnId>,
+        subjects: Subjects,
     ) -> Self {
         let source = Source::of(catalog, transcript, books);
         let conversation = &transcript.conversation;
@@ -97,7 +105,18 @@ impl ContextReport {
         let samples = source.attribute(&mut parts);
         elsewhere::add_unlisted(books, Some(conversation), &mut parts);
 
-        let mut report = Self::of_parts(parts.into_described(transcript), books);
+        // Before they are sorted, the blocks are read in the order of their file.
+        let mut parts = parts.into_vec();
+        if let Subjects::OfAll = subjects {
+            subject::describe_all(&mut parts, transcript);
+        }
+
+        let mut report = Self::of_parts(parts, books);
+        if let Subjects::OfDearest(count) = subjects {
+            let count = count.min(report.parts.len());
+            subject::describe_all(&mut report.parts[..count], transcript);
+        }
+
         report.samples = on_branch(samples, transcript, leaf);
         report.window = conversation
             .last_exchange(leaf, |exchange| exchange.model().is_some())
@@ -106,9 +125,14 @@ impl ContextReport {
     }
 
     /// The same for a transcript whose books are not drawn up yet.
-    pub fn of_transcript(catalog: &Catalog, transcript: &Transcript, leaf: Option<TurnId>) -> Self {
+    pub fn of_transcript(
+        catalog: &Catalog,
+        transcript: &Transcript,
+        leaf: Option<TurnId>,
+        subjects: Subjects,
+    ) -> Self {
         let books = Books::of(catalog, &transcript.conversation);
-        Self::of(catalog, transcript, &books, leaf)
+        Self::of(catalog, transcript, &books, leaf, subjects)
     }
 
     fn of_parts(mut parts: Vec<Part>, books: &Books) -> Self {

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Part, PartKind, Subject, subject};
+use super::{Part, PartKind, Subject};
 use crate::model::EntryId;
-use crate::transcript::Transcript;
 
 /// The position of a part among [`Parts`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,13 +65,6 @@ impl Parts {
         self.list
             .retain(|part| part.tokens > 0 || !part.costs.total().is_zero());
         self.list
-    }
-
-    /// The same, with the subject of each block read from the transcript.
-    pub fn into_described(self, transcript: &Transcript) -> Vec<Part> {
-        let mut parts = self.into_vec();
-        subject::describe_all(&mut parts, transcript);
-        parts
     }
 }
 

@@ -4,7 +4,8 @@ use strum::VariantArray;
 
 use super::sections::escaped;
 use crate::analysis::cache::CacheReport;
-use crate::analysis::context::{Category, ContextReport, Grouping, Groups};
+use crate::analysis::context::{Category, ContextReport, Grouping, Groups, Subjects};
+use crate::cost::Amount;
 use crate::export::Export;
 use crate::present::cache::{cause_name, count_of_misses, lifetime_verdicts};
 use crate::present::context::{self, Column, Mark, category_color, category_name, group_name};
@@ -21,7 +22,13 @@ const MOST_PARTS: usize = 10;
 /// Empty for a transcript of less than two requests, which has no course to show.
 pub fn section(export: &Export) -> String {
     let books = export.ledger.books();
-    let report = ContextReport::of(export.catalog, export.transcript, books, export.leaf);
+    let report = ContextReport::of(
+        export.catalog,
+        export.transcript,
+        books,
+        export.leaf,
+        Subjects::OfDearest(MOST_PARTS),
+    );
     if report.samples.len() < 2 {
         return String::new();
     }
@@ -133,22 +140,27 @@ fn legend_item(color: ThemeColor, glyph: &str, text: &str) -> String {
 }
 
 fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
-    let groups = Groups::of(&report.parts, Grouping::Part).list;
-    let cost_of =
-        |index: usize| report.amount(groups[index].costs.total(), groups[index].is_estimate);
+    let groups = Groups::of(&report.parts, Grouping::Part, MOST_PARTS).list;
+    let dearest = groups
+        .first()
+        .map(|first| first.figures.costs.total())
+        .unwrap_or_default();
+
     let mut html = table_head(["The dearest parts", "tokens", "sent", "cost"]);
 
-    for (index, group) in groups.iter().enumerate().take(MOST_PARTS) {
+    for group in &groups {
+        let sum = group.figures;
+        let cost = report.amount(sum.costs.total(), sum.is_estimate);
         let cells = [
             group_name(group, Grouping::Part, project).to_label(),
-            context::token_count(group.tokens, group.is_estimate),
+            context::token_count(sum.tokens, sum.is_estimate),
             format!("{}×", group.dearest.requests),
-            cost_of(index).to_string(),
+            cost.to_string(),
         ];
         let color = category_color(group.dearest.kind.category());
         html.push_str(&table_row(
             cells,
-            cost_of(index).share_of(cost_of(0)),
+            cost.share_of(Amount::exact(dearest)),
             color,
         ));
     }

@@ -132,13 +132,13 @@ pub fn place_of_break(place: Break) -> String {
                 figures::tokens(read)
             )
         }
-        Break::Message { read, line: 0, .. } => {
+        Break::Message { read, line: 0 } => {
             format!(
                 "{} tokens were read, which end among the earlier messages.",
                 figures::tokens(read)
             )
         }
-        Break::Message { read, line, .. } => {
+        Break::Message { read, line } => {
             format!(
                 "{} tokens were read, up to the response on line {line}.",
                 figures::tokens(read)

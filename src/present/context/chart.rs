@@ -80,7 +80,7 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
         return legend;
     }
 
-    let is_beside = width >= NARROWEST_BESIDE_LEGEND && legend.len() <= height;
+    let is_beside = width >= NARROWEST_BESIDE_LEGEND;
     let plot_width = if is_beside {
         width - LEGEND_WIDTH - 3
     } else {
@@ -90,7 +90,8 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
 
     if is_beside {
         let legend_start = lines[height].width() + 3;
-        let first_row = height - legend.len();
+        let first_row = height.saturating_sub(legend.len());
+        lines.resize(lines.len().max(legend.len()), Line::default());
         for (row, item) in lines[first_row..].iter_mut().zip(&legend) {
             *row = row.clone().padded(legend_start).then(item);
         }

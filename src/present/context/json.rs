@@ -1,7 +1,9 @@
 //! A context report as JSON.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -10,18 +12,21 @@ use crate::analysis::context::{Category, ContextReport, Grouping, Groups, Part, 
 use crate::cost::{Certainty, Usd};
 use crate::json;
 use crate::model::Conversation;
+use crate::text::sanitise::inert_json;
 
+const ITEMS_PER_BATCH: usize = 256;
+const ITEMS_PER_ROUND: usize = ITEMS_PER_BATCH * 32;
+
+/// All but the parts.
 #[derive(Serialize)]
-struct ReportJson<'a> {
+struct SummaryJson {
     usd: Usd,
     complete: bool,
     has_usage: bool,
     requests: u64,
-    parts: Vec<PartJson<'a>>,
     tools: Vec<GroupJson>,
     files: Vec<GroupJson>,
     kinds: Vec<GroupJson>,
-    timeline: Vec<SampleJson>,
 }
 
 #[derive(Serialize)]
@@ -62,35 +67,70 @@ struct SampleJson {
     compaction: bool,
 }
 
-/// `conversation` is given if the report is of that one alone.
-pub fn to_json(report: &ContextReport, conversation: Option<&Conversation>) -> String {
+/// Writes one object, as inert text. `conversation` is given if the report is of that one alone.
+pub fn write_json(
+    report: &ContextReport,
+    conversation: Option<&Conversation>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let summary = json::encode(&summary(report));
+    out.write_all(inert_json(summary.trim_end_matches('}')).as_bytes())?;
+
     let project = conversation.and_then(|conversation| conversation.facts.project.as_deref());
-    let parts = report
-        .parts
-        .iter()
-        .map(|part| part_json(part, conversation, project));
+    out.write_all(br#","parts":["#)?;
+    write_items(
+        &report.parts,
+        |part| part_json(part, conversation, project),
+        out,
+    )?;
 
-    let mut timeline = Vec::new();
+    out.write_all(br#"],"timeline":["#)?;
     if let Some(conversation) = conversation {
-        timeline.extend(
-            report
-                .samples
-                .iter()
-                .map(|sample| sample_json(sample, conversation)),
-        );
+        write_items(
+            &report.samples,
+            |sample| sample_json(sample, conversation),
+            out,
+        )?;
     }
+    out.write_all(b"]}\n")
+}
 
-    json::encode(&ReportJson {
+/// A huge log has a million parts, so all cores encode them, and only some are in memory at a time.
+fn write_items<'a, T: Sync, J: Serialize>(
+    items: &'a [T],
+    to_json: impl Fn(&'a T) -> J + Sync,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut separator = "";
+
+    for round in items.chunks(ITEMS_PER_ROUND) {
+        let encode = |batch: &'a [T]| json::encode(&batch.iter().map(&to_json).collect::<Vec<_>>());
+        let arrays: Vec<_> = round.par_chunks(ITEMS_PER_BATCH).map(encode).collect();
+
+        for array in arrays {
+            let inside_brackets = &array[1..array.len() - 1];
+            write!(out, "{separator}{}", inert_json(inside_brackets))?;
+            separator = ",";
+        }
+    }
+    Ok(())
+}
+
+fn summary(report: &ContextReport) -> SummaryJson {
+    let (tools, files) = rayon::join(
+        || groups_json(report, Grouping::Tool),
+        || groups_json(report, Grouping::File),
+    );
+
+    SummaryJson {
         usd: Usd(report.total.usd),
         complete: report.total.certainty == Certainty::Exact,
         has_usage: report.has_usage(),
         requests: report.requests,
-        parts: parts.collect(),
-        tools: groups_json(report, Grouping::Tool),
-        files: groups_json(report, Grouping::File),
+        tools,
+        files,
         kinds: groups_json(report, Grouping::Kind),
-        timeline,
-    })
+    }
 }
 
 fn part_json<'a>(
@@ -124,7 +164,7 @@ fn part_json<'a>(
 fn groups_json(report: &ContextReport, grouping: Grouping) -> Vec<GroupJson> {
     let mut listed = Vec::new();
 
-    for group in Groups::of(&report.parts, grouping).list {
+    for group in Groups::of(&report.parts, grouping, usize::MAX).list {
         let label = match grouping {
             Grouping::Kind => <&str>::from(group.dearest.kind).into(),
             Grouping::Tool if group.dearest.subject.tool.is_none() => continue,
@@ -132,11 +172,11 @@ fn groups_json(report: &ContextReport, grouping: Grouping) -> Vec<GroupJson> {
         };
         listed.push(GroupJson {
             label,
-            blocks: group.blocks,
-            tokens: group.tokens,
-            estimated: group.is_estimate,
-            usd: Usd(group.costs.total()),
-            advisor_usd: Usd(group.costs.advisor),
+            blocks: group.figures.blocks,
+            tokens: group.figures.tokens,
+            estimated: group.figures.is_estimate,
+            usd: Usd(group.figures.costs.total()),
+            advisor_usd: Usd(group.figures.costs.advisor),
         });
     }
     listed

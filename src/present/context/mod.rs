@@ -6,7 +6,7 @@ mod names;
 mod table;
 
 pub use chart::{Column, LegendItem, Mark, columns, legend};
-pub use json::to_json;
+pub use json::write_json;
 pub use names::{Name, category_color, category_name, group_name, kind_name};
 pub use table::{PartTable, Rows, lifetime, token_count};
 
@@ -71,17 +71,16 @@ pub fn facts(report: &ContextReport) -> String {
 
 /// The dearest rows of one grouping, and one more for all the others.
 pub fn ranked(report: &ContextReport, rows: Rows, most: usize, width: usize) -> Vec<Line> {
-    let groups = Groups::of(&report.parts, rows.grouping);
+    let groups = Groups::of(&report.parts, rows.grouping, most);
     if groups.list.is_empty() && rows.grouping == Grouping::File {
         return note("No call names a file.", width);
     }
 
     let table = PartTable::new(report, &groups, rows, width);
-    let (shown, rest) = groups.list.split_at(most.min(groups.list.len()));
 
     let mut lines = vec![table.headings(muted(format!("by {}", rows.grouping)))];
-    lines.extend(shown.iter().map(|group| table.row(group)));
-    lines.extend(table.row_for_rest(rest));
+    lines.extend(groups.list.iter().map(|group| table.row(group)));
+    lines.extend(table.row_for_rest(&groups));
     lines
 }
 

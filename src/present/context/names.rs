@@ -54,13 +54,19 @@ pub fn group_name(group: &Group, grouping: Grouping, project: Option<&str>) -> N
 }
 
 fn relative_to(project: Option<&str>, text: &str) -> String {
-    match project {
-        Some(project) if project.len() > 1 => {
-            let text = text.replace(&format!("{project}/"), "");
-            text.replace(&format!("{project}\\"), "")
+    let Some(project) = project.filter(|project| project.len() > 1) else {
+        return text.into();
+    };
+
+    let mut pieces = text.split(project);
+    let mut relative = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.strip_prefix(['/', '\\']) {
+            Some(within) => relative.push_str(within),
+            None => relative.extend([project, piece]),
         }
-        _ => text.into(),
     }
+    relative
 }
 
 pub fn kind_name(kind: PartKind) -> &'static str {
@@ -101,7 +107,7 @@ pub fn category_name(category: Category) -> &'static str {
 pub fn category_color(category: Category) -> ThemeColor {
     match category {
         Category::Preamble => ThemeColor::Muted,
-        Category::EarlierHistory => ThemeColor::Comment,
+        Category::EarlierHistory => ThemeColor::Code,
         Category::Prompts => ThemeColor::Good,
         Category::Output => ThemeColor::Executor,
         Category::ToolResults => ThemeColor::Tool,

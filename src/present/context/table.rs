@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::names::{category_color, group_name};
-use crate::analysis::context::{ContextReport, Costs, Group, Grouping, Groups, Part};
+use crate::analysis::context::{ContextReport, Costs, Figures, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
 use crate::present::{muted, plain};
 use crate::text::{Line, ThemeColor, figures};
@@ -59,7 +59,7 @@ impl<'a> PartTable<'a> {
         table.largest = groups
             .list
             .first()
-            .map_or(0.0, |first| table.size_of(first));
+            .map_or(0.0, |first| table.size_of(&first.figures));
         table
     }
 
@@ -75,24 +75,29 @@ impl<'a> PartTable<'a> {
     pub fn row(&self, group: &Group) -> Line {
         let count = match self.rows.grouping {
             Grouping::Part => format!("{}×", figures::grouped(group.dearest.requests)),
-            Grouping::Tool | Grouping::File | Grouping::Kind => figures::grouped(group.blocks),
+            Grouping::Tool | Grouping::File | Grouping::Kind => {
+                figures::grouped(group.figures.blocks)
+            }
         };
-        let line = self.join(self.name(group), self.figures(group, &count));
+        let line = self.join(self.name(group), self.cells(&group.figures, &count));
 
         if self.bar_width == 0 {
             return line;
         }
-        let bar = figures::solid_bar(self.size_of(group) / self.largest, self.bar_width);
+        let bar = figures::solid_bar(self.size_of(&group.figures) / self.largest, self.bar_width);
         line.and(
             format!("  {bar}"),
             category_color(group.dearest.kind.category()),
         )
     }
 
-    /// One row for several groups. It has no bar, which would dwarf those above it.
-    pub fn row_for_rest(&self, rest: &[Group]) -> Option<Line> {
-        let name = muted(format!("{} more", figures::grouped(rest.len() as u64)));
-        Some(self.join(name, self.figures(&Group::sum_of(rest)?, "")))
+    /// One row for the groups that are not listed. It has no bar, which would dwarf those above it.
+    pub fn row_for_rest(&self, groups: &Groups) -> Option<Line> {
+        let name = muted(format!(
+            "{} more",
+            figures::grouped(groups.rest_count as u64)
+        ));
+        Some(self.join(name, self.cells(&groups.rest?, "")))
     }
 
     fn join(&self, name: Line, [tokens, count, cost, advisor]: [Line; 4]) -> Line {
@@ -115,12 +120,12 @@ impl<'a> PartTable<'a> {
         line
     }
 
-    fn figures(&self, group: &Group, count: &str) -> [Line; 4] {
-        let cost = self.report.amount(group.costs.total(), group.is_estimate);
-        let advisor = self.report.amount(group.costs.advisor, group.is_estimate);
+    fn cells(&self, sum: &Figures, count: &str) -> [Line; 4] {
+        let cost = self.report.amount(sum.costs.total(), sum.is_estimate);
+        let advisor = self.report.amount(sum.costs.advisor, sum.is_estimate);
 
         [
-            plain(token_count(group.tokens, group.is_estimate)),
+            plain(token_count(sum.tokens, sum.is_estimate)),
             muted(count),
             dollars(cost, ThemeColor::Text),
             dollars(advisor, ThemeColor::Advisor),
@@ -144,11 +149,11 @@ impl<'a> PartTable<'a> {
         title.and(name.subject, ThemeColor::Muted)
     }
 
-    fn size_of(&self, group: &Group) -> f64 {
+    fn size_of(&self, sum: &Figures) -> f64 {
         if self.has_costs {
-            Amount::exact(group.costs.total()).share_of(self.report.total)
+            Amount::exact(sum.costs.total()).share_of(self.report.total)
         } else {
-            group.tokens as f64
+            sum.tokens as f64
         }
     }
 }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use super::listing::Listing;
-use crate::analysis::context::{ContextReport, Grouping, Groups};
+use crate::analysis::context::{ContextReport, Grouping, Groups, Subjects};
 use crate::model::{Conversation, EntryId, TurnId};
 use crate::present::context::{self, PartTable, Rows};
 use crate::present::{note, rows};
@@ -28,8 +28,10 @@ pub const LISTING: Listing = Listing {
 
 const WIDTH: u16 = 124;
 const CHART_HEIGHT: usize = 8;
-/// On a lower screen the list gets all the room.
-const LOWEST_WITH_CHART: usize = 26;
+const LOW_CHART_HEIGHT: usize = 5;
+/// The chart gives way until the list has this many rows.
+const FEWEST_ROWS: usize = 7;
+const MOST_ROWS: usize = 1000;
 
 enum ContextAction {
     Move(Motion),
@@ -83,11 +85,12 @@ fn start_job(context: &Context, leaf: Option<TurnId>) -> JobHandle<Findings> {
     let transcript = context.session.transcript.snapshot();
 
     context.jobs.start(move || {
-        let report = ContextReport::of_transcript(&resources.catalog, &transcript, leaf);
+        let report =
+            ContextReport::of_transcript(&resources.catalog, &transcript, leaf, Subjects::OfAll);
         let groupings = Grouping::VARIANTS.iter();
         Findings {
             rankings: groupings
-                .map(|&grouping| Groups::of(&report.parts, grouping))
+                .map(|&grouping| Groups::of(&report.parts, grouping, MOST_ROWS))
                 .collect(),
             report,
         }
@@ -150,15 +153,15 @@ impl ContextView {
     }
 
     fn tabs(&self) -> Line {
-        let mut line = Line::default();
+        let mut line = Line::new("by", ThemeColor::Muted);
         for &grouping in Grouping::VARIANTS {
             let style = if grouping == self.grouping {
                 ThemeColor::Accent.with(Face::BOLD | Face::UNDERLINE)
             } else {
                 ThemeColor::Muted.into()
             };
-            line.push(&format!("by {grouping}"), style);
-            line.push("   ", ThemeColor::Muted);
+            line.push("  ", ThemeColor::Muted);
+            line.push(&grouping.to_string(), style);
         }
         line
     }
@@ -253,10 +256,14 @@ impl Overlay for ContextView {
 
 fn overview(report: &ContextReport, inside: Rect) -> Vec<Line> {
     let width = canvas::width(inside);
-    if canvas::height(inside) < LOWEST_WITH_CHART {
-        return context::title(report, width);
+
+    for chart_height in [CHART_HEIGHT, LOW_CHART_HEIGHT] {
+        let lines = context::overview(report, chart_height, width);
+        if lines.len() + 2 + FEWEST_ROWS <= canvas::height(inside) {
+            return lines;
+        }
     }
-    context::overview(report, CHART_HEIGHT, width)
+    context::title(report, width)
 }
 
 impl Drop for ContextView {

@@ -1,6 +1,6 @@
 //! Which part of the context cost what. Sonnet 5 costs $2 in, $10 out, $2.50 written and $0.20 read.
 
-use counsel::analysis::context::{ContextReport, Part, PartKind};
+use counsel::analysis::context::{ContextReport, Part, PartKind, Subjects};
 use counsel::catalog::Catalog;
 use counsel::export::Format;
 use counsel::transcript::{Loader, Transcript};
@@ -21,6 +21,7 @@ fn report_on(transcript: &Transcript) -> ContextReport {
         &Catalog::built_in(),
         transcript,
         transcript.conversation.head(),
+        Subjects::OfAll,
     )
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use counsel::analysis::cache::{CacheReport, Cause};
-use counsel::analysis::context::{ContextReport, PartKind};
+use counsel::analysis::context::{ContextReport, PartKind, Subjects};
 use counsel::catalog::Catalog;
 use counsel::cost::{Amount, Books};
 use counsel::export::Format;
@@ -252,7 +252,7 @@ fn in_real_logs_little_of_the_context_and_few_misses_are_unexplained() {
         let transcript = Transcript::load(&path).unwrap();
         let books = Books::of(&catalog, &transcript.conversation);
 
-        let context = ContextReport::of(&catalog, &transcript, &books, None);
+        let context = ContextReport::of(&catalog, &transcript, &books, None, Subjects::OfAll);
         assert_adds_up(&context);
         for part in context
             .parts
