@@ -9,11 +9,14 @@ use jiff::civil::Date;
 
 use super::period::Period;
 use crate::catalog::Catalog;
-use crate::cost::{Amount, Booked, Certainty, Posting, PostingKind, Remainder, Spend};
+use crate::cost::{
+    Amount, Booked, Certainty, Posting, PostingKind, Remainder, Spend, UnreadReason,
+};
 use crate::model::Tokens;
 use crate::session::Survey;
 
 const UNDATED: &str = "undated";
+const NO_USAGE: &str = "a request has run, and there is no usage of it that counsel can read";
 
 /// What the rows of a report are.
 #[derive(
@@ -48,7 +51,7 @@ impl Sums {
     }
 
     fn add_spend(&mut self, spend: &Spend, certainty: Certainty) {
-        let amount = spend.amount.no_surer_than(certainty);
+        let amount = spend.amount.as_reported(certainty);
         self.tokens += spend.tokens;
         self.total += amount;
 
@@ -74,7 +77,13 @@ pub struct Unread {
     pub path: String,
     /// 0 for a whole file.
     pub line: u32,
-    pub reason: String,
+    pub reason: UnreadReason,
+}
+
+impl Unread {
+    pub fn is_damaged_line(&self) -> bool {
+        matches!(self.reason, UnreadReason::DamagedLine(_))
+    }
 }
 
 /// What was spent in a period, in all and by group.
@@ -172,11 +181,11 @@ impl SpendingReport {
 
     fn note_unread(&mut self, survey: &Survey, posting: &Posting) {
         let reason = match &posting.kind {
-            PostingKind::Unread(reason) => reason.as_str(),
+            PostingKind::Unread(reason) => UnreadReason::clone(reason),
             PostingKind::Response
                 if posting.tokens().total() == 0 && posting.certainty == Certainty::AtLeast =>
             {
-                "a request has run, and there is no usage of it that counsel can read"
+                UnreadReason::Other(NO_USAGE.into())
             }
             PostingKind::Response | PostingKind::Free | PostingKind::Remainder(_) => return,
         };
@@ -188,7 +197,7 @@ impl SpendingReport {
         self.unread.insert(Unread {
             path,
             line: posting.line,
-            reason: reason.to_owned(),
+            reason,
         });
     }
 

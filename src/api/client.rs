@@ -34,7 +34,7 @@ pub fn root_cause(error: reqwest::Error) -> String {
 }
 
 /// Why a request got no response. Of the address, only the origin is safe to show.
-pub fn no_response(base: &reqwest::Url, error: reqwest::Error) -> Failure {
+pub fn request_failure(base: &reqwest::Url, error: reqwest::Error) -> Failure {
     // Once connected, the request may have been received and billed.
     let cause = if error.is_connect() {
         Cause::Unreachable
@@ -46,13 +46,13 @@ pub fn no_response(base: &reqwest::Url, error: reqwest::Error) -> Failure {
     Failure::new(cause, format!("{origin}: {}", root_cause(error)))
 }
 
-fn stalled(wait: Duration) -> Failure {
+fn stall_failure(wait: Duration) -> Failure {
     let seconds = wait.as_secs_f32();
     Failure::new(Cause::Stalled, format!("nothing arrived for {seconds} s"))
 }
 
-fn no_tls(cause: impl std::fmt::Display) -> Failure {
-    Failure::new(Cause::Unreachable, format!("cannot set up TLS: {cause}"))
+fn setup_failure(what: &str, cause: impl std::fmt::Display) -> Failure {
+    Failure::new(Cause::Unreachable, format!("cannot set up {what}: {cause}"))
 }
 
 impl Client {
@@ -64,28 +64,45 @@ impl Client {
         })
     }
 
+    /// Returns the HTTP client, which it builds on first use.
+    ///
     /// Building the client reads the system's certificates, so it happens off the thread that draws.
-    pub async fn warm_up(&self) -> Result<&reqwest::Client, Failure> {
+    pub async fn http(&self) -> Result<&reqwest::Client, Failure> {
         self.http.get_or_try_init(|| self.build()).await
     }
 
     async fn build(&self) -> Result<reqwest::Client, Failure> {
         let base = self.endpoint.base.clone();
-        let built = tokio::task::spawn_blocking(move || http_client(&base)).await;
-        built
-            .map_err(no_tls)?
-            .map_err(|error| no_tls(root_cause(error)))
+        tokio::task::spawn_blocking(move || http_client(&base))
+            .await
+            .map_err(|panic| setup_failure("the HTTP client", panic))?
+            .map_err(|error| setup_failure("TLS", root_cause(error)))
     }
 
+    /// Sends the request. The last delivery is always `Ended` or `Failed`.
     pub async fn send(&self, request: Request, deliver: &mut (impl FnMut(Delivery) + Send)) {
-        match self.open(request).await {
+        let http = match self.http().await {
+            Ok(http) => http,
+            Err(failure) => {
+                deliver(Delivery::Failed(failure, Retry::Never));
+                return;
+            }
+        };
+
+        match self.open(http, request).await {
             Ok(response) => self.read(response, deliver).await,
-            Err(failure) => deliver(Delivery::Ended(failure, Retry::WithBackoff)),
+            Err(failure) => {
+                let retry = Retry::for_no_response(&failure);
+                deliver(Delivery::Failed(failure, retry));
+            }
         }
     }
 
-    async fn open(&self, request: Request) -> Result<reqwest::Response, Failure> {
-        let http = self.warm_up().await?;
+    async fn open(
+        &self,
+        http: &reqwest::Client,
+        request: Request,
+    ) -> Result<reqwest::Response, Failure> {
         let sending = http
             .post(self.endpoint.messages_url())
             .headers(self.endpoint.headers_for(&request))
@@ -93,10 +110,9 @@ impl Client {
             .body(request.body)
             .send();
 
-        let patience = self.stall_timeout.saturating_mul(2);
-        match timeout(patience, sending).await {
-            Ok(response) => response.map_err(|error| no_response(&self.endpoint.base, error)),
-            Err(_) => Err(stalled(patience)),
+        match timeout(self.stall_timeout, sending).await {
+            Ok(response) => response.map_err(|error| request_failure(&self.endpoint.base, error)),
+            Err(_) => Err(stall_failure(self.stall_timeout)),
         }
     }
 
@@ -108,22 +124,24 @@ impl Client {
 
         let mut body = BodyReader::new(&response);
         let mut bursts = Bursts::new(response);
-        let stop = loop {
+        let failure = loop {
             let bytes = match timeout(self.stall_timeout, bursts.next()).await {
                 Ok(Some(Ok(bytes))) => bytes,
-                Ok(Some(Err(error))) => break Failure::new(Cause::Dropped, root_cause(error)),
+                Ok(Some(Err(error))) => {
+                    break Some(Failure::new(Cause::Dropped, root_cause(error)));
+                }
                 Ok(None) => {
                     body.end_of_input(deliver);
-                    break Failure::new(Cause::Unfinished, "");
+                    break None;
                 }
-                Err(_) => break stalled(self.stall_timeout),
+                Err(_) => break Some(stall_failure(self.stall_timeout)),
             };
             if let Err(too_large) = body.push(&bytes, deliver) {
-                break Failure::new(Cause::Dropped, too_large.to_string());
+                break Some(Failure::new(Cause::TooLarge, too_large.to_string()));
             }
         };
 
-        let ending = body.finish(stop, &self.endpoint.secrets, deliver);
+        let ending = body.finish(failure, &self.endpoint.secrets, deliver);
         deliver(ending);
     }
 }

@@ -11,7 +11,7 @@ mod retry;
 use std::sync::Arc;
 
 pub use bursts::Bursts;
-pub use client::{Client, no_response, root_cause};
+pub use client::{Client, request_failure, root_cause};
 pub use endpoint::Endpoint;
 pub use request::{
     API_VERSION, AdvisorTool, Diagnostics, LEAST_THINKING_BUDGET, Options, Plan, Request,

@@ -22,8 +22,10 @@ pub enum Delivery {
     Events(Vec<String>),
     /// A whole Message, from a server that does not stream.
     Message(String),
-    /// The response is over. The failure counts only if the events did not bring it to an end.
-    Ended(Failure, Retry),
+    /// The body came to its end. That is a failure only if the response is not yet whole.
+    Ended,
+    /// The request failed, or its body broke off. This too counts only if the response is not yet whole.
+    Failed(Failure, Retry),
 }
 
 /// Turns the bytes of one body into deliveries.
@@ -86,10 +88,12 @@ impl BodyReader {
         }
     }
 
-    /// Delivers a body that was a whole Message, and returns the last delivery. `stop` is why the bytes stopped.
+    /// Delivers a body that was a whole Message, and returns the last delivery.
+    ///
+    /// `interruption` is what stopped the bytes before the end of the body.
     pub fn finish(
         self,
-        stop: Failure,
+        interruption: Option<Failure>,
         secrets: &Secrets,
         deliver: &mut impl FnMut(Delivery),
     ) -> Delivery {
@@ -101,16 +105,20 @@ impl BodyReader {
         if !self.status.is_success() {
             let failure = Failure::from_body(Cause::Rejected, status, &body);
             let retry = Retry::for_response(&self.headers, &failure);
-            return Delivery::Ended(failure, retry);
+            return Delivery::Failed(failure, retry);
         }
 
         if json::field(&body, "content").is_some() {
             deliver(Delivery::Message(body));
-        } else if stop.cause == Cause::Unfinished && !self.may_be_cut_response(&body) {
+        } else if interruption.is_none() && !self.may_be_cut_response(&body) {
             let failure = Failure::from_body(Cause::Unreadable, status, &body);
-            return Delivery::Ended(failure, Retry::Never);
+            return Delivery::Failed(failure, Retry::Never);
         }
-        Delivery::Ended(stop, Retry::Never)
+
+        match interruption {
+            Some(failure) => Delivery::Failed(failure, Retry::Never),
+            None => Delivery::Ended,
+        }
     }
 
     /// Whether this could be the start of a real response, which is then not free.

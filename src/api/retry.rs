@@ -1,4 +1,6 @@
-//! When a request is made again, and after how long. This follows the official SDKs.
+//! When a request is made again, and after how long.
+//!
+//! This follows the official SDKs, except that a request which may have been billed is left to the user.
 
 use std::time::Duration;
 
@@ -22,6 +24,15 @@ pub enum Retry {
 }
 
 impl Retry {
+    /// For a request that got not even a status.
+    pub fn for_no_response(failure: &Failure) -> Self {
+        if failure.may_be_billed() {
+            Self::Never
+        } else {
+            Self::WithBackoff
+        }
+    }
+
     pub fn for_response(headers: &HeaderMap, failure: &Failure) -> Self {
         let has_passing_status = matches!(failure.status, Some(408 | 409 | 429 | 500..));
         let is_futile = failure.code.as_deref() == Some("enforced_spend_limit_reached");

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
@@ -13,52 +13,67 @@ use crate::catalog::Model;
 use crate::config;
 use crate::model::images::{self, Image};
 
-/// No system has longer paths.
-const LONGEST_MENTION: usize = 4096;
+/// Linux's `PATH_MAX`.
+const MAX_MENTION_BYTES: usize = 4096;
 /// No tokenizer averages more, so text beyond this many bytes a token cannot fit.
-const MOST_BYTES_PER_TOKEN: u64 = 6;
+const MAX_AVERAGE_BYTES_PER_TOKEN: u64 = 6;
 
 /// An `@path` or `@"a path"` in a prompt that names a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {
     /// The bytes of the prompt from the `@` to the end of the path or its closing quote.
-    pub place: Range<usize>,
+    pub range: Range<usize>,
     pub path: PathBuf,
 }
 
-/// Every mention in a text, in order. Any other `@word` is just text.
+/// Every mention in a text that names a file on disk, in order. Any other `@word` is just text.
 ///
-/// Only what the user typed or completed may attach a file, so leave out those that were pasted or piped.
+/// Only what the user typed or completed may attach a file, so the caller must drop the mentions
+/// in pasted or piped text.
 pub fn mentions(text: &str) -> Vec<Mention> {
-    let starts = text.match_indices('@').map(|(start, _)| start);
-    starts.filter_map(|start| mention_at(text, start)).collect()
+    mention_starts(text)
+        .filter_map(|start| file_named_by(text, mention_span(text, start)))
+        .collect()
 }
 
-fn mention_at(text: &str, start: usize) -> Option<Mention> {
-    let before = text[..start].chars().next_back();
-    if before.is_some_and(|c| !c.is_whitespace() && c != '(') {
-        return None;
+/// The offset of each `@` that begins a word.
+pub fn mention_starts(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b'@', text.as_bytes()).filter(|&at| {
+        let before = text[..at].chars().next_back();
+        before.is_none_or(|character| character.is_whitespace() || character == '(')
+    })
+}
+
+/// The bytes of the `@word` or `@"some words"` at one of the [`mention_starts`], whether or not it names a file.
+pub fn mention_span(text: &str, start: usize) -> Range<usize> {
+    let rest = &text[start..text.floor_char_boundary(start + MAX_MENTION_BYTES)];
+
+    if let Some(quoted) = rest.strip_prefix("@\"")
+        && let Some(length) = quoted.find('"')
+    {
+        return start..start + length + "@\"\"".len();
+    }
+    start..start + rest.find(char::is_whitespace).unwrap_or(rest.len())
+}
+
+fn file_named_by(text: &str, span: Range<usize>) -> Option<Mention> {
+    let word = &text[span.start + 1..span.end];
+    if let Some(quoted) = word
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    {
+        return if_file(quoted, span);
     }
 
-    let rest = &text[start + 1..text.floor_char_boundary(start + LONGEST_MENTION)];
-    let quoted = rest.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-    let word = match quoted {
-        Some((path, _)) => path,
-        None => rest.split(char::is_whitespace).next()?,
-    };
+    // Outside quotes, punctuation may belong to the sentence.
+    let bare = word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+    let bare_span = span.start..span.start + 1 + bare.len();
+    if_file(word, span).or_else(|| if_file(bare, bare_span))
+}
 
-    let without_punctuation = word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
-    let spelling = [word, without_punctuation]
-        .into_iter()
-        .find(|spelling| config::expand_home(spelling).is_file())?;
-    let len = match quoted {
-        Some(_) => word.len() + 2,
-        None => spelling.len(),
-    };
-    Some(Mention {
-        place: start..start + 1 + len,
-        path: config::expand_home(spelling),
-    })
+fn if_file(spelling: &str, range: Range<usize>) -> Option<Mention> {
+    let path = config::expand_home(spelling);
+    path.is_file().then_some(Mention { range, path })
 }
 
 /// The files of all the [`mentions`] in a text, each once.
@@ -84,7 +99,7 @@ impl Prompt {
         for path in files {
             let attachment = reader
                 .read(path)
-                .map_err(|problem| anyhow!("cannot attach {}: {problem}", path.display()))?;
+                .with_context(|| format!("cannot attach {}", path.display()))?;
             prompt.attachments.push(attachment);
         }
         Ok(prompt)
@@ -158,7 +173,7 @@ impl Reader {
         self.text_bytes += text.len() as u64;
         if let Some(window) = self.context_window {
             ensure!(
-                self.text_bytes <= window.saturating_mul(MOST_BYTES_PER_TOKEN),
+                self.text_bytes <= window.saturating_mul(MAX_AVERAGE_BYTES_PER_TOKEN),
                 "it cannot fit a context window of {window} tokens; attach a part of it"
             );
         }

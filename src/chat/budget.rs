@@ -165,7 +165,7 @@ impl Account {
 
         // An estimate comes from a branch that is still in flight, and the next report replaces it.
         if spent.certainty == Certainty::AtLeast {
-            pool.spent.certainty = Certainty::AtLeast;
+            pool.spent += Amount::UNKNOWN;
         }
 
         let latest = session.conversation().exchange_ids().next_back();

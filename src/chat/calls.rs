@@ -40,6 +40,9 @@ impl Chat {
 
     /// Answers [`Self::question`].
     pub fn answer(&mut self, session: &mut Session, answer: Answer, now: Timestamp) {
+        if self.question().is_none() {
+            return;
+        }
         if answer == Answer::Always {
             self.shared.consent = Consent::Granted;
         }

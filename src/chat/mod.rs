@@ -1,7 +1,7 @@
 //! The turn loop. The screen, `ask` and `compare` all run this one.
 //!
-//! [`Chat`] decides and records, with no IO and no clock. It asks for [`Operation`]s, which a
-//! [`Driver`] carries out and reports on with [`ChatEvent`]s.
+//! [`Chat`] decides and records. It does no network or process IO and reads no clock, but asks for
+//! [`Operation`]s, which a [`Driver`] carries out and reports on with [`ChatEvent`]s.
 
 pub mod attach;
 mod budget;

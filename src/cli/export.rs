@@ -103,6 +103,8 @@ pub fn load(file: &Path) -> Result<Transcript> {
 }
 
 fn is_damage(entry: &Entry) -> bool {
-    matches!(entry.kind(), Kind::Notice(Notice::Damage | Notice::Torn))
-        && !entry.is(Marks::RETRACTED)
+    matches!(
+        entry.kind(),
+        Kind::Notice(Notice::Damage | Notice::DamagedLine | Notice::Torn)
+    ) && !entry.is(Marks::RETRACTED)
 }

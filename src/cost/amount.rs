@@ -24,37 +24,67 @@ pub enum Certainty {
 pub struct Amount {
     pub usd: Decimal,
     pub certainty: Certainty,
+    /// It is an estimate, and a part of it is only a lower bound.
+    hides_lower_bound: bool,
 }
 
 impl Amount {
-    pub const UNKNOWN: Self = Self {
-        usd: Decimal::ZERO,
-        certainty: Certainty::AtLeast,
-    };
+    pub const UNKNOWN: Self = Self::new(Decimal::ZERO, Certainty::AtLeast);
 
-    pub fn exact(usd: Decimal) -> Self {
+    pub const fn new(usd: Decimal, certainty: Certainty) -> Self {
         Self {
             usd,
-            certainty: Certainty::Exact,
+            certainty,
+            hides_lower_bound: false,
         }
+    }
+
+    pub fn exact(usd: Decimal) -> Self {
+        Self::new(usd, Certainty::Exact)
     }
 
     pub fn estimate(usd: Decimal) -> Self {
-        Self {
-            usd,
-            certainty: Certainty::Estimate,
-        }
+        Self::new(usd, Certainty::Estimate)
     }
 
+    /// Other dollars, as sure as these.
+    pub fn with_usd(self, usd: Decimal) -> Self {
+        Self { usd, ..self }
+    }
+
+    /// Lowers the certainty to at most this.
     pub fn no_surer_than(self, certainty: Certainty) -> Self {
+        self.with_doubts_of(Self::new(Decimal::ZERO, certainty))
+    }
+
+    /// Like [`Self::no_surer_than`], for usage: there, a zero that is not exact means that none was reported.
+    pub(crate) fn as_reported(self, certainty: Certainty) -> Self {
+        let amount = self.no_surer_than(certainty);
+        if amount.usd.is_zero() && amount.certainty != Certainty::Exact {
+            return amount.no_surer_than(Certainty::AtLeast);
+        }
+        amount
+    }
+
+    /// The same dollars, no surer and no more complete than `other`.
+    pub fn with_doubts_of(self, other: Self) -> Self {
+        let certainty = self.certainty.max(other.certainty);
+        let is_complete = self.is_complete() && other.is_complete();
         Self {
-            certainty: self.certainty.max(certainty),
-            ..self
+            usd: self.usd,
+            certainty,
+            hides_lower_bound: certainty == Certainty::Estimate && !is_complete,
         }
     }
 
+    /// Whether nothing is missing from it. An estimate can be complete, and a lower bound cannot.
+    pub fn is_complete(self) -> bool {
+        self.certainty != Certainty::AtLeast && !self.hides_lower_bound
+    }
+
+    /// Whether there is no figure to show.
     pub fn is_unknown(self) -> bool {
-        self.usd.is_zero() && self.certainty != Certainty::Exact
+        self.usd.is_zero() && !self.is_complete()
     }
 
     /// This amount as a fraction of `whole`, for bars and percentages.
@@ -81,8 +111,7 @@ impl Serialize for Usd {
             return serializer.serialize_u8(0);
         }
 
-        let digits = RawValue::from_string(self.0.normalize().to_string());
-        digits
+        RawValue::from_string(self.0.normalize().to_string())
             .map_err(serde::ser::Error::custom)?
             .serialize(serializer)
     }
@@ -92,10 +121,7 @@ impl Add for Amount {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            usd: self.usd + other.usd,
-            certainty: self.certainty.max(other.certainty),
-        }
+        self.with_doubts_of(other).with_usd(self.usd + other.usd)
     }
 }
 
@@ -146,21 +172,34 @@ fn decimal_places(usd: Decimal, rounding: RoundingStrategy) -> u32 {
 mod tests {
     use super::*;
 
+    fn show(usd: &str, certainty: Certainty) -> String {
+        Amount::new(usd.parse().unwrap(), certainty).to_string()
+    }
+
     #[test]
-    fn figures_say_how_sure_they_are_and_never_hide_a_cost_as_zero() {
-        let show = |usd: &str, certainty| {
-            Amount {
-                usd: usd.parse().unwrap(),
-                certainty,
-            }
-            .to_string()
-        };
+    fn figures_say_how_sure_they_are() {
         assert_eq!(show("0.01945", Certainty::Exact), "$0.0195");
         assert_eq!(show("12.129", Certainty::Exact), "$12.13");
         assert_eq!(show("0.00369", Certainty::AtLeast), "≥$0.0036");
         assert_eq!(show("0.07", Certainty::Estimate), "~$0.0700");
+    }
+
+    #[test]
+    fn only_what_was_free_shows_as_zero() {
         assert_eq!(show("0.000012", Certainty::Exact), "$0.00001");
         assert_eq!(show("0", Certainty::Exact), "$0.0000");
+        assert_eq!(show("0", Certainty::Estimate), "~$0.0000");
         assert_eq!(show("0", Certainty::AtLeast), "unknown");
+    }
+
+    #[test]
+    fn an_estimate_and_a_lower_bound_add_up_to_an_incomplete_estimate() {
+        let estimate = Amount::estimate(Decimal::ONE);
+        let sum = Amount::UNKNOWN + estimate + Amount::exact(Decimal::ONE);
+
+        assert!(estimate.is_complete());
+        assert!(!sum.is_complete());
+        assert_eq!(sum.to_string(), "~$2.0000");
+        assert!((Amount::UNKNOWN + Amount::estimate(Decimal::ZERO)).is_unknown());
     }
 }

@@ -92,7 +92,7 @@ impl Bill {
         if !conversation[id].reply.usage_is_final {
             let certainty = bill.certainty();
             for charge in &mut bill.charges {
-                charge.amount = charge.amount.no_surer_than(certainty);
+                charge.amount = charge.amount.as_reported(certainty);
             }
         }
         bill
@@ -196,13 +196,13 @@ impl Bill {
 
     /// Everything that is not the advisor's, web searches included.
     pub fn executor(&self) -> Amount {
-        let mut amount = Amount::exact(self.searching).no_surer_than(self.certainty());
+        let mut amount = Amount::exact(self.searching);
         for charge in &self.charges {
             if charge.kind != IterationKind::Advisor {
                 amount += charge.amount;
             }
         }
-        amount
+        amount.as_reported(self.certainty())
     }
 
     pub fn advisor(&self) -> Amount {

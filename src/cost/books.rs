@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::claim::{Claim, Claims, Slot, Verdict};
 use super::evidence::Evidence;
 use super::reconcile::{self, Adjustments};
-use super::{Booked, FileNumber, Posting, PostingKind, Tally};
+use super::{Booked, FileNumber, Posting, PostingKind, Tally, UnreadReason};
 use crate::catalog::Catalog;
 use crate::model::{Conversation, ExchangeId, TurnId, TurnKey};
 
@@ -40,7 +40,7 @@ impl Account {
         account
             .evidence
             .unread
-            .push(Posting::unread(file, 0, reason));
+            .push(Posting::unread(file, 0, UnreadReason::Other(reason)));
         account
     }
 }

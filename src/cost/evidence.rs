@@ -3,8 +3,10 @@
 use foldhash::HashMap;
 
 use super::claim::Slot;
-use super::{FileNumber, Posting};
-use crate::model::{AgentReport, Conversation, Damage, Digest, Exchange, Kind, RunningTotal, Tool};
+use super::{FileNumber, Posting, UnreadReason};
+use crate::model::{
+    AgentReport, Conversation, Damage, Digest, Exchange, Kind, Notice, RunningTotal, Tool,
+};
 
 /// The running totals, agent reports and damage of one file.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +71,15 @@ impl Evidence {
     /// Damage has no time or model of its own, so it casts doubt on the responses on either side.
     pub fn add_damage(&mut self, conversation: &Conversation, damage: &Damage, file: FileNumber) {
         let notice = &conversation[damage.notice];
-        let mut posting = Posting::unread(file, notice.line, &*damage.description);
+        let description = damage.description.to_string();
+        let reason = match notice.kind() {
+            Kind::Notice(Notice::DamagedLine | Notice::Torn) => {
+                UnreadReason::DamagedLine(description)
+            }
+            _ => UnreadReason::Other(description),
+        };
+
+        let mut posting = Posting::unread(file, notice.line, reason);
         posting.thread = conversation[notice.turn].thread.0;
 
         let (before, after) = conversation

@@ -20,6 +20,8 @@ pub use amount::{Amount, Certainty, Usd};
 pub use bill::{Bill, Charge};
 pub use books::{Account, Books};
 pub use ledger::Ledger;
-pub use posting::{AdvisorCall, Booked, FileNumber, Posting, PostingKind, Remainder, Spend};
+pub use posting::{
+    AdvisorCall, Booked, FileNumber, Posting, PostingKind, Remainder, Spend, UnreadReason,
+};
 pub use rates::{Factor, LineItem, Rates};
 pub use tally::Tally;

@@ -19,7 +19,7 @@ impl Share {
     fn of(amount: Amount) -> Self {
         Self {
             usd: amount.usd,
-            lower_bounds: (amount.certainty == Certainty::AtLeast).into(),
+            lower_bounds: (!amount.is_complete()).into(),
             estimates: (amount.certainty == Certainty::Estimate).into(),
         }
     }
@@ -35,17 +35,14 @@ impl Share {
     }
 
     fn amount(self) -> Amount {
-        let certainty = if self.estimates > 0 {
-            Certainty::Estimate
-        } else if self.lower_bounds > 0 {
-            Certainty::AtLeast
-        } else {
-            Certainty::Exact
-        };
-        Amount {
-            usd: self.usd,
-            certainty,
+        let mut amount = Amount::exact(self.usd);
+        if self.lower_bounds > 0 {
+            amount = amount.no_surer_than(Certainty::AtLeast);
         }
+        if self.estimates > 0 {
+            amount = amount.no_surer_than(Certainty::Estimate);
+        }
+        amount
     }
 }
 

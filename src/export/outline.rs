@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use super::Export;
 use crate::json;
-use crate::model::{Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Tool};
+use crate::model::{
+    Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Notice, Tool,
+};
 use crate::timestamp::Timestamp;
 
 /// No type, id or model has a longer name.
@@ -101,7 +103,10 @@ fn labels(entry: &Entry, block: &str) -> String {
 
     let role = entry.role.to_string();
     let mut labels = match entry.kind() {
-        Kind::Notice(notice) => {
+        Kind::Notice(mut notice) => {
+            if notice == Notice::DamagedLine {
+                notice = Notice::Damage;
+            }
             let notice = format!("{notice:?}");
             vec!["notice".into(), notice, field("type"), field("subtype")]
         }

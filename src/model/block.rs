@@ -86,7 +86,11 @@ pub enum Notice {
     DroppedSpacing,
     /// This server rejects advisor blocks unless the tool is attached.
     AdviceNeedsTool,
+    /// Something that could not be read, and may have held usage.
     Damage,
+    /// The same for a line of the file, which the notice's text names.
+    #[serde(rename = "damage", skip_deserializing)]
+    DamagedLine,
     /// The file ends inside a line, which may yet be finished.
     Torn,
     /// A record or event of a type that we do not know.
@@ -125,11 +129,29 @@ impl Digest {
     }
 }
 
+/// A size to within 16 bytes, up to a megabyte. It fits where a skeleton would have padding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RoughSize(u16);
+
+impl RoughSize {
+    const UNIT_BYTES: usize = 16;
+
+    pub fn of(bytes: usize) -> Self {
+        Self(u16::try_from(bytes / Self::UNIT_BYTES).unwrap_or(u16::MAX))
+    }
+
+    pub fn bytes(self) -> usize {
+        usize::from(self.0) * Self::UNIT_BYTES
+    }
+}
+
 /// What stays in memory of a block whose body is in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Skeleton {
     pub kind: Kind,
     pub marks: Marks,
+    /// In a tool result that holds images, the size of the rest of its content.
+    pub beside_images: RoughSize,
     /// The id of the call that this block makes or answers.
     pub call: Digest,
 }
@@ -148,6 +170,7 @@ impl Skeleton {
         Self {
             kind,
             marks: Marks::empty(),
+            beside_images: RoughSize::default(),
             call: Digest::default(),
         }
     }

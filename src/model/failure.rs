@@ -21,6 +21,8 @@ pub enum Cause {
     ErrorEvent,
     Dropped,
     Stalled,
+    /// The body, or one event of it, is past the limit on size.
+    TooLarge,
     /// The reply was not a Messages response at all.
     Unreadable,
     /// The response ended before it was whole.

@@ -34,7 +34,7 @@ mod traffic;
 mod usage;
 mod wire;
 
-pub use block::{Block, Digest, Harness, Kind, Notice, Role, Skeleton, Tool, is_blank};
+pub use block::{Block, Digest, Harness, Kind, Notice, Role, RoughSize, Skeleton, Tool, is_blank};
 pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
 pub use conversation::{Conversation, Damage, EntryId, ExchangeId, ThreadId, TurnId};
 pub use entry::{Content, Entry};

@@ -72,7 +72,12 @@ pub fn category(conversation: &Conversation, id: EntryId) -> Option<Category> {
         Kind::Notice(Notice::Outcome) if was_retried(conversation, entry) => Category::Bookkeeping,
         Kind::Notice(Notice::Bookkeeping | Notice::Withdrawn) => Category::Bookkeeping,
         Kind::Notice(
-            Notice::Outcome | Notice::Error | Notice::Damage | Notice::Torn | Notice::Warning,
+            Notice::Outcome
+            | Notice::Error
+            | Notice::Damage
+            | Notice::DamagedLine
+            | Notice::Torn
+            | Notice::Warning,
         ) => Category::Errors,
         _ => Category::Notices,
     })

@@ -177,10 +177,13 @@ fn doubts(report: &SpendingReport) -> Vec<String> {
     doubts
 }
 
-fn describe_unread(Unread { path, line, reason }: &Unread) -> String {
+fn describe_unread(unread: &Unread) -> String {
+    let Unread { path, line, .. } = unread;
+    let reason = unread.reason.text();
+
     match (path.as_str(), line) {
         ("", 0) => format!("• {reason}"),
-        ("", _) if reason.starts_with("line ") => format!("• {reason}"),
+        ("", _) if unread.is_damaged_line() => format!("• {reason}"),
         ("", _) => format!("• line {line}: {reason}"),
         (_, 0) => format!("• {path}: {reason}"),
         _ => format!("• {path}:{line}: {reason}"),
@@ -220,11 +223,11 @@ pub fn to_json(catalog: &Catalog, report: &SpendingReport, grouping: Grouping) -
     let damaged_lines = report
         .unread
         .iter()
-        .filter(|unread| unread.reason.starts_with("line "));
+        .filter(|unread| unread.is_damaged_line());
 
-    // What was not read may have been the advisor's.
+    // What was not read, or was left out, may have been the advisor's.
     let mut advisor = sums.advisor;
-    if !report.unread.is_empty() {
+    if !report.unread.is_empty() || report.undated_left_out > 0 {
         advisor += Amount::UNKNOWN;
     }
 

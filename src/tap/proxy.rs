@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 
 use super::guard::{end_to_end, is_from_a_local_program};
 use super::recorder::{Note, Step};
-use crate::api::{Bursts, no_response, root_cause};
+use crate::api::{Bursts, request_failure, root_cause};
 use crate::model::{Cause, Failure};
 
 type ProxiedResponse = Response<UnsyncBoxBody<Bytes, io::Error>>;
@@ -160,7 +160,7 @@ impl Proxy {
         match outgoing.send().await {
             Ok(response) => Ok(relay(response, end)),
             Err(error) => {
-                let failure = end.failure.insert(no_response(&self.upstream, error));
+                let failure = end.failure.insert(request_failure(&self.upstream, error));
                 let message = format!("cannot reach the upstream {}", failure.message);
                 Ok(api_error(StatusCode::BAD_GATEWAY, "api_error", &message))
             }

@@ -114,9 +114,9 @@ impl<'a> BookedCall<'a> {
     fn cost(&self) -> Amount {
         let certainty = self.booked.certainty();
         match self.spend {
-            Some(spend) => spend.amount.no_surer_than(certainty),
+            Some(spend) => spend.amount.as_reported(certainty),
             None if self.call.progress == Some(Progress::Failed) => {
-                Amount::default().no_surer_than(certainty)
+                Amount::default().as_reported(certainty)
             }
             None => Amount::UNKNOWN,
         }

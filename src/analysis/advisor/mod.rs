@@ -51,6 +51,8 @@ pub struct AdvisorReport {
     pub caching: Vec<CacheSetting>,
     /// Some model has no price, so the totals cannot be compared with each other.
     pub has_unpriced: bool,
+    /// Something that may have held a consultation was not read, or has no date.
+    pub may_lack_calls: bool,
     /// Some calls have no time, and are taken to follow each other closely.
     pub times_assumed: bool,
 
@@ -108,6 +110,7 @@ impl AdvisorReport {
             other_advisors: setups::other_advisors(catalog, &billed, spent.actual),
             caching: caching::settings(&billed, spent.actual),
             has_unpriced: spent.has_unpriced,
+            may_lack_calls: spent.may_lack_calls,
             times_assumed: billed.len() > 1 && billed.iter().any(|call| call.at.is_none()),
             rates: turns.rates(scope),
             parts: CostParts::of(scope, &billed, spent.advisor),
@@ -153,10 +156,7 @@ impl AdvisorReport {
     /// The part of the advisor's cost that a running total reports, and does not split by call.
     pub fn unassigned(&self) -> Amount {
         let assigned: Amount = self.calls.iter().map(|call| call.cost).sum();
-        Amount {
-            usd: self.advisor.usd - assigned.usd,
-            ..self.advisor
-        }
+        self.advisor.with_usd(self.advisor.usd - assigned.usd)
     }
 
     /// How many calls were made at this moment of their turn.
@@ -193,7 +193,6 @@ impl<'a> Scope<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 struct WhatIf {
     sum: Amount,
-    is_lower_bound: bool,
 }
 
 impl WhatIf {
@@ -205,7 +204,6 @@ impl WhatIf {
 
     fn add(&mut self, amount: Amount) {
         self.sum += amount;
-        self.is_lower_bound |= amount.certainty == Certainty::AtLeast;
     }
 
     /// Puts `new` in the place of a part that is in the sum.
@@ -215,10 +213,10 @@ impl WhatIf {
     }
 
     fn amount(self) -> Amount {
-        if self.is_lower_bound {
-            Amount::exact(self.sum.usd).no_surer_than(Certainty::AtLeast)
-        } else {
+        if self.sum.is_complete() {
             Amount::estimate(self.sum.usd)
+        } else {
+            Amount::new(self.sum.usd, Certainty::AtLeast)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::calls::{BilledCall, price, rates_for};
 use super::{Scope, WhatIf};
-use crate::cost::{Amount, Certainty};
+use crate::cost::Amount;
 use crate::model::Tokens;
 
 /// The advisor's cost by what it paid for. `input` and `output` add up to it.
@@ -41,8 +41,8 @@ impl CostParts {
                 parts.input_tokens += spend.tokens.prompt();
             }
         }
-        parts.input = parts.input.no_surer_than(advisor.certainty);
-        parts.output = parts.output.no_surer_than(advisor.certainty);
+        parts.input = parts.input.with_doubts_of(advisor);
+        parts.output = parts.output.with_doubts_of(advisor);
 
         let mut reread = WhatIf::default();
         let mut tokens_in_calls = 0;
@@ -54,7 +54,7 @@ impl CostParts {
         }
 
         // Of usage that only a running total reports, nobody can tell what was new.
-        if advisor.certainty == Certainty::AtLeast || tokens_in_calls < parts.input_tokens {
+        if !advisor.is_complete() || tokens_in_calls < parts.input_tokens {
             reread.add(Amount::UNKNOWN);
         }
         parts.reread = reread.amount();

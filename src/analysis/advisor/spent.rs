@@ -109,7 +109,7 @@ impl<'a> Spent<'a> {
         conversation.actual += total.usd;
         conversation.without += executor.usd;
 
-        let mut alone = Amount::exact(posting.searching).no_surer_than(booked.certainty());
+        let mut alone = Amount::exact(posting.searching);
         for spend in &posting.spends {
             conversation.has_unpriced |= !spend.is_priced;
             if !spend.is_waived && !spend.is_advisor() {
@@ -118,7 +118,8 @@ impl<'a> Spent<'a> {
                 alone += price(rates.as_ref(), spend.tokens);
             }
         }
-        self.advisor_alone.add(alone);
+        self.advisor_alone
+            .add(alone.as_reported(booked.certainty()));
         conversation.advisor_alone += alone.usd;
     }
 

@@ -54,7 +54,9 @@ impl OtherLifetime {
     }
 }
 
-/// One request's lifetime, and its part in the comparison. `None` if it used no cache, or has no price.
+/// One request's lifetime, and its part in the comparison.
+///
+/// `None` if it used no cache, has no price, or neither wrote nor followed a pause, and so costs the same with either.
 pub(super) fn compare(
     catalog: &Catalog,
     conversation: &Conversation,
@@ -67,17 +69,15 @@ pub(super) fn compare(
     }
     let rates = step.rates(catalog)?;
 
-    // A request that wrote nothing is taken at five minutes unless a pause makes it matter.
     let tokens = step.tokens();
     let paused = step
         .previous()
         .is_some_and(|before| follows_a_pause(before, step));
-    let lifetime = if tokens.written() > 0 || paused {
-        step.lifetime()
-    } else {
+    if tokens.written() == 0 && !paused {
         return None;
-    };
+    }
 
+    let lifetime = step.lifetime();
     let mut kept_by_an_hour = 0;
     let mut written = tokens.written();
     if paused && lifetime == Caching::OneHour {

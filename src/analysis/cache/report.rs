@@ -28,6 +28,8 @@ struct Finding {
 #[derive(Debug, Default)]
 pub struct CacheReport {
     pub lost: Amount,
+    /// Every response was read and priced, so no miss can be lacking from `lost`.
+    pub is_complete: bool,
     /// What all the responses cost.
     pub spent: Amount,
     /// Dearest first. `unknown` is always among them.
@@ -99,7 +101,9 @@ impl CacheReport {
             }
         }
 
+        let mut leaves_out_undated = false;
         for booked in books.postings() {
+            leaves_out_undated |= period.is_bounded() && booked.posting.at.is_none();
             if period.holds(booked.posting.at) {
                 report.spent += booked.total();
             }
@@ -115,6 +119,8 @@ impl CacheReport {
         if books.unread().next().is_some() {
             report.lost = report.lost.no_surer_than(Certainty::AtLeast);
         }
+        report.is_complete =
+            report.lost.is_complete() && report.spent.is_complete() && !leaves_out_undated;
         report
     }
 

@@ -161,7 +161,7 @@ impl ContextReport {
 
     /// The cost of a part or a group, which is no surer than the total.
     pub fn amount(&self, usd: Decimal, is_estimate: bool) -> Amount {
-        let amount = Amount::exact(usd).no_surer_than(self.total.certainty);
+        let amount = self.total.with_usd(usd);
         if is_estimate {
             return amount.no_surer_than(Certainty::Estimate);
         }

@@ -46,7 +46,8 @@ impl Run {
                 });
                 self.on_whole_response(request, exchange, step);
             }
-            Delivery::Ended(failure, retry) => self.on_failure(request, failure, retry, step),
+            Delivery::Ended => self.on_failure(request, Failure::unfinished(), Retry::Never, step),
+            Delivery::Failed(failure, retry) => self.on_failure(request, failure, retry, step),
         }
     }
 

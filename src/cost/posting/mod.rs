@@ -63,8 +63,25 @@ pub enum PostingKind {
     /// A request that cost nothing, such as one that was rejected.
     Free,
     Remainder(Remainder),
-    /// Something that may have cost money, and what kept it from being read.
-    Unread(Arc<String>),
+    /// Something that may have cost money, and could not be read.
+    Unread(Arc<UnreadReason>),
+}
+
+/// What kept something from being read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(untagged)]
+pub enum UnreadReason {
+    /// The words begin with the number of the line.
+    DamagedLine(String),
+    Other(String),
+}
+
+impl UnreadReason {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::DamagedLine(text) | Self::Other(text) => text,
+        }
+    }
 }
 
 /// Usage that a running total has beyond the responses that it covers.
@@ -180,9 +197,9 @@ impl Posting {
     }
 
     /// Something that may have cost money, and could not be read.
-    pub fn unread(file: FileNumber, line: u32, reason: impl Into<String>) -> Self {
+    pub fn unread(file: FileNumber, line: u32, reason: UnreadReason) -> Self {
         Self {
-            kind: PostingKind::Unread(Arc::new(reason.into())),
+            kind: PostingKind::Unread(Arc::new(reason)),
             file,
             line,
             certainty: Certainty::AtLeast,
@@ -289,7 +306,7 @@ impl Booked<'_> {
 
     pub fn total(&self) -> Amount {
         let spent: Amount = self.posting.spends.iter().map(|spend| spend.amount).sum();
-        (spent + Amount::exact(self.posting.searching)).no_surer_than(self.certainty())
+        (spent + Amount::exact(self.posting.searching)).as_reported(self.certainty())
     }
 
     pub fn advisor(&self) -> Amount {
@@ -302,7 +319,7 @@ impl Booked<'_> {
 
         let was_consulted = self.posting.advisor_calls > 0 || !self.posting.calls.is_empty();
         if was_consulted && self.settlement != Some(Settlement::Whole) {
-            return spent.no_surer_than(self.posting.certainty);
+            return spent.as_reported(self.posting.certainty);
         }
         spent
     }
@@ -320,6 +337,6 @@ impl Booked<'_> {
             Some(Settlement::TotalOnly) => Certainty::Estimate,
             Some(Settlement::Whole) | None => self.certainty(),
         };
-        (spent + Amount::exact(self.posting.searching)).no_surer_than(certainty)
+        (spent + Amount::exact(self.posting.searching)).as_reported(certainty)
     }
 }

@@ -8,7 +8,7 @@ use super::{Addition, Adjustments};
 use crate::catalog::Catalog;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledReport;
-use crate::cost::{Books, Certainty, Posting};
+use crate::cost::{Books, Certainty, Posting, UnreadReason};
 use crate::model::{AgentReport, Digest, Owner, Tokens, Usage};
 
 const MISSING_LOG: &str = "a sub-agent ran, and its own log is missing or cut short";
@@ -211,7 +211,11 @@ fn add_what_is_missing(
     if !is_whole {
         let Posting {
             kind, certainty, ..
-        } = Posting::unread(filed.file, report.line, MISSING_LOG);
+        } = Posting::unread(
+            filed.file,
+            report.line,
+            UnreadReason::Other(MISSING_LOG.into()),
+        );
         let posting = Posting {
             kind,
             certainty,

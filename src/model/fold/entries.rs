@@ -113,7 +113,9 @@ impl Conversation {
         match entry.kind() {
             Kind::Call(_) => self.note_call(id, &entry),
             Kind::Result(_) => entry.partner = self.pair_with_call(id, &entry),
-            Kind::Notice(Notice::Torn | Notice::Damage) => self.note_damage(id, &entry),
+            Kind::Notice(Notice::Torn | Notice::Damage | Notice::DamagedLine) => {
+                self.note_damage(id, &entry)
+            }
             _ => {}
         }
 

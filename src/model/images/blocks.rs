@@ -23,15 +23,35 @@ pub fn images_in(block: &str) -> Vec<Image> {
         return Vec::new();
     };
     match (block.kind.as_deref(), block.content) {
-        (Some("tool_result"), Some(content)) => images_in_result(content.get()),
+        (Some("tool_result"), Some(content)) => ResultContent::of(content.get()).images,
         _ => block.media_images(),
     }
 }
 
-/// The images in the `content` of a tool result.
-pub fn images_in_result(content: &str) -> Vec<Image> {
-    let blocks = BlockFields::list(content);
-    blocks.iter().flat_map(BlockFields::media_images).collect()
+/// The `content` of a tool result, as its images and the rest.
+pub struct ResultContent {
+    pub images: Vec<Image>,
+    /// The size of all that is not the source of an image.
+    pub other_bytes: usize,
+}
+
+impl ResultContent {
+    pub fn of(content: &str) -> Self {
+        let mut images = Vec::new();
+        let mut other_bytes = content.len();
+
+        for block in BlockFields::list(content) {
+            let held = block.media_images();
+            if !held.is_empty() {
+                other_bytes -= block.source().len();
+                images.extend(held);
+            }
+        }
+        Self {
+            images,
+            other_bytes,
+        }
+    }
 }
 
 impl<'a> BlockFields<'a> {

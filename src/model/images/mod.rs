@@ -9,7 +9,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use imagesize::ImageType;
 
-pub use blocks::{SoundImages, images_in, images_in_result, with_images_fixed};
+pub use blocks::{ResultContent, SoundImages, images_in, with_images_fixed};
 
 use crate::json;
 use base64_reader::{Base64Reader, WINDOW, base64_text};

@@ -209,9 +209,9 @@ impl<T: Copy> Item<T> {
     fn partner_skeleton(&self, kind: Kind) -> Skeleton {
         let about_the_id = Marks::BAD_ID | Marks::NEW_ID | Marks::EDITED;
         Skeleton {
-            kind,
             marks: self.skeleton.marks & about_the_id,
             call: self.skeleton.call,
+            ..Skeleton::bare(kind)
         }
     }
 }

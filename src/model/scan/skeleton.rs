@@ -4,8 +4,8 @@ use memchr::memmem;
 
 use super::Scanned;
 use crate::json;
-use crate::model::images::{self, Image};
-use crate::model::{Digest, Harness, Kind, Marks, Notice, Skeleton, Tool, is_blank};
+use crate::model::images::{self, Image, ResultContent};
+use crate::model::{Digest, Harness, Kind, Marks, Notice, RoughSize, Skeleton, Tool, is_blank};
 
 impl Scanned<'_> {
     /// Also recognises the wrappers that agent programs put in user messages.
@@ -30,6 +30,15 @@ impl Scanned<'_> {
             _ => Marks::empty(),
         };
         skeleton.marks.set(Marks::BREAKPOINT, self.has_breakpoint);
+
+        if kind == Kind::Result(Tool::Client)
+            && self.content.starts_with('[')
+            && may_hold_image(self.content)
+        {
+            let content = ResultContent::of(self.content);
+            skeleton.marks |= image_marks(&content.images);
+            skeleton.beside_images = RoughSize::of(content.other_bytes);
+        }
 
         let id = match kind {
             Kind::Call(_) => self.id,
@@ -111,9 +120,6 @@ impl Scanned<'_> {
         let has_both = is_present(self.status) && is_present(self.is_error);
         marks.set(Marks::BAD_STATUS, has_both);
         marks.set(Marks::RUNNING, self.status == "\"running\"");
-        if self.content.starts_with('[') && may_hold_image(self.content) {
-            marks |= image_marks(&images::images_in_result(self.content));
-        }
         marks
     }
 

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::changes::{Wording, wording};
 use crate::analysis::advisor::{
-    AdvisorReport, CacheSetting, CallGroup, Change, ConsultRates, ExecutorRate, Failures, Moment,
+    Action, AdvisorReport, CacheSetting, CallGroup, Change, ExecutorRate, Failures, Moment,
     Outcome, PricedCall, Rate, Stake, Waits,
 };
 use crate::catalog::Catalog;
@@ -24,7 +24,7 @@ pub fn to_json(catalog: &Catalog, report: &AdvisorReport) -> String {
     let calls = report.calls.iter().map(|call| call_json(catalog, call));
 
     let mut fields = vec![("changes", json::array(changes))];
-    fields.extend(rate_fields(catalog, &report.rates));
+    fields.extend(rate_fields(catalog, report));
     fields.extend(usage_fields(report));
     fields.extend(total_fields(report));
     fields.extend(setup_fields(catalog, report));
@@ -40,16 +40,23 @@ fn usd(amount: Amount) -> String {
     }
 }
 
-fn is_complete(amount: Amount) -> bool {
-    amount.certainty != Certainty::AtLeast && !amount.is_unknown()
-}
-
 /// An object that ends with `usd`, and with whether that is more than a lower bound.
 fn with_dollars(fields: impl IntoIterator<Item = Field>, amount: Amount) -> String {
     let dollars = [
         ("usd", usd(amount)),
-        ("complete", is_complete(amount).to_string()),
+        ("complete", amount.is_complete().to_string()),
     ];
+    json::object(fields.into_iter().chain(dollars))
+}
+
+/// The same for a sum over calls, to which a call that was not read might have added.
+fn with_sum(
+    report: &AdvisorReport,
+    fields: impl IntoIterator<Item = Field>,
+    sum: Amount,
+) -> String {
+    let is_complete = sum.is_complete() && !report.may_lack_calls;
+    let dollars = [("usd", usd(sum)), ("complete", is_complete.to_string())];
     json::object(fields.into_iter().chain(dollars))
 }
 
@@ -64,9 +71,6 @@ fn model_id(catalog: &Catalog, model: Option<&str>) -> String {
 fn change_json(catalog: &Catalog, report: &AdvisorReport, change: &Change) -> String {
     let Wording { title, detail } = wording(catalog, &change.action);
 
-    // A saving is worked out from the calls that are known, and there may have been more.
-    let is_saving = change.stake() == Stake::Saving;
-    let lacks_calls = is_saving && !is_complete(report.advisor);
     let is_estimate = change.amount.certainty == Certainty::Estimate;
 
     json::object([
@@ -76,14 +80,23 @@ fn change_json(catalog: &Catalog, report: &AdvisorReport, change: &Change) -> St
         ("stake", json::quote(&change.stake().to_string())),
         ("usd", usd(change.amount)),
         ("estimate", is_estimate.to_string()),
-        (
-            "complete",
-            (is_complete(change.amount) && !lacks_calls).to_string(),
-        ),
+        ("complete", rests_on_all_usage(report, change).to_string()),
     ])
 }
 
-fn rate_fields(catalog: &Catalog, rates: &ConsultRates) -> [Field; 5] {
+/// A change is worked out from what is known and priced, and there may have been more.
+fn rests_on_all_usage(report: &AdvisorReport, change: &Change) -> bool {
+    if !change.amount.is_complete() || report.may_lack_calls {
+        return false;
+    }
+    if matches!(change.action, Action::AdvisorModelAlone { .. }) {
+        return report.actual.is_complete() && report.advisor_alone.is_complete();
+    }
+    change.stake() != Stake::Saving || report.advisor.is_complete()
+}
+
+fn rate_fields(catalog: &Catalog, report: &AdvisorReport) -> [Field; 5] {
+    let rates = &report.rates;
     let by_unit = [
         ("turns", rates.turns),
         ("conversations", rates.conversations),
@@ -93,7 +106,7 @@ fn rate_fields(catalog: &Catalog, rates: &ConsultRates) -> [Field; 5] {
     let by_executor = rates
         .by_executor
         .iter()
-        .map(|rate| executor_json(catalog, rate));
+        .map(|rate| executor_json(catalog, report, rate));
     let unknown = json::object([
         ("turns", rates.unknown_turns.to_string()),
         ("calls", rates.calls_in_unknown_turns.to_string()),
@@ -116,14 +129,14 @@ fn counts_of(rate: Rate) -> [Field; 3] {
     ]
 }
 
-fn executor_json(catalog: &Catalog, rate: &ExecutorRate) -> String {
+fn executor_json(catalog: &Catalog, report: &AdvisorReport, rate: &ExecutorRate) -> String {
     let mut fields = vec![
         ("executor", model_id(catalog, Some(&rate.executor))),
         ("effort", encode(&rate.effort)),
     ];
     fields.extend(counts_of(rate.turns));
     fields.push(("calls", rate.calls.to_string()));
-    with_dollars(fields, rate.advisor)
+    with_sum(report, fields, rate.advisor)
 }
 
 fn usage_fields(report: &AdvisorReport) -> [Field; 8] {
@@ -131,27 +144,34 @@ fn usage_fields(report: &AdvisorReport) -> [Field; 8] {
         .outcomes
         .iter()
         .map(|outcome| (state_name(outcome), outcome.group.calls.to_string()));
-    let costs = report
-        .outcomes
-        .iter()
-        .map(|outcome| (state_name(outcome), with_dollars([], outcome.group.cost)));
+    let costs = report.outcomes.iter().map(|outcome| {
+        (
+            state_name(outcome),
+            with_sum(report, [], outcome.group.cost),
+        )
+    });
     let moments = Moment::VARIANTS
         .iter()
         .map(|&moment| (moment.to_string(), report.calls_at(moment).to_string()));
 
+    let errors = report
+        .failures
+        .iter()
+        .map(|failures| failures_json(report, failures));
+
     let waits = report.waits.as_ref();
-    let waits_in_detail = waits.map(|waits| waits_json(waits, report.calls.len()));
+    let waits_in_detail = waits.map(|waits| waits_json(report, waits));
     [
         ("outcomes", json::object(counts)),
         ("outcome_costs", json::object(costs)),
-        (
-            "errors",
-            json::array(report.failures.iter().map(failures_json)),
-        ),
+        ("errors", json::array(errors)),
         ("wait_seconds", seconds(waits.map(|waits| waits.total))),
         ("waits", waits_in_detail.unwrap_or_else(|| "null".into())),
         ("asked", json::object(moments)),
-        ("sub_agents", group_json(Vec::new(), report.in_sub_agents)),
+        (
+            "sub_agents",
+            group_json(report, Vec::new(), report.in_sub_agents),
+        ),
         ("cost_parts", parts_json(report)),
     ]
 }
@@ -163,27 +183,32 @@ fn state_name(outcome: &Outcome) -> String {
     }
 }
 
-fn group_json(mut fields: Vec<Field>, group: CallGroup) -> String {
+fn group_json(report: &AdvisorReport, mut fields: Vec<Field>, group: CallGroup) -> String {
     fields.push(("calls", group.calls.to_string()));
-    with_dollars(fields, group.cost)
+    with_sum(report, fields, group.cost)
 }
 
-fn failures_json(failures: &Failures) -> String {
+fn failures_json(report: &AdvisorReport, failures: &Failures) -> String {
     let code = failures.code.as_deref();
     let fields = vec![
         ("error_code", encode(&code)),
         ("explanation", encode(&code.map(explain_error))),
     ];
-    group_json(fields, failures.group)
+    group_json(report, fields, failures.group)
 }
 
-fn waits_json(waits: &Waits, calls: usize) -> String {
+/// Whether every call is known, and was timed.
+fn has_every_wait(report: &AdvisorReport, waits: &Waits) -> bool {
+    waits.calls == report.calls.len() && !report.may_lack_calls
+}
+
+fn waits_json(report: &AdvisorReport, waits: &Waits) -> String {
     json::object([
         ("timed_calls", waits.calls.to_string()),
         ("median_seconds", seconds(Some(waits.median))),
         ("p90_seconds", seconds(Some(waits.p90))),
         ("longest_seconds", seconds(Some(waits.longest))),
-        ("complete", (waits.calls == calls).to_string()),
+        ("complete", has_every_wait(report, waits).to_string()),
     ])
 }
 
@@ -197,7 +222,7 @@ fn parts_json(report: &AdvisorReport) -> String {
 
     json::object(all.map(|(name, tokens, amount)| {
         let tokens = ("tokens", tokens.to_string());
-        (name, with_dollars([tokens], amount))
+        (name, with_sum(report, [tokens], amount))
     }))
 }
 
@@ -217,19 +242,19 @@ fn total_fields(report: &AdvisorReport) -> Vec<Field> {
     let mut lower_bounds = Vec::new();
     for (name, amount) in totals {
         fields.push((name, usd(amount)));
-        if amount.certainty == Certainty::AtLeast {
+        if !amount.is_complete() {
             lower_bounds.push(name);
         }
     }
 
     let mut others = report.other_advisors.iter();
-    if others.any(|other| !is_complete(other.total)) {
+    if others.any(|other| !other.total.is_complete()) {
         lower_bounds.push("other_advisors_usd");
     }
     fields.push(("complete", lower_bounds.is_empty().to_string()));
 
     if let Some(waits) = &report.waits
-        && waits.calls < report.calls.len()
+        && !has_every_wait(report, waits)
     {
         lower_bounds.push("wait_seconds");
     }
@@ -242,10 +267,12 @@ fn setup_fields(catalog: &Catalog, report: &AdvisorReport) -> [Field; 3] {
         .other_advisors
         .iter()
         .map(|other| (catalog.complete(&other.model), usd(other.total)));
-    let caching = report
-        .caching
-        .iter()
-        .map(|option| (option.setting.to_string(), cache_setting_json(option)));
+    let caching = report.caching.iter().map(|option| {
+        (
+            option.setting.to_string(),
+            cache_setting_json(report, option),
+        )
+    });
     let cheapest = report
         .cheapest_caching()
         .map(|cheapest| cheapest.setting.to_string());
@@ -257,9 +284,9 @@ fn setup_fields(catalog: &Catalog, report: &AdvisorReport) -> [Field; 3] {
     ]
 }
 
-fn cache_setting_json(option: &CacheSetting) -> String {
+fn cache_setting_json(report: &AdvisorReport, option: &CacheSetting) -> String {
     let breaks_even = ("breaks_even_at_call", encode(&option.breaks_even_at));
-    with_dollars([breaks_even], option.total)
+    with_sum(report, [breaks_even], option.total)
 }
 
 fn call_json(catalog: &Catalog, priced: &PricedCall) -> String {

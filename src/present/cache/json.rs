@@ -10,6 +10,7 @@ use crate::json;
 #[derive(Serialize)]
 struct ReportJson<'a> {
     lost_usd: Option<Usd>,
+    complete: bool,
     causes: Vec<CauseJson>,
     misses: Vec<MissJson<'a>>,
     one_hour_cache: LifetimesJson,
@@ -64,6 +65,7 @@ pub fn to_json(report: &CacheReport, path_of: &dyn Fn(FileNumber) -> String) -> 
 
     json::encode(&ReportJson {
         lost_usd: if_known(report.lost),
+        complete: report.is_complete,
         causes: report.causes.iter().map(cause_json).collect(),
         misses: misses.collect(),
         one_hour_cache: LifetimesJson {

@@ -57,7 +57,7 @@ fn own_notice(notice: Notice, text: Cow<str>) -> View {
     let color = match notice {
         Notice::Summarising => return View::prompt(text),
         Notice::Setting => ThemeColor::Accent,
-        Notice::Error | Notice::Damage => ThemeColor::Error,
+        Notice::Error | Notice::Damage | Notice::DamagedLine => ThemeColor::Error,
         Notice::Info | Notice::Command | Notice::Compacted | Notice::CompactedOlder => {
             ThemeColor::Muted
         }

@@ -74,6 +74,7 @@ fn headline(failure: &Failure) -> String {
         Cause::Cancelled => "cancelled".to_owned(),
         Cause::Unreachable => "cannot reach the server".to_owned(),
         Cause::Dropped => "the connection dropped".to_owned(),
+        Cause::TooLarge => "the response was given up".to_owned(),
         Cause::Stalled => "the stream stalled".to_owned(),
         Cause::Unfinished => "incomplete: the stream ended without message_stop".to_owned(),
         Cause::Unreadable => "the reply is not from a Messages API".to_owned(),

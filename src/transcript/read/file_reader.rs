@@ -404,7 +404,7 @@ impl FileReader {
 
     /// Reports a line that may have held usage.
     pub fn damage(&mut self, line: u32, problem: &str, out: &mut Output) -> Result<(), ReadError> {
-        self.notice(Notice::Damage, line, problem, out);
+        self.notice(Notice::DamagedLine, line, problem, out);
         self.count_unrecognised()
     }
 
@@ -455,7 +455,7 @@ impl FileReader {
         let first_event = out.sink.events.len();
         if !was_taken(reader.pause(out))? {
             self.notice(
-                Notice::Damage,
+                Notice::DamagedLine,
                 0,
                 "holds a record that counsel cannot read",
                 out,

@@ -110,7 +110,7 @@ struct EventLoop<'a> {
 impl EventLoop<'_> {
     async fn run(&mut self) -> Result<()> {
         self.draw()?;
-        self.warm_up();
+        self.http();
         self.tell(Message::Tick, now());
 
         loop {
@@ -131,11 +131,11 @@ impl EventLoop<'_> {
     }
 
     /// Opens the connection while the user types.
-    fn warm_up(&self) {
+    fn http(&self) {
         if let Some(screen) = self.app.chat()
             && let Backend::Live(client) = screen.chat().backend().clone()
         {
-            tokio::spawn(async move { client.warm_up().await.is_ok() });
+            tokio::spawn(async move { client.http().await.is_ok() });
         }
     }
 

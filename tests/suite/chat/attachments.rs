@@ -55,6 +55,15 @@ fn a_file_of_prompts_attaches_nothing() {
 }
 
 #[test]
+fn punctuation_inside_quotes_is_part_of_the_path() {
+    let home = Home::new();
+    let path = home.write("a.txt", "").display().to_string();
+
+    assert_eq!(attach::mentioned_files(&format!("@{path}!")).len(), 1);
+    assert_eq!(attach::mentioned_files(&format!("@\"{path}!\"")).len(), 0);
+}
+
+#[test]
 fn a_mention_knows_its_place_in_the_prompt() {
     let home = Home::new();
     let plain = home.write("a.txt", "").display().to_string();
@@ -65,7 +74,7 @@ fn a_mention_knows_its_place_in_the_prompt() {
 
     let spelled: Vec<_> = mentions
         .into_iter()
-        .map(|mention| &text[mention.place])
+        .map(|mention| &text[mention.range])
         .collect();
     assert_eq!(spelled, [format!("@{plain}"), format!("@\"{spaced}\"")]);
 }

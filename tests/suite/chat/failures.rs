@@ -1,7 +1,8 @@
 //! Servers that fail, stall, break off or reject a request.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
+use counsel::model::sse::MAX_RECORD;
 use counsel::transcript::Transcript;
 use serde_json::json;
 
@@ -86,6 +87,39 @@ fn a_stalled_stream_is_given_up_and_the_conversation_goes_on() {
         total(&Transcript::load(&home.journal()).unwrap()),
         "≥0.00501"
     );
+}
+
+#[test]
+fn a_request_that_may_have_been_billed_is_not_made_again() {
+    let silent = Server::new(|_, socket| socket.read(&mut [0]).map(drop));
+    let hanging_up = Server::fixed("");
+
+    for (server, expected) in [
+        (silent, "nothing arrived for 1 s"),
+        (hanging_up, "the connection dropped"),
+    ] {
+        let home = Home::talking_to(&server.url);
+        home.configure("stall-timeout = 1");
+
+        let ran = home.run(&["ask", "--json", "hello"]).with_status(1);
+
+        assert_has(&ran.errors, expected);
+        assert_eq!(ran.json()["cost"]["complete"], false);
+        assert_eq!(server.received().len(), 1);
+    }
+}
+
+#[test]
+fn a_body_past_the_limit_is_not_called_a_dropped_connection() {
+    let server = Server::new(|_, socket| {
+        socket.write_all(stream_head().as_bytes())?;
+        socket.write_all(&vec![b'x'; MAX_RECORD + 1])
+    });
+
+    let ran = Home::talking_to(&server.url).run(&["ask", "hello"]);
+
+    assert_has(&ran.errors, "larger than the limit");
+    assert_lacks(&ran.with_status(1).errors, "dropped");
 }
 
 #[test]

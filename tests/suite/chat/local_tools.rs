@@ -2,6 +2,9 @@
 
 use std::io::Write;
 
+use counsel::chat::Answer;
+
+use super::in_process::{LiveChat, NOW};
 use crate::support::assert_has;
 use crate::support::program::{Home, KEY, eventually};
 use crate::support::server::{Server, stream};
@@ -107,4 +110,16 @@ fn a_users_tool_gets_its_input_as_json() {
 
     assert_eq!(result, r#"{"command":"$(touch ran)"}"#);
     assert!(!home.path("ran").exists());
+}
+
+#[test]
+fn an_answer_to_no_question_allows_nothing() {
+    let server = Server::api();
+    let home = Home::new();
+    let mut live = LiveChat::new(&home, &server, "tool = [\"bash\"]");
+
+    live.chat.answer(&mut live.session, Answer::Always, NOW);
+    live.say("#run true");
+
+    assert!(live.chat.question().is_some());
 }

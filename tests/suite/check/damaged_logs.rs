@@ -7,8 +7,8 @@ use super::helpers::{
     MoreRecords, asked, bash, breakpoint, findings, full_findings, repaired, result_of, split_by,
     thinking, with,
 };
-use super::pictures::{image, png, screenshot};
 use crate::support::log::{Log, advice, call, consult, result, text};
+use crate::support::pictures::{image, png, screenshot};
 use crate::support::{assert_has, assert_lacks};
 
 fn kept() -> Value {

@@ -4,8 +4,8 @@ use counsel::model::history::Target;
 use counsel::model::images::{self, Image, ImageError};
 use serde_json::{Value, json};
 
-use super::pictures::{image, jpeg, png, screenshot};
 use crate::support::log::{Log, call};
+use crate::support::pictures::{image, jpeg, png, screenshot};
 use crate::support::read;
 
 fn only_image(block: &str) -> Image {

@@ -6,8 +6,8 @@ use super::helpers::{
     assert_unfixable, bash, breakpoint, captured, custom_tool, findings, full_findings, message,
     rejection, repaired, request_with, result_of, thinking, with,
 };
-use super::pictures::{image, png, screenshot};
 use crate::support::log::{advice, call, consult, result, text};
+use crate::support::pictures::{image, png, screenshot};
 
 /// Returns the repaired request.
 #[track_caller]

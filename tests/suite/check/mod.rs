@@ -5,7 +5,6 @@ mod damaged_logs;
 mod helpers;
 mod images;
 mod invalid_requests;
-mod pictures;
 mod recorded_errors;
 mod repair_keeps_cost;
 mod sent_history;

@@ -7,9 +7,9 @@ use super::helpers::{
     MoreRecords, asked, assert_unfixable, assert_valid, bash, captured, custom_tool,
     encrypted_advice, findings, full_findings, repaired, request_with, thinking,
 };
-use super::pictures::{image, screenshot};
 use crate::support::api::{error_body, sse};
 use crate::support::log::{Log, consult, result, text};
+use crate::support::pictures::{image, screenshot};
 use crate::support::program::Home;
 use crate::support::server::{Server, head};
 use crate::support::{assert_has, assert_lacks, lines};

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::helpers::{
     MoreRecords, asked, bash, breakpoint, encrypted_advice, repaired, result_of, thinking,
 };
-use super::pictures::image;
 use crate::support::log::{Log, advice, call, consult, result, text};
+use crate::support::pictures::image;
 use crate::support::program::Home;
 use crate::support::{assert_has, read, seeded, total};
 

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::helpers::{
     asked, bash, breakpoint, findings, message, rejection, request_with, result_of, thinking, with,
 };
-use super::pictures::{image, png, screenshot};
 use crate::support::log::{advice, call, consult, result, text};
+use crate::support::pictures::{image, png, screenshot};
 use crate::support::program::Home;
 use crate::support::server::Server;
 use crate::support::{assert_has, export, read, seeded};

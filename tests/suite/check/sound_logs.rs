@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::helpers::{MoreRecords, asked, assert_valid, bash, findings, split_by, thinking};
-use super::pictures::screenshot;
 use crate::support::log::{Log, advice, consult, result, text, working_session};
+use crate::support::pictures::screenshot;
 
 #[test]
 fn sound_logs_raise_no_alarm() {

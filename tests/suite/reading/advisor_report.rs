@@ -8,7 +8,7 @@ use counsel::present::advisor::audit;
 use counsel::session::Survey;
 use serde_json::json;
 
-use super::advised::{Advised, audit_of, study_of};
+use super::advised::{Advised, audit_of, study_of, study_of_files};
 use super::client::iteration;
 use crate::support::log::{Log, advice, consult};
 use crate::support::program::Home;
@@ -141,7 +141,8 @@ fn a_lower_bound_stays_one_in_every_figure() {
             "actual_usd",
             "without_consultations_usd",
             "advisor_model_alone_usd",
-            "other_advisors_usd"
+            "other_advisors_usd",
+            "wait_seconds"
         ])
     );
     for figure in [
@@ -164,6 +165,61 @@ fn a_lower_bound_stays_one_in_every_figure() {
     assert_has(&text, "without the consultations ≥$0.0060");
     assert_has(&text, "with advisor cache 5m ≥$");
     assert_eq!(study_of(&log)["lower_bounds"], json!([]));
+}
+
+#[test]
+fn no_sum_over_calls_is_complete_beside_a_log_that_was_not_read() {
+    let sound = Advised::named("a").asks(10_000).asks(12_000);
+    let damaged =
+        Advised::named("b").answers().text() + "{\"type\":\"assistant\",\"message\":{\"usage\n";
+
+    let study = study_of_files(&[sound.text(), damaged]);
+
+    for figure in [
+        "",
+        "/advisor_cache/5m",
+        "/outcome_costs/failed",
+        "/sub_agents",
+        "/waits",
+    ] {
+        let complete = &study.pointer(figure).unwrap()["complete"];
+        assert_eq!(complete, false, "{figure}");
+    }
+    assert_eq!(study["calls"][0]["complete"], true);
+}
+
+#[test]
+fn a_saving_that_leaves_out_an_unpriced_conversation_is_not_complete() {
+    let priced = Advised::named("a").asks(10_000);
+    let mut unpriced = Advised::named("b").asks(10_000).answers();
+    unpriced.log = unpriced.log.with("/message/model", "local");
+
+    let study = study_of_files(&[priced.text(), unpriced.text()]);
+
+    let mut changes = study["changes"].as_array().unwrap().iter();
+    let alone = changes.find(|change| change["kind"] == "advisor_model_alone");
+    assert_eq!(alone.unwrap()["complete"], false);
+}
+
+#[test]
+fn a_single_consultation_rereads_nothing() {
+    let study = study_of(&Advised::default().asks(10_000));
+
+    let nothing = json!({ "tokens": 0, "usd": 0, "complete": true });
+    assert_eq!(study["cost_parts"]["reread"], nothing);
+}
+
+#[test]
+fn a_period_that_leaves_out_undated_calls_makes_the_advisors_cost_incomplete() {
+    let mut log = Advised::default().asks(10_000);
+    for record in &mut log.log.records {
+        record.as_object_mut().unwrap().remove("timestamp");
+    }
+
+    let arguments = ["cost", "-", "--json", "--since", "2026-01-01"];
+    let ran = Home::new().pipe(log.text().as_bytes(), &arguments);
+
+    assert_eq!(ran.json()["advisor"]["complete"], false);
 }
 
 #[test]

@@ -307,3 +307,33 @@ fn a_loss_past_the_limit_fails_the_command() {
     );
     assert_has(&with_limit("much").with_status(2).errors, "give dollars");
 }
+
+#[test]
+fn a_loss_is_complete_only_if_all_was_read_and_priced() {
+    let sound = capture(600, |_| {});
+    let mut unpriced = request(&["one", "hi", "two", "hi", "three"]);
+    unpriced["model"] = "local".into();
+    assert_eq!(cache_report(&sound)["complete"], true);
+
+    for rest in [
+        "{\"request\":{\"usage\n".to_owned(),
+        lines(&[writing_all(610, unpriced)]),
+    ] {
+        let report = cache_report(&(sound.clone() + &rest));
+        assert_eq!(report["lost_usd"], 0.023, "{rest}");
+        assert_eq!(report["complete"], false, "{rest}");
+    }
+}
+
+#[test]
+fn a_premium_of_nothing_is_not_unknown() {
+    let only_read = json!({ "cache_read_input_tokens": 10_000, "output_tokens": 0 });
+    let mut first = writing_all(0, request(&["one"]));
+    first["response"]["body"]["usage"] = only_read;
+    let input = lines(&[first, writing_all(600, request(&["one", "hi", "two"]))]);
+
+    let ran = Home::new().pipe(input.as_bytes(), &["cost", "-", "--cache"]);
+
+    let words: Vec<_> = ran.out.split_whitespace().collect();
+    assert_has(&words.join(" "), "and ~$0.0000 more for its writes");
+}

@@ -13,6 +13,7 @@ use super::robustness::mangled_transcript;
 use super::samples::every_format;
 use super::sized_log::{PREAMBLE, SHORT, SizedLog, words};
 use crate::support::log::{Log, call, text};
+use crate::support::pictures::screenshot;
 use crate::support::program::Home;
 use crate::support::{api, assert_has, assert_lacks, export, lines, read, seeded};
 
@@ -73,6 +74,23 @@ fn dearest(report: &ContextReport, kind: PartKind) -> &Part {
 
 fn usd(text: &str) -> Decimal {
     text.parse().unwrap()
+}
+
+#[test]
+fn a_result_with_an_image_is_sized_by_its_text_too() {
+    let content = json!([screenshot(100), text(&words(40_000))]);
+    let result = json!({ "type": "tool_result", "tool_use_id": "a", "content": content });
+    let log = Log::default()
+        .prompt("Look")
+        .block("msg_1", call("a", "Browse", json!({})))
+        .user(json!([result]));
+
+    let report = report_on(&read(&log.text()));
+
+    let mut parts = report.parts.iter();
+    let result = parts.find(|part| part.kind == PartKind::ToolResult);
+    let tokens = result.unwrap().tokens;
+    assert!((30_000..50_000).contains(&tokens), "{tokens}");
 }
 
 #[test]

@@ -366,11 +366,14 @@ impl Ui {
 /// What the HTTP client would make of a reply, with one event to a delivery.
 fn deliveries_of(reply: &Reply) -> Vec<Delivery> {
     let mut status = 200;
-    let mut ending = Failure::new(Cause::Unfinished, "");
+    let mut ending = Delivery::Ended;
     if let Reply::Rejection(code, why) = reply {
         let body = api::error_body(why).to_string();
         status = *code;
-        ending = Failure::from_body(Cause::Rejected, Some(status), &body);
+
+        let failure = Failure::from_body(Cause::Rejected, Some(status), &body);
+        let retry = Retry::for_response(&Default::default(), &failure);
+        ending = Delivery::Failed(failure, retry);
     }
 
     let headers = r#"{"request-id":"req_1"}"#.into();
@@ -379,8 +382,7 @@ fn deliveries_of(reply: &Reply) -> Vec<Delivery> {
         deliveries.push(Delivery::Events(vec![event.to_string()]));
     }
 
-    let retry = Retry::for_response(&Default::default(), &ending);
-    deliveries.push(Delivery::Ended(ending, retry));
+    deliveries.push(ending);
     deliveries
 }
 

@@ -13,7 +13,7 @@ use crate::catalog::Catalog;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledTotal;
 use crate::cost::posting::Settlement;
-use crate::cost::{Books, Certainty, FileNumber, Posting, PostingKind, Remainder};
+use crate::cost::{Books, Certainty, FileNumber, Posting, PostingKind, Remainder, UnreadReason};
 use crate::model::{Digest, RunningTotal, TotalScope};
 use crate::timestamp::Timestamp;
 
@@ -225,7 +225,11 @@ impl Reconciler<'_> {
         }
         if certainty != Certainty::Exact {
             let reason = "its running total carries on one whose log is missing";
-            postings.push(Posting::unread(filed.file, total.line, reason));
+            postings.push(Posting::unread(
+                filed.file,
+                total.line,
+                UnreadReason::Other(reason.into()),
+            ));
         }
 
         // A log's total spans many turns, and a stream's is of the one that it ends.

@@ -12,7 +12,7 @@ use crate::model::{AgentReport, Digest, Marks, Owner, Reported, Skeleton, TurnKe
 use crate::transcript::formats::Unreadable;
 
 /// No model writes more than this for a token, so a lower count is the one from the start of the stream.
-const MOST_BYTES_PER_TOKEN: u64 = 20;
+const MAX_OUTPUT_BYTES_PER_TOKEN: u64 = 20;
 /// About what JSON adds around the text of an answer.
 const BLOCK_OVERHEAD: usize = 32;
 
@@ -125,7 +125,7 @@ pub fn report(
         is_copied: session.is_copied(line),
         model: result.resolved_model.as_deref().map(Into::into),
         last_usage,
-        usage_is_final: output * MOST_BYTES_PER_TOKEN >= answer_bytes as u64,
+        usage_is_final: output * MAX_OUTPUT_BYTES_PER_TOKEN >= answer_bytes as u64,
         tool_calls: result.total_tool_use_count.unwrap_or(u32::MAX),
     }))
 }
