@@ -170,7 +170,7 @@ fn derive_the_history(bencher: Bencher, turns: usize) {
 #[divan::bench(args = TURNS)]
 fn page_and_draw(bencher: Bencher, turns: usize) {
     let log = Sample::log(turns);
-    let mut ui = Ui::opening(log.home, &log.path, false);
+    let mut ui = Ui::opening(log.home, &log.path);
     bencher.bench_local(|| ui.keys("<pagedown>").buffer());
 }
 

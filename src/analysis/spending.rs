@@ -43,7 +43,9 @@ pub struct Sums {
 
 impl Sums {
     fn add_posting(&mut self, booked: Booked) {
-        self.responses += u64::from(booked.posting.is_response());
+        if booked.posting.is_response() {
+            self.responses += 1;
+        }
         self.tokens += booked.posting.tokens();
         self.total += booked.total();
         self.advisor += booked.advisor();
@@ -113,6 +115,7 @@ enum GroupKey<'a> {
 }
 
 impl SpendingReport {
+    /// Sums the survey's postings of a period, and notes what makes the total a lower bound.
     pub fn of(catalog: &Catalog, survey: &Survey, grouping: Grouping, period: &Period) -> Self {
         let mut report = Self::default();
         let mut by_spelling: HashMap<&str, Sums> = HashMap::default();
@@ -123,7 +126,9 @@ impl SpendingReport {
             let posting = booked.posting;
             if period.is_bounded() && posting.at.is_none() {
                 has_undated = true;
-                report.undated_left_out += u64::from(posting.is_response());
+                if posting.is_response() {
+                    report.undated_left_out += 1;
+                }
                 report.note_unread(survey, posting);
             }
             if !period.holds(posting.at) {
@@ -161,7 +166,9 @@ impl SpendingReport {
     fn add(&mut self, survey: &Survey, booked: Booked, date: Option<Date>) {
         let posting = booked.posting;
         self.sums.add_posting(booked);
-        self.incomplete += u64::from(booked.is_incomplete());
+        if booked.is_incomplete() {
+            self.incomplete += 1;
+        }
         self.web_searches += u64::from(posting.web_searches);
 
         for spend in posting.spends.iter().filter(|spend| !spend.is_priced) {
@@ -234,28 +241,31 @@ impl SpendingReport {
     }
 }
 
+/// Adds a posting to the totals of each of its models.
+///
 /// A response counts once for each model that had a part in it.
 fn add_by_model<'a>(by_spelling: &mut HashMap<&'a str, Sums>, booked: Booked<'a>) {
     let posting = booked.posting;
-    let is_response = u64::from(posting.is_response());
 
     if posting.spends.is_empty() {
         let sums = by_spelling
             .entry(posting.model.as_deref().unwrap_or(Posting::NO_MODEL))
             .or_default();
-        sums.responses += is_response;
         sums.total += booked.total();
+        if posting.is_response() {
+            sums.responses += 1;
+        }
     }
 
     for (position, spend) in posting.spends.iter().enumerate() {
         let sums = by_spelling.entry(&spend.model).or_default();
         sums.add_spend(spend, booked.certainty());
 
-        if posting.spends[..position]
+        let is_new_model = posting.spends[..position]
             .iter()
-            .all(|earlier| earlier.model != spend.model)
-        {
-            sums.responses += is_response;
+            .all(|earlier| earlier.model != spend.model);
+        if is_new_model && posting.is_response() {
+            sums.responses += 1;
         }
         if position == 0 && posting.web_searches > 0 {
             sums.total += Amount::exact(posting.searching);

@@ -15,9 +15,9 @@ const FAST_GAP: Duration = Duration::from_millis(1);
 /// After this many fast chunks in a row, they are left to gather.
 const FAST_CHUNKS: u32 = 32;
 const GATHERING_TIME: Duration = Duration::from_millis(2);
-const LARGEST_BURST: usize = 256 << 10;
+const MAX_BURST_BYTES: usize = 256 << 10;
 /// The connection is another task, and needs a turn to decode each chunk.
-const MOST_IDLE_POLLS: u32 = 2;
+const MAX_IDLE_POLLS: u32 = 2;
 
 /// A response's body, as chunks that are joined when they come very fast.
 pub struct Bursts {
@@ -76,14 +76,14 @@ impl Bursts {
 
         // Waiting gained nothing, or there is more than one wait can take.
         let len = burst.bytes.len();
-        if len == first.len() || len >= LARGEST_BURST {
+        if len == first.len() || len >= MAX_BURST_BYTES {
             self.fast_chunks = FAST_CHUNKS / 2;
         }
         burst.bytes.freeze()
     }
 
     fn poll_burst(&mut self, burst: &mut Burst, context: &mut Context) -> Poll<()> {
-        while burst.bytes.len() < LARGEST_BURST {
+        while burst.bytes.len() < MAX_BURST_BYTES {
             match self.chunks.poll_next_unpin(context) {
                 Poll::Ready(Some(Ok(chunk))) => {
                     burst.bytes.extend_from_slice(&chunk);
@@ -93,7 +93,7 @@ impl Bursts {
                     self.error = Some(error);
                     break;
                 }
-                Poll::Pending if burst.idle_polls < MOST_IDLE_POLLS => {
+                Poll::Pending if burst.idle_polls < MAX_IDLE_POLLS => {
                     burst.idle_polls += 1;
                     context.waker().wake_by_ref();
                     return Poll::Pending;

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::endpoint::{http_client, text_headers};
 use super::response::BodyReader;
-use super::{Bursts, Delivery, Endpoint, Request, Retry};
+use super::{ApiRequest, Bursts, Delivery, Endpoint, Retry};
 use crate::model::headers::recordable_headers;
 use crate::model::{Cause, Failure};
 
@@ -80,7 +80,7 @@ impl Client {
     }
 
     /// Sends the request. The last delivery is always `Ended` or `Failed`.
-    pub async fn send(&self, request: Request, deliver: &mut (impl FnMut(Delivery) + Send)) {
+    pub async fn send(&self, request: ApiRequest, deliver: &mut (impl FnMut(Delivery) + Send)) {
         let http = match self.http().await {
             Ok(http) => http,
             Err(failure) => {
@@ -101,7 +101,7 @@ impl Client {
     async fn open(
         &self,
         http: &reqwest::Client,
-        request: Request,
+        request: ApiRequest,
     ) -> Result<reqwest::Response, Failure> {
         let sending = http
             .post(self.endpoint.messages_url())

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Delivery, Request};
+use super::{ApiRequest, Delivery};
 use crate::catalog::{Advice, Catalog};
 
 const SCRIPT: &str = include_str!("../../assets/demo.toml");
@@ -41,7 +41,7 @@ pub fn opening_prompt() -> String {
 }
 
 /// Delivers the reply to a request at a model's pace.
-pub async fn play(catalog: &Catalog, request: &Request, mut deliver: impl FnMut(Delivery)) {
+pub async fn play(catalog: &Catalog, request: &ApiRequest, mut deliver: impl FnMut(Delivery)) {
     deliver(Delivery::Head {
         status: 200,
         headers: json!({ "server": "the counsel demo" }).to_string(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use super::Request;
+use super::ApiRequest;
 use super::request::BETA_HEADER;
 use crate::model::secrets::Secrets;
 use crate::platform;
@@ -185,7 +185,7 @@ impl Endpoint {
     }
 
     /// A request's own headers, with any that the user adds or overrides. Betas from both are kept.
-    pub fn headers_for(&self, request: &Request) -> HeaderMap {
+    pub fn headers_for(&self, request: &ApiRequest) -> HeaderMap {
         let mut headers = self.headers.clone();
         for (name, value) in &request.headers() {
             let Some(users) = self.headers.get(name) else {

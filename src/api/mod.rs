@@ -14,7 +14,7 @@ pub use bursts::Bursts;
 pub use client::{Client, request_failure, root_cause};
 pub use endpoint::Endpoint;
 pub use request::{
-    API_VERSION, AdvisorTool, Diagnostics, LEAST_THINKING_BUDGET, Options, Plan, Request,
+    API_VERSION, AdvisorTool, ApiRequest, Diagnostics, MIN_THINKING_BUDGET, Options, Plan,
 };
 pub use response::Delivery;
 pub use retry::{MAX_RETRIES, Retry};
@@ -43,8 +43,8 @@ impl Backend {
         }
     }
 
-    /// The headers that go with a request and may be kept, as a JSON object.
-    pub fn recordable_headers(&self, request: &Request) -> String {
+    /// The request's headers that are safe to record, as a JSON object.
+    pub fn recordable_headers(&self, request: &ApiRequest) -> String {
         let headers = match self {
             Self::Live(client) => client.endpoint.headers_for(request),
             Self::Demo => request.headers(),
@@ -56,7 +56,7 @@ impl Backend {
     pub async fn send(
         &self,
         catalog: &Catalog,
-        request: Request,
+        request: ApiRequest,
         mut deliver: impl FnMut(Delivery) + Send,
     ) {
         match self {

@@ -8,7 +8,7 @@ use crate::catalog::{Caching, Catalog, Effort, Model, Thinking, ThinkingType};
 use crate::json;
 use crate::model::history::Target;
 use crate::model::rules::Allowance;
-use crate::model::{ADVISOR_TOOL, Setup, images};
+use crate::model::{ADVISOR_TOOL, RequestSetup, images};
 
 pub const API_VERSION: &str = "2023-06-01";
 pub(super) const BETA_HEADER: &str = "anthropic-beta";
@@ -18,7 +18,7 @@ const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 const USUAL_MAX_TOKENS: u32 = 32_000;
 /// For a model whose own limit is not known.
 const CAUTIOUS_MAX_TOKENS: u32 = 8192;
-pub const LEAST_THINKING_BUDGET: u32 = 1024;
+pub const MIN_THINKING_BUDGET: u32 = 1024;
 
 /// What a request is asked to have, whether or not its model accepts that.
 #[derive(Clone, Debug, Default)]
@@ -62,7 +62,7 @@ pub struct AdvisorTool {
 #[derive(Clone, Debug)]
 pub struct Plan {
     fields: Vec<Field>,
-    pub setup: Setup,
+    pub setup: RequestSetup,
     pub target: Target,
     pub allowance: Allowance,
     pub max_tokens: u32,
@@ -80,7 +80,7 @@ struct Field {
 
 /// A request that is ready to be sent.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct ApiRequest {
     pub body: String,
     pub betas: Vec<String>,
 }
@@ -143,7 +143,7 @@ impl Accepted {
         let mut field = json!({ "type": kind });
 
         if kind == ThinkingType::Enabled {
-            field["budget_tokens"] = (self.max_tokens / 2).max(LEAST_THINKING_BUDGET).into();
+            field["budget_tokens"] = (self.max_tokens / 2).max(MIN_THINKING_BUDGET).into();
         }
         if matches!(kind, ThinkingType::Adaptive | ThinkingType::Enabled) {
             field["display"] = match choice {
@@ -171,7 +171,7 @@ fn thinking_type(
     }
 
     let on = model.thinking_on();
-    let lacks_room = on == ThinkingType::Enabled && max_tokens <= LEAST_THINKING_BUDGET;
+    let lacks_room = on == ThinkingType::Enabled && max_tokens <= MIN_THINKING_BUDGET;
     (!lacks_room).then_some(on)
 }
 
@@ -249,11 +249,12 @@ fn allowance(catalog: &Catalog, options: &Options) -> Allowance {
 }
 
 impl Plan {
+    /// Works out every field but the messages, leaving out what the model would reject.
     pub fn new(catalog: &Catalog, options: &Options) -> Self {
         let accepted = Accepted::new(catalog, options);
         let fields = fields(catalog, options, &accepted);
 
-        let mut setup = Setup::default();
+        let mut setup = RequestSetup::default();
         for field in &fields {
             setup.set(field.name, &field.json);
         }
@@ -289,7 +290,7 @@ impl Plan {
         planned.chain([("messages", messages)])
     }
 
-    pub fn request(&self, messages: &[String], history_has_advice: bool) -> Request {
+    pub fn request(&self, messages: &[String], history_has_advice: bool) -> ApiRequest {
         let mut betas = Vec::new();
         // The advisor's beta is needed for its blocks too, long after the tool is gone.
         if self.target.has_advisor || history_has_advice {
@@ -305,11 +306,11 @@ impl Plan {
         }
 
         let body = json::object(self.fields(&json::array(messages)));
-        Request { body, betas }
+        ApiRequest { body, betas }
     }
 }
 
-impl Request {
+impl ApiRequest {
     /// The headers that belong to the request itself, apart from credentials.
     pub fn headers(&self) -> HeaderMap {
         let mut headers = HeaderMap::new();

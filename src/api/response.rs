@@ -8,7 +8,7 @@ use crate::json;
 use crate::model::secrets::Secrets;
 use crate::model::{Cause, Failure, sse};
 
-const LARGEST_ERROR: usize = 1 << 20;
+const MAX_ERROR_BYTES: usize = 1 << 20;
 
 /// One step of a response.
 #[derive(Debug)]
@@ -56,7 +56,7 @@ impl BodyReader {
             whole.extend_from_slice(bytes);
         }
 
-        let mut limit = LARGEST_ERROR;
+        let mut limit = MAX_ERROR_BYTES;
         if self.status.is_success() {
             limit = sse::MAX_RECORD;
             let mut events = Vec::new();

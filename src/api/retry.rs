@@ -11,7 +11,7 @@ use crate::model::Failure;
 pub const MAX_RETRIES: u32 = 2;
 
 /// Rate limits refill within a minute. A longer wait means that a quota is used up, and is the user's to decide on.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MAX_WAIT: Duration = Duration::from_secs(120);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 
 /// Whether a failed request may be made again.
@@ -61,7 +61,7 @@ impl Retry {
 
         match self {
             Self::Never => None,
-            Self::After(wait) => (wait <= LONGEST_WAIT).then_some(wait),
+            Self::After(wait) => (wait <= MAX_WAIT).then_some(wait),
             Self::WithBackoff => {
                 let jitter = 1.0 - fastrand::f64() / 4.0;
                 Some((FIRST_BACKOFF * (1 << retries)).mul_f64(jitter))
@@ -74,7 +74,7 @@ impl Retry {
         let Self::After(wait) = self else {
             return None;
         };
-        if wait <= LONGEST_WAIT {
+        if wait <= MAX_WAIT {
             return None;
         }
 

@@ -90,9 +90,9 @@ pub fn mentioned_files(text: &str) -> Vec<PathBuf> {
 impl Prompt {
     /// Reads `files` as attachments. Mentions in `text` attach nothing here.
     pub fn with_files(text: &str, files: &[PathBuf], model: Option<&Model>) -> Result<Self> {
-        let mut reader = Reader {
+        let mut reader = AttachmentReader {
             context_window: model.and_then(|model| model.context),
-            ..Reader::default()
+            ..AttachmentReader::default()
         };
 
         let mut prompt = Self::from(text);
@@ -108,14 +108,14 @@ impl Prompt {
 
 /// Reads one prompt's files, and keeps count of what they add up to.
 #[derive(Default)]
-struct Reader {
+struct AttachmentReader {
     context_window: Option<u64>,
     images: Vec<Image>,
     pdf_pages: usize,
     text_bytes: u64,
 }
 
-impl Reader {
+impl AttachmentReader {
     fn read(&mut self, path: &Path) -> Result<Attachment> {
         let bytes = config::read_bounded(File::open(path)?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -125,7 +125,7 @@ impl Reader {
         } else if bytes.starts_with(b"%PDF-") {
             self.pdf_block(&name, &bytes)?
         } else {
-            let text = self.text(&bytes)?;
+            let text = self.decode_text(&bytes)?;
             return Ok(Attachment::text(name.into_owned(), bytes.len(), &text));
         };
 
@@ -152,7 +152,7 @@ impl Reader {
             "the PDF is encrypted; save a copy without a password"
         );
 
-        // A request takes as many pages as it does images.
+        // The API's limit on PDF pages equals its limit on images.
         let limit = images::max_images(self.context_window);
         self.pdf_pages = self.pdf_pages.saturating_add(pdf::page_count(bytes));
         ensure!(
@@ -165,7 +165,7 @@ impl Reader {
         Ok(json!({ "type": "document", "source": source, "title": name }))
     }
 
-    fn text(&mut self, bytes: &[u8]) -> Result<String> {
+    fn decode_text(&mut self, bytes: &[u8]) -> Result<String> {
         let text = config::decode_text(bytes).map_err(|_| {
             anyhow!("it is not UTF-8 or UTF-16 text, a JPEG, PNG, GIF or WebP image, or a PDF")
         })?;

@@ -18,7 +18,7 @@ use crate::model::{IterationKind, Terms, Tokens};
 use crate::session::Session;
 
 /// The server pauses a request after this many rounds of its own tools.
-const MOST_ITERATIONS: u64 = 10;
+const MAX_ITERATIONS: u64 = 10;
 /// More than the server adds to a prompt, for its tools and for the advisor.
 const PREAMBLE_TOKENS: u64 = 5000;
 
@@ -200,14 +200,14 @@ pub(super) fn ceiling(
         return dearest_iteration(catalog, &options.model, prompt, output);
     };
 
-    let calls = advisor.max_uses.map_or(MOST_ITERATIONS, u64::from);
-    let calls = calls.min(MOST_ITERATIONS);
+    let calls = advisor.max_uses.map_or(MAX_ITERATIONS, u64::from);
+    let calls = calls.min(MAX_ITERATIONS);
     let advice = longest_advice(catalog, advisor)?;
-    let longest_prompt = prompt + MOST_ITERATIONS * output + calls * advice;
+    let longest_prompt = prompt + MAX_ITERATIONS * output + calls * advice;
 
     let executor = dearest_iteration(catalog, &options.model, longest_prompt, output)?;
     let consultation = dearest_iteration(catalog, &advisor.model, longest_prompt, advice)?;
-    Some(executor * Decimal::from(MOST_ITERATIONS) + consultation * Decimal::from(calls))
+    Some(executor * Decimal::from(MAX_ITERATIONS) + consultation * Decimal::from(calls))
 }
 
 fn longest_advice(catalog: &Catalog, advisor: &AdvisorTool) -> Option<u64> {

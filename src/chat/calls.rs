@@ -1,4 +1,4 @@
-//! What a chat asks of the user: leave to run a local tool, or the result of a tool that it cannot run.
+//! What a chat asks of the user: permission to run a local tool, or the result of a tool that it cannot run.
 
 use std::io;
 
@@ -29,18 +29,25 @@ pub enum Answer {
     Always,
 }
 
+/// A local tool call that waits for permission, and the turn that made it.
+#[derive(Clone, Copy, Debug)]
+pub struct PendingApproval<'a> {
+    pub run: &'a Run,
+    pub invocation: &'a Invocation,
+}
+
 impl Chat {
     /// The local tool call that awaits the user's answer.
-    pub fn question(&self) -> Option<(&Run, &Invocation)> {
+    pub fn pending_approval(&self) -> Option<PendingApproval<'_>> {
         self.runs.iter().find_map(|run| match &run.phase {
-            Phase::Asking(invocation) => Some((run, invocation)),
+            Phase::Asking(invocation) => Some(PendingApproval { run, invocation }),
             _ => None,
         })
     }
 
-    /// Answers [`Self::question`].
+    /// Answers [`Self::pending_approval`].
     pub fn answer(&mut self, session: &mut Session, answer: Answer, now: Timestamp) {
-        if self.question().is_none() {
+        if self.pending_approval().is_none() {
             return;
         }
         if answer == Answer::Always {
@@ -49,7 +56,9 @@ impl Chat {
 
         let is_asking = |run: &Run| matches!(run.phase, Phase::Asking(_));
         while let Some(index) = self.runs.iter().position(is_asking) {
-            self.advance(index, session, now, |run, step| run.on_answer(answer, step));
+            self.advance(index, session, now, |run, context| {
+                run.on_answer(answer, context)
+            });
 
             // `Always` also answers the other branches of a comparison.
             if answer != Answer::Always {
@@ -67,18 +76,18 @@ impl Chat {
 
     /// Sends `result` to the model as what [`Self::awaited_call`] returned.
     pub fn give_result(&mut self, session: &mut Session, result: &str, now: Timestamp) {
-        self.settle_call(session, result, ToolOutcome::default(), now);
+        self.settle_call(session, Some(result), ToolOutcome::succeeded(), now);
     }
 
     /// Tells the model that [`Self::awaited_call`] failed. The turn goes on.
     pub fn decline_call(&mut self, session: &mut Session, now: Timestamp) {
         let outcome = ToolOutcome::failed("not run: the user gave no result");
-        self.settle_call(session, "", outcome, now);
+        self.settle_call(session, None, outcome, now);
     }
 
     /// Ends the turn with [`Self::awaited_call`] unanswered, for [`Self::ask_for_open_calls`] to take up later.
     pub fn leave_call_open(&mut self, session: &mut Session, now: Timestamp) {
-        if let Some(index) = self.awaiting_run() {
+        if let Some(index) = self.awaiting_run_index() {
             self.advance(index, session, now, Run::leave_call_open);
         }
     }
@@ -86,18 +95,18 @@ impl Chat {
     fn settle_call(
         &mut self,
         session: &mut Session,
-        output: &str,
+        given: Option<&str>,
         outcome: ToolOutcome,
         now: Timestamp,
     ) {
-        if let Some(index) = self.awaiting_run() {
-            self.advance(index, session, now, |run, step| {
-                run.on_result(output, outcome, step);
+        if let Some(index) = self.awaiting_run_index() {
+            self.advance(index, session, now, |run, context| {
+                run.on_result(given, outcome, context);
             });
         }
     }
 
-    fn awaiting_run(&self) -> Option<usize> {
+    fn awaiting_run_index(&self) -> Option<usize> {
         let is_awaiting = |run: &Run| run.awaited_call().is_some();
         self.runs.iter().position(is_awaiting)
     }
@@ -114,7 +123,7 @@ impl Chat {
             .iter()
             .map(|item| &conversation[item.source.handle()]);
 
-        // The last response, read backwards from behind the results that it has already.
+        // Walk backwards: skip the trailing results, then take the last response.
         let last_response = entries
             .rev()
             .skip_while(|entry| entry.kind() == Kind::Result(Tool::Client))
@@ -146,7 +155,7 @@ impl Chat {
             return Ok(());
         }
         self.settings.check_budget(session.catalog())?;
-        self.get_ready(session, now)?;
+        self.prepare_run(session, now)?;
 
         let turn = session.conversation()[head].key;
         let calls_left = advisor_calls_left(&self.settings, session);
@@ -158,7 +167,9 @@ impl Chat {
             options,
             now,
         );
-        self.launch(run, session, now, |run, step| run.take_calls(calls, step));
+        self.launch(run, session, now, |run, context| {
+            run.start_calls(calls, context)
+        });
         Ok(())
     }
 }

@@ -31,8 +31,8 @@ impl Chat {
             self.shared.account.budget.forget_unpriced();
         }
 
-        let news = self.describe_change(session, setting, &old, now);
-        session.announce(Notice::Setting, &news, now);
+        let message = self.describe_change(session, setting, &old, now);
+        session.announce(Notice::Setting, &message, now);
         self.save_settings(session, now);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::json;
 use crate::model::history::Target;
-use crate::model::rules::Source;
+use crate::model::rules::ItemSource;
 use crate::model::sendable::message_json;
 use crate::model::{
     Bodies, Entry, ExchangeId, Harness, Kind, Notice, Role, Tool, TurnId, is_blank, text_block,
@@ -15,13 +15,13 @@ const INSTRUCTION: &str = "The text above is the earlier part of a conversation 
 summary that will replace it. Keep the user's goals and constraints, the decisions and their reasons, any advice that \
 was given, exact names, paths and figures, and what is still to do. Write only the summary.";
 
-const LONGEST_TOOL_TEXT: usize = 2000;
+const MAX_TOOL_TEXT_BYTES: usize = 2000;
 /// Two bytes for each token of the window leave room for dense text and for the summary.
 const BYTES_PER_TOKEN: usize = 2;
 /// For a model whose context window is not known.
 const CAUTIOUS_WINDOW: u64 = 100_000;
 /// A summary of fewer bytes than this would be of no use.
-const LEAST_ROOM: usize = 2000;
+const MIN_ROOM_BYTES: usize = 2000;
 
 /// The text that is to be summarised.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Compaction {
         let items = conversation.sendable_history(leaf, Target::ANY);
         let entries: Vec<_> = items
             .iter()
-            .filter(|item| matches!(item.source, Source::Own(_)))
+            .filter(|item| matches!(item.source, ItemSource::Own(_)))
             .map(|item| &conversation[item.source.handle()])
             .collect();
 
@@ -75,7 +75,7 @@ impl Compaction {
     }
 
     pub fn can_shrink(&self) -> bool {
-        self.smaller_room() > LEAST_ROOM
+        self.smaller_room() > MIN_ROOM_BYTES
     }
 
     /// Halves the request.
@@ -131,7 +131,7 @@ fn passage(entry: &Entry, bodies: &dyn Bodies) -> io::Result<Option<String>> {
             json::field(&block, "content").and_then(|advice| json::text_field(advice, "text"))
         }
         Kind::Media => Some("(an image or a document)".into()),
-        _ => Some(block[..block.floor_char_boundary(LONGEST_TOOL_TEXT)].into()),
+        _ => Some(block[..block.floor_char_boundary(MAX_TOOL_TEXT_BYTES)].into()),
     };
 
     let speaker = match entry.kind() {

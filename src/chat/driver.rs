@@ -26,7 +26,7 @@ pub struct Driver {
 /// Sends the events of one operation back.
 struct Reporter {
     turn: TurnKey,
-    number: u32,
+    operation_id: u32,
     sender: mpsc::UnboundedSender<ChatEvent>,
     burst: Arc<Notify>,
 }
@@ -42,9 +42,9 @@ impl Reporter {
         // The driver may be gone, and then nobody wants it.
         let _ = self.sender.send(ChatEvent {
             turn: self.turn,
-            job: self.number,
+            operation_id: self.operation_id,
             at: SystemTime::now().into(),
-            news: event,
+            kind: event,
         });
     }
 }
@@ -72,15 +72,19 @@ impl Driver {
     fn start(&mut self, order: Order, backend: Backend, resources: Arc<Resources>) {
         let reporter = Reporter {
             turn: order.turn,
-            number: order.number,
+            operation_id: order.operation_id,
             sender: self.sender.clone(),
             burst: self.burst.clone(),
         };
 
         let task = match order.operation {
-            Operation::Abort => return self.abort(order.turn),
+            Operation::Abort => {
+                self.abort(order.turn);
+                return;
+            }
             Operation::Wait(delay) if delay.is_zero() => {
-                return reporter.report(OperationEvent::Ready);
+                reporter.report(OperationEvent::Ready);
+                return;
             }
             Operation::Wait(delay) => tokio::spawn(async move {
                 tokio::time::sleep(delay).await;

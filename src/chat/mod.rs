@@ -25,13 +25,13 @@ mod spent;
 use anyhow::{Context, Result, ensure};
 
 pub use budget::{Admission, Budget, BudgetError};
-pub use calls::{Answer, Consent};
+pub use calls::{Answer, Consent, PendingApproval};
 pub use connect::{ApiKey, Connector, KeyCommand};
 pub use driver::Driver;
 pub use operation::{ChatEvent, Operation, OperationEvent, Order};
 pub use options::advisor_calls_left;
-pub use prompt::{Attachment, Prompt};
-pub use run::{Outcome, Phase, Run};
+pub use prompt::{Attachment, Prompt, PromptPlace};
+pub use run::{Phase, Run, TurnOutcome};
 pub use setup::Setup;
 pub use spent::Spent;
 
@@ -42,26 +42,15 @@ use crate::session::Session;
 use crate::timestamp::Timestamp;
 use budget::Account;
 use compact::Compaction;
-use run::{Purpose, Step};
+use run::{Purpose, RunContext};
 
 /// A turn that has ended.
 #[derive(Debug)]
-pub struct Finished {
+pub struct FinishedTurn {
     pub turn: TurnKey,
-    pub outcome: Outcome,
-    /// The text of its prompt.
-    pub prompt: String,
-    pub attachments: Vec<Attachment>,
-}
-
-impl Finished {
-    /// The prompt with its attachments, to hand back to the user if it was withdrawn.
-    pub fn whole_prompt(&self) -> Prompt {
-        Prompt {
-            text: self.prompt.clone(),
-            attachments: self.attachments.clone(),
-        }
-    }
+    pub outcome: TurnOutcome,
+    /// To hand back to the user if it was withdrawn. Empty for a turn that had none.
+    pub prompt: Prompt,
 }
 
 /// What all the runs of a chat have in common.
@@ -81,7 +70,7 @@ pub struct Chat {
     /// The next turn is to consult the advisor.
     pub must_consult: bool,
     runs: Vec<Run>,
-    finished: Vec<Finished>,
+    finished: Vec<FinishedTurn>,
     shared: Shared,
 }
 
@@ -101,8 +90,8 @@ impl Chat {
         }
     }
 
-    /// Has this chat's spending count together with that of the others that share `budget`.
-    pub fn sharing(mut self, budget: &Budget) -> Self {
+    /// Counts this chat's spending against a budget that others share.
+    pub fn with_budget(mut self, budget: &Budget) -> Self {
         self.shared.account = Account::new(budget.clone());
         self
     }
@@ -126,7 +115,7 @@ impl Chat {
     }
 
     /// The turns that have ended since the last call.
-    pub fn take_finished(&mut self) -> Vec<Finished> {
+    pub fn take_finished(&mut self) -> Vec<FinishedTurn> {
         std::mem::take(&mut self.finished)
     }
 
@@ -151,20 +140,20 @@ impl Chat {
         session: &mut Session,
         prompt: &Prompt,
         parent: Option<TurnId>,
-        each: &[Settings],
+        branch_settings: &[Settings],
         now: Timestamp,
     ) -> Result<Vec<TurnKey>> {
         ensure!(!prompt.is_empty(), "the prompt is empty");
-        for settings in each {
+        for settings in branch_settings {
             settings.check_budget(session.catalog())?;
             prompt.check_images(session, parent, &settings.model)?;
         }
-        self.get_ready(session, now)?;
+        self.prepare_run(session, now)?;
 
         let must_consult = std::mem::take(&mut self.must_consult);
         let mut calls_left = advisor_calls_left(&self.settings, session);
         let mut turns = Vec::new();
-        for settings in each {
+        for settings in branch_settings {
             let mut options = options::for_turn(settings, session, calls_left);
             options.force_advisor = must_consult && options.advisor.is_some();
 
@@ -175,16 +164,29 @@ impl Chat {
                 *left -= advisor.max_uses.unwrap_or(0);
             }
 
-            let turn = session.open_turn(parent, now);
-            record_prompt(session, turn, prompt, &options, now);
-            self.note_masked_system_prompt(session, turn, now);
-
-            let purpose = Purpose::Prompt(prompt.clone());
-            let run = Run::new(turn, purpose, settings.clone(), options, now);
-            self.launch(run, session, now, Run::prepare);
-            turns.push(turn);
+            turns.push(self.start_branch(session, prompt, parent, settings, options, now));
         }
         Ok(turns)
+    }
+
+    /// Records the prompt in a new turn, and starts a run for it.
+    fn start_branch(
+        &mut self,
+        session: &mut Session,
+        prompt: &Prompt,
+        parent: Option<TurnId>,
+        settings: &Settings,
+        options: Options,
+        now: Timestamp,
+    ) -> TurnKey {
+        let turn = session.open_turn(parent, now);
+        record_prompt(session, turn, prompt, &options, now);
+        self.note_masked_system_prompt(session, turn, now);
+
+        let purpose = Purpose::Prompt(prompt.clone());
+        let run = Run::new(turn, purpose, settings.clone(), options, now);
+        self.launch(run, session, now, Run::prepare);
+        turn
     }
 
     /// Asks for a summary, from which later requests then go on.
@@ -193,7 +195,7 @@ impl Chat {
         let head = session.conversation().head();
         let compaction = Compaction::of(session, head, &self.settings.model)?
             .context("there is nothing to compact yet")?;
-        self.get_ready(session, now)?;
+        self.prepare_run(session, now)?;
 
         let turn = session.open_turn(head, now);
         session.note(turn, Notice::Summarising, "/compact", now);
@@ -210,10 +212,10 @@ impl Chat {
 
     /// Takes in what has happened to one of the operations that it asked for.
     pub fn on_event(&mut self, session: &mut Session, event: ChatEvent) {
-        let is_addressee = |run: &Run| run.turn == event.turn && run.awaits(event.job);
-        if let Some(index) = self.runs.iter().position(is_addressee) {
-            self.advance(index, session, event.at, |run, step| {
-                run.on_event(event.news, step);
+        let is_target = |run: &Run| run.turn == event.turn && run.awaits(event.operation_id);
+        if let Some(index) = self.runs.iter().position(is_target) {
+            self.advance(index, session, event.at, |run, context| {
+                run.on_event(event.kind, context);
             });
         }
     }
@@ -225,8 +227,8 @@ impl Chat {
         }
     }
 
-    /// What comes before any new run.
-    fn get_ready(&mut self, session: &mut Session, now: Timestamp) -> Result<(), BudgetError> {
+    /// Checks the budget, registers the secrets and saves the settings.
+    fn prepare_run(&mut self, session: &mut Session, now: Timestamp) -> Result<(), BudgetError> {
         self.shared.account.report(session);
         self.shared.account.budget.admit(self.settings.budget)?;
 
@@ -236,7 +238,9 @@ impl Chat {
         Ok(())
     }
 
-    /// Says so once. From then on the setting itself is masked, as it would be after a resume.
+    /// Masks credentials in the system prompt, and tells the user once.
+    ///
+    /// From then on the setting itself is masked, as it would be after a resume.
     fn note_masked_system_prompt(&mut self, session: &mut Session, turn: TurnKey, now: Timestamp) {
         let secrets = session.transcript.secrets();
         if let Some(system) = &mut self.settings.system
@@ -252,7 +256,7 @@ impl Chat {
         run: Run,
         session: &mut Session,
         now: Timestamp,
-        begin: impl FnOnce(&mut Run, &mut Step),
+        begin: impl FnOnce(&mut Run, &mut RunContext),
     ) {
         self.runs.push(run);
         self.advance(self.runs.len() - 1, session, now, begin);
@@ -264,15 +268,15 @@ impl Chat {
         index: usize,
         session: &mut Session,
         now: Timestamp,
-        act: impl FnOnce(&mut Run, &mut Step),
+        act: impl FnOnce(&mut Run, &mut RunContext),
     ) {
-        let mut step = Step {
+        let mut context = RunContext {
             session,
             shared: &mut self.shared,
             chat_settings: &mut self.settings,
             now,
         };
-        act(&mut self.runs[index], &mut step);
+        act(&mut self.runs[index], &mut context);
 
         if let Phase::Over(outcome) = self.runs[index].phase {
             let run = self.runs.remove(index);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::api::{Delivery, Request};
+use crate::api::{ApiRequest, Delivery};
 use crate::model::TurnKey;
 use crate::timestamp::Timestamp;
 use crate::tools::{Invocation, ToolOutcome};
@@ -11,7 +11,7 @@ use crate::tools::{Invocation, ToolOutcome};
 #[derive(Debug)]
 pub enum Operation {
     Wait(Duration),
-    Send(Request),
+    Send(ApiRequest),
     Run(Invocation),
     /// Ends the turn's current operation.
     Abort,
@@ -22,7 +22,7 @@ pub enum Operation {
 pub struct Order {
     pub turn: TurnKey,
     /// Counts the turn's operations.
-    pub number: u32,
+    pub operation_id: u32,
     pub operation: Operation,
 }
 
@@ -43,16 +43,16 @@ pub enum OperationEvent {
 #[derive(Debug)]
 pub struct ChatEvent {
     pub turn: TurnKey,
-    /// The number of the [`Order`].
-    pub job: u32,
+    /// That of the [`Order`].
+    pub operation_id: u32,
     pub at: Timestamp,
-    pub news: OperationEvent,
+    pub kind: OperationEvent,
 }
 
 impl ChatEvent {
     /// Whether it only adds to a block, so that nothing waits for it.
     pub fn is_mid_stream(&self) -> bool {
-        let OperationEvent::Delivery(Delivery::Events(events)) = &self.news else {
+        let OperationEvent::Delivery(Delivery::Events(events)) = &self.kind else {
             return false;
         };
         let last = events.last();

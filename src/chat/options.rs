@@ -19,6 +19,7 @@ pub fn advisor_calls_left(settings: &Settings, session: &Session) -> Option<u32>
     Some(cap.saturating_sub(Spent::in_session(session).advisor_calls))
 }
 
+/// The options of a turn's requests, from the settings. `calls_left` caps the advisor.
 pub fn for_turn(settings: &Settings, session: &Session, calls_left: Option<u32>) -> Options {
     let advisor = advisor_tool(settings, session.catalog(), calls_left);
     let guidance: &[_] = match advisor {

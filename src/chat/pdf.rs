@@ -6,8 +6,8 @@ use flate2::read::ZlibDecoder;
 use regex::bytes::Regex;
 
 /// These bound the work on a file that was made to unpack without end.
-const MOST_OBJECT_STREAMS: usize = 1000;
-const LARGEST_OBJECT_STREAM: u64 = 8 << 20;
+const MAX_OBJECT_STREAMS: usize = 1000;
+const MAX_OBJECT_STREAM_BYTES: u64 = 8 << 20;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -24,11 +24,11 @@ pub fn page_count(pdf: &[u8]) -> usize {
     let stream_start = pattern(r"(?s-u)/ObjStm.{0,400}?stream\r?\n");
 
     let mut pages = largest_count(&tree_node, pdf);
-    for start in stream_start.find_iter(pdf).take(MOST_OBJECT_STREAMS) {
+    for start in stream_start.find_iter(pdf).take(MAX_OBJECT_STREAMS) {
         // What comes before an error in the stream is still of use.
         let mut objects = Vec::new();
         let _ = ZlibDecoder::new(&pdf[start.end()..])
-            .take(LARGEST_OBJECT_STREAM)
+            .take(MAX_OBJECT_STREAM_BYTES)
             .read_to_end(&mut objects);
         pages = pages.max(largest_count(&tree_node, &objects));
     }

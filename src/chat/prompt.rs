@@ -121,6 +121,14 @@ impl Attachment {
     }
 }
 
+/// Where a prompt was asked, and where to ask it again.
+#[derive(Clone, Copy, Debug)]
+pub struct PromptPlace {
+    pub turn: TurnId,
+    /// The turn after which it is to be asked again.
+    pub parent: Option<TurnId>,
+}
+
 impl Session {
     /// Adds a content block from the user's side.
     pub(super) fn add_input(
@@ -148,8 +156,9 @@ impl Session {
     /// A turn's prompt as it was given, to ask it again.
     pub fn prompt_of(&self, turn: TurnId) -> io::Result<Prompt> {
         let conversation = self.conversation();
-        let entries = conversation[turn].entries.iter();
-        let inputs = entries
+        let inputs = conversation[turn]
+            .entries
+            .iter()
             .map(|&entry| &conversation[entry])
             .take_while(|entry| entry.role != Role::Assistant)
             .filter(|entry| entry.role == Role::User);
@@ -174,8 +183,8 @@ impl Session {
         })
     }
 
-    /// The latest prompt's turn, and the turn after which to ask it again.
-    pub fn last_prompt(&self) -> Option<(TurnId, Option<TurnId>)> {
+    /// The latest prompt on the current branch.
+    pub fn last_prompt(&self) -> Option<PromptPlace> {
         let conversation = self.conversation();
         let head = conversation.head();
         let turn = conversation
@@ -185,8 +194,9 @@ impl Session {
         // A prompt that was too long is asked after the compaction that followed it, not in its old place.
         let was_withdrawn = self.has_notice(turn, |notice| notice == Notice::Withdrawn);
         if was_withdrawn && Some(turn) != head {
-            return Some((turn, head));
+            return Some(PromptPlace { turn, parent: head });
         }
-        Some((turn, conversation[turn].parent))
+        let parent = conversation[turn].parent;
+        Some(PromptPlace { turn, parent })
     }
 }

@@ -12,7 +12,7 @@ const DOLLARS_KEY: &str = "spent-before";
 const CALLS_KEY: &str = "advisor-calls-before";
 
 /// No journal has spent this much, and sums of it cannot overflow.
-const MOST_DOLLARS: u64 = 1_000_000_000;
+const MAX_DOLLARS: u64 = 1_000_000_000;
 
 /// What has been used of `budget` and of `max-advisor-calls`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,7 +48,7 @@ impl Spent {
 
         let dollars: Decimal = dollars.unwrap_or_default();
         Self {
-            amount: Amount::exact(dollars.clamp(Decimal::ZERO, MOST_DOLLARS.into())),
+            amount: Amount::exact(dollars.clamp(Decimal::ZERO, MAX_DOLLARS.into())),
             advisor_calls: calls.unwrap_or(0),
         }
     }

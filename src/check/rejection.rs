@@ -42,7 +42,7 @@ pub struct Rejection {
 
 /// What a rejection is about, as far as its words show.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subject {
+pub enum RejectionSubject {
     EncryptedAdvice,
     /// Thinking no longer matches what came before it.
     StaleThinking,
@@ -58,23 +58,38 @@ pub enum Subject {
 }
 
 /// The first row that matches counts.
-const SUBJECTS: [(Subject, Clues); 9] = [
-    (Subject::EncryptedAdvice, &["advisor tool result content"]),
-    (Subject::StaleThinking, &["bound to a different"]),
+const SUBJECTS: [(RejectionSubject, Clues); 9] = [
     (
-        Subject::AlteredThinking,
+        RejectionSubject::EncryptedAdvice,
+        &["advisor tool result content"],
+    ),
+    (RejectionSubject::StaleThinking, &["bound to a different"]),
+    (
+        RejectionSubject::AlteredThinking,
         &[
             "cannot be modified",
             "signature in thinking",
             "redacted_thinking block",
         ],
     ),
-    (Subject::PreviousMessageId, &["previous_message_id"]),
-    (Subject::LoneSurrogate, &["surrogate"]),
-    (Subject::ManyImages, &["many-image", "too many images"]),
-    (Subject::Image, &["image"]),
-    (Subject::Length, &["too long", "too large", "maximum size"]),
-    (Subject::Account, &["credit balance", "usage limits"]),
+    (
+        RejectionSubject::PreviousMessageId,
+        &["previous_message_id"],
+    ),
+    (RejectionSubject::LoneSurrogate, &["surrogate"]),
+    (
+        RejectionSubject::ManyImages,
+        &["many-image", "too many images"],
+    ),
+    (RejectionSubject::Image, &["image"]),
+    (
+        RejectionSubject::Length,
+        &["too long", "too large", "maximum size"],
+    ),
+    (
+        RejectionSubject::Account,
+        &["credit balance", "usage limits"],
+    ),
 ];
 
 impl Rejection {
@@ -136,13 +151,13 @@ impl Rejection {
         clues.iter().any(|clue| self.plain.contains(clue))
     }
 
-    pub fn subject(&self) -> Subject {
+    pub fn subject(&self) -> RejectionSubject {
         for (subject, clues) in SUBJECTS {
             if self.has(clues) {
                 return subject;
             }
         }
-        Subject::Unknown
+        RejectionSubject::Unknown
     }
 
     /// Whether this is the error that `finding` would cause. `clues` are those of the rule that found it.
@@ -166,8 +181,8 @@ impl Rejection {
 
     pub fn is_caused_by(&self, violation: Violation) -> bool {
         let only_looks_like_it = match violation {
-            Violation::UnsignedThinking => self.subject() == Subject::StaleThinking,
-            Violation::BadImage => self.subject() == Subject::ManyImages,
+            Violation::UnsignedThinking => self.subject() == RejectionSubject::StaleThinking,
+            Violation::BadImage => self.subject() == RejectionSubject::ManyImages,
             _ => false,
         };
         !only_looks_like_it && self.has(violations::clues(violation))
@@ -185,36 +200,36 @@ impl Rejection {
     pub fn finding(&self) -> Finding {
         let rejected = |cause| Finding::new(Problem::Rejected, cause);
         let finding = match self.subject() {
-            Subject::EncryptedAdvice => Finding::new(
+            RejectionSubject::EncryptedAdvice => Finding::new(
                 Problem::UnreadableAdvice,
                 "the API could not read back encrypted advice, which may come from another organisation",
             )
             .remedy("replace the encrypted advice with a note that it is unavailable"),
-            Subject::StaleThinking => rejected(
+            RejectionSubject::StaleThinking => rejected(
                 "the tools, the system prompt or an earlier message changed after thinking was signed",
             )
             .remedy(
                 "remove the thinking blocks, or set `thinking.block_binding.prefix_mismatch_behavior` to \"drop_block\" with the beta thinking-binding-controls-2026-08-01",
             ),
-            Subject::AlteredThinking => {
+            RejectionSubject::AlteredThinking => {
                 rejected("a thinking block is not as the API signed it")
                     .remedy("remove the thinking blocks")
             }
-            Subject::PreviousMessageId => {
+            RejectionSubject::PreviousMessageId => {
                 rejected("the client sent an id that is no response's, such as that of its own error line")
                     .remedy("remove the error lines since the last response")
             }
-            Subject::LoneSurrogate => rejected("the request held half of a surrogate pair")
+            RejectionSubject::LoneSurrogate => rejected("the request held half of a surrogate pair")
                 .remedy("replace it with U+FFFD"),
-            Subject::Image | Subject::ManyImages => {
+            RejectionSubject::Image | RejectionSubject::ManyImages => {
                 rejected("the API rejected an image that looks sound here")
                     .remedy("put a note in place of each image since the last response")
             }
-            Subject::Length => rejected("the history is too large for one request")
+            RejectionSubject::Length => rejected("the history is too large for one request")
                 .remedy("summarise or drop the older turns"),
-            Subject::Account => rejected("the account, not the conversation, is why the API said no")
+            RejectionSubject::Account => rejected("the account, not the conversation, is why the API said no")
                 .remedy("follow the API's message"),
-            Subject::Unknown => {
+            RejectionSubject::Unknown => {
                 rejected("the API rejected a request, and no rule that can be checked here says why")
                     .remedy("follow the API's message")
             }

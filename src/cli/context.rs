@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use super::flags::Assignment;
 use crate::api::Backend;
 use crate::chat::Connector;
-use crate::chat::resume::{self, Resumed};
+use crate::chat::resume::{self, Journaling, Resumed};
 use crate::config::{Config, Folders, Resources, Settings};
 use crate::tui::keys::Keymap;
 
@@ -20,6 +20,13 @@ pub struct Context {
     configured: Settings,
     /// They outrank both the config and a resumed conversation's settings.
     flags: Vec<Assignment>,
+}
+
+/// What a chat starts from.
+pub struct ChatBasis {
+    pub resumed: Resumed,
+    /// The config's or the resumed conversation's, with the flags applied.
+    pub settings: Settings,
 }
 
 impl Context {
@@ -83,30 +90,31 @@ impl Context {
     pub fn conversation(
         &self,
         resume: Option<Option<PathBuf>>,
-        saves: bool,
-    ) -> Result<(Resumed, Settings)> {
+        journaling: Journaling,
+    ) -> Result<ChatBasis> {
         let mut settings = self.configured.clone();
         let resumed = match resume {
             Some(path) => {
-                let resumed = self.resume(path, saves)?;
+                let resumed = self.resume(path, journaling)?;
                 settings = resume::settings_of(&resumed.transcript, &settings, &self.resources);
                 resumed
             }
             None => Resumed {
-                transcript: resume::new_transcript(&self.resources, saves),
+                transcript: resume::new_transcript(&self.resources, journaling),
                 note: None,
             },
         };
 
         let settings = self.apply_flags(settings)?;
         settings.check_budget(&self.resources.catalog)?;
-        Ok((resumed, settings))
+        Ok(ChatBasis { resumed, settings })
     }
 
-    fn resume(&self, path: Option<PathBuf>, saves: bool) -> Result<Resumed> {
+    fn resume(&self, path: Option<PathBuf>, journaling: Journaling) -> Result<Resumed> {
         let path = path
             .or_else(|| resume::latest_chat(&self.resources))
             .context("there is no chat to resume yet; run `counsel` to start one")?;
-        resume::resume(&path, &self.resources, saves).with_context(|| path.display().to_string())
+        resume::resume(&path, &self.resources, journaling)
+            .with_context(|| path.display().to_string())
     }
 }

@@ -10,9 +10,9 @@ use strum::VariantNames;
 use super::output::{Output, Progress};
 use super::survey::{self, Plan};
 use super::{Context, UNUSABLE, export};
-use crate::analysis::context::{ContextReport, Grouping, Ranking, Subjects};
+use crate::analysis::context::{ContextReport, Grouping, PartTotals, Subjects};
 use crate::catalog::Catalog;
-use crate::present::context::{self, Rows};
+use crate::present::context::{self, TableRows};
 use crate::present::{LIST_PRICES, note};
 use crate::session::Survey;
 use crate::text::Line;
@@ -20,7 +20,7 @@ use crate::transcript::{Loader, Need, Transcript, is_standard_input};
 
 const CHART_HEIGHT: usize = 8;
 /// A wider table puts a name too far from its figures.
-const WIDEST: usize = 120;
+const MAX_WIDTH: usize = 120;
 
 /// Say which parts of the context the money went to
 #[derive(clap::Args)]
@@ -73,11 +73,11 @@ fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
         return Ok(0);
     }
 
-    let rows = Rows {
+    let rows = TableRows {
         grouping,
         project: conversation.facts.project.as_deref(),
     };
-    let width = out.width.min(WIDEST);
+    let width = out.width.min(MAX_WIDTH);
 
     let mut lines = context::overview(&report, CHART_HEIGHT, width);
     lines.push(Line::default());
@@ -101,7 +101,7 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
     let report = rank(&context.resources.catalog, &survey);
 
     let mut out = Output::standard();
-    let width = out.width.min(WIDEST);
+    let width = out.width.min(MAX_WIDTH);
     if arguments.json {
         context::write_json(&report, None, out.raw())?;
         out.raw().flush()?;
@@ -126,10 +126,15 @@ fn rank(catalog: &Catalog, survey: &Survey) -> ContextReport {
         // If the file cannot be read after all, its spending shows as unexplained.
         let mut loader = Loader::open(&label.path, Need::Everything).ok()?;
         let transcript = Transcript::read_all(&mut loader).ok()?;
-        Some(Ranking::of_file(catalog, &transcript, &survey.books, file))
+        Some(PartTotals::of_file(
+            catalog,
+            &transcript,
+            &survey.books,
+            file,
+        ))
     });
     rankings
-        .reduce(Ranking::default, Ranking::merged)
+        .reduce(PartTotals::default, PartTotals::merged)
         .into_report(&survey.books)
 }
 
@@ -141,7 +146,7 @@ fn ranking_lines(report: &ContextReport, arguments: &Arguments, width: usize) ->
 
     let mut lines = context::overview(report, 0, width);
     for grouping in groupings {
-        let rows = Rows {
+        let rows = TableRows {
             grouping,
             project: None,
         };

@@ -16,7 +16,7 @@ use super::{Context, FAILED, UNUSABLE};
 use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::json;
-use crate::present::analyses::{ANALYSES, Analysis, Limit, Listing, Scope};
+use crate::present::analyses::{ANALYSES, Analysis, AnalysisListing, Limit, Scope};
 use crate::present::{muted, note, spending};
 use crate::session::Survey;
 use crate::text::{Line, figures};
@@ -58,7 +58,7 @@ fn groupings() -> impl TypedValueParser<Value = Grouping> {
 /// One flag for each analysis, of which at most one may be given, and one for its limit.
 #[derive(Default)]
 struct ChosenAnalysis {
-    listing: Option<&'static Listing>,
+    listing: Option<&'static AnalysisListing>,
     most_usd: Option<Decimal>,
 }
 
@@ -71,7 +71,7 @@ impl clap::Args for ChosenAnalysis {
                 .conflicts_with("csv"),
         );
 
-        for Listing {
+        for AnalysisListing {
             flag, help, limit, ..
         } in ANALYSES
         {
@@ -139,6 +139,7 @@ struct Findings<'a> {
     analysis: Option<&'a dyn Analysis>,
 }
 
+/// Prints what the transcripts cost, with any analysis that was asked for, and returns the exit status.
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     let period = arguments.period()?;
     let scope = Scope {

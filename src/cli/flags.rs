@@ -1,5 +1,7 @@
 //! Every setting as a flag, made from the one list of settings.
 
+use std::marker::PhantomData;
+
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantArray;
 
@@ -12,34 +14,63 @@ pub struct Assignment {
     pub value: String,
 }
 
-/// The flags of the settings that shape requests, of those that shape the screen, or of both.
-#[derive(Clone, Debug, Default)]
-pub struct Flags<const REQUESTS: bool, const SCREEN: bool>(pub Vec<Assignment>);
+/// Which settings a command offers as flags.
+pub trait Offer {
+    fn has(setting: Setting) -> bool;
+}
 
-pub type AllFlags = Flags<true, true>;
-pub type RequestFlags = Flags<true, false>;
-pub type ScreenFlags = Flags<false, true>;
+/// Every setting, for a chat on screen.
+#[derive(Clone, Debug)]
+pub enum All {}
 
-impl<const REQUESTS: bool, const SCREEN: bool> Flags<REQUESTS, SCREEN> {
-    fn offered() -> impl Iterator<Item = Setting> {
-        let all = Setting::VARIANTS.iter().copied();
-        all.filter(|setting| {
-            if setting.shapes_requests() {
-                REQUESTS
-            } else {
-                SCREEN
-            }
-        })
+/// The settings that shape requests, for a command with no screen.
+#[derive(Clone, Debug)]
+pub enum Requests {}
+
+/// The settings that shape the screen, for a command that sends nothing.
+#[derive(Clone, Debug)]
+pub enum Screen {}
+
+impl Offer for All {
+    fn has(_: Setting) -> bool {
+        true
     }
 }
 
-impl<const REQUESTS: bool, const SCREEN: bool> IntoIterator for Flags<REQUESTS, SCREEN> {
+impl Offer for Requests {
+    fn has(setting: Setting) -> bool {
+        setting.shapes_requests()
+    }
+}
+
+impl Offer for Screen {
+    fn has(setting: Setting) -> bool {
+        !setting.shapes_requests()
+    }
+}
+
+/// What was given for the flags of one [`Offer`].
+#[derive(Clone, Debug)]
+pub struct Flags<O> {
+    pub assignments: Vec<Assignment>,
+    offer: PhantomData<O>,
+}
+
+impl<O: Offer> Flags<O> {
+    fn offered() -> impl Iterator<Item = Setting> {
+        Setting::VARIANTS
+            .iter()
+            .copied()
+            .filter(|&setting| O::has(setting))
+    }
+}
+
+impl<O> IntoIterator for Flags<O> {
     type Item = Assignment;
     type IntoIter = std::vec::IntoIter<Assignment>;
 
     fn into_iter(self) -> Self::IntoIter {
-        let Self(assignments) = self;
-        assignments.into_iter()
+        self.assignments.into_iter()
     }
 }
 
@@ -64,7 +95,7 @@ fn assignment(setting: Setting, matches: &ArgMatches) -> Option<Assignment> {
     Some(Assignment { setting, value })
 }
 
-impl<const REQUESTS: bool, const SCREEN: bool> clap::Args for Flags<REQUESTS, SCREEN> {
+impl<O: Offer> clap::Args for Flags<O> {
     fn augment_args(command: Command) -> Command {
         command.args(Self::offered().map(flag))
     }
@@ -74,10 +105,13 @@ impl<const REQUESTS: bool, const SCREEN: bool> clap::Args for Flags<REQUESTS, SC
     }
 }
 
-impl<const REQUESTS: bool, const SCREEN: bool> clap::FromArgMatches for Flags<REQUESTS, SCREEN> {
+impl<O: Offer> clap::FromArgMatches for Flags<O> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::offered().filter_map(|setting| assignment(setting, matches));
-        Ok(Self(given.collect()))
+        Ok(Self {
+            assignments: given.collect(),
+            offer: PhantomData,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -26,7 +26,7 @@ use clap::{Parser, Subcommand};
 use crate::config::Folders;
 use crate::present::models;
 use context::Context;
-use flags::{AllFlags, ScreenFlags};
+use flags::Flags;
 use output::Output;
 use screen::Start;
 
@@ -58,7 +58,7 @@ struct Arguments {
     #[command(flatten)]
     conversation: Conversation,
     #[command(flatten)]
-    flags: AllFlags,
+    flags: Flags<flags::All>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -80,7 +80,7 @@ enum Command {
     #[command(after_help = "Example:\n  counsel demo --advisor opus-5-5")]
     Demo {
         #[command(flatten)]
-        flags: AllFlags,
+        flags: Flags<flags::All>,
     },
     Ask(ask::Arguments),
     /// Inspect a transcript, or with no FILE, pick a conversation
@@ -91,7 +91,7 @@ enum Command {
         /// A transcript in any format, or - for standard input
         file: Option<PathBuf>,
         #[command(flatten)]
-        flags: ScreenFlags,
+        flags: Flags<flags::Screen>,
     },
     /// Play a transcript back in time
     #[command(after_help = "Example:\n  counsel replay stream.sse")]
@@ -99,7 +99,7 @@ enum Command {
         /// A transcript in any format, or - for standard input
         file: PathBuf,
         #[command(flatten)]
-        flags: ScreenFlags,
+        flags: Flags<flags::Screen>,
     },
     Export(export::Arguments),
     Cost(cost::Arguments),
@@ -189,7 +189,7 @@ fn run(arguments: Arguments) -> Result<u8> {
 }
 
 /// `flags` are those that came before the subcommand.
-fn run_command(command: Command, flags: AllFlags) -> Result<u8> {
+fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
     // Some commands must work while the config is broken.
     let context = || Context::load(flags);
 
@@ -215,7 +215,12 @@ fn run_command(command: Command, flags: AllFlags) -> Result<u8> {
             if json {
                 succeeded(out.json(&models::to_json(catalog)))
             } else {
-                succeeded(out.lines(models::lines(catalog, all, out.prose_width())))
+                let listed = if all {
+                    models::Listed::WithRetired
+                } else {
+                    models::Listed::Current
+                };
+                succeeded(out.lines(models::lines(catalog, listed, out.prose_width())))
             }
         }
         Command::Config => succeeded(manual::config(&Folders::find()?)),

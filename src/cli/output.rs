@@ -8,13 +8,13 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::api::endpoint::{environment_secrets, variable};
 use crate::text::sanitise::inert_json;
-use crate::text::theme::{ColorDepth, Theme};
+use crate::text::theme::{Background, ColorDepth, Theme};
 use crate::text::{Line, ThemeColor};
 
 /// The width of tables and notes that go to a pipe.
 const PIPE_WIDTH: usize = 160;
 /// Longer lines of prose are hard to read.
-const WIDEST_PROSE: usize = 100;
+const MAX_PROSE_WIDTH: usize = 100;
 /// Work that is done sooner shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
@@ -50,7 +50,7 @@ impl Output {
 
         // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
         if ColorDepth::of_terminal(variable) != ColorDepth::None {
-            output.theme = Theme::built_in("ansi", false);
+            output.theme = Theme::built_in("ansi", Background::Dark);
         }
         if let Ok((columns @ 1.., _rows)) = crossterm::terminal::size() {
             output.width = columns.into();
@@ -59,7 +59,7 @@ impl Output {
     }
 
     pub fn prose_width(&self) -> usize {
-        self.width.min(WIDEST_PROSE)
+        self.width.min(MAX_PROSE_WIDTH)
     }
 
     pub fn lines(&mut self, lines: impl IntoIterator<Item = Line>) -> io::Result<()> {

@@ -8,18 +8,19 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::context::ChatBasis;
 use super::output::{complain, remark};
 use super::{Context, Conversation, block_on, export};
 use crate::api::{Backend, demo};
 use crate::chat::Prompt;
-use crate::chat::resume::Resumed;
+use crate::chat::resume::{Journaling, Resumed};
 use crate::config::Settings;
 use crate::export::Format;
 use crate::tap::Batch;
 use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
-use crate::tui::{self, App, Appearance, OpenedFile, Setup, Sources, ThisMachine};
+use crate::tui::{self, App, AppSetup, Appearance, OpenedFile, Sources, ThisMachine};
 
 /// What the screen opens on.
 pub enum Start {
@@ -55,6 +56,7 @@ struct FirstChat {
     is_demo: bool,
 }
 
+/// Runs the interface until the user quits. A file that is opened into a pipe is written as Markdown instead.
 pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
     if matches!(start, Start::Pick) && !io::stdin().is_terminal() {
         start = Start::View("-".into());
@@ -80,7 +82,7 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
     sources.traffic = open(&mut app, opening)?;
 
     let ending = block_on(tui::run(&mut app, sources));
-    take_leave(&mut app);
+    save_and_report(&mut app);
     ending??;
     Ok(0)
 }
@@ -128,8 +130,9 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
 }
 
 fn prepare_chat(conversation: Conversation, context: &mut Context) -> Result<Opening> {
-    let is_demo = context.connect()?.is_demo();
-    let (resumed, settings) = context.conversation(conversation.resume, !is_demo)?;
+    let backend = context.connect()?;
+    let journaling = Journaling::for_backend(&backend);
+    let ChatBasis { resumed, settings } = context.conversation(conversation.resume, journaling)?;
 
     let model = context.resources.catalog.get(&settings.model);
     Prompt::with_files("", &conversation.attach, model)?;
@@ -138,7 +141,7 @@ fn prepare_chat(conversation: Conversation, context: &mut Context) -> Result<Ope
         resumed,
         settings,
         attach: conversation.attach,
-        is_demo,
+        is_demo: backend.is_demo(),
     })))
 }
 
@@ -150,7 +153,7 @@ fn assemble(context: Context, settings: Settings) -> Result<(App, Sources)> {
     let (threads, wakes) = Threads::new();
     let threads = Arc::new(threads);
 
-    let app = App::new(Setup {
+    let app = App::new(AppSetup {
         resources: context.resources,
         settings,
         keymap: context.keymap,
@@ -205,7 +208,7 @@ fn open_chat(app: &mut App, chat: FirstChat) -> Result<()> {
 }
 
 /// Saves what is left, and says where it is.
-fn take_leave(app: &mut App) {
+fn save_and_report(app: &mut App) {
     for error in app.finish(SystemTime::now().into()) {
         complain(format!("{error:#}"));
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::SystemTime;
 
-use crate::chat::{Chat, Consent, Driver, Outcome};
+use crate::chat::{Chat, Consent, Driver, TurnOutcome};
 use crate::model::{Kind, Notice, TurnId};
 use crate::present::view;
 use crate::session::Session;
@@ -14,6 +14,7 @@ pub fn now() -> Timestamp {
 }
 
 // There is nobody to ask, so local tools run only with `--yes`.
+/// The flag that lets local tools run where nobody can be asked.
 #[derive(clap::Args, Clone, Copy)]
 pub struct ConsentFlag {
     /// Let local tools run without asking
@@ -39,7 +40,7 @@ pub async fn finish(
     session: &mut Session,
     interrupted: impl Future,
     mut watch: impl FnMut(&Chat, &Session) -> io::Result<()>,
-) -> io::Result<Outcome> {
+) -> io::Result<TurnOutcome> {
     let mut driver = Driver::default();
     let mut interrupted = std::pin::pin!(interrupted);
 
@@ -69,12 +70,12 @@ pub async fn finish(
 
     session.catch_up();
     let finished = chat.take_finished().pop();
-    Ok(finished.map_or(Outcome::Failed, |finished| finished.outcome))
+    Ok(finished.map_or(TurnOutcome::Failed, |finished| finished.outcome))
 }
 
 /// Why a turn did not end well, unless it did.
-pub fn failure(session: &Session, turn: TurnId, outcome: Outcome) -> Option<String> {
-    if outcome == Outcome::Answered {
+pub fn failure(session: &Session, turn: TurnId, outcome: TurnOutcome) -> Option<String> {
+    if outcome == TurnOutcome::Answered {
         return None;
     }
 

@@ -21,7 +21,7 @@ pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
 
 const DEFAULT_TOOL_TIMEOUT: Duration = Duration::from_secs(120);
 const DEFAULT_STALL_TIMEOUT: Duration = Duration::from_secs(300);
-const LONGEST_TOOL_NAME: usize = 64;
+const MAX_TOOL_NAME_BYTES: usize = 64;
 
 /// All that the config file says, with defaults for the rest.
 #[derive(Debug)]
@@ -118,7 +118,7 @@ fn take_timeout(table: &mut Table, key: &str, default: Duration) -> Result<Durat
 fn check_tool(name: &str, tool: &UserTool) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let is_well_formed =
-        (1..=LONGEST_TOOL_NAME).contains(&name.len()) && name.chars().all(is_allowed);
+        (1..=MAX_TOOL_NAME_BYTES).contains(&name.len()) && name.chars().all(is_allowed);
     let is_taken = name == "advisor" || name == INHERITED || name.parse::<BuiltInTool>().is_ok();
     ensure!(
         is_well_formed && !is_taken,

@@ -17,4 +17,4 @@ pub use resources::{Command, Credentials, Resources, UserTool};
 pub use setting::{Advisor, BuiltInTool, Clipboard, Guidance, Setting};
 pub use settings::Settings;
 pub use text::{decode_text, read_bounded, read_text};
-pub use values::{LEAST_ADVISOR_TOKENS, list_items};
+pub use values::{MIN_ADVISOR_TOKENS, list_items};

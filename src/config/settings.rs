@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use rust_decimal::Decimal;
 use strum::VariantArray;
 
-use super::values::{self, Expected, LEAST_ADVISOR_TOKENS};
+use super::values::{self, Expected, MIN_ADVISOR_TOKENS};
 use super::{
     Advisor, Clipboard, Guidance, INHERITED, Inherited, Resources, Setting, expand_home, read_text,
 };
@@ -105,7 +105,7 @@ impl Settings {
                 self.advisor_max_uses = values::optional_count_from(1, value)?;
             }
             Setting::AdvisorMaxTokens => {
-                self.advisor_max_tokens = values::optional_count_from(LEAST_ADVISOR_TOKENS, value)?;
+                self.advisor_max_tokens = values::optional_count_from(MIN_ADVISOR_TOKENS, value)?;
             }
             Setting::MaxAdvisorCalls => {
                 self.max_advisor_calls = values::optional_count_from(0, value)?;

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// No request can hold more, so nothing larger is worth reading.
-const LARGEST_INPUT: u64 = 128 << 20;
+const MAX_INPUT_BYTES: u64 = 128 << 20;
 
 /// Text as people save it: any byte order mark is obeyed, and lines end in `\n`.
 pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
@@ -25,8 +25,8 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 /// Reads to the end, unless that lies beyond what a request can hold.
 pub fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(LARGEST_INPUT).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == LARGEST_INPUT {
+    source.take(MAX_INPUT_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == MAX_INPUT_BYTES {
         return Err(io::Error::other("it is larger than the limit of 128 MB"));
     }
     Ok(bytes)

@@ -10,7 +10,7 @@ use super::Advisor;
 use crate::catalog::Catalog;
 
 /// The API rejects a lower cap on a piece of advice.
-pub const LEAST_ADVISOR_TOKENS: u32 = 1024;
+pub const MIN_ADVISOR_TOKENS: u32 = 1024;
 
 /// What a value should have been, worded to follow "must be".
 #[derive(Debug, thiserror::Error)]

@@ -144,7 +144,7 @@ impl fmt::Display for Amount {
         }
 
         // A lower bound is rounded down, so that it stays one.
-        let (sign, rounding) = match self.certainty {
+        let (prefix, rounding) = match self.certainty {
             Certainty::Exact => ("", RoundingStrategy::MidpointAwayFromZero),
             Certainty::AtLeast => ("≥", RoundingStrategy::ToZero),
             Certainty::Estimate => ("~", RoundingStrategy::MidpointAwayFromZero),
@@ -154,16 +154,16 @@ impl fmt::Display for Amount {
         let usd = self.usd.normalize();
         let places = decimal_places(usd, rounding);
         let rounded = usd.round_dp_with_strategy(places, rounding);
-        formatter.pad(&format!("{sign}${rounded:.*}", places as usize))
+        formatter.pad(&format!("{prefix}${rounded:.*}", places as usize))
     }
 }
 
-/// The usual number, or as many as it takes for a tiny cost not to show as zero.
+/// The decimal places to show: 2 from $10, else 4, or more if it would round to zero.
 fn decimal_places(usd: Decimal, rounding: RoundingStrategy) -> u32 {
-    const MOST: u32 = 10;
+    const MAX_PLACES: u32 = 10;
     let usual = if usd >= Decimal::TEN { 2 } else { 4 };
 
-    (usual..=MOST)
+    (usual..=MAX_PLACES)
         .find(|&places| !usd.round_dp_with_strategy(places, rounding).is_zero())
         .unwrap_or(usual)
 }

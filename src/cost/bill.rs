@@ -148,6 +148,8 @@ impl Bill {
         }
     }
 
+    /// Waives the charge for refusals with no output.
+    ///
     /// A model that declines before it writes anything is free, except in some categories.
     fn waive_refusals(&mut self, conversation: &Conversation, exchange: &Exchange) {
         let is_billable = exchange.reply.billable_refusal;

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::claim::{Claim, Claims, Slot, Verdict};
+use super::claim::{Claim, ClaimVerdict, Claims, Slot};
 use super::evidence::Evidence;
 use super::reconcile::{self, Adjustments};
 use super::{Booked, FileNumber, Posting, PostingKind, Tally, UnreadReason};
 use crate::catalog::Catalog;
-use crate::model::{Conversation, ExchangeId, TurnId, TurnKey};
+use crate::model::{Conversation, ExchangeId, SourceId, TurnId, TurnKey};
 
 /// One file's part of the books, which can be drawn up on any thread.
 #[derive(Default)]
@@ -53,7 +53,10 @@ pub(super) fn draw_up(
     file: FileNumber,
 ) -> (Option<Claim>, Posting) {
     let exchange = &conversation[id];
-    let claim = Claim::of(exchange, file.0 + exchange.source.0);
+
+    let FileNumber(first_file) = file;
+    let SourceId(files_after_first) = exchange.source;
+    let claim = Claim::of(exchange, first_file + files_after_first);
     (claim, Posting::of(catalog, conversation, id, file))
 }
 
@@ -131,19 +134,19 @@ impl Books {
     ) -> Option<Displaced> {
         let verdict = match claim {
             Some(claim) => self.claims.admit(claim, slot),
-            None => Verdict::Counts,
+            None => ClaimVerdict::Counts,
         };
 
         let row = match verdict {
-            Verdict::CopyOf(original) => Row::CopyOf(original),
-            Verdict::Counts | Verdict::Displaces(_) => Row::Original(posting),
+            ClaimVerdict::CopyOf(original) => Row::CopyOf(original),
+            ClaimVerdict::Counts | ClaimVerdict::Displaces(_) => Row::Original(posting),
         };
         match self.rows.get_mut(slot as usize) {
             Some(old) => *old = row,
             None => self.rows.push(row),
         }
 
-        let Verdict::Displaces(displaced) = verdict else {
+        let ClaimVerdict::Displaces(displaced) = verdict else {
             return None;
         };
         let tally = self.booked(displaced).map(Tally::of).unwrap_or_default();
@@ -216,8 +219,7 @@ impl Books {
     }
 
     pub fn unread(&self) -> impl Iterator<Item = Booked<'_>> {
-        let postings = self.evidence.unread.iter();
-        postings.map(Booked::from)
+        self.evidence.unread.iter().map(Booked::from)
     }
 
     pub fn total(&self) -> Tally {

@@ -5,14 +5,19 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Digest, Exchange, Provenance};
+use crate::model::{Digest, Exchange, ExchangeId, Provenance};
 use crate::timestamp::Timestamp;
 
 /// A recorder of traffic notes when a request left, and a log when its answer came.
-const LONGEST_RESPONSE: Duration = Duration::from_secs(3600);
+const MAX_RESPONSE_TIME: Duration = Duration::from_secs(3600);
 
 /// The position of a posting in the books.
 pub type Slot = u32;
+
+/// The slot of an exchange's posting, in the books of its own conversation.
+pub fn slot_of(ExchangeId(position): ExchangeId) -> Slot {
+    position
+}
 
 /// One file's account of a response: enough to tell whether another file's is of the same one.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +81,7 @@ impl Claim {
         if self.id_is_unique && other.id_is_unique {
             // A prompt grows while server tools run.
             let prompts_agree = same_prompt || self.is_final != other.is_final;
-            let is_much_later = gap.is_some_and(|gap| gap > LONGEST_RESPONSE);
+            let is_much_later = gap.is_some_and(|gap| gap > MAX_RESPONSE_TIME);
             return prompts_agree && !(counts_differ && is_much_later);
         }
 
@@ -84,7 +89,7 @@ impl Claim {
             Some(Duration::ZERO) => same_prompt || self.is_final != other.is_final,
             Some(gap) => {
                 let clocks_differ = self.is_from_traffic != other.is_from_traffic;
-                clocks_differ && gap <= LONGEST_RESPONSE && same_prompt && !counts_differ
+                clocks_differ && gap <= MAX_RESPONSE_TIME && same_prompt && !counts_differ
             }
             None => same_prompt && !counts_differ,
         }
@@ -106,7 +111,7 @@ fn narrow(count: u64) -> u32 {
 }
 
 /// What becomes of an account of a response.
-pub enum Verdict {
+pub enum ClaimVerdict {
     Counts,
     /// It counts instead of this less complete one.
     Displaces(Slot),
@@ -129,29 +134,30 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub fn admit(&mut self, claim: Claim, slot: Slot) -> Verdict {
+    /// Decides whether a claim counts, is a copy of an earlier one, or displaces one that ranks lower.
+    pub fn admit(&mut self, claim: Claim, slot: Slot) -> ClaimVerdict {
         let mut key = claim.id;
 
         while let Some(&position) = self.by_key.get(&key) {
             let holder = &mut self.holders[position as usize];
             if holder.slot == slot {
                 holder.claim = claim;
-                return Verdict::Counts;
+                return ClaimVerdict::Counts;
             }
 
             if holder.claim.is_same_response(&claim) {
                 if holder.claim.rank() >= claim.rank() {
-                    return Verdict::CopyOf(holder.slot);
+                    return ClaimVerdict::CopyOf(holder.slot);
                 }
                 let displaced = std::mem::replace(holder, Holder { claim, slot });
-                return Verdict::Displaces(displaced.slot);
+                return ClaimVerdict::Displaces(displaced.slot);
             }
             key = next_key(key, &claim);
         }
 
         self.by_key.insert(key, self.holders.len() as u32);
         self.holders.push(Holder { claim, slot });
-        Verdict::Counts
+        ClaimVerdict::Counts
     }
 }
 

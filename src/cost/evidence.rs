@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::claim::Slot;
+use super::claim::{Slot, slot_of};
 use super::{FileNumber, Posting, UnreadReason};
 use crate::model::{
     AgentReport, Conversation, Damage, Digest, Exchange, Kind, Notice, RunningTotal, Tool,
@@ -49,7 +49,7 @@ impl Evidence {
                 .requests
                 .iter()
                 .filter_map(|&key| conversation.exchange_of(key));
-            let slots = exchanges.map(|id| id.0).collect();
+            let slots = exchanges.map(slot_of).collect();
             evidence.totals.push(FiledTotal {
                 total: total.clone(),
                 file,

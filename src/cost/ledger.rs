@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::books::draw_up;
-use super::claim::Slot;
+use super::claim::{Slot, slot_of};
 use super::evidence::Evidence;
 use super::{Amount, Books, Certainty, FileNumber, PostingKind, Tally};
 use crate::catalog::Catalog;
@@ -105,8 +105,8 @@ impl Ledger {
             self.in_flight.push(id);
         }
 
-        let old = self.tally(id.0);
-        if let Some(displaced) = self.books.post(id.0, claim, posting) {
+        let old = self.tally(slot_of(id));
+        if let Some(displaced) = self.books.post(slot_of(id), claim, posting) {
             self.sums.change_exchange(
                 displaced.tally,
                 Tally::default(),
@@ -115,7 +115,7 @@ impl Ledger {
             );
         }
         self.sums
-            .change_exchange(old, self.tally(id.0), conversation, id.0);
+            .change_exchange(old, self.tally(slot_of(id)), conversation, slot_of(id));
     }
 
     /// Takes the books back to the responses alone, as their files gave them.
@@ -190,7 +190,7 @@ impl Ledger {
 
     /// Whether the transcript has this response twice, and the other account is the one that counts.
     pub fn is_copy(&self, id: ExchangeId) -> bool {
-        self.books.is_copy(id.0)
+        self.books.is_copy(slot_of(id))
     }
 
     /// Every branch, sub-agent and side request.
@@ -220,8 +220,8 @@ impl Ledger {
     pub fn turn(&self, conversation: &Conversation, turn: TurnId) -> Tally {
         let mut tally = self.extras_by_turn.get(&turn).copied().unwrap_or_default();
         for exchange in &conversation[turn].exchanges {
-            if exchange.0 < self.books.slot_count() {
-                tally += self.tally(exchange.0);
+            if slot_of(*exchange) < self.books.slot_count() {
+                tally += self.tally(slot_of(*exchange));
             }
         }
 

@@ -3,6 +3,18 @@
 //! A [`Bill`] prices one response. [`Books`] take the bills of any number of files, count each
 //! response once, and add what clients report elsewhere. A [`Ledger`] keeps one conversation's
 //! books up to date as it grows.
+//!
+//! | Also | Is |
+//! |---|---|
+//! | [`Amount`] | Dollars, and how sure they are |
+//! | [`Charge`] | One iteration of a bill, with the rates that explain it |
+//! | [`Posting`] | A bill cut down to what the books keep. It may also stand for a remainder, or for something unread. |
+//! | [`Spend`] | A charge cut down in the same way |
+//! | [`Booked`] | A posting, with what running totals have settled about it |
+//! | `Claim` | A response's ids and counts, by which the books tell that another file's is a copy |
+//! | [`Tally`] | A sum of postings, by executor and advisor, from which one can be taken out again |
+//!
+//! `chat::Spent` is no part of this: it is what counts against a budget.
 
 mod amount;
 mod bill;

@@ -10,10 +10,10 @@ use crate::model::{Bodies, EntryId, ThreadId, TurnId};
 use crate::present::view::{self, Look, View};
 use crate::present::{captions, rows};
 
-/// How many steps one thread renders at a time, which lets it read ahead in the file.
-const BATCH_STEPS: usize = 64;
-/// How many steps are rendered before any is written, which bounds the memory in use.
-const WINDOW_STEPS: usize = BATCH_STEPS * 32;
+/// How many places one thread renders at a time, which lets it read ahead in the file.
+const BATCH_PLACES: usize = 64;
+/// How many places are rendered before any is written, which bounds the memory in use.
+const WINDOW_PLACES: usize = BATCH_PLACES * 32;
 
 const FACT_SEPARATOR: &str = " · ";
 
@@ -36,7 +36,7 @@ pub struct Row {
 
 /// A place in the transcript that may give a [`Part`].
 #[derive(Clone, Copy)]
-enum Step {
+enum Place {
     Thread(ThreadId),
     Entry(EntryId),
     EndOfTurn(TurnId),
@@ -53,9 +53,9 @@ pub fn render_parts<T: Send>(
 ) -> io::Result<()> {
     let consultations = captions::consultations(export.catalog, &export.transcript.conversation);
 
-    for window in steps(export).chunks(WINDOW_STEPS) {
+    for window in places(export).chunks(WINDOW_PLACES) {
         let batches: Vec<Vec<T>> = window
-            .par_chunks(BATCH_STEPS)
+            .par_chunks(BATCH_PLACES)
             .map(|batch| render_batch(export, &consultations, batch, &render))
             .collect();
 
@@ -69,37 +69,37 @@ pub fn render_parts<T: Send>(
 fn render_batch<T>(
     export: &Export,
     consultations: &Consultations,
-    batch: &[Step],
+    batch: &[Place],
     render: impl Fn(Part) -> T,
 ) -> Vec<T> {
     let bodies = export.transcript.store.sequential();
     batch
         .iter()
-        .filter_map(|&step| part_at(export, consultations, &bodies, step))
+        .filter_map(|&place| part_at(export, consultations, &bodies, place))
         .map(render)
         .collect()
 }
 
 /// The chosen branch, and then the current branch of each other thread.
-fn steps(export: &Export) -> Vec<Step> {
+fn places(export: &Export) -> Vec<Place> {
     let conversation = &export.transcript.conversation;
     let chosen_thread = export.leaf.map(|leaf| conversation[leaf].thread);
 
-    let mut steps = Vec::new();
-    push_branch(export, export.leaf, &mut steps);
+    let mut places = Vec::new();
+    push_branch(export, export.leaf, &mut places);
     for thread in conversation.listed_threads() {
         if Some(thread) != chosen_thread {
-            steps.push(Step::Thread(thread));
-            push_branch(export, conversation[thread].head, &mut steps);
+            places.push(Place::Thread(thread));
+            push_branch(export, conversation[thread].head, &mut places);
         }
     }
-    steps
+    places
 }
 
-fn push_branch(export: &Export, leaf: Option<TurnId>, steps: &mut Vec<Step>) {
+fn push_branch(export: &Export, leaf: Option<TurnId>, places: &mut Vec<Place>) {
     for (turn, entries) in export.transcript.conversation.branch(leaf) {
-        steps.extend(entries.iter().copied().map(Step::Entry));
-        steps.push(Step::EndOfTurn(turn));
+        places.extend(entries.iter().copied().map(Place::Entry));
+        places.push(Place::EndOfTurn(turn));
     }
 }
 
@@ -107,12 +107,12 @@ fn part_at(
     export: &Export,
     consultations: &Consultations,
     bodies: &dyn Bodies,
-    step: Step,
+    place: Place,
 ) -> Option<Part> {
-    match step {
-        Step::Thread(thread) => Some(Part::ThreadHeading(thread_heading(export, thread))),
-        Step::Entry(id) => row(export, consultations, bodies, id).map(Part::Row),
-        Step::EndOfTurn(turn) => turn_footer(export, turn).map(Part::TurnFooter),
+    match place {
+        Place::Thread(thread) => Some(Part::ThreadHeading(thread_heading(export, thread))),
+        Place::Entry(id) => row(export, consultations, bodies, id).map(Part::Row),
+        Place::EndOfTurn(turn) => turn_footer(export, turn).map(Part::TurnFooter),
     }
 }
 

@@ -9,7 +9,7 @@ use super::surrogates::fix_surrogates;
 /// A key without its value spoils the last place to cut, and the comma before it the one before.
 const CUTS_TO_TRY: usize = 3;
 /// A surrogate pair, the longest thing that a cut can split.
-const LONGEST_ESCAPE: usize = r"\ud83d\ude00".len();
+const MAX_ESCAPE_BYTES: usize = r"\ud83d\ude00".len();
 
 /// A place where the text could end, and the brackets that are open there.
 struct Cut {
@@ -62,7 +62,7 @@ fn last_cuts(partial: &str) -> Option<VecDeque<Cut>> {
 
 /// Ends JSON that was cut inside a string with a quote, dropping an escape that the cut may have split.
 pub fn close_string(partial: &str) -> String {
-    let tail = partial.floor_char_boundary(partial.len().saturating_sub(LONGEST_ESCAPE));
+    let tail = partial.floor_char_boundary(partial.len().saturating_sub(MAX_ESCAPE_BYTES));
     let kept = match partial[tail..].find('\\') {
         Some(escape) => partial[..tail + escape].trim_end_matches('\\'),
         None => partial,

@@ -74,7 +74,7 @@ pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a str> {
     find(&fields(object), name)
 }
 
-/// The same among fields that were taken apart before.
+/// The value of a field, among fields that were taken apart before.
 pub fn find<'a>(fields: &[(Cow<'_, str>, &'a str)], name: &str) -> Option<&'a str> {
     fields
         .iter()

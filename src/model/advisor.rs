@@ -34,7 +34,7 @@ impl Exchange {
 /// How far a consultation has come, or how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub enum Progress {
+pub enum CallProgress {
     Waiting,
     Advice,
     Encrypted,
@@ -52,7 +52,7 @@ pub struct Consultation<'a> {
     /// The call, or the result if its call was not recorded.
     pub entry: EntryId,
     pub result: Option<EntryId>,
-    pub progress: Progress,
+    pub progress: CallProgress,
     pub model: Option<&'a Arc<str>>,
     pub wait: Option<Duration>,
     /// The exchange that is billed for it, and the position among that one's iterations.
@@ -98,15 +98,15 @@ impl Conversation {
     }
 
     /// `entry` is an advisor call, or a result that has none.
-    pub fn progress_of(&self, entry: EntryId) -> Progress {
+    pub fn progress_of(&self, entry: EntryId) -> CallProgress {
         if let Some(result) = self.advisor_result(entry) {
             self.outcome_of(result)
         } else if self.open_exchange_after(entry).is_some() {
-            Progress::Waiting
+            CallProgress::Waiting
         } else if self.is_deferred(entry) {
-            Progress::Deferred
+            CallProgress::Deferred
         } else {
-            Progress::Unanswered
+            CallProgress::Unanswered
         }
     }
 
@@ -150,16 +150,16 @@ impl Conversation {
         self[latest].is_open().then_some(latest)
     }
 
-    fn outcome_of(&self, result: EntryId) -> Progress {
+    fn outcome_of(&self, result: EntryId) -> CallProgress {
         let result = &self[result];
         if result.is(Marks::FAILED) {
-            Progress::Failed
+            CallProgress::Failed
         } else if result.is(Marks::TRUNCATED) {
-            Progress::Truncated
+            CallProgress::Truncated
         } else if result.is(Marks::ENCRYPTED) {
-            Progress::Encrypted
+            CallProgress::Encrypted
         } else {
-            Progress::Advice
+            CallProgress::Advice
         }
     }
 

@@ -88,7 +88,7 @@ pub enum Notice {
     AdviceNeedsTool,
     /// Something that could not be read, and may have held usage.
     Damage,
-    /// The same for a line of the file, which the notice's text names.
+    /// A line of the file that could not be read. The notice's text names it.
     #[serde(rename = "damage", skip_deserializing)]
     DamagedLine,
     /// The file ends inside a line, which may yet be finished.

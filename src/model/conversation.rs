@@ -164,8 +164,10 @@ impl Conversation {
 
     /// The records of every request that a log describes, in no order.
     pub fn request_records(&self) -> impl Iterator<Item = Span> {
-        let parts = self.request_parts.iter();
-        let requests = parts.filter(|(part, _)| matches!(part, RequestPart::Request(_)));
+        let requests = self
+            .request_parts
+            .iter()
+            .filter(|(part, _)| matches!(part, RequestPart::Request(_)));
         requests.map(|(_, &record)| record)
     }
 

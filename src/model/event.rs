@@ -73,7 +73,7 @@ pub enum Change {
         call: Box<str>,
         text: Box<str>,
     },
-    Request(Box<Request>),
+    Request(Box<RequestStart>),
     /// A record from which a log's requests can be rebuilt.
     RequestPart {
         part: RequestPart,
@@ -113,7 +113,7 @@ pub enum Change {
 
 /// The start of an exchange.
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub struct RequestStart {
     pub key: RequestKey,
     pub turn: TurnKey,
     pub source: SourceId,

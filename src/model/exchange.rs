@@ -96,6 +96,11 @@ impl Exchange {
         self.logged.effort.or_else(|| self.sent()?.setup.effort)
     }
 
+    /// [`Self::model`] as plain text.
+    pub fn model_id(&self) -> Option<&str> {
+        self.model().map(AsRef::as_ref)
+    }
+
     /// Empty until the response has reported any usage.
     pub fn iterations(&self) -> &[Iteration] {
         match &self.reply.usage {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::json;
 
 /// Gateways wrap the API's error in their own, up to about this many times.
-const MOST_WRAPPERS: usize = 3;
+const MAX_WRAPPERS: usize = 3;
 const GIST_WORDS: usize = 40;
 const GIST_CHARACTERS: usize = 240;
 
@@ -79,7 +79,7 @@ impl Failure {
     /// Reads an error body. Anything but the API's own shape is cut down to a line of its text.
     pub fn from_body(cause: Cause, status: Option<u16>, body: &str) -> Self {
         let mut error = body;
-        for _ in 0..MOST_WRAPPERS {
+        for _ in 0..MAX_WRAPPERS {
             error = json::field(error, "error").unwrap_or(error);
         }
 

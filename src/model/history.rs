@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::rules::{Item, Source};
+use super::rules::{Item, ItemSource};
 use super::{
-    Block, Conversation, Digest, EntryId, ExchangeId, Harness, Kind, Marks, Notice, RequestKey,
+    Binding, Block, Conversation, EntryId, ExchangeId, Harness, Kind, Marks, Notice, RequestKey,
     Skeleton, Span, StopReason, Tool, TurnId,
 };
 
@@ -13,7 +13,7 @@ use super::{
 pub struct Target {
     pub has_advisor: bool,
     /// The request's binding, if it cannot ask the server to drop thinking that is bound to another.
-    pub strict_binding: Option<(Digest, Digest)>,
+    pub strict_binding: Option<Binding>,
 }
 
 impl Target {
@@ -113,7 +113,7 @@ impl Conversation {
         Item {
             role: entry.role,
             skeleton,
-            source: Source::Own(id),
+            source: ItemSource::Own(id),
         }
     }
 

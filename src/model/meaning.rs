@@ -12,7 +12,7 @@ pub fn meaning(json: &str) -> Digest {
     }
 }
 
-/// The same without thinking, which clients drop from the history when the model changes.
+/// A message's meaning without its thinking, which clients drop from the history when the model changes.
 pub fn meaning_without_thinking(message: &str) -> Digest {
     let Some(mut value) = parse(message) else {
         return Digest::of(message);

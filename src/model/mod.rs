@@ -38,7 +38,7 @@ pub use block::{Block, Digest, Harness, Kind, Notice, Role, RoughSize, Skeleton,
 pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
 pub use conversation::{Conversation, Damage, EntryId, ExchangeId, ThreadId, TurnId};
 pub use entry::{Content, Entry};
-pub use event::{Change, Event, Fact, Logged, Request, RequestKey, ThreadKey, TurnKey};
+pub use event::{Change, Event, Fact, Logged, RequestKey, RequestStart, ThreadKey, TurnKey};
 pub use exchange::{Exchange, Provenance, State};
 pub use failure::{Cause, Failure};
 pub use history::{HistoryEdit, RecordRef};
@@ -47,10 +47,12 @@ pub use partial::Partial;
 pub use removal::Removal;
 pub use reply::{Completeness, MessageFields, Reply, StopReason};
 pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
-pub use sent::{ADVISOR_TOOL, RequestPart, Sent, SentField, Setup, WholeRequest, advisor_tool};
+pub use sent::{
+    ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest, advisor_tool,
+};
 pub use thread::{SidePurpose, Thread, Turn};
-pub use tokens::Tokens;
+pub use tokens::{PromptSegment, Tokens};
 pub use totals::{AgentReport, ModelTotal, Owner, RunningTotal, TotalScope};
 pub use traffic::{Traffic, WireLog};
 pub use usage::{Iteration, IterationKind, Reported, Terms, Tier, Usage, mentions_token_counts};
-pub use wire::{Delta, Step, WireEvent};
+pub use wire::{Delta, StreamEventKind, WireEvent};

@@ -6,7 +6,7 @@ use super::{Bodies, Content, Conversation, EntryId, Kind, ThreadId, TurnId, as_b
 use crate::json;
 
 /// How many commands may come before the prompt that a thread is named after.
-const MOST_OPENING_COMMANDS: usize = 20;
+const MAX_OPENING_COMMANDS: usize = 20;
 /// A gist is asked for on every frame, so a huge prompt is not read whole.
 const GIST_BYTES_READ: usize = 2000;
 const GIST_WORDS: usize = 50;
@@ -14,8 +14,11 @@ const GIST_CHARACTERS: usize = 100;
 
 impl Conversation {
     pub fn prompt_of(&self, turn: TurnId) -> Option<EntryId> {
-        let mut entries = self[turn].entries.iter().copied();
-        entries.find(|&entry| self[entry].is_prompt())
+        self[turn]
+            .entries
+            .iter()
+            .copied()
+            .find(|&entry| self[entry].is_prompt())
     }
 
     /// The first prompt in words, or else the first command.
@@ -25,7 +28,7 @@ impl Conversation {
         let prompts = first_branch.filter_map(|&turn| self.prompt_of(turn));
 
         let mut first_command = None;
-        for prompt in prompts.take(MOST_OPENING_COMMANDS) {
+        for prompt in prompts.take(MAX_OPENING_COMMANDS) {
             if self[prompt].kind() == Kind::Text {
                 return Some(prompt);
             }

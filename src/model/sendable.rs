@@ -5,7 +5,7 @@ use std::io;
 
 use super::history::Target;
 use super::images::{self, Image, SoundImages};
-use super::rules::{self, Allowance, Item, Source};
+use super::rules::{self, Allowance, Item, ItemSource};
 use super::{
     Bodies, Conversation, Digest, EntryId, Kind, Marks, Role, Skeleton, TurnId, content_blocks,
     text_block,
@@ -91,6 +91,8 @@ impl Conversation {
     }
 }
 
+/// Drops every cache breakpoint if there are more than the API takes.
+///
 /// A client marks the end of each request, so a history put together from a capture has all those marks.
 fn drop_excess_breakpoints<T>(items: &mut [Item<T>]) {
     let mut marked: Vec<_> = items
@@ -113,24 +115,25 @@ pub fn message_json<S: AsRef<str>>(role: Role, blocks: &[S]) -> String {
 }
 
 /// A `tool_result` block as JSON.
-pub fn tool_result(call_id: &str, content: &str, is_error: bool) -> String {
-    let mut block =
-        serde_json::json!({ "type": "tool_result", "tool_use_id": call_id, "content": content });
-    if is_error {
-        block["is_error"] = true.into();
-    }
-    block.to_string()
+pub fn tool_result(call_id: &str, content: &str) -> String {
+    serde_json::json!({ "type": "tool_result", "tool_use_id": call_id, "content": content })
+        .to_string()
+}
+
+/// A `tool_result` block that reports an error, as JSON.
+pub fn error_result(call_id: &str, content: &str) -> String {
+    json::with_field(&tool_result(call_id, content), "is_error", "true")
 }
 
 /// The JSON of an item, given the JSON of the block that its source names.
 pub fn block_json<'a, T>(item: &Item<T>, named: Cow<'a, str>) -> Cow<'a, str> {
     let block = match item.source {
-        Source::Own(_) => named,
-        Source::ResultFor(_) => {
+        ItemSource::Own(_) => named,
+        ItemSource::ResultFor(_) => {
             let id = json::text_field(&named, "id").unwrap_or_default();
-            tool_result(&id, "The call was interrupted and has no result.", true).into()
+            error_result(&id, "The call was interrupted and has no result.").into()
         }
-        Source::CallFor(_) => {
+        ItemSource::CallFor(_) => {
             let id = json::field(&named, "tool_use_id").unwrap_or("\"\"");
             format!(r#"{{"type":"server_tool_use","id":{id},"name":"advisor","input":{{}}}}"#)
                 .into()

@@ -19,7 +19,7 @@ pub struct Sent {
     /// The body's top-level fields, in order.
     pub fields: Vec<SentField>,
     pub headers: Option<Body>,
-    pub setup: Setup,
+    pub setup: RequestSetup,
 }
 
 /// A top-level field of a request.
@@ -43,7 +43,7 @@ pub enum RequestPart {
 
 impl Sent {
     /// Completes the setup with the fields that are the same as in the extended request.
-    pub(super) fn inherit(&mut self, earlier: &Setup) {
+    pub(super) fn inherit(&mut self, earlier: &RequestSetup) {
         for field in &self.fields {
             if field.value.is_none() {
                 self.setup.inherit(&field.name, earlier);
@@ -67,7 +67,7 @@ impl Sent {
 
 /// The few things about a request that are needed without reading it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Setup {
+pub struct RequestSetup {
     pub model: Option<Arc<str>>,
     pub advisor: Option<Arc<str>>,
     pub advisor_max_tokens: Option<u64>,
@@ -78,7 +78,14 @@ pub struct Setup {
     pub session: Option<Digest>,
 }
 
-impl Setup {
+/// What thinking signatures are bound to, apart from the messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Binding {
+    system: Digest,
+    tools: Digest,
+}
+
+impl RequestSetup {
     /// Takes in one top-level field of the request.
     pub fn set(&mut self, name: &str, value: &str) {
         match name {
@@ -115,9 +122,11 @@ impl Setup {
         }
     }
 
-    /// What thinking signatures are bound to, apart from the messages.
-    pub fn binding(&self) -> (Digest, Digest) {
-        (self.system, self.tools)
+    pub fn binding(&self) -> Binding {
+        Binding {
+            system: self.system,
+            tools: self.tools,
+        }
     }
 }
 

@@ -142,8 +142,10 @@ impl Conversation {
     }
 
     pub fn branch_entries(&self, leaf: Option<TurnId>) -> impl DoubleEndedIterator<Item = EntryId> {
-        let turns = self.branch(leaf).into_iter();
-        turns.flat_map(|(_, entries)| entries).copied()
+        self.branch(leaf)
+            .into_iter()
+            .flat_map(|(_, entries)| entries)
+            .copied()
     }
 
     /// The turn and its alternatives, oldest first.

@@ -22,6 +22,13 @@ pub struct Tokens {
     pub write_1h: u64,
 }
 
+/// The tokens of a prompt that are billed in one way.
+pub struct PromptSegment {
+    pub count: u64,
+    /// One token of that kind, by which to find its price.
+    pub one_token: Tokens,
+}
+
 impl Tokens {
     /// `count` tokens of a prompt, as they are paid for under a setting of the cache.
     pub fn written_for(caching: Caching, count: u64) -> Self {
@@ -42,13 +49,14 @@ impl Tokens {
         }
     }
 
-    /// The stretches of the prompt in their order, each with its length and one token of its kind.
-    pub fn prompt_by_kind(&self) -> [(u64, Self); 4] {
+    /// The segments of the prompt, in their order.
+    pub fn prompt_by_kind(&self) -> [PromptSegment; 4] {
+        let segment = |count, one_token| PromptSegment { count, one_token };
         [
-            (self.cache_read, Self::read(1)),
-            (self.write_1h, Self::written_for(Caching::OneHour, 1)),
-            (self.write_5m, Self::written_for(Caching::FiveMinutes, 1)),
-            (self.input, Self::written_for(Caching::Off, 1)),
+            segment(self.cache_read, Self::read(1)),
+            segment(self.write_1h, Self::written_for(Caching::OneHour, 1)),
+            segment(self.write_5m, Self::written_for(Caching::FiveMinutes, 1)),
+            segment(self.input, Self::written_for(Caching::Off, 1)),
         ]
     }
 

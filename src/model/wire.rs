@@ -12,12 +12,12 @@ use crate::json::{self, Str};
 #[derive(Clone, Debug)]
 pub struct WireEvent {
     pub json: Arc<str>,
-    pub step: Step,
+    pub kind: StreamEventKind,
 }
 
 /// The type of a stream event, with what the fold needs of it.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum StreamEventKind {
     MessageStart(Box<str>),
     BlockStart { index: u32, block: Box<str> },
     Delta { index: u32, delta: Delta },
@@ -89,41 +89,41 @@ impl WireEvent {
     /// `None` unless `data` is a JSON object. An object of any other shape is an unknown event.
     pub fn parse(data: &str) -> Option<Self> {
         let data = json::fix_surrogates(data);
-        let step = match serde_json::from_str::<Fields>(&data) {
-            Ok(fields) => fields.step(&data).unwrap_or(Step::Unknown),
-            Err(_) if json::is_object(&data) => Step::Unknown,
+        let kind = match serde_json::from_str::<Fields>(&data) {
+            Ok(fields) => fields.kind(&data).unwrap_or(StreamEventKind::Unknown),
+            Err(_) if json::is_object(&data) => StreamEventKind::Unknown,
             Err(_) => return None,
         };
         Some(Self {
             json: json::one_line(&data).into(),
-            step,
+            kind,
         })
     }
 }
 
 impl Fields<'_> {
-    fn step(self, event: &str) -> Option<Step> {
-        let step = match &*self.kind {
-            "message_start" => Step::MessageStart(on_one_line(self.message?.get())),
-            "content_block_start" => Step::BlockStart {
+    fn kind(self, event: &str) -> Option<StreamEventKind> {
+        let kind = match &*self.kind {
+            "message_start" => StreamEventKind::MessageStart(on_one_line(self.message?.get())),
+            "content_block_start" => StreamEventKind::BlockStart {
                 index: self.index?,
                 block: on_one_line(self.content_block?.get()),
             },
-            "content_block_delta" => Step::Delta {
+            "content_block_delta" => StreamEventKind::Delta {
                 index: self.index?,
                 delta: self.delta?.delta(event)?,
             },
-            "content_block_stop" => Step::BlockStop {
+            "content_block_stop" => StreamEventKind::BlockStop {
                 index: self.index?,
                 retracted: self.incomplete == Some(true),
             },
-            "message_delta" => Step::MessageDelta,
-            "message_stop" => Step::MessageStop,
-            "ping" => Step::Ping,
-            "error" => Step::Error,
+            "message_delta" => StreamEventKind::MessageDelta,
+            "message_stop" => StreamEventKind::MessageStop,
+            "ping" => StreamEventKind::Ping,
+            "error" => StreamEventKind::Error,
             _ => return None,
         };
-        Some(step)
+        Some(kind)
     }
 }
 

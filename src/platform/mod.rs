@@ -18,7 +18,7 @@ pub use native::{
 };
 
 /// A shorter value of a key's variable is a placeholder, which other variables may hold by chance.
-const SHORTEST_KEY: usize = 12;
+const MIN_KEY_BYTES: usize = 12;
 
 /// What the operating system asks of us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,12 +29,21 @@ pub enum Interruption {
     Suspend,
 }
 
-impl Interruptions {
-    /// For a command that leaves the terminal as it is, and so can be suspended without knowing of it.
-    pub fn without_suspend() -> io::Result<Self> {
-        let for_suspend = false;
-        Self::listen(for_suspend)
-    }
+/// What becomes of a request to suspend the program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Suspend {
+    /// It arrives as an [`Interruption`], for a program that must first restore the terminal.
+    Report,
+    /// The system suspends the program, which never knows.
+    LeaveToSystem,
+}
+
+/// Changes when a path comes to name another file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FileIdentity {
+    device: u64,
+    /// The inode, or on Windows the time at which the file was created.
+    number: u64,
 }
 
 /// Whether an environment variable may hold a credential for the API. New names keep appearing, so
@@ -56,7 +65,7 @@ pub fn child(program: impl AsRef<OsStr>) -> Command {
         }
 
         let is_key = shown_name.ends_with("_KEY") || shown_name.ends_with("_TOKEN");
-        if is_key && value.len() >= SHORTEST_KEY {
+        if is_key && value.len() >= MIN_KEY_BYTES {
             keys.push(value.to_string_lossy().trim().to_owned());
         }
         command.env_remove(name);

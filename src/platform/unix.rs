@@ -11,7 +11,7 @@ use std::task::Poll;
 use rustix::process::{Pid, Signal};
 use tokio::signal::unix::{self as signal, SignalKind};
 
-use super::Interruption;
+use super::{FileIdentity, Interruption, Suspend};
 
 pub const DEFAULT_EDITOR: &str = "vi";
 
@@ -23,9 +23,11 @@ pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
 }
 
-/// Changes when a path comes to name another file.
-pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
+pub fn file_identity(metadata: &Metadata) -> FileIdentity {
+    FileIdentity {
+        device: metadata.dev(),
+        number: metadata.ino(),
+    }
 }
 
 /// Options that create a file which only its owner can read.
@@ -122,7 +124,7 @@ struct Listener {
 
 impl Interruptions {
     /// A program that has put the terminal in raw mode must also hear of `Suspend`.
-    pub fn listen(for_suspend: bool) -> io::Result<Self> {
+    pub fn listen(suspend: Suspend) -> io::Result<Self> {
         // With a handler in place, a write past a quota fails like one to a full disk, and does not kill us.
         let _ = signal::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
 
@@ -132,7 +134,7 @@ impl Interruptions {
             (Signal::HUP, Interruption::Terminate),
             (Signal::QUIT, Interruption::Terminate),
         ];
-        if for_suspend {
+        if suspend == Suspend::Report {
             wanted.push((Signal::TSTP, Interruption::Suspend));
         }
 

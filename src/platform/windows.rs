@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use tokio::signal::windows::{self as signal, CtrlC, CtrlClose};
 
-use super::Interruption;
+use super::{FileIdentity, Interruption, Suspend};
 
 pub const DEFAULT_EDITOR: &str = "notepad";
 
@@ -25,8 +25,11 @@ pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     Ok(())
 }
 
-pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.creation_time(), 0)
+pub fn file_identity(metadata: &Metadata) -> FileIdentity {
+    FileIdentity {
+        device: 0,
+        number: metadata.creation_time(),
+    }
 }
 
 /// Files under the user's profile are private to the user already.
@@ -100,7 +103,7 @@ pub struct Interruptions {
 }
 
 impl Interruptions {
-    pub fn listen(_for_suspend: bool) -> io::Result<Self> {
+    pub fn listen(_: Suspend) -> io::Result<Self> {
         Ok(Self {
             ctrl_c: signal::ctrl_c()?,
             close: signal::ctrl_close()?,

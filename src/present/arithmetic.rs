@@ -11,8 +11,9 @@ use crate::text::{Document, Line, Section, Table, ThemeColor, diff, figures};
 use crate::transcript::Transcript;
 
 /// On a wider screen a figure would stand too far from its name.
-pub const WIDEST_SUM: usize = 60;
+pub const MAX_SUM_WIDTH: usize = 60;
 
+/// How one response's cost is worked out, and why it missed the cache if it did.
 pub fn lines(
     catalog: &Catalog,
     transcript: &Transcript,
@@ -61,7 +62,7 @@ fn sums(catalog: &Catalog, bill: &Bill, width: usize) -> Vec<Line> {
 
     let name = Line::new("This response", ThemeColor::Text.bold());
     let total = Line::new(bill.total().to_string(), ThemeColor::Text.bold());
-    lines.push(name.spread(&total, width.min(WIDEST_SUM)));
+    lines.push(name.spread(&total, width.min(MAX_SUM_WIDTH)));
     lines
 }
 
@@ -113,7 +114,7 @@ fn iteration(catalog: &Catalog, charge: &Charge, width: usize) -> Vec<Line> {
         .as_deref()
         .map_or("?", |model| catalog.short(model));
     let name = Line::new(charge.kind.to_string(), color.bold()).and(format!("  {model}"), color);
-    let mut lines = vec![name.spread(&plain(charge.amount.to_string()), width.min(WIDEST_SUM))];
+    let mut lines = vec![name.spread(&plain(charge.amount.to_string()), width.min(MAX_SUM_WIDTH))];
 
     let Some(rates) = &charge.rates else {
         let text = format!(

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::catalog::Catalog;
 use crate::cost::{Bill, Charge, Ledger, Tally};
 use crate::json;
-use crate::model::advisor::{Consultation, Progress};
+use crate::model::advisor::{CallProgress, Consultation};
 use crate::model::{
     Conversation, EntryId, Exchange, IterationKind, Kind, Provenance, Tool, TurnId,
 };
@@ -34,7 +34,7 @@ pub fn consultation(
     consultation_facts(catalog, conversation, &call, &bill.unwrap_or_default(), now)
 }
 
-/// The same for the row of every consultation, with each response priced only once.
+/// [`consultation`] for the row of every consultation, with each response priced only once.
 pub fn consultations(
     catalog: &Catalog,
     conversation: &Conversation,
@@ -68,7 +68,7 @@ fn consultation_facts(
     if let Some(model) = call.model {
         facts.push(catalog.short(model).to_owned());
     }
-    if call.progress != Progress::Advice {
+    if call.progress != CallProgress::Advice {
         facts.push(call.progress.to_string());
     }
     if let Some(exchange) = call.awaited_in
@@ -126,7 +126,7 @@ fn tokens_and_cost(charge: &Charge) -> [String; 3] {
 
 /// `None` where no usage is due: the call failed, or has no result.
 fn why_no_usage(conversation: &Conversation, call: &Consultation) -> Option<&'static str> {
-    if call.progress == Progress::Failed {
+    if call.progress == CallProgress::Failed {
         return None;
     }
 
@@ -138,8 +138,21 @@ fn why_no_usage(conversation: &Conversation, call: &Consultation) -> Option<&'st
     }
 }
 
+/// When a turn began, and when it was last heard of.
+#[derive(Clone, Copy)]
+pub struct TurnSpan {
+    pub began: Timestamp,
+    pub last_heard: Timestamp,
+}
+
+impl TurnSpan {
+    pub fn duration(self) -> Duration {
+        self.last_heard.since(self.began)
+    }
+}
+
 /// From the turn's prompt to the last that was heard of it.
-pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<(Timestamp, Timestamp)> {
+pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<TurnSpan> {
     let turn = &conversation[turn];
 
     let first_entries = turn.entries.iter().take(ENTRIES_BEFORE_PROMPT);
@@ -151,9 +164,12 @@ pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<(Timestamp
         .and_then(|prompt| prompt.at)
         .or(first_exchange.started)?;
 
-    let mut newest_first = turn.exchanges.iter().rev();
-    let ended = newest_first.find_map(|&exchange| conversation[exchange].last_heard)?;
-    Some((began, ended))
+    let last_heard = turn
+        .exchanges
+        .iter()
+        .rev()
+        .find_map(|&exchange| conversation[exchange].last_heard)?;
+    Some(TurnSpan { began, last_heard })
 }
 
 /// Model, time, cost and branch. Empty while the turn is running, or if there is nothing to say.
@@ -212,8 +228,7 @@ fn final_response(conversation: &Conversation, turn: TurnId) -> Option<&Exchange
 }
 
 fn shown_duration(conversation: &Conversation, turn: TurnId) -> Option<Duration> {
-    let (began, ended) = turn_span(conversation, turn)?;
-    let duration = ended.since(began);
+    let duration = turn_span(conversation, turn)?.duration();
     (duration >= MIN_SHOWN_DURATION).then_some(duration)
 }
 

@@ -41,12 +41,19 @@ pub fn price_tag(model: &Model) -> String {
     )
 }
 
+/// Which models a table has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listed {
+    Current,
+    WithRetired,
+}
+
 /// The table of prices, its footnotes, and which advisors each model may have.
-pub fn lines(catalog: &Catalog, with_retired: bool, width: usize) -> Vec<Line> {
+pub fn lines(catalog: &Catalog, listed: Listed, width: usize) -> Vec<Line> {
     let models: Vec<_> = catalog
         .models()
         .iter()
-        .filter(|model| with_retired || !model.retired)
+        .filter(|model| listed == Listed::WithRetired || !model.retired)
         .collect();
 
     let date = format!("  list prices as of {}", catalog.as_of);

@@ -14,7 +14,7 @@ use crate::text::{Line, Style, Table, ThemeColor, figures};
 /// From this width on, each kind of token has a column.
 const WIDE: usize = 110;
 /// The JSON has them all.
-const MOST_UNREAD_LISTED: usize = 10;
+const MAX_UNREAD_LISTED: usize = 10;
 
 const CSV_COLUMNS: [&str; 10] = [
     "responses",
@@ -29,6 +29,7 @@ const CSV_COLUMNS: [&str; 10] = [
     "complete",
 ];
 
+/// A row for each group and one for the total. A wide table has a column for each kind of token.
 pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<Line> {
     let grouping = grouping.to_string();
     let mut headings = vec![grouping.as_str(), ">responses"];
@@ -165,11 +166,11 @@ fn doubts(report: &SpendingReport) -> Vec<String> {
             report
                 .unread
                 .iter()
-                .take(MOST_UNREAD_LISTED)
+                .take(MAX_UNREAD_LISTED)
                 .map(describe_unread),
         );
     }
-    if let Some(more @ 1..) = report.unread.len().checked_sub(MOST_UNREAD_LISTED) {
+    if let Some(more @ 1..) = report.unread.len().checked_sub(MAX_UNREAD_LISTED) {
         doubts.push(format!(
             "• and {more} more, which `counsel cost --json` lists"
         ));

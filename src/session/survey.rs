@@ -86,6 +86,7 @@ impl Survey {
         }
     }
 
+    /// Reads files and folders, then the sub-agents' logs that they lead to, into one set of books.
     pub fn of_paths(
         catalog: &Catalog,
         paths: &[PathBuf],
@@ -221,7 +222,10 @@ impl Surveyor<'_> {
     fn read(&self, input: &Input, file: FileNumber) {
         let mut loader = match Loader::open(&input.path, self.watcher.need()) {
             Ok(loader) => loader,
-            Err(error) => return self.add_unreadable(input, file, error),
+            Err(error) => {
+                self.add_unreadable(input, file, error);
+                return;
+            }
         };
 
         let mut reported = 0;

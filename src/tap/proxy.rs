@@ -18,7 +18,7 @@ use reqwest::Url;
 use tokio::net::TcpListener;
 
 use super::guard::{end_to_end, is_from_a_local_program};
-use super::recorder::{Note, Step};
+use super::recorder::{Note, TrafficEvent};
 use crate::api::{Bursts, request_failure, root_cause};
 use crate::model::{Cause, Failure};
 
@@ -28,6 +28,7 @@ const WAIT_FOR_A_DESCRIPTOR: Duration = Duration::from_millis(20);
 /// The server drops what it has not yet written when a body fails.
 const WAIT_FOR_LAST_BYTES: Duration = Duration::from_millis(5);
 
+/// What the proxy's connections share: the upstream, its client, and the way to the recorder.
 pub struct Proxy {
     upstream: Url,
     client: reqwest::Client,
@@ -44,11 +45,11 @@ struct Reporter {
 
 impl Reporter {
     /// Traffic passes even if the recorder is gone.
-    fn report(&self, step: Step) {
+    fn report(&self, event: TrafficEvent) {
         let _ = self.notes.send(Note {
             exchange: self.exchange,
             at: SystemTime::now().into(),
-            step,
+            event,
         });
     }
 }
@@ -69,7 +70,7 @@ impl Drop for EndGuard {
         } else {
             self.failure.take()
         };
-        self.reporter.report(Step::Ended(failure));
+        self.reporter.report(TrafficEvent::Ended(failure));
     }
 }
 
@@ -88,7 +89,9 @@ impl Relay {
 
         match burst {
             Ok(bytes) => {
-                self.end.reporter.report(Step::Received(bytes.clone()));
+                self.end
+                    .reporter
+                    .report(TrafficEvent::Received(bytes.clone()));
                 self.end.awaited = self
                     .end
                     .awaited
@@ -172,7 +175,7 @@ impl Proxy {
         let url = self.upstream_url(&head.uri);
         let mut headers = end_to_end(head.headers);
         headers.remove(header::HOST);
-        reporter.report(Step::Began {
+        reporter.report(TrafficEvent::Began {
             method: head.method.clone(),
             url: url.clone(),
             headers: headers.clone(),
@@ -186,7 +189,7 @@ impl Proxy {
         let reporter = reporter.clone();
         let chunks = body
             .into_data_stream()
-            .inspect_ok(move |chunk| reporter.report(Step::Sent(chunk.clone())));
+            .inspect_ok(move |chunk| reporter.report(TrafficEvent::Sent(chunk.clone())));
         outgoing.body(reqwest::Body::wrap_stream(chunks))
     }
 
@@ -204,7 +207,7 @@ impl Proxy {
 fn relay(response: reqwest::Response, mut end: EndGuard) -> ProxiedResponse {
     let status = response.status();
     let headers = end_to_end(response.headers().clone());
-    end.reporter.report(Step::Head {
+    end.reporter.report(TrafficEvent::Head {
         status: status.as_u16(),
         headers: headers.clone(),
     });

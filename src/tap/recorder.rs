@@ -22,17 +22,18 @@ use crate::transcript::journal::sink::EventSink;
 
 /// Notes gather for this long, so that the proxy's thread rarely has to wake this one.
 const GATHER: Duration = Duration::from_millis(20);
-const MOST_NOTES_IN_A_BATCH: usize = 10_000;
+const MAX_NOTES_IN_A_BATCH: usize = 10_000;
 
 /// One step of an exchange, as the proxy saw it.
 pub struct Note {
     /// The proxy's own number for the exchange.
     pub exchange: u64,
     pub at: Timestamp,
-    pub step: Step,
+    pub event: TrafficEvent,
 }
 
-pub enum Step {
+/// What the proxy saw happen to an exchange.
+pub enum TrafficEvent {
     Began {
         method: Method,
         url: Url,
@@ -110,9 +111,9 @@ pub fn spawn(
 
         while let Ok(first) = notes.recv() {
             std::thread::sleep(GATHER);
-            recorder.take(first);
-            for note in notes.try_iter().take(MOST_NOTES_IN_A_BATCH) {
-                recorder.take(note);
+            recorder.on_note(first);
+            for note in notes.try_iter().take(MAX_NOTES_IN_A_BATCH) {
+                recorder.on_note(note);
             }
             report(recorder.batch());
         }
@@ -157,19 +158,19 @@ impl Recorder {
         }
     }
 
-    fn take(
+    fn on_note(
         &mut self,
         Note {
             exchange: number,
             at,
-            step,
+            event,
         }: Note,
     ) {
-        if let Step::Began {
+        if let TrafficEvent::Began {
             method,
             url,
             headers,
-        } = &step
+        } = &event
         {
             let exchange = self.begin(at, method, url, headers);
             self.open.insert(number, exchange);
@@ -179,18 +180,18 @@ impl Recorder {
             return;
         };
 
-        match step {
-            Step::Began { .. } => {}
-            Step::Sent(bytes) => exchange.add_to_request(&bytes),
-            Step::Head { status, headers } => {
+        match event {
+            TrafficEvent::Began { .. } => {}
+            TrafficEvent::Sent(bytes) => exchange.add_to_request(&bytes),
+            TrafficEvent::Head { status, headers } => {
                 exchange.record_head(at, status, &headers, &mut self.threader, &mut self.sink)
             }
-            Step::Received(bytes) => {
+            TrafficEvent::Received(bytes) => {
                 if let Some(response) = &mut exchange.response {
                     response.push(&bytes, Some(at), &mut self.threader, &mut self.sink);
                 }
             }
-            Step::Ended(failure) => self.end(number, at, failure),
+            TrafficEvent::Ended(failure) => self.end(number, at, failure),
         }
     }
 

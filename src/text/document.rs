@@ -61,6 +61,14 @@ impl From<SplitText> for Document {
     }
 }
 
+/// Where a piece is.
+pub struct PiecePosition {
+    /// Among all the pieces of the document.
+    pub index: usize,
+    /// The offset of its first byte in its section.
+    pub start: usize,
+}
+
 impl Document {
     pub fn new(sections: Vec<Section>) -> Self {
         SplitText::new(sections).into()
@@ -90,14 +98,14 @@ impl Document {
         self.cut.pieces.len()
     }
 
-    /// The piece that holds a byte of a section, and where that piece starts.
-    pub fn piece_at(&self, section: usize, offset: usize) -> (usize, usize) {
+    /// The piece that holds a byte of a section.
+    pub fn piece_at(&self, section: usize, offset: usize) -> PiecePosition {
         let pieces = &self.cut.pieces;
         let begun =
             pieces.partition_point(|piece| (piece.section, piece.range.start) <= (section, offset));
         let index = begun.saturating_sub(1);
         let start = pieces.get(index).map_or(0, |piece| piece.range.start);
-        (index, start)
+        PiecePosition { index, start }
     }
 
     /// The lines of the piece at `index`.

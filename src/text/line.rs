@@ -10,12 +10,12 @@ use super::{Style, ThemeColor};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
     text: String,
-    runs: Vec<Run>,
+    runs: Vec<StyleRun>,
 }
 
 /// A style that holds from the end of the run before it up to the byte `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Run {
+struct StyleRun {
     end: usize,
     style: Style,
 }
@@ -61,7 +61,7 @@ impl Line {
         let end = self.text.len();
         match self.runs.last_mut() {
             Some(last) if last.style == style => last.end = end,
-            _ => self.runs.push(Run { end, style }),
+            _ => self.runs.push(StyleRun { end, style }),
         }
     }
 

@@ -92,25 +92,32 @@ pub struct Theme {
     colors: [Option<Color>; ThemeColor::COUNT],
 }
 
+/// The colour of the terminal behind the text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Background {
+    Dark,
+    Light,
+}
+
 impl Theme {
-    pub fn built_in(name: &str, is_light: bool) -> Option<Self> {
+    pub fn built_in(name: &str, background: Background) -> Option<Self> {
         let (_, source) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
-        Self::parse(source, is_light).ok()
+        Self::parse(source, background).ok()
     }
 
     /// A theme may name a built-in one that it `inherits`, and may have an `[on-light]` table for
     /// light terminals.
-    pub fn parse(source: &str, is_light: bool) -> Result<Self, ThemeError> {
+    pub fn parse(source: &str, background: Background) -> Result<Self, ThemeError> {
         let mut table: Table = source.parse().map_err(ThemeError::Syntax)?;
 
         let mut theme = Self::default();
         if let Some(parent) = table.remove("inherits") {
             let name = parent.as_str().unwrap_or_default();
-            theme = Self::built_in(name, is_light).ok_or(ThemeError::UnknownParent)?;
+            theme = Self::built_in(name, background).ok_or(ThemeError::UnknownParent)?;
         }
 
         if let Some(Value::Table(on_light)) = table.remove("on-light")
-            && is_light
+            && background == Background::Light
         {
             table.extend(on_light);
         }

@@ -29,7 +29,8 @@ impl<F: FnMut(String)> CappedOutput<F> {
         self.dropped += dropped.len();
 
         let Some(last_space) = kept.iter().rposition(u8::is_ascii_whitespace) else {
-            return self.unfinished_word.extend_from_slice(kept);
+            self.unfinished_word.extend_from_slice(kept);
+            return;
         };
         let (words, rest) = kept.split_at(last_space + 1);
         let mut whole = std::mem::replace(&mut self.unfinished_word, rest.to_vec());

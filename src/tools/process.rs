@@ -24,6 +24,10 @@ pub struct ToolOutcome {
 }
 
 impl ToolOutcome {
+    pub fn succeeded() -> Self {
+        Self::default()
+    }
+
     pub fn failed(note: impl Into<String>) -> Self {
         Self {
             failed: true,

@@ -47,6 +47,8 @@ impl Transcript {
         self.remember_last_request()
     }
 
+    /// Records an end for the requests that were left open.
+    ///
     /// A process that was killed never wrote how its last requests ended.
     fn end_cut_off_requests(&mut self) {
         let mut endings = Vec::new();

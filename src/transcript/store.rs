@@ -16,8 +16,9 @@ use crate::platform;
 
 const READ_AHEAD: usize = 128 << 10;
 
+/// A file from which bodies are read on demand.
 #[derive(Clone, Debug)]
-pub(super) enum Source {
+pub(super) enum SourceFile {
     Open(Arc<File>),
     /// Opened for each read, because a session can have more sub-agents than a process has descriptors.
     Named(PathBuf),
@@ -26,27 +27,27 @@ pub(super) enum Source {
 /// Reads the spans of a conversation. Clones share their files, so a worker thread can hold one.
 #[derive(Clone, Debug, Default)]
 pub struct Store {
-    sources: Arc<Mutex<Vec<Source>>>,
+    sources: Arc<Mutex<Vec<SourceFile>>>,
     /// Masked in all that is read.
     concealed: Arc<Secrets>,
 }
 
 impl Store {
-    pub(super) fn add(&self, source: Source) -> SourceId {
+    pub(super) fn add(&self, source: SourceFile) -> SourceId {
         let mut sources = self.sources();
         sources.push(source);
         SourceId(sources.len() as u32 - 1)
     }
 
-    fn sources(&self) -> MutexGuard<'_, Vec<Source>> {
+    fn sources(&self) -> MutexGuard<'_, Vec<SourceFile>> {
         self.sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn file(&self, SourceId(index): SourceId) -> io::Result<Arc<File>> {
         let source = self.sources().get(index as usize).cloned();
         match source.ok_or(io::ErrorKind::NotFound)? {
-            Source::Open(file) => Ok(file),
-            Source::Named(path) => File::open(path).map(Arc::new),
+            SourceFile::Open(file) => Ok(file),
+            SourceFile::Named(path) => File::open(path).map(Arc::new),
         }
     }
 
@@ -194,7 +195,7 @@ impl Spool {
     pub fn new(store: &Store) -> io::Result<Self> {
         let file = Arc::new(tempfile::tempfile()?);
         Ok(Self {
-            source: store.add(Source::Open(file.clone())),
+            source: store.add(SourceFile::Open(file.clone())),
             file,
             len: 0,
         })

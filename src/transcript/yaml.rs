@@ -23,8 +23,19 @@ const VALUE_SIZE: usize = 100;
 
 /// Why a text cannot be read.
 pub struct YamlError {
-    pub problem: &'static str,
+    pub problem: Problem,
     pub line: usize,
+}
+
+/// What is wrong with a text, in words that follow "the YAML".
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("is not valid")]
+    Invalid,
+    #[error("nests too deeply")]
+    TooDeep,
+    #[error("repeats more than 128 MB through aliases")]
+    TooManyRepeats,
 }
 
 /// A value with about its size in memory, and its depth.
@@ -56,13 +67,13 @@ pub fn parse(text: &str) -> Result<Value, YamlError> {
 
     loop {
         let (event, marker) = parser.next_token().map_err(|error| YamlError {
-            problem: "is not valid",
+            problem: Problem::Invalid,
             line: error.marker().line(),
         })?;
 
         let line = marker.line();
         if let Some(document) = builder
-            .take(event, line)
+            .on_event(event, line)
             .map_err(|problem| YamlError { problem, line })?
         {
             return Ok(document);
@@ -87,12 +98,12 @@ pub fn without_lines(value: &Value) -> Value {
 
 impl Builder {
     /// Returns the document once it is whole.
-    fn take(&mut self, event: Event, line: usize) -> Result<Option<Value>, &'static str> {
+    fn on_event(&mut self, event: Event, line: usize) -> Result<Option<Value>, Problem> {
         match event {
             Event::SequenceStart(anchor, _) => self.start(json!([]), anchor),
             Event::MappingStart(anchor, _) => self.start(json!({ LINE: line }), anchor),
             Event::SequenceEnd | Event::MappingEnd => {
-                let Open { node, anchor, .. } = self.open.pop().ok_or("is not valid")?;
+                let Open { node, anchor, .. } = self.open.pop().ok_or(Problem::Invalid)?;
                 self.finish(node, anchor)
             }
             Event::Scalar(text, style, anchor, tag) => {
@@ -107,7 +118,7 @@ impl Builder {
                 )
             }
             Event::Alias(anchor) => {
-                let node = self.anchors.get(&anchor).ok_or("is not valid")?.clone();
+                let node = self.anchors.get(&anchor).ok_or(Problem::Invalid)?.clone();
                 self.count_repeat(&node)?;
                 self.finish(node, 0)
             }
@@ -116,9 +127,9 @@ impl Builder {
         }
     }
 
-    fn start(&mut self, value: Value, anchor: usize) -> Result<Option<Value>, &'static str> {
+    fn start(&mut self, value: Value, anchor: usize) -> Result<Option<Value>, Problem> {
         if self.open.len() >= MAX_DEPTH {
-            return Err("nests too deeply");
+            return Err(Problem::TooDeep);
         }
         self.open.push(Open {
             node: Node {
@@ -132,17 +143,17 @@ impl Builder {
         Ok(None)
     }
 
-    fn count_repeat(&mut self, node: &Node) -> Result<(), &'static str> {
+    fn count_repeat(&mut self, node: &Node) -> Result<(), Problem> {
         self.repeated += node.size;
         if self.repeated > MAX_ALIASED {
-            return Err("repeats more than 128 MB through aliases");
+            return Err(Problem::TooManyRepeats);
         }
         Ok(())
     }
 
-    fn finish(&mut self, node: Node, anchor: usize) -> Result<Option<Value>, &'static str> {
+    fn finish(&mut self, node: Node, anchor: usize) -> Result<Option<Value>, Problem> {
         if node.depth > MAX_DEPTH {
-            return Err("nests too deeply");
+            return Err(Problem::TooDeep);
         }
         if anchor > 0 {
             self.count_repeat(&node)?;

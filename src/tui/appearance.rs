@@ -8,7 +8,7 @@ use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
 use crate::api::endpoint::variable;
 use crate::config;
-use crate::text::theme::{BUILT_IN, ColorDepth, Theme};
+use crate::text::theme::{BUILT_IN, Background, ColorDepth, Theme};
 
 /// How long the terminal gets to say what its background is.
 const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
@@ -18,7 +18,7 @@ const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
 pub struct Appearance {
     pub theme: Theme,
     depth: ColorDepth,
-    is_light: bool,
+    background: Background,
 }
 
 impl Appearance {
@@ -27,7 +27,7 @@ impl Appearance {
         Self {
             theme: Theme::default(),
             depth,
-            is_light: false,
+            background: Background::Dark,
         }
     }
 
@@ -42,7 +42,11 @@ impl Appearance {
         };
 
         Self {
-            is_light,
+            background: if is_light {
+                Background::Light
+            } else {
+                Background::Dark
+            },
             ..Self::new(depth)
         }
     }
@@ -51,7 +55,7 @@ impl Appearance {
     pub fn read_theme(&self, name: &str, folder: &Path) -> Result<Theme> {
         let name = match name {
             "auto" if self.depth == ColorDepth::Sixteen => "ansi",
-            "auto" if self.is_light => "light",
+            "auto" if self.background == Background::Light => "light",
             "auto" => "dark",
             name => name,
         };
@@ -61,7 +65,7 @@ impl Appearance {
             self.read_theme_file(&file)
                 .with_context(|| file.display().to_string())?
         } else {
-            Theme::built_in(name, self.is_light).with_context(|| {
+            Theme::built_in(name, self.background).with_context(|| {
                 let names = theme_names(folder).join(", ");
                 format!("theme must be one of {names}, not `{name}`")
             })?
@@ -71,7 +75,7 @@ impl Appearance {
 
     fn read_theme_file(&self, file: &Path) -> Result<Theme> {
         let source = config::read_text(file)?;
-        Ok(Theme::parse(&source, self.is_light)?)
+        Ok(Theme::parse(&source, self.background)?)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::platform;
 /// The hidden subcommand that keeps serving what was copied.
 pub const OWNER_COMMAND: &str = "hold-clipboard";
 /// This is 100,000 bytes of base64, which is the most that common terminals take.
-const LARGEST_OSC52: usize = 74_994;
+const MAX_OSC52_BYTES: usize = 74_994;
 /// GNU screen prints the rest of a string that overflows its buffer, which may be as small as 256 bytes.
 const SCREEN_CHUNK: usize = 200;
 
@@ -135,7 +135,7 @@ fn feed(child: &mut Child, text: &str) -> io::Result<()> {
 
 fn by_terminal(text: &str) -> Result<Route> {
     ensure!(
-        text.len() <= LARGEST_OSC52,
+        text.len() <= MAX_OSC52_BYTES,
         "it is too large for OSC 52, and a terminal would cut it short"
     );
     if is_set("TMUX") && load_into_tmux(text).is_ok() {

@@ -62,7 +62,7 @@ pub enum Request {
     Perform(Command),
     /// Shows a message until the next key.
     Say(String),
-    /// Likewise, for something that did not do what the user may expect.
+    /// Shows a warning until the next key, for something that did not do what the user may expect.
     Warn(&'static str),
     Show(Box<dyn Overlay>),
     GoToRow(EntryId),

@@ -13,7 +13,7 @@ use super::motion::Motion;
 
 const WHEEL_LINES: isize = 3;
 /// A slow link can deliver two or three typed keys together.
-const SHORTEST_BURST: usize = 4;
+const MIN_BURST_KEYS: usize = 4;
 
 /// How a piece of text got here. Only typed text may attach a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Input {
 /// Whether characters that arrived together were pasted. Windows never marks a paste.
 fn is_paste(text: &str) -> bool {
     let goes_on_past_a_break = text.trim_end_matches(['\n', '\t']).contains(['\n', '\t']);
-    text.chars().count() >= SHORTEST_BURST && (goes_on_past_a_break || cfg!(windows))
+    text.chars().count() >= MIN_BURST_KEYS && (goes_on_past_a_break || cfg!(windows))
 }
 
 /// Input that has yet to be handled, in the batches in which it arrived.

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use super::jobs::{JobHandle, Jobs, take_result};
 use super::screens::follower::OpenedFile;
 use crate::api::Backend;
-use crate::chat::resume::{self, Resumed};
+use crate::chat::resume::{self, Journaling, Resumed};
 use crate::config::Resources;
 use crate::model::TurnId;
 use crate::transcript::Transcript;
@@ -75,9 +75,12 @@ impl Launcher {
             return;
         };
 
-        let saves = !backend.is_demo();
+        let journaling = Journaling::for_backend(backend);
         let resources = self.resources.clone();
-        self.loading = Some(self.jobs.start(move || start.prepare(&resources, saves)));
+        self.loading = Some(
+            self.jobs
+                .start(move || start.prepare(&resources, journaling)),
+        );
     }
 
     pub fn on_connected(&mut self, backend: Result<Backend>) -> Result<()> {
@@ -96,18 +99,18 @@ impl Launcher {
 }
 
 impl ChatStart {
-    fn prepare(self, resources: &Resources, saves: bool) -> Result<Launch> {
+    fn prepare(self, resources: &Resources, journaling: Journaling) -> Result<Launch> {
         const FAILED: &str = "cannot continue it";
 
         let resumed = match self {
             Self::New => {
-                let transcript = resume::new_transcript(resources, saves);
+                let transcript = resume::new_transcript(resources, journaling);
                 return Ok(Launch::NewChat(Box::new(transcript)));
             }
-            Self::Resume(path) => resume::resume(&path, resources, saves).context(FAILED)?,
+            Self::Resume(path) => resume::resume(&path, resources, journaling).context(FAILED)?,
             Self::Continue { source, leaf, path } => {
                 let copy =
-                    resume::continue_in_copy(&source, leaf, path.as_deref(), resources, saves);
+                    resume::continue_in_copy(&source, leaf, path.as_deref(), resources, journaling);
                 noted_as_copy(copy.context(FAILED)?)
             }
         };

@@ -22,7 +22,7 @@ use crate::text::theme::Theme;
 use crate::text::{Line, ThemeColor};
 
 const NO_CONVERSATION: &str = "no conversation is open";
-const TALLEST_MESSAGE: usize = 4;
+const MAX_MESSAGE_HEIGHT: usize = 4;
 
 /// The stack of everything that is drawn.
 #[derive(Default)]
@@ -108,7 +108,7 @@ impl Layers {
     }
 
     pub fn open_home(&mut self, home: HomeScreen) {
-        self.take_keys_from_chat();
+        self.unfocus_chat();
         self.home = Some(home);
     }
 
@@ -117,12 +117,12 @@ impl Layers {
     }
 
     pub fn push(&mut self, overlay: Box<dyn Overlay>) {
-        self.take_keys_from_chat();
+        self.unfocus_chat();
         self.message = None;
         self.overlays.push(overlay);
     }
 
-    pub fn take_keys_from_chat(&mut self) {
+    pub fn unfocus_chat(&mut self) {
         if let Some(chat) = self.chat_mut() {
             chat.lose_keys();
         }
@@ -235,7 +235,7 @@ impl Layers {
         let text_width = canvas::width(canvas::padded(area));
         let message = self.message.clone().map(|line| line.wrapped(text_width));
 
-        let foot_height = message.as_ref().map_or(1, Vec::len).min(TALLEST_MESSAGE);
+        let foot_height = message.as_ref().map_or(1, Vec::len).min(MAX_MESSAGE_HEIGHT);
         let [body, foot] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(foot_height as u16)])
                 .areas(area);

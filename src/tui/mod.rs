@@ -31,7 +31,7 @@ mod screens;
 pub mod terminal;
 mod widgets;
 
-pub use app::{App, Effect, Message, Setup};
+pub use app::{App, AppSetup, Effect, Message};
 pub use appearance::Appearance;
 pub use host::{Host, ThisMachine};
 pub use overlays::help::markdown as keys_as_markdown;

@@ -25,7 +25,7 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 pub struct Guard(());
 
 impl Guard {
-    pub fn take() -> io::Result<Self> {
+    pub fn enter() -> io::Result<Self> {
         static PANIC_HOOK: Once = Once::new();
         PANIC_HOOK.call_once(restore_on_panic);
 
@@ -79,6 +79,8 @@ fn restore_on_panic() {
     }));
 }
 
+/// Restores the terminal's modes.
+///
 /// Each step is tried by itself, since a terminal may lack any of them.
 fn restore() {
     if !IS_TAKEN.swap(false, Ordering::SeqCst) {

@@ -28,8 +28,8 @@ pub(super) fn settings(billed: &[BilledCall], actual: Amount) -> Vec<CacheSettin
         return Vec::new();
     }
 
-    let settings = Caching::VARIANTS.iter();
-    settings
+    Caching::VARIANTS
+        .iter()
         .map(|&setting| simulate(billed, setting, actual))
         .collect()
 }
@@ -44,7 +44,9 @@ fn simulate(billed: &[BilledCall], setting: Caching, actual: Amount) -> CacheSet
         let tokens = tokens_under(call, setting);
         let cost = call.price_of(tokens);
         total.replace(call.spend.amount, cost);
-        hits += usize::from(tokens.cache_read > 0);
+        if tokens.cache_read > 0 {
+            hits += 1;
+        }
 
         saved += call.price_of(tokens_under(call, Caching::Off)).usd - cost.usd;
         if saved > Decimal::ZERO {

@@ -10,7 +10,7 @@ use super::{ErrorCodes, Scope};
 use crate::catalog::{Caching, Catalog, Effort, Model};
 use crate::cost::{AdvisorCall, Amount, Booked, FileNumber, Posting, PostingKind, Rates, Spend};
 use crate::model::Tokens;
-use crate::model::advisor::Progress;
+use crate::model::advisor::CallProgress;
 use crate::session::Survey;
 use crate::timestamp::Timestamp;
 
@@ -50,6 +50,7 @@ pub(super) struct BookedCall<'a> {
     spend: Option<&'a Spend>,
 }
 
+/// Every consultation of the period, numbered in order of time, each with its usage if that is known.
 pub(super) fn gather(scope: Scope) -> Vec<BookedCall> {
     let mut calls = Vec::new();
     let mut remainders: HashMap<FileNumber, Vec<&Spend>> = HashMap::default();
@@ -81,6 +82,8 @@ pub(super) fn gather(scope: Scope) -> Vec<BookedCall> {
     calls
 }
 
+/// Gives the advisor's usage that is left over to the one call that lacks it.
+///
 /// A stream has the advisor's usage only in its running total. If one call lacks usage, it is that one's.
 fn assign_remainders<'a>(
     calls: &mut [BookedCall<'a>],
@@ -88,7 +91,7 @@ fn assign_remainders<'a>(
 ) {
     let mut lacking: HashMap<FileNumber, Vec<&mut BookedCall>> = HashMap::default();
     for call in calls {
-        if call.spend.is_none() && call.call.progress != Some(Progress::Failed) {
+        if call.spend.is_none() && call.call.progress != Some(CallProgress::Failed) {
             let file = call.booked.posting.file;
             lacking.entry(file).or_default().push(call);
         }
@@ -115,7 +118,7 @@ impl<'a> BookedCall<'a> {
         let certainty = self.booked.certainty();
         match self.spend {
             Some(spend) => spend.amount.as_reported(certainty),
-            None if self.call.progress == Some(Progress::Failed) => {
+            None if self.call.progress == Some(CallProgress::Failed) => {
                 Amount::default().as_reported(certainty)
             }
             None => Amount::UNKNOWN,
@@ -184,6 +187,7 @@ struct Reader<'a> {
     model: &'a str,
 }
 
+/// The calls whose usage is known, each with its rates and with the call whose cache it could read.
 pub(super) fn billed<'a>(catalog: &'a Catalog, calls: &[BookedCall<'a>]) -> Vec<BilledCall<'a>> {
     let mut latest: HashMap<Reader, EarlierCall> = HashMap::default();
     let mut billed = Vec::new();

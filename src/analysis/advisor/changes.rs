@@ -8,22 +8,22 @@ use rust_decimal::Decimal;
 
 use super::calls::BilledCall;
 use super::setups::replacements;
-use super::spent::Spent;
+use super::spent::AuditTotals;
 use super::{AdvisorReport, CallGroup, ExecutorRate, OtherAdvisor};
 use crate::catalog::{Caching, Catalog};
 use crate::cost::Amount;
 use crate::model::Tokens;
-use crate::model::advisor::Progress;
+use crate::model::advisor::CallProgress;
 
 /// The cap on the advisor's output that the API's documents suggest starting with.
 pub const SUGGESTED_MAX_TOKENS: u64 = 2048;
 
 /// A saving is worth a line if it is at least one part in this many of the advisor's cost.
-const SMALLEST_SAVING: u32 = 100;
+const MIN_SAVING_ONE_IN: u32 = 100;
 /// A failure that cost nothing is worth a line if it hit one call in this many.
-const RAREST_FAILURE: usize = 10;
+const MIN_FAILURES_ONE_IN: usize = 10;
 /// An executor hardly consults if it does so in fewer than one turn in this many.
-const LOWEST_RATE: u64 = 10;
+const MIN_RATE_ONE_IN: u64 = 10;
 
 /// One thing to do, with the dollars that hang on it.
 #[derive(Debug)]
@@ -116,14 +116,14 @@ pub(super) fn ranked(
     catalog: &Catalog,
     report: &AdvisorReport,
     billed: &[BilledCall],
-    spent: &Spent,
+    spent: &AuditTotals,
 ) -> Vec<Change> {
     let mut changes = cheaper_advisors(catalog, billed);
     changes.extend(cache_setting(report, billed));
     changes.extend(advisor_models_alone(spent));
     changes.extend(output_cap(report, billed));
 
-    let smallest = report.advisor.usd / Decimal::from(SMALLEST_SAVING);
+    let smallest = report.advisor.usd / Decimal::from(MIN_SAVING_ONE_IN);
     changes.retain(|change| change.amount.usd > smallest);
 
     changes.extend(calls_without_advice(report));
@@ -177,7 +177,7 @@ fn cheaper_advisors(catalog: &Catalog, billed: &[BilledCall]) -> Vec<Change> {
     changes
 }
 
-fn advisor_models_alone(spent: &Spent) -> impl Iterator<Item = Change> {
+fn advisor_models_alone(spent: &AuditTotals) -> impl Iterator<Item = Change> {
     spent.saved_alone.iter().map(|(&model, &saved)| {
         let model = model.to_owned();
         Change::saving(Action::AdvisorModelAlone { model }, saved)
@@ -186,7 +186,7 @@ fn advisor_models_alone(spent: &Spent) -> impl Iterator<Item = Change> {
 
 fn output_cap(report: &AdvisorReport, billed: &[BilledCall]) -> Option<Change> {
     // There is a cap already, and it is too low.
-    if report.group_in(Progress::Truncated).calls > 0 {
+    if report.group_in(CallProgress::Truncated).calls > 0 {
         return None;
     }
 
@@ -209,7 +209,7 @@ fn output_cap(report: &AdvisorReport, billed: &[BilledCall]) -> Option<Change> {
 fn calls_without_advice(report: &AdvisorReport) -> Vec<Change> {
     let mut changes = Vec::new();
 
-    let CallGroup { calls, cost } = report.group_in(Progress::Truncated);
+    let CallGroup { calls, cost } = report.group_in(CallProgress::Truncated);
     if calls > 0 {
         changes.push(Change {
             action: Action::Truncated { calls },
@@ -219,7 +219,7 @@ fn calls_without_advice(report: &AdvisorReport) -> Vec<Change> {
 
     for failures in &report.failures {
         let CallGroup { calls, cost } = failures.group;
-        if !cost.usd.is_zero() || calls * RAREST_FAILURE >= report.calls.len() {
+        if !cost.usd.is_zero() || calls * MIN_FAILURES_ONE_IN >= report.calls.len() {
             let code = failures.code.clone();
             changes.push(Change {
                 action: Action::Failed { code, calls },
@@ -228,8 +228,8 @@ fn calls_without_advice(report: &AdvisorReport) -> Vec<Change> {
         }
     }
 
-    let CallGroup { calls, cost } = report.group_in(Progress::Unanswered);
-    if calls > 0 && calls * RAREST_FAILURE >= report.calls.len() {
+    let CallGroup { calls, cost } = report.group_in(CallProgress::Unanswered);
+    if calls > 0 && calls * MIN_FAILURES_ONE_IN >= report.calls.len() {
         changes.push(Change {
             action: Action::Unanswered { calls },
             amount: cost,
@@ -242,7 +242,7 @@ fn low_rates(rates: &[ExecutorRate]) -> Vec<Change> {
     let mut changes = Vec::new();
 
     for rate in rates {
-        if rate.turns.offered < LOWEST_RATE || !is_low(rate) {
+        if rate.turns.offered < MIN_RATE_ONE_IN || !is_low(rate) {
             continue;
         }
 
@@ -262,13 +262,15 @@ fn low_rates(rates: &[ExecutorRate]) -> Vec<Change> {
 }
 
 fn is_low(rate: &ExecutorRate) -> bool {
-    rate.turns.consulted * LOWEST_RATE < rate.turns.offered
+    rate.turns.consulted * MIN_RATE_ONE_IN < rate.turns.offered
 }
 
 impl AdvisorReport {
-    fn group_in(&self, state: Progress) -> CallGroup {
-        let mut outcomes = self.outcomes.iter();
-        let outcome = outcomes.find(|outcome| outcome.state == Some(state));
+    fn group_in(&self, state: CallProgress) -> CallGroup {
+        let outcome = self
+            .outcomes
+            .iter()
+            .find(|outcome| outcome.state == Some(state));
         outcome.map(|outcome| outcome.group).unwrap_or_default()
     }
 }

@@ -15,12 +15,12 @@ pub use caching::CacheSetting;
 pub use calls::{Moment, PricedCall};
 pub use changes::{Action, Change, SUGGESTED_MAX_TOKENS, Stake};
 pub use error_codes::ErrorCodes;
-pub use outcomes::{CallGroup, Failures, Outcome, Waits};
+pub use outcomes::{CallGroup, Failures, StateGroup, Waits};
 pub use rereading::CostParts;
 pub use setups::OtherAdvisor;
 pub use turns::{ConsultRates, ExecutorRate, Rate};
 
-use self::spent::Spent;
+use self::spent::AuditTotals;
 use self::turns::Turns;
 use super::period::Period;
 use crate::catalog::Catalog;
@@ -59,7 +59,7 @@ pub struct AdvisorReport {
     pub rates: ConsultRates,
     pub parts: CostParts,
     /// One for each state.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<StateGroup>,
     /// The most frequent first.
     pub failures: Vec<Failures>,
     /// `None` if no call was timed.
@@ -80,6 +80,7 @@ impl AdvisorReport {
         Self::with_error_codes(catalog, survey, period, &ErrorCodes::default())
     }
 
+    /// The whole audit. `codes` say why calls failed.
     pub fn with_error_codes(
         catalog: &Catalog,
         survey: &Survey,
@@ -94,7 +95,7 @@ impl AdvisorReport {
         let turns = Turns::of(scope);
         let calls = calls::gather(scope);
         let billed = calls::billed(catalog, &calls);
-        let spent = Spent::of(scope, &calls);
+        let spent = AuditTotals::of(scope, &calls);
 
         let priced: Vec<_> = calls
             .iter()
@@ -161,8 +162,10 @@ impl AdvisorReport {
 
     /// How many calls were made at this moment of their turn.
     pub fn calls_at(&self, moment: Moment) -> usize {
-        let calls = self.calls.iter();
-        calls.filter(|call| call.moment == moment).count()
+        self.calls
+            .iter()
+            .filter(|call| call.moment == moment)
+            .count()
     }
 
     /// The dearest first. Among equals, the earlier call comes first.

@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::PricedCall;
 use crate::cost::Amount;
-use crate::model::advisor::Progress;
+use crate::model::advisor::CallProgress;
 
 /// Some calls, and what they cost together.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,9 +35,9 @@ impl CallGroup {
 
 /// The calls in one state.
 #[derive(Debug)]
-pub struct Outcome {
+pub struct StateGroup {
     /// `None` for calls of which the transcript has only the usage.
-    pub state: Option<Progress>,
+    pub state: Option<CallProgress>,
     pub group: CallGroup,
 }
 
@@ -49,13 +49,13 @@ pub struct Failures {
     pub group: CallGroup,
 }
 
-pub(super) fn by_state(calls: &[PricedCall]) -> Vec<Outcome> {
-    let known_states = Progress::VARIANTS.iter().copied().map(Some);
+pub(super) fn by_state(calls: &[PricedCall]) -> Vec<StateGroup> {
+    let known_states = CallProgress::VARIANTS.iter().copied().map(Some);
 
     let mut outcomes = Vec::new();
     for state in known_states.chain([None]) {
         let group = CallGroup::of(calls.iter().filter(|one| one.call.progress == state));
-        outcomes.push(Outcome { state, group });
+        outcomes.push(StateGroup { state, group });
     }
     outcomes
 }
@@ -63,7 +63,7 @@ pub(super) fn by_state(calls: &[PricedCall]) -> Vec<Outcome> {
 pub(super) fn by_error_code(calls: &[PricedCall]) -> Vec<Failures> {
     let mut by_code: BTreeMap<_, CallGroup> = BTreeMap::new();
     for one in calls {
-        if one.call.progress == Some(Progress::Failed) {
+        if one.call.progress == Some(CallProgress::Failed) {
             by_code.entry(one.error_code.clone()).or_default().add(one);
         }
     }

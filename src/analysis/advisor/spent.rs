@@ -13,7 +13,7 @@ use crate::model::advisor::Offer;
 
 /// The totals of an audit. All but `all` are of the conversations that consulted an advisor.
 #[derive(Default)]
-pub(super) struct Spent<'a> {
+pub(super) struct AuditTotals<'a> {
     pub all: Amount,
     pub conversations: usize,
     pub actual: Amount,
@@ -63,7 +63,8 @@ impl<'a> Conversations<'a> {
     }
 }
 
-impl<'a> Spent<'a> {
+impl<'a> AuditTotals<'a> {
+    /// Sums the period's postings, and reprices those of the conversations that made `calls`.
     pub fn of(scope: Scope<'a>, calls: &[BookedCall]) -> Self {
         let mut conversations = Conversations::default();
         for call in calls {
@@ -141,6 +142,8 @@ impl<'a> Spent<'a> {
         }
     }
 
+    /// Lowers the certainty if undated spending was left out.
+    ///
     /// A period leaves out what has no date, although that may belong to it.
     fn doubt_for_undated(&mut self, scope: Scope<'a>, conversations: &mut Conversations<'a>) {
         if !scope.period.is_bounded() {

@@ -29,7 +29,9 @@ impl Rate {
 
     fn count(&mut self, was_consulted: bool) {
         self.offered += 1;
-        self.consulted += u64::from(was_consulted);
+        if was_consulted {
+            self.consulted += 1;
+        }
     }
 }
 
@@ -154,6 +156,7 @@ impl<'a> Turns<'a> {
         turn.is_some_and(|turn| std::ptr::eq(turn.last, posting))
     }
 
+    /// How often the advisor was consulted where it was on offer: by turn, conversation, request and executor.
     pub fn rates(&self, scope: Scope) -> ConsultRates {
         let mut rates = ConsultRates {
             requests: self.requests,

@@ -1,6 +1,6 @@
 //! What a change of settings would throw away.
 
-use super::step::{Reader, Step};
+use super::iteration::{CacheIteration, Reader};
 use crate::catalog::{Caching, Catalog};
 use crate::cost::{Amount, Rates};
 use crate::model::{Conversation, IterationKind, Terms, Tokens, TurnId};
@@ -24,7 +24,7 @@ pub fn at_stake(
 ) -> Option<AtStake> {
     let last = conversation
         .branch_exchanges(leaf)
-        .find_map(|id| Step::all_of(conversation, id, Reader::Executor).next_back())?;
+        .find_map(|id| CacheIteration::all_of(conversation, id, Reader::Executor).next_back())?;
     let tokens = last.cached();
     if tokens == 0 || now.since(last.exchange().last_heard?) > last.lifetime().lifetime() {
         return None;

@@ -1,7 +1,7 @@
 //! Finding the reason for a miss: first what is certain, and then what is likely.
 
 use super::difference::{Difference, first_difference, first_message_difference};
-use super::step::{Reader, Step};
+use super::iteration::{CacheIteration, Reader};
 use super::{Break, Explanation, Reason};
 use crate::catalog::{Catalog, Effort};
 use crate::json;
@@ -19,17 +19,23 @@ const NEAR_STEPS: usize = 16;
 /// How far back in its turn a Skill call is looked for.
 const SKILL_REACH: usize = 200;
 
-/// Two steps, of which the second missed what the first had sent.
+/// Two iterations, of which the second missed what the first had sent.
 struct Inquiry<'a> {
     catalog: &'a Catalog,
     transcript: &'a Transcript,
-    before: Step<'a>,
-    now: Step<'a>,
+    before: CacheIteration<'a>,
+    now: CacheIteration<'a>,
     /// What came between the two prompts, latest first.
     between: Vec<EntryId>,
 }
 
-pub fn explain(catalog: &Catalog, transcript: &Transcript, before: Step, now: Step) -> Explanation {
+/// Finds why `now` did not read what `before` had sent, and where the prefix broke.
+pub fn explain(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    before: CacheIteration,
+    now: CacheIteration,
+) -> Explanation {
     if let Some(reason) = absence_of_cache(catalog, before, now) {
         return Explanation {
             reason,
@@ -58,7 +64,11 @@ pub fn explain(catalog: &Catalog, transcript: &Transcript, before: Step, now: St
     }
 }
 
-fn absence_of_cache(catalog: &Catalog, before: Step, now: Step) -> Option<Reason> {
+fn absence_of_cache(
+    catalog: &Catalog,
+    before: CacheIteration,
+    now: CacheIteration,
+) -> Option<Reason> {
     if before.cached() > 0 && now.cached() > 0 {
         return None;
     }
@@ -76,22 +86,22 @@ fn absence_of_cache(catalog: &Catalog, before: Step, now: Step) -> Option<Reason
 }
 
 /// The latest request whose whole prompt fits in what was read is the last that survived.
-fn place_of_break(now: Step) -> Break {
+fn place_of_break(now: CacheIteration) -> Break {
     let read = now.tokens().cache_read;
     if read == 0 {
         return Break::Start;
     }
 
     let mut later_size = u64::MAX;
-    for (distance, step) in now.earlier().enumerate() {
+    for (distance, iteration) in now.earlier().enumerate() {
         // What came before a compaction is no part of this prompt.
-        if step.cached() / 2 > later_size {
+        if iteration.cached() / 2 > later_size {
             break;
         }
-        later_size = step.cached();
+        later_size = iteration.cached();
 
-        if step.cached() <= read + BREAKPOINT_SLACK {
-            let line = step.exchange().line;
+        if iteration.cached() <= read + BREAKPOINT_SLACK {
+            let line = iteration.exchange().line;
             return Break::Message { read, line };
         }
         if distance == NEAR_STEPS
@@ -201,8 +211,8 @@ impl Inquiry<'_> {
     }
 
     /// A request that names no effort has its model's default. A log that names none says nothing.
-    fn effort_of(&self, step: Step) -> Option<Effort> {
-        let exchange = step.exchange();
+    fn effort_of(&self, iteration: CacheIteration) -> Option<Effort> {
+        let exchange = iteration.exchange();
         if exchange.effort().is_some() || exchange.sent().is_none() {
             return exchange.effort();
         }
@@ -249,8 +259,8 @@ impl Inquiry<'_> {
         (from != to).then_some(Reason::ClientUpdated { from, to })
     }
 
-    fn version_of_client(&self, step: Step) -> Option<String> {
-        let envelope = step.exchange().reply.envelope.as_ref()?;
+    fn version_of_client(&self, iteration: CacheIteration) -> Option<String> {
+        let envelope = iteration.exchange().reply.envelope.as_ref()?;
         let record = envelope.json(&self.transcript.store).ok()?;
         Some(json::text_field(&record, "version")?.into_owned())
     }

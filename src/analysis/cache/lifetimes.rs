@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use rust_decimal::Decimal;
 
-use super::step::{Reader, Step};
+use super::iteration::{CacheIteration, Reader};
 use super::{Miss, Reason};
 use crate::catalog::{Caching, Catalog};
 use crate::cost::Rates;
@@ -63,21 +63,21 @@ pub(super) fn compare(
     id: ExchangeId,
     misses: &[Miss],
 ) -> Option<(Caching, Comparison)> {
-    let step = Step::all_of(conversation, id, Reader::Executor).next()?;
-    if step.cached() == 0 {
+    let iteration = CacheIteration::all_of(conversation, id, Reader::Executor).next()?;
+    if iteration.cached() == 0 {
         return None;
     }
-    let rates = step.rates(catalog)?;
+    let rates = iteration.rates(catalog)?;
 
-    let tokens = step.tokens();
-    let paused = step
+    let tokens = iteration.tokens();
+    let paused = iteration
         .previous()
-        .is_some_and(|before| follows_a_pause(before, step));
+        .is_some_and(|before| follows_a_pause(before, iteration));
     if tokens.written() == 0 && !paused {
         return None;
     }
 
-    let lifetime = step.lifetime();
+    let lifetime = iteration.lifetime();
     let mut kept_by_an_hour = 0;
     let mut written = tokens.written();
     if paused && lifetime == Caching::OneHour {
@@ -98,7 +98,7 @@ pub(super) fn compare(
     Some((lifetime, comparison))
 }
 
-fn follows_a_pause(before: Step, now: Step) -> bool {
+fn follows_a_pause(before: CacheIteration, now: CacheIteration) -> bool {
     let idle = now.idle_since(before).unwrap_or_default();
     Caching::FiveMinutes.lifetime() < idle && idle <= Caching::OneHour.lifetime()
 }

@@ -3,10 +3,10 @@
 mod at_stake;
 mod difference;
 mod explain;
+mod iteration;
 mod lifetimes;
 mod reason;
 mod report;
-mod step;
 
 pub use at_stake::{AtStake, at_stake};
 pub use difference::Difference;
@@ -19,7 +19,7 @@ use crate::catalog::Catalog;
 use crate::cost::Amount;
 use crate::model::{Conversation, ExchangeId, Tokens};
 use crate::transcript::Transcript;
-use step::{Reader, Step};
+use iteration::{CacheIteration, Reader};
 
 /// A breakpoint may sit a little before the end, so a shortfall is a hit if it is below both of these.
 const SMALL_SHORTFALL: u64 = 1024;
@@ -54,12 +54,12 @@ pub fn misses(catalog: &Catalog, transcript: &Transcript, id: ExchangeId) -> Vec
     let conversation = &*transcript.conversation;
     let mut misses = Vec::new();
 
-    if let Some((before, now)) = executor_steps(conversation, id) {
+    if let Some(Succession { before, now }) = executor_iterations(conversation, id) {
         misses.extend(miss_between(catalog, transcript, before, now));
     }
 
     let mut previous = None;
-    for now in Step::all_of(conversation, id, Reader::Advisor) {
+    for now in CacheIteration::all_of(conversation, id, Reader::Advisor) {
         if let Some(before) = previous.or_else(|| now.previous()) {
             misses.extend(miss_between(catalog, transcript, before, now));
         }
@@ -74,7 +74,7 @@ pub fn executor_loss(
     conversation: &Conversation,
     id: ExchangeId,
 ) -> Option<Amount> {
-    let (before, now) = executor_steps(conversation, id)?;
+    let Succession { before, now } = executor_iterations(conversation, id)?;
     if before.cached() == 0 || now.cached() == 0 {
         return None;
     }
@@ -83,17 +83,23 @@ pub fn executor_loss(
     Some(price_of_missing(catalog, now, missed))
 }
 
-/// The step whose cache a request could read, and the request's own first step.
-fn executor_steps(conversation: &Conversation, id: ExchangeId) -> Option<(Step<'_>, Step<'_>)> {
-    let now = Step::all_of(conversation, id, Reader::Executor).next()?;
-    Some((now.previous()?, now))
+/// A request's first iteration, and the one whose cache it could read.
+struct Succession<'a> {
+    before: CacheIteration<'a>,
+    now: CacheIteration<'a>,
+}
+
+fn executor_iterations(conversation: &Conversation, id: ExchangeId) -> Option<Succession<'_>> {
+    let now = CacheIteration::all_of(conversation, id, Reader::Executor).next()?;
+    let before = now.previous()?;
+    Some(Succession { before, now })
 }
 
 fn miss_between(
     catalog: &Catalog,
     transcript: &Transcript,
-    before: Step,
-    now: Step,
+    before: CacheIteration,
+    now: CacheIteration,
 ) -> Option<Miss> {
     let mut tokens = missed_tokens(catalog, before, now)?;
     let explanation = explain::explain(catalog, transcript, before, now);
@@ -110,7 +116,7 @@ fn miss_between(
 }
 
 /// `None` for a hit.
-fn missed_tokens(catalog: &Catalog, before: Step, now: Step) -> Option<u64> {
+fn missed_tokens(catalog: &Catalog, before: CacheIteration, now: CacheIteration) -> Option<u64> {
     // A model that the catalog lacks may have no cache at all.
     if before.cached() == 0 {
         catalog.get(now.model())?;
@@ -123,7 +129,7 @@ fn missed_tokens(catalog: &Catalog, before: Step, now: Step) -> Option<u64> {
 }
 
 /// How much of a prompt had been sent before.
-fn readable_tokens(catalog: &Catalog, before: Step, now: Step) -> u64 {
+fn readable_tokens(catalog: &Catalog, before: CacheIteration, now: CacheIteration) -> u64 {
     let sent = match before.cached() {
         0 => before.tokens().prompt(),
         cached => cached,
@@ -142,18 +148,18 @@ fn readable_tokens(catalog: &Catalog, before: Step, now: Step) -> u64 {
     prompt.saturating_sub(new_tokens)
 }
 
-fn price_of_missing(catalog: &Catalog, step: Step, missed: u64) -> Amount {
+fn price_of_missing(catalog: &Catalog, iteration: CacheIteration, missed: u64) -> Amount {
     if missed == 0 {
         return Amount::default();
     }
-    let Some(rates) = step.rates(catalog) else {
+    let Some(rates) = iteration.rates(catalog) else {
         return Amount::UNKNOWN;
     };
 
     // They were paid for as writes, or else as plain input.
     let mut paid = Tokens::default();
-    paid.write_1h = missed.min(step.tokens().write_1h);
-    paid.write_5m = (missed - paid.write_1h).min(step.tokens().write_5m);
+    paid.write_1h = missed.min(iteration.tokens().write_1h);
+    paid.write_5m = (missed - paid.write_1h).min(iteration.tokens().write_5m);
     paid.input = missed - paid.written();
 
     Amount::estimate(rates.price(paid) - rates.price(Tokens::read(missed)))

@@ -89,6 +89,7 @@ impl CacheReport {
         )
     }
 
+    /// The report on a period, in which a response that several files hold counts once.
     pub fn of(
         files: impl IntoIterator<Item = (FileNumber, CacheFindings)>,
         books: &Books,

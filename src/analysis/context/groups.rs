@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-use super::{Costs, Part, PartKind, Subject};
+use super::{Costs, Part, PartKind, PartSubject};
 use crate::model::EntryId;
 
 /// What the rows of a report are.
@@ -55,7 +55,7 @@ pub struct Figures {
 pub struct Example {
     pub kind: PartKind,
     pub entry: Option<EntryId>,
-    pub subject: Arc<Subject>,
+    pub subject: Arc<PartSubject>,
     pub requests: u64,
 }
 
@@ -67,7 +67,7 @@ enum Key<'a> {
 
 impl Grouping {
     /// The tool or the file of a subject, where that is what this groups by.
-    pub fn name_in(self, subject: &Subject) -> Option<&str> {
+    pub fn name_in(self, subject: &PartSubject) -> Option<&str> {
         match self {
             Self::Tool => subject.tool.as_deref(),
             Self::File => subject.file.as_deref(),

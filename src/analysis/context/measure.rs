@@ -21,24 +21,39 @@ enum From {
     Newest,
 }
 
+/// How the room that new blocks take up was found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sizes {
+    /// As the difference between two reported prompts.
+    Measured,
+    /// By their bytes, since something else changed at the same time.
+    Estimated,
+}
+
 impl<'a> Walker<'a> {
+    /// Brings the window to the size of a request's prompt, with the blocks that have arrived in it.
     pub(super) fn measure(&mut self, exchange: &Exchange, model: &'a str, tokens: Tokens) {
         let prompt = tokens.prompt();
-        let estimate = sum_of_estimates(&self.progress.arrivals).min(prompt);
+        let estimate = sum_of_estimates(&self.branch.arrivals).min(prompt);
 
-        if self.progress.preamble.is_none() {
+        if self.branch.preamble.is_none() {
             self.measure_first(exchange, prompt, estimate);
         } else if self.has_another_tokenizer(model) {
             self.rescale(prompt - estimate);
-            self.admit_arrivals(prompt, false);
+            self.admit_arrivals(prompt, Sizes::Estimated);
         } else {
             let has_changed = self.follow_preamble(exchange, tokens, estimate);
             let has_shrunk = self.make_room(tokens, estimate);
-            self.admit_arrivals(prompt, !has_changed && !has_shrunk);
+            let sizes = if has_changed || has_shrunk {
+                Sizes::Estimated
+            } else {
+                Sizes::Measured
+            };
+            self.admit_arrivals(prompt, sizes);
         }
 
-        self.progress.model = model;
-        self.progress.was_cached = tokens.cache_read + tokens.written() > 0;
+        self.branch.model = model;
+        self.branch.was_cached = tokens.cache_read + tokens.written() > 0;
     }
 
     /// The first prompt holds the preamble and the first message, and only size can part them.
@@ -65,19 +80,23 @@ impl<'a> Walker<'a> {
                 Preamble::not_on_record("the request, which is not on record", self.window.parts);
         }
 
-        let is_measured = preamble.pieces.is_empty();
-        self.progress.preamble = Some(preamble);
+        let sizes = if preamble.pieces.is_empty() {
+            Sizes::Measured
+        } else {
+            Sizes::Estimated
+        };
+        self.branch.preamble = Some(preamble);
         self.resize_preamble(preamble_tokens);
 
         if earlier_tokens > 0 {
-            let part = self.window.parts.named(PartKind::EarlierHistory, "");
+            let part = self.window.parts.of_kind(PartKind::EarlierHistory);
             self.window.parts[part].is_estimate = true;
             self.window.push(Slice {
                 part,
                 tokens: earlier_tokens,
             });
         }
-        self.admit_arrivals(prompt, is_measured);
+        self.admit_arrivals(prompt, sizes);
     }
 
     /// In a log that begins midway, the least that any request read is about the preamble: that is
@@ -89,8 +108,9 @@ impl<'a> Walker<'a> {
         }
 
         let thread = conversation[first.turn].thread;
-        let exchanges = conversation.exchanges().iter();
-        exchanges
+        conversation
+            .exchanges()
+            .iter()
             .filter(|exchange| conversation[exchange.turn].thread == thread)
             .filter_map(|exchange| Some(exchange.iterations().first()?.tokens.cache_read))
             .filter(|&read| 0 < read && read < most / 10 * 9)
@@ -99,7 +119,7 @@ impl<'a> Walker<'a> {
 
     fn has_another_tokenizer(&self, model: &str) -> bool {
         let sample = |model| self.source.catalog.estimate_tokens(Some(model), 1 << 20);
-        model != self.progress.model && sample(model) != sample(self.progress.model)
+        model != self.branch.model && sample(model) != sample(self.branch.model)
     }
 
     fn rescale(&mut self, tokens: u64) {
@@ -118,9 +138,11 @@ impl<'a> Walker<'a> {
     }
 
     /// Gives the preamble the difference if the request, or else the cache, shows that it has changed.
+    ///
+    /// Returns whether it has.
     fn follow_preamble(&mut self, exchange: &Exchange, tokens: Tokens, estimate: u64) -> bool {
         let known_id = self
-            .progress
+            .branch
             .preamble
             .as_ref()
             .and_then(|preamble| preamble.id);
@@ -130,8 +152,7 @@ impl<'a> Walker<'a> {
         let has_changed = if id.is_some() {
             id != known_id && self.replace_preamble(exchange)
         } else {
-            let was_not_read =
-                self.progress.was_cached && tokens.cache_read < self.preamble_tokens();
+            let was_not_read = self.branch.was_cached && tokens.cache_read < self.preamble_tokens();
             was_not_read && growth > estimate * TOLERANCE + FRAMING_TOKENS
         };
         if !has_changed {
@@ -141,7 +162,7 @@ impl<'a> Walker<'a> {
         // If the history shrank at the same time, the difference says nothing of the preamble.
         let messages = self.window.tokens() - self.preamble_tokens();
         let mut size = tokens.prompt().saturating_sub(messages + estimate);
-        if size < self.preamble_tokens() / TOLERANCE && self.progress.since_request.compaction {
+        if size < self.preamble_tokens() / TOLERANCE && self.branch.since_request.compaction {
             size = self.preamble_tokens();
         }
         self.resize_preamble(size);
@@ -153,12 +174,12 @@ impl<'a> Walker<'a> {
         let new = Preamble::of(self.source, exchange, self.window.parts);
         let size = sum_of_estimates(&new.pieces);
 
-        let old = self.progress.preamble.replace(new);
+        let old = self.branch.preamble.replace(new);
         old.is_none_or(|old| sum_of_estimates(&old.pieces) != size)
     }
 
     fn resize_preamble(&mut self, tokens: u64) {
-        let Some(preamble) = self.progress.preamble.clone() else {
+        let Some(preamble) = self.branch.preamble.clone() else {
             return;
         };
 
@@ -176,7 +197,7 @@ impl<'a> Walker<'a> {
     fn make_room(&mut self, tokens: Tokens, estimate: u64) -> bool {
         let prompt = tokens.prompt();
         let before = self.window.tokens();
-        let since = self.progress.since_request;
+        let since = self.branch.since_request;
         let goal = prompt - estimate;
 
         // What was read from the cache is as it was.
@@ -226,9 +247,9 @@ impl<'a> Walker<'a> {
     }
 
     /// Gives the blocks that have arrived all that the prompt has beyond the window.
-    pub(super) fn admit_arrivals(&mut self, prompt: u64, is_measured: bool) {
+    pub(super) fn admit_arrivals(&mut self, prompt: u64, sizes: Sizes) {
         let growth = prompt.saturating_sub(self.window.tokens());
-        let arrivals = std::mem::take(&mut self.progress.arrivals);
+        let arrivals = std::mem::take(&mut self.branch.arrivals);
 
         if arrivals.is_empty() && growth > 0 {
             let part = self
@@ -241,7 +262,8 @@ impl<'a> Walker<'a> {
             });
         }
         for slice in share_out(growth, &arrivals) {
-            self.window.parts[slice.part].is_estimate |= !is_measured || arrivals.len() > 1;
+            self.window.parts[slice.part].is_estimate |=
+                sizes == Sizes::Estimated || arrivals.len() > 1;
             self.window.push(slice);
         }
     }

@@ -1,17 +1,39 @@
 //! Which part of the context cost what, in parts that add up to the bill.
 //!
-//! Each request's reported prompt says how large the context was, and so what the blocks that came
-//! since the request before it take up. Its price is then laid over the blocks that it carried.
+//! The API reports only how large each prompt was and how it was billed. So a thread is walked in
+//! order, with a `window` of the blocks that the next request carries, and each request does two things:
+//!
+//! 1. It **measures**: its prompt, less the window, is the size of the blocks that have arrived since the
+//!    request before it. If several came together, they divide that by their bytes, and are estimates.
+//! 2. It **charges**: its prompt is cache reads, then cache writes, then plain input, in the window's
+//!    order. Each block pays the price of the positions that it takes up.
+//!
+//! With made-up counts, at $2.50 a million written and $0.20 read:
+//!
+//! | Request | Read | Written | Output | What it shows |
+//! |---|---|---|---|---|
+//! | 1 | 0 | 20,000 | 50, a tool call | The preamble and the prompt are 20,000 tokens. |
+//! | 2 | 20,000 | 10,050 | 50 | The result is 30,050 − 20,000 − 50 = 10,000 tokens. Writing it costs $0.025. |
+//! | 3 | 30,050 | 60 | 50 | The result lies in what was read, and costs $0.002 more. |
+//!
+//! So that result has cost $0.027, and goes on costing until a compaction or a rewind takes it out.
+//!
+//! `walk` goes through the turns and branches, and `response` through one response's iterations.
+//! `measure` does the first step. `executor` and `advisor` do the second, each for its own
+//! iterations. `elsewhere` adds what no block accounts for.
 
-mod across;
+mod advisor;
 mod elsewhere;
+mod executor;
 mod groups;
+mod iteration;
 mod measure;
 mod part;
 mod parts;
 mod preamble;
 mod response;
 mod subject;
+mod totals;
 mod walk;
 mod window;
 
@@ -19,10 +41,10 @@ use std::cmp::Reverse;
 
 use rust_decimal::Decimal;
 
-pub use across::Ranking;
 pub use groups::{Figures, Group, Grouping, Groups};
 pub use part::{Category, Costs, Part, PartKind};
-pub use subject::Subject;
+pub use subject::PartSubject;
+pub use totals::PartTotals;
 pub use walk::Sample;
 
 use crate::catalog::Catalog;
@@ -124,7 +146,7 @@ impl ContextReport {
         report
     }
 
-    /// The same for a transcript whose books are not drawn up yet.
+    /// The report on a transcript whose books are not drawn up yet.
     pub fn of_transcript(
         catalog: &Catalog,
         transcript: &Transcript,
@@ -139,7 +161,9 @@ impl ContextReport {
         let mut report = Self::default();
         for booked in books.postings() {
             report.total += booked.total();
-            report.requests += u64::from(booked.posting.is_response());
+            if booked.posting.is_response() {
+                report.requests += 1;
+            }
 
             for spend in &booked.posting.spends {
                 if !spend.is_advisor() {

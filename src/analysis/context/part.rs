@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
-use super::Subject;
+use super::PartSubject;
 use crate::model::{Entry, EntryId, Harness, Kind, Role, Tool};
 
 /// A block, a piece of the preamble, or some spending that is no block's.
@@ -16,7 +16,7 @@ pub struct Part {
     /// Its block. For a sub-agent, that is the call that started it.
     pub entry: Option<EntryId>,
     /// A call and its result share theirs.
-    pub subject: Arc<Subject>,
+    pub subject: Arc<PartSubject>,
     /// One, unless it is the sum of its like in many conversations.
     pub blocks: u64,
     /// For a sub-agent or a side request, the size of its largest prompt.
@@ -89,7 +89,7 @@ pub struct Costs {
 }
 
 impl Part {
-    pub(super) fn new(kind: PartKind, subject: Arc<Subject>) -> Self {
+    pub(super) fn new(kind: PartKind, subject: Arc<PartSubject>) -> Self {
         Self {
             kind,
             entry: None,

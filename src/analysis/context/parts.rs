@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Part, PartKind, Subject};
+use super::{Part, PartKind, PartSubject};
 use crate::model::EntryId;
 
 /// The position of a part among [`Parts`].
@@ -19,7 +19,7 @@ pub struct Parts {
     named: HashMap<(PartKind, String), PartId>,
     sub_agents: HashMap<EntryId, PartId>,
     /// Stands in for the subject of a block until all blocks are read, in the order of their file.
-    no_subject: Arc<Subject>,
+    no_subject: Arc<PartSubject>,
 }
 
 impl Parts {
@@ -36,15 +36,20 @@ impl Parts {
             return id;
         }
 
-        let id = self.add(Part::new(kind, Subject::named(name).into()));
+        let id = self.add(Part::new(kind, PartSubject::named(name).into()));
         self.named.insert(key, id);
         id
+    }
+
+    /// The one part of a kind that needs no name.
+    pub fn of_kind(&mut self, kind: PartKind) -> PartId {
+        self.named(kind, "")
     }
 
     /// The one part for all that the sub-agent of this call spent.
     pub fn sub_agent(&mut self, call: Option<EntryId>) -> PartId {
         let Some(call) = call else {
-            return self.named(PartKind::SubAgent, "");
+            return self.of_kind(PartKind::SubAgent);
         };
         if let Some(&id) = self.sub_agents.get(&call) {
             return id;

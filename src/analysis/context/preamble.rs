@@ -25,7 +25,7 @@ impl Preamble {
             return Self::not_on_record("system prompt and tools", parts);
         };
 
-        let model = exchange.model().map(|model| &**model);
+        let model = exchange.model_id();
         let mut pieces = Vec::new();
         for (name, bytes) in sizes(&settings) {
             pieces.push(Arrival {

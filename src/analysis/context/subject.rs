@@ -12,7 +12,7 @@ use crate::model::{Bodies, Conversation, Entry, EntryId, Harness, Kind, tool_cal
 use crate::transcript::Transcript;
 
 /// A subject is cut to this length.
-const MOST_BYTES: usize = 120;
+const MAX_BYTES: usize = 120;
 /// The first words of a block's text come within this much of its JSON.
 const START_BYTES: usize = 400;
 /// How many parts one thread reads in a row.
@@ -20,7 +20,7 @@ const PARTS_PER_JOB: usize = 2048;
 
 /// What tells one part from the others of its kind. Its text is as it was received.
 #[derive(Clone, Debug, Default)]
-pub struct Subject {
+pub struct PartSubject {
     /// The id of the `tool_use` block, for a call, its result or its sub-agent.
     pub call_id: Option<String>,
     pub tool: Option<String>,
@@ -30,7 +30,7 @@ pub struct Subject {
     pub text: String,
 }
 
-impl Subject {
+impl PartSubject {
     pub(super) fn named(name: &str) -> Self {
         Self {
             text: name.into(),
@@ -47,7 +47,7 @@ pub fn describe_all(parts: &mut [Part], transcript: &Transcript) {
 fn describe(parts: &mut [Part], transcript: &Transcript) {
     let conversation = &transcript.conversation;
     let bodies = transcript.store.sequential();
-    let mut calls: HashMap<EntryId, Arc<Subject>> = HashMap::default();
+    let mut calls: HashMap<EntryId, Arc<PartSubject>> = HashMap::default();
 
     for part in parts {
         let Some(id) = part.entry else {
@@ -77,14 +77,14 @@ fn call_of(conversation: &Conversation, id: EntryId) -> Option<EntryId> {
     }
 }
 
-fn of_call(call: &Entry, bodies: &dyn Bodies) -> Subject {
+fn of_call(call: &Entry, bodies: &dyn Bodies) -> PartSubject {
     let block = call.json(bodies).unwrap_or_default();
     let fields = json::fields(&block);
     let text_of = |name| json::string(json::find(&fields, name)?).map(String::from);
 
     let tool = text_of("name").unwrap_or_default();
     let input = json::fields(json::find(&fields, "input").unwrap_or_default());
-    Subject {
+    PartSubject {
         call_id: text_of("id"),
         file: tool_call::file(&tool, &input).map(String::from),
         text: first_words(&tool_call::subject(&tool, &input)),
@@ -93,42 +93,42 @@ fn of_call(call: &Entry, bodies: &dyn Bodies) -> Subject {
 }
 
 /// A sub-agent's spending is no one file's, whatever its call names.
-fn of_delegation(call: &Entry, bodies: &dyn Bodies) -> Subject {
-    Subject {
+fn of_delegation(call: &Entry, bodies: &dyn Bodies) -> PartSubject {
+    PartSubject {
         file: None,
         ..of_call(call, bodies)
     }
 }
 
-fn of_other(block: &Entry, bodies: &dyn Bodies) -> Subject {
+fn of_other(block: &Entry, bodies: &dyn Bodies) -> PartSubject {
     match block.kind() {
         Kind::Notice(_) => of_record(&block.json(bodies).unwrap_or_default()),
         Kind::Result(_) => {
             let result = block.json(bodies).unwrap_or_default();
-            Subject {
+            PartSubject {
                 call_id: json::text_field(&result, "tool_use_id").map(String::from),
-                ..Subject::default()
+                ..PartSubject::default()
             }
         }
         Kind::Harness(Harness::Command) => {
-            Subject::named(&first_words(&command_line(&start_of_text(block, bodies))))
+            PartSubject::named(&first_words(&command_line(&start_of_text(block, bodies))))
         }
-        _ => Subject::named(&first_words(&start_of_text(block, bodies))),
+        _ => PartSubject::named(&first_words(&start_of_text(block, bodies))),
     }
 }
 
 /// An attachment of a log goes by its type, and by its file if it has one.
-fn of_record(record: &str) -> Subject {
+fn of_record(record: &str) -> PartSubject {
     let attachment = json::fields(json::field(record, "attachment").unwrap_or(record));
     let text_of = |name| json::string(json::find(&attachment, name)?).map(String::from);
 
     let kind = text_of("subtype")
         .or_else(|| text_of("type"))
         .unwrap_or_default();
-    Subject {
+    PartSubject {
         file: text_of("filename").or_else(|| text_of("path")),
         text: kind.replace('_', " "),
-        ..Subject::default()
+        ..PartSubject::default()
     }
 }
 
@@ -145,6 +145,6 @@ fn start_of_text(block: &Entry, bodies: &dyn Bodies) -> String {
 
 fn first_words(text: &str) -> String {
     let text = text.trim_start();
-    let start = &text[..text.floor_char_boundary(MOST_BYTES)];
+    let start = &text[..text.floor_char_boundary(MAX_BYTES)];
     start.replace(['\n', '\r', '\t'], " ").trim_end().to_owned()
 }

@@ -5,7 +5,7 @@ use strum::EnumCount;
 
 use super::parts::{PartId, Parts};
 use super::preamble::Preamble;
-use super::window::{Slice, Window};
+use super::window::{ContextWindow, Slice};
 use super::{Category, PartKind, Source};
 use crate::analysis::size::estimate_tokens;
 use crate::json;
@@ -35,7 +35,7 @@ pub struct Arrival {
 
 /// What is known at one point of a branch, apart from the window.
 #[derive(Clone, Default)]
-pub struct Progress<'a> {
+pub struct BranchState<'a> {
     pub arrivals: Vec<Arrival>,
     /// `None` before the first request.
     pub preamble: Option<Preamble>,
@@ -55,23 +55,23 @@ pub struct SinceRequest {
 }
 
 /// A turn that is yet to be walked, with the state at which it branches off.
-struct Branch<'a> {
+struct Fork<'a> {
     turn: TurnId,
     slices: Vec<Slice>,
-    progress: Progress<'a>,
+    state: BranchState<'a>,
 }
 
 /// The state of a walk.
 pub struct Walker<'a> {
     pub source: Source<'a>,
     pub conversation: &'a Conversation,
-    pub window: Window<'a>,
-    pub progress: Progress<'a>,
+    pub window: ContextWindow<'a>,
+    pub branch: BranchState<'a>,
     pub samples: Vec<Sample>,
     /// A request with no usage has had its preamble estimated.
     pub has_sized_preamble: bool,
     bodies: Sequential<'a>,
-    waiting: Vec<Branch<'a>>,
+    waiting: Vec<Fork<'a>>,
 }
 
 impl Sample {
@@ -86,8 +86,8 @@ pub fn thread(source: Source, thread: ThreadId, parts: &mut Parts) -> Vec<Sample
     let mut walker = Walker {
         source,
         conversation,
-        window: Window::new(parts),
-        progress: Progress::default(),
+        window: ContextWindow::new(parts),
+        branch: BranchState::default(),
         samples: Vec::new(),
         has_sized_preamble: false,
         bodies: source.transcript.store.sequential(),
@@ -97,11 +97,11 @@ pub fn thread(source: Source, thread: ThreadId, parts: &mut Parts) -> Vec<Sample
     for &root in &conversation[thread].roots {
         walker.put_off(root);
     }
-    while let Some(branch) = walker.waiting.pop() {
-        walker.window.replace_from(0, &branch.slices);
-        walker.progress = branch.progress;
+    while let Some(fork) = walker.waiting.pop() {
+        walker.window.replace_from(0, &fork.slices);
+        walker.branch = fork.state;
 
-        let mut next = Some(branch.turn);
+        let mut next = Some(fork.turn);
         while let Some(turn) = next {
             next = walker.walk_turn(turn);
         }
@@ -115,10 +115,10 @@ pub fn thread(source: Source, thread: ThreadId, parts: &mut Parts) -> Vec<Sample
 impl<'a> Walker<'a> {
     /// Keeps the present state for a turn that branches off here.
     fn put_off(&mut self, turn: TurnId) {
-        self.waiting.push(Branch {
+        self.waiting.push(Fork {
             turn,
             slices: self.window.slices_from(0),
-            progress: self.progress.clone(),
+            state: self.branch.clone(),
         });
     }
 
@@ -141,12 +141,12 @@ impl<'a> Walker<'a> {
             while let Some(exchange) =
                 exchanges.next_if(|&exchange| conversation.position_in_turn(exchange) <= position)
             {
-                self.take_response(exchange);
+                self.walk_response(exchange);
             }
-            self.take_entry(entry);
+            self.walk_entry(entry);
         }
         for exchange in exchanges {
-            self.take_response(exchange);
+            self.walk_response(exchange);
         }
 
         if !conversation.is_sent(id) {
@@ -161,20 +161,20 @@ impl<'a> Walker<'a> {
         oldest
     }
 
-    /// The blocks of a response are taken with it, and not here.
-    fn take_entry(&mut self, id: EntryId) {
+    /// Notes a notice or an input. The blocks of a response are walked with it, and not here.
+    fn walk_entry(&mut self, id: EntryId) {
         let entry = &self.conversation[id];
 
         if let Kind::Notice(notice) = entry.kind() {
-            self.take_notice(id, notice);
+            self.walk_notice(id, notice);
         } else if entry.exchange.is_none() {
-            self.progress.since_request.new_prompt |= entry.is_prompt();
-            let arrival = self.part_for(id);
-            self.progress.arrivals.push(arrival);
+            self.branch.since_request.new_prompt |= entry.is_prompt();
+            let arrival = self.add_part(id);
+            self.branch.arrivals.push(arrival);
         }
     }
 
-    fn take_notice(&mut self, id: EntryId, notice: Notice) {
+    fn walk_notice(&mut self, id: EntryId, notice: Notice) {
         let conversation = self.conversation;
         if let Some(removal) = conversation.removal_at(id) {
             self.retain_blocks(|block, _| !removal.takes(conversation, block));
@@ -188,20 +188,22 @@ impl<'a> Walker<'a> {
             _ => {}
         }
         if conversation[id].is(Marks::IN_HISTORY) {
-            self.take_attachment(id);
+            self.walk_attachment(id);
         }
     }
 
-    /// What was in the context and is no block's has gone with the blocks.
+    /// Notes a compaction, and drops the parts of the window that are neither blocks nor preamble.
     pub fn note_compaction(&mut self) {
-        self.progress.since_request.compaction = true;
+        self.branch.since_request.compaction = true;
         self.window
             .retain(|part| part.entry.is_some() || part.kind == PartKind::Preamble);
     }
 
+    /// Removes cleared tool results from the context.
+    ///
     /// If the record names no result that is here, the next request shows how much has gone.
     fn clear_results(&mut self, notice: EntryId) {
-        self.progress.since_request.cleared_results = true;
+        self.branch.since_request.cleared_results = true;
 
         let record = self.conversation[notice]
             .json(&self.bodies)
@@ -218,9 +220,9 @@ impl<'a> Walker<'a> {
         });
     }
 
-    fn take_attachment(&mut self, id: EntryId) {
+    fn walk_attachment(&mut self, id: EntryId) {
         let record = self.conversation[id].json(&self.bodies).unwrap_or_default();
-        let model = Some(self.progress.model);
+        let model = Some(self.branch.model);
         let estimate = self
             .source
             .catalog
@@ -228,12 +230,29 @@ impl<'a> Walker<'a> {
 
         if estimate > 0 {
             let part = self.window.parts.add_block(PartKind::Reminder, id);
-            self.progress.arrivals.push(Arrival { part, estimate });
+            self.branch.arrivals.push(Arrival { part, estimate });
         }
     }
 
+    /// Makes parts of some blocks, for the next request to measure.
+    pub fn queue_unmeasured(&mut self, blocks: &[EntryId]) {
+        let arrivals = self.add_parts(blocks);
+        self.branch.arrivals.extend(arrivals);
+    }
+
+    /// Makes a part of each block that the server did not take back.
+    pub fn add_parts(&mut self, blocks: &[EntryId]) -> Vec<Arrival> {
+        let mut arrivals = Vec::new();
+        for &block in blocks {
+            if !self.conversation[block].is(Marks::RETRACTED) {
+                arrivals.push(self.add_part(block));
+            }
+        }
+        arrivals
+    }
+
     /// Makes a part of a block.
-    pub fn part_for(&mut self, id: EntryId) -> Arrival {
+    pub fn add_part(&mut self, id: EntryId) -> Arrival {
         let conversation = self.conversation;
         let sent = &conversation[conversation.as_sent(id)];
 
@@ -242,7 +261,7 @@ impl<'a> Walker<'a> {
                 .window
                 .parts
                 .add_block(PartKind::of(&conversation[id]), id),
-            estimate: estimate_tokens(self.source.catalog, self.progress.model, sent),
+            estimate: estimate_tokens(self.source.catalog, self.branch.model, sent),
         }
     }
 
@@ -252,9 +271,9 @@ impl<'a> Walker<'a> {
         let stays = |entry: Option<EntryId>| entry.is_none_or(|id| keeps(id, &conversation[id]));
         self.window.retain(|part| stays(part.entry));
 
-        for arrival in std::mem::take(&mut self.progress.arrivals) {
+        for arrival in std::mem::take(&mut self.branch.arrivals) {
             if stays(self.window.parts[arrival.part].entry) {
-                self.progress.arrivals.push(arrival);
+                self.branch.arrivals.push(arrival);
             } else {
                 self.leave_unmeasured(arrival);
             }
@@ -262,11 +281,13 @@ impl<'a> Walker<'a> {
     }
 
     fn end_branch(&mut self) {
-        for arrival in std::mem::take(&mut self.progress.arrivals) {
+        for arrival in std::mem::take(&mut self.branch.arrivals) {
             self.leave_unmeasured(arrival);
         }
     }
 
+    /// Sizes a block by its estimate.
+    ///
     /// A block that no request carried has only its size to go by.
     pub fn leave_unmeasured(&mut self, arrival: Arrival) {
         let part = &mut self.window.parts[arrival.part];

@@ -42,7 +42,7 @@ struct Held {
 }
 
 /// The slices that the next request carries, in order.
-pub struct Window<'a> {
+pub struct ContextWindow<'a> {
     pub parts: &'a mut Parts,
     held: Vec<Held>,
     /// How many of the slices some request has carried.
@@ -68,7 +68,7 @@ impl Use {
     }
 }
 
-impl<'a> Window<'a> {
+impl<'a> ContextWindow<'a> {
     pub fn new(parts: &'a mut Parts) -> Self {
         Self {
             parts,
@@ -104,6 +104,8 @@ impl<'a> Window<'a> {
         self.held[index..].iter().map(|held| held.slice).collect()
     }
 
+    /// Appends a slice.
+    ///
     /// A slice of no tokens is left out, which keeps the row no longer than the prompt.
     pub fn push(&mut self, slice: Slice) {
         if slice.tokens == 0 {

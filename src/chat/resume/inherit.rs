@@ -30,7 +30,7 @@ pub(super) fn from_other_program(
     catalog: &Catalog,
 ) -> io::Result<CopiedSettings> {
     let mut settings = CopiedSettings::default();
-    take_models_of_last_response(&mut settings, source, leaf, catalog);
+    inherit_models_of_last_response(&mut settings, source, leaf, catalog);
 
     // A request that is rebuilt from a Claude Code log does not count: a chat cannot stand in for that agent.
     let conversation = &source.conversation;
@@ -42,7 +42,7 @@ pub(super) fn from_other_program(
 
     // A bare list of messages says nothing of how it was sent.
     if !fields.is_empty() {
-        take_request(&mut settings, fields, &headers, catalog);
+        inherit_request(&mut settings, fields, &headers, catalog);
     }
     Ok(settings)
 }
@@ -62,7 +62,7 @@ fn read_fields(body: &str) -> Fields {
     fields
 }
 
-fn take_models_of_last_response(
+fn inherit_models_of_last_response(
     settings: &mut CopiedSettings,
     source: &Transcript,
     leaf: Option<TurnId>,
@@ -72,7 +72,7 @@ fn take_models_of_last_response(
     let Some(last) = conversation.last_exchange(leaf, |exchange| exchange.model().is_some()) else {
         return;
     };
-    let id = last.model().map_or("", |id| id);
+    let id = last.model_id().unwrap_or_default();
 
     match catalog.get(id) {
         Some(model) if model.retired => {
@@ -94,7 +94,7 @@ fn take_models_of_last_response(
     }
 }
 
-fn take_request(
+fn inherit_request(
     settings: &mut CopiedSettings,
     mut fields: Fields,
     headers: &str,
@@ -107,14 +107,14 @@ fn take_request(
     {
         settings.set(Setting::Model, model);
     }
-    take_effort_and_length(settings, &mut fields);
+    inherit_effort_and_length(settings, &mut fields);
 
     let mut inherited = Inherited {
         system: take_system(&mut fields),
         betas: take_betas(&mut fields, headers),
         ..Inherited::default()
     };
-    take_tools(settings, &mut inherited, &mut fields);
+    inherit_tools(settings, &mut inherited, &mut fields);
 
     // The config's system prompt, guidance and tools would make it another conversation.
     let tool = if inherited.tools.is_empty() {
@@ -137,7 +137,7 @@ fn take_request(
     }
 }
 
-fn take_effort_and_length(settings: &mut CopiedSettings, fields: &mut Fields) {
+fn inherit_effort_and_length(settings: &mut CopiedSettings, fields: &mut Fields) {
     if let Some(max_tokens) = fields.shift_remove("max_tokens") {
         settings.set(Setting::MaxTokens, max_tokens.to_string());
     }
@@ -194,7 +194,7 @@ fn take_betas(fields: &mut Fields, headers: &str) -> Vec<String> {
     betas
 }
 
-fn take_tools(settings: &mut CopiedSettings, inherited: &mut Inherited, fields: &mut Fields) {
+fn inherit_tools(settings: &mut CopiedSettings, inherited: &mut Inherited, fields: &mut Fields) {
     settings.set(Setting::Advisor, "off");
     let Some(Value::Array(tools)) = fields.shift_remove("tools") else {
         return;
@@ -204,7 +204,7 @@ fn take_tools(settings: &mut CopiedSettings, inherited: &mut Inherited, fields: 
         let kind = tool["type"].as_str().unwrap_or_default();
         if kind.starts_with("advisor_") {
             inherited.advisor_position = inherited.tools.len();
-            take_advisor(settings, &tool);
+            inherit_advisor(settings, &tool);
         } else if kind != "mcp_toolset" {
             // A toolset is left with its `mcp_servers`, whose tokens were never kept.
             remove_breakpoint(&mut tool);
@@ -213,7 +213,7 @@ fn take_tools(settings: &mut CopiedSettings, inherited: &mut Inherited, fields: 
     }
 }
 
-fn take_advisor(settings: &mut CopiedSettings, tool: &Value) {
+fn inherit_advisor(settings: &mut CopiedSettings, tool: &Value) {
     let count = |name| {
         tool[name]
             .as_u64()

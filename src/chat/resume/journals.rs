@@ -15,7 +15,7 @@ use crate::transcript::{Journal, Transcript};
 
 /// Marks the journals of the proxy, which `--resume` does not take for the latest chat.
 pub const TAP_PREFIX: &str = "tap-";
-/// Likewise for the runs of `compare`.
+/// Marks the journals of `compare`, which `--resume` does not take for the latest chat.
 pub const COMPARE_PREFIX: &str = "compare-";
 
 /// The newest of the user's chats that has anything in it.
@@ -77,8 +77,9 @@ pub(super) fn is_blank(path: &Path) -> bool {
         return false;
     };
 
-    let mut bytes = BufReader::new(file).bytes();
-    bytes.all(|byte| byte.is_ok_and(|byte| byte == 0 || byte.is_ascii_whitespace()))
+    BufReader::new(file)
+        .bytes()
+        .all(|byte| byte.is_ok_and(|byte| byte == 0 || byte.is_ascii_whitespace()))
 }
 
 /// Whether a journal has a conversation or a draft. One that cannot be read has, so that the error is shown.

@@ -10,6 +10,7 @@ use std::path::Path;
 pub use journals::{COMPARE_PREFIX, TAP_PREFIX, latest_chat, rename};
 pub use settings::settings_of;
 
+use crate::api::Backend;
 use crate::api::endpoint::environment_secrets;
 use crate::config::Resources;
 use crate::model::TurnId;
@@ -17,6 +18,24 @@ use crate::model::secrets::{MASK, Secrets};
 use crate::transcript::journal::record::Record;
 use crate::transcript::{Journal, Loader, ReadError, Transcript};
 use settings::Trust;
+
+/// Whether a chat is written to a journal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Journaling {
+    On,
+    Off,
+}
+
+impl Journaling {
+    /// The demo's answers are made up, and so are not kept.
+    pub fn for_backend(backend: &Backend) -> Self {
+        if backend.is_demo() {
+            Self::Off
+        } else {
+            Self::On
+        }
+    }
+}
 
 /// A conversation that is ready to go on. [`settings_of`] gives its settings.
 pub struct Resumed {
@@ -44,11 +63,11 @@ pub fn known_secrets(resources: &Resources) -> Secrets {
     secrets
 }
 
-/// An empty conversation, with a journal if it `saves`.
+/// An empty conversation, with a journal if `journaling` is on.
 ///
 /// Connect first, here and for a resume, so that the key is known and is masked from the first record on.
-pub fn new_transcript(resources: &Resources, saves: bool) -> Transcript {
-    if saves {
+pub fn new_transcript(resources: &Resources, journaling: Journaling) -> Transcript {
+    if journaling == Journaling::On {
         return new_journal(resources, "");
     }
     masking(Transcript::new(None), resources)
@@ -66,19 +85,23 @@ fn masking(mut transcript: Transcript, resources: &Resources) -> Transcript {
 }
 
 /// Appends to one of our own chats. Anything else is copied, and its source is never written to.
-pub fn resume(path: &Path, resources: &Resources, saves: bool) -> Result<Resumed, ReadError> {
+pub fn resume(
+    path: &Path,
+    resources: &Resources,
+    journaling: Journaling,
+) -> Result<Resumed, ReadError> {
     let name = path.file_name().unwrap_or_default().display();
     if journals::is_blank(path) {
         let note = format!("{name} is empty, so this is a new conversation");
         return Ok(Resumed::new(
-            new_transcript(resources, saves),
+            new_transcript(resources, journaling),
             vec![note],
             resources,
         ));
     }
 
     // The lock comes before the reading, so that nothing can be added in between.
-    let may_append = saves && journals::is_own(path, resources);
+    let may_append = journaling == Journaling::On && journals::is_own(path, resources);
     let journal = may_append.then(|| Journal::reopen(path.into()));
     let mut loader = Loader::open_whole(path)?;
     let mut source = Transcript::read_all(&mut loader)?;
@@ -101,7 +124,7 @@ pub fn resume(path: &Path, resources: &Resources, saves: bool) -> Result<Resumed
     };
 
     let head = source.conversation.head();
-    let mut resumed = continue_in_copy(&source, head, Some(path), resources, saves)?;
+    let mut resumed = continue_in_copy(&source, head, Some(path), resources, journaling)?;
     resumed.note = Some(match resumed.note {
         Some(rest) => format!("{why_a_copy} · {rest}"),
         None => why_a_copy,
@@ -118,7 +141,7 @@ pub fn continue_in_copy(
     leaf: Option<TurnId>,
     path: Option<&Path>,
     resources: &Resources,
-    saves: bool,
+    journaling: Journaling,
 ) -> io::Result<Resumed> {
     let trust = match path {
         Some(path) if journals::is_own(path, resources) => Trust::Own,
@@ -127,7 +150,7 @@ pub fn continue_in_copy(
     let settings = settings::for_copy(source, leaf, trust, resources)?;
     let is_masked = |value: &String| value.contains(MASK);
 
-    let mut copy = new_transcript(resources, saves);
+    let mut copy = new_transcript(resources, journaling);
     copy.record(None, Record::Settings(settings.saved));
     copy.adopt(source, leaf)?;
 

@@ -1,9 +1,9 @@
 //! Getting a result for each of a response's tool calls, one at a time.
 
-use super::{Phase, Run, Step};
+use super::{Phase, Run, RunContext};
 use crate::chat::{Answer, Consent, Operation};
 use crate::json;
-use crate::model::sendable::tool_result;
+use crate::model::sendable::{error_result, tool_result};
 use crate::model::{Notice, is_blank};
 use crate::tools::{Handler, Invocation, ToolCall, ToolOutcome};
 use crate::transcript::journal::record::{self, Record};
@@ -17,21 +17,26 @@ impl Run {
         }
     }
 
-    pub(in crate::chat) fn take_calls(&mut self, mut calls: Vec<ToolCall>, step: &mut Step) {
+    pub(in crate::chat) fn start_calls(
+        &mut self,
+        mut calls: Vec<ToolCall>,
+        context: &mut RunContext,
+    ) {
         // The user's come last, so that a turn which stops for one has no other call open.
-        let resources = &step.session.resources;
+        let resources = &context.session.resources;
         calls.sort_by_cached_key(|call| call.handler(&self.settings, resources) == Handler::User);
 
         self.calls = calls.into();
-        self.next_call(step);
+        self.next_call(context);
     }
 
-    fn next_call(&mut self, step: &mut Step) {
+    fn next_call(&mut self, context: &mut RunContext) {
         while let Some(call) = self.calls.front() {
-            let handler = call.handler(&self.settings, &step.session.resources);
-            let problem = match (handler, step.shared.consent) {
+            let handler = call.handler(&self.settings, &context.session.resources);
+            let problem = match (handler, context.shared.consent) {
                 (Handler::Local(invocation), Consent::Granted) => {
-                    return self.run_locally(invocation, step);
+                    self.run_locally(invocation, context);
+                    return;
                 }
                 (Handler::Local(invocation), Consent::Ask) => {
                     self.phase = Phase::Asking(invocation);
@@ -46,52 +51,53 @@ impl Run {
                 }
                 (Handler::Error(problem), _) => problem,
             };
-            self.record_result("", ToolOutcome::failed(problem), step);
+            self.record_result(None, ToolOutcome::failed(problem), context);
         }
 
-        self.end_round(step);
+        self.end_round(context);
     }
 
-    fn end_round(&mut self, step: &mut Step) {
+    fn end_round(&mut self, context: &mut RunContext) {
         self.tool_rounds += 1;
         if self.tool_rounds < self.settings.max_steps {
-            return self.prepare(step);
+            self.prepare(context);
+            return;
         }
 
         let why = format!(
             "stopped after {} rounds of tool calls; send a prompt to go on, or raise `max-steps`",
             self.tool_rounds
         );
-        self.stop(Notice::Warning, &why, step);
+        self.stop(Notice::Warning, &why, context);
     }
 
-    fn run_locally(&mut self, invocation: Invocation, step: &mut Step) {
+    fn run_locally(&mut self, invocation: Invocation, context: &mut RunContext) {
         self.phase = Phase::Running {
             tool: invocation.tool.clone(),
             output: String::new(),
         };
-        self.start(Operation::Run(invocation), step);
+        self.start(Operation::Run(invocation), context);
     }
 
-    pub(in crate::chat) fn on_answer(&mut self, answer: Answer, step: &mut Step) {
+    pub(in crate::chat) fn on_answer(&mut self, answer: Answer, context: &mut RunContext) {
         let Phase::Asking(invocation) = &self.phase else {
             return;
         };
         match answer {
-            Answer::Yes | Answer::Always => self.run_locally(invocation.clone(), step),
+            Answer::Yes | Answer::Always => self.run_locally(invocation.clone(), context),
             Answer::No => {
                 let outcome = ToolOutcome::failed("not run: the user declined");
-                self.on_result("", outcome, step);
+                self.on_result(None, outcome, context);
             }
         }
     }
 
-    pub(super) fn on_output(&mut self, text: &str, step: &mut Step) {
+    pub(super) fn on_output(&mut self, text: &str, context: &mut RunContext) {
         if let Phase::Running { output, .. } = &mut self.phase {
             output.push_str(text);
         }
         if let Some(call) = self.calls.front() {
-            step.record(Record::Output {
+            context.record(Record::Output {
                 turn: self.turn,
                 call: record::text(&call.id),
                 text: record::text(text),
@@ -102,15 +108,15 @@ impl Run {
     /// Ends the call in hand, and goes on to the next. `given` is a result that the user supplied.
     pub(in crate::chat) fn on_result(
         &mut self,
-        given: &str,
+        given: Option<&str>,
         outcome: ToolOutcome,
-        step: &mut Step,
+        context: &mut RunContext,
     ) {
-        self.record_result(given, outcome, step);
-        self.next_call(step);
+        self.record_result(given, outcome, context);
+        self.next_call(context);
     }
 
-    pub(in crate::chat) fn leave_call_open(&mut self, step: &mut Step) {
+    pub(in crate::chat) fn leave_call_open(&mut self, context: &mut RunContext) {
         let calls = self.calls.iter().map(|call| {
             let input = json::one_line(&call.input);
             format!("{} {input}", call.tool)
@@ -118,31 +124,42 @@ impl Run {
         let calls = Vec::from_iter(calls).join(", ");
 
         let why = format!("stopped for the result of a tool that counsel cannot run: {calls}");
-        self.stop(Notice::Warning, &why, step);
+        self.stop(Notice::Warning, &why, context);
     }
 
-    pub(super) fn cancel_calls(&mut self, step: &mut Step) {
+    pub(super) fn cancel_calls(&mut self, context: &mut RunContext) {
         while !self.calls.is_empty() {
-            self.record_result("", ToolOutcome::failed("cancelled by the user"), step);
+            self.record_result(None, ToolOutcome::failed("cancelled by the user"), context);
         }
     }
 
-    fn record_result(&mut self, given: &str, outcome: ToolOutcome, step: &mut Step) {
+    fn record_result(
+        &mut self,
+        given: Option<&str>,
+        outcome: ToolOutcome,
+        context: &mut RunContext,
+    ) {
         let Some(call) = self.calls.pop_front() else {
             return;
         };
         let output = match std::mem::replace(&mut self.phase, Phase::Preparing) {
             Phase::Running { output, .. } => output,
-            _ => given.to_owned(),
+            _ => given.unwrap_or_default().to_owned(),
         };
 
         let content = result_text(output, &outcome.notes);
-        let block = tool_result(&call.id, &content, outcome.failed);
-        step.session.add_input(self.turn, None, &block, step.now);
+        let block = if outcome.failed {
+            error_result(&call.id, &content)
+        } else {
+            tool_result(&call.id, &content)
+        };
+        context
+            .session
+            .add_input(self.turn, None, &block, context.now);
 
-        if step.session.transcript.secrets().are_in(&content) {
+        if context.session.transcript.secrets().are_in(&content) {
             let place = format!("the result of {}", call.tool);
-            step.session.note_masking(self.turn, &place, step.now);
+            context.session.note_masking(self.turn, &place, context.now);
         }
     }
 }

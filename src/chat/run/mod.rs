@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use super::budget::Reservation;
 use super::compact::Compaction;
-use super::{Finished, Operation, OperationEvent, Order, Prompt, Shared};
+use super::{FinishedTurn, Operation, OperationEvent, Order, Prompt, Shared};
 use crate::api::Options;
 use crate::config::Settings;
 use crate::model::{Cause, Failure, Notice, RequestKey, TurnKey};
@@ -41,12 +41,12 @@ pub enum Phase {
         tool: String,
         output: String,
     },
-    Over(Outcome),
+    Over(TurnOutcome),
 }
 
 /// How a turn ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum TurnOutcome {
     Answered,
     Failed,
     /// Nothing came of the prompt, so it is no part of the history.
@@ -73,7 +73,7 @@ pub struct Run {
     purpose: Purpose,
     options: Options,
     /// The number of its latest order. Events from any earlier one are stale.
-    order: u32,
+    operation_id: u32,
     /// Its place in the budget, from just before a request is built until that has ended.
     reservation: Option<Reservation>,
     /// The calls that have no result yet. The one in hand is at the front.
@@ -86,7 +86,7 @@ pub struct Run {
 }
 
 /// What a run works with while it handles one event.
-pub(super) struct Step<'a> {
+pub(super) struct RunContext<'a> {
     pub session: &'a mut Session,
     pub shared: &'a mut Shared,
     /// The settings for the next turn. Their budget applies to this one too.
@@ -94,7 +94,7 @@ pub(super) struct Step<'a> {
     pub now: Timestamp,
 }
 
-impl Step<'_> {
+impl RunContext<'_> {
     fn record(&mut self, record: Record) {
         self.session.transcript.record(Some(self.now), record);
     }
@@ -115,7 +115,7 @@ impl Run {
             settings,
             purpose,
             options,
-            order: 0,
+            operation_id: 0,
             reservation: None,
             calls: VecDeque::new(),
             fixes: Vec::new(),
@@ -126,64 +126,65 @@ impl Run {
     }
 
     /// Whether events from this order still matter.
-    pub(super) fn awaits(&self, order: u32) -> bool {
-        self.order == order
+    pub(super) fn awaits(&self, operation_id: u32) -> bool {
+        self.operation_id == operation_id
     }
 
-    fn start(&mut self, operation: Operation, step: &mut Step) {
-        self.order += 1;
-        step.shared.orders.push(Order {
+    fn start(&mut self, operation: Operation, context: &mut RunContext) {
+        self.operation_id += 1;
+        context.shared.orders.push(Order {
             turn: self.turn,
-            number: self.order,
+            operation_id: self.operation_id,
             operation,
         });
     }
 
-    pub(super) fn on_event(&mut self, event: OperationEvent, step: &mut Step) {
+    pub(super) fn on_event(&mut self, event: OperationEvent, context: &mut RunContext) {
         match (event, &self.phase) {
             (
                 OperationEvent::Ready,
                 Phase::Preparing | Phase::WaitingForBudget | Phase::Backoff { .. },
-            ) => self.send_when_admitted(step),
+            ) => self.send_when_admitted(context),
             (OperationEvent::Delivery(delivery), &Phase::Streaming(request)) => {
-                self.on_delivery(request, delivery, step);
+                self.on_delivery(request, delivery, context);
             }
-            (OperationEvent::Output(text), Phase::Running { .. }) => self.on_output(&text, step),
+            (OperationEvent::Output(text), Phase::Running { .. }) => self.on_output(&text, context),
             (OperationEvent::Ran(outcome), Phase::Running { .. }) => {
-                self.on_result("", outcome, step)
+                self.on_result(None, outcome, context)
             }
             // A response goes on delivering after the event that ended it.
             _ => {}
         }
     }
 
-    pub(super) fn cancel(&mut self, step: &mut Step) {
-        self.start(Operation::Abort, step);
+    pub(super) fn cancel(&mut self, context: &mut RunContext) {
+        self.start(Operation::Abort, context);
 
         if let Phase::Streaming(request) = self.phase {
-            self.end_request(request, Some(Failure::new(Cause::Cancelled, "")), step);
-            return self.finish(Outcome::Failed, step);
+            self.end_request(request, Some(Failure::new(Cause::Cancelled, "")), context);
+            self.finish(TurnOutcome::Failed, context);
+            return;
         }
 
-        self.cancel_calls(step);
-        self.stop(Notice::Warning, "cancelled", step);
+        self.cancel_calls(context);
+        self.stop(Notice::Warning, "cancelled", context);
     }
 
-    fn note(&self, notice: Notice, text: &str, step: &mut Step) {
-        step.session.note(self.turn, notice, text, step.now);
+    fn note(&self, notice: Notice, text: &str, context: &mut RunContext) {
+        context.session.note(self.turn, notice, text, context.now);
     }
 
     /// Ends the turn early, and says why.
-    fn stop(&mut self, notice: Notice, why: &str, step: &mut Step) {
-        self.note(notice, why, step);
-        self.finish(Outcome::Failed, step);
+    fn stop(&mut self, notice: Notice, why: &str, context: &mut RunContext) {
+        self.note(notice, why, context);
+        self.finish(TurnOutcome::Failed, context);
     }
 
-    fn finish(&mut self, mut outcome: Outcome, step: &mut Step) {
+    fn finish(&mut self, mut outcome: TurnOutcome, context: &mut RunContext) {
         let is_prompt = matches!(self.purpose, Purpose::Prompt(_));
-        if outcome == Outcome::Failed && is_prompt && !self.has_content(step.session) {
-            self.note(Notice::Withdrawn, "", step);
-            outcome = Outcome::Withdrawn;
+        if outcome == TurnOutcome::Failed && is_prompt && !self.has_content(context.session) {
+            self.note(Notice::Withdrawn, "", context);
+            outcome = TurnOutcome::Withdrawn;
         }
         self.phase = Phase::Over(outcome);
     }
@@ -193,20 +194,21 @@ impl Run {
         let Some(turn) = conversation.turn_of(self.turn) else {
             return false;
         };
-        let mut exchanges = conversation[turn].exchanges.iter();
-        exchanges.any(|&exchange| !conversation[exchange].blocks.is_empty())
+        conversation[turn]
+            .exchanges
+            .iter()
+            .any(|&exchange| !conversation[exchange].blocks.is_empty())
     }
 
-    pub(super) fn into_finished(self, outcome: Outcome) -> Finished {
+    pub(super) fn into_finished(self, outcome: TurnOutcome) -> FinishedTurn {
         let prompt = match self.purpose {
             Purpose::Prompt(prompt) => prompt,
             Purpose::Summary(_) | Purpose::OpenCalls => Prompt::default(),
         };
-        Finished {
+        FinishedTurn {
             turn: self.turn,
             outcome,
-            prompt: prompt.text,
-            attachments: prompt.attachments,
+            prompt,
         }
     }
 }

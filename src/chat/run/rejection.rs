@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Purpose, Run, Step};
+use super::{Purpose, Run, RunContext};
 use crate::chat::{container, diagnostics};
 use crate::model::history::Target;
 use crate::model::{Failure, Kind, Marks, Notice, Skeleton, Tool};
@@ -117,11 +117,12 @@ impl Run {
         (!is_futile && !was_tried).then_some(fix)
     }
 
-    pub(super) fn apply_remedy(&mut self, remedy: Remedy, step: &mut Step) {
+    /// Changes what the next try will send after a rejection, and tells the user of what that loses.
+    pub(super) fn apply_remedy(&mut self, remedy: Remedy, context: &mut RunContext) {
         match remedy {
             Remedy::FixHistory(fix) => {
                 self.fixes.push(fix.notice);
-                self.note(fix.notice, fix.explanation, step);
+                self.note(fix.notice, fix.explanation, context);
             }
             Remedy::ShrinkSummary => {
                 if let Purpose::Summary(compaction) = &mut self.purpose {
@@ -130,29 +131,32 @@ impl Run {
             }
             Remedy::NewContainer => {
                 // The rejection is in the conversation now, and that keeps the id from being found again.
-                let news = "the code container is gone with its files, so code runs in a new one";
-                self.note(Notice::Setting, news, step);
+                let message =
+                    "the code container is gone with its files, so code runs in a new one";
+                self.note(Notice::Setting, message, context);
             }
             Remedy::DropDiagnostics => {
                 // As with a container, the rejection itself keeps the field from being sent again.
-                let news =
+                let message =
                     "this server has no cache diagnostics, so they are not asked for from here on";
-                self.note(Notice::Setting, news, step);
+                self.note(Notice::Setting, message, context);
             }
-            Remedy::DropBetas(betas) => self.drop_betas(&betas, step),
+            Remedy::DropBetas(betas) => self.drop_betas(&betas, context),
         }
     }
 
-    fn drop_betas(&mut self, rejected: &[String], step: &mut Step) {
+    fn drop_betas(&mut self, rejected: &[String], context: &mut RunContext) {
         let is_kept = |beta: &String| !rejected.contains(beta);
         self.options.betas.retain(is_kept);
-        for settings in [&mut self.settings, &mut *step.chat_settings] {
+        for settings in [&mut self.settings, &mut *context.chat_settings] {
             Arc::make_mut(&mut settings.inherited).betas.retain(is_kept);
         }
-        step.session.save_settings(step.chat_settings, step.now);
+        context
+            .session
+            .save_settings(context.chat_settings, context.now);
 
         let betas = rejected.join(", ");
-        let news = format!("the API rejects the beta {betas}, so that is left out from here on");
-        self.note(Notice::Setting, &news, step);
+        let message = format!("the API rejects the beta {betas}, so that is left out from here on");
+        self.note(Notice::Setting, &message, context);
     }
 }

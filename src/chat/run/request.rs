@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Phase, Purpose, Run, Step};
-use crate::api::{Plan, Request};
+use super::{Phase, Purpose, Run, RunContext};
+use crate::api::{ApiRequest, Plan};
 use crate::chat::spent::Spent;
 use crate::chat::{Admission, BudgetError, Operation, budget, container, diagnostics, options};
 use crate::check;
@@ -26,44 +26,48 @@ struct History {
 
 impl Run {
     /// The request is built on the next event, so that the screen need not wait for it.
-    pub(in crate::chat) fn prepare(&mut self, step: &mut Step) {
+    pub(in crate::chat) fn prepare(&mut self, context: &mut RunContext) {
         // A turn that is under way keeps its place ahead of those that wait. A refusal can wait for the event.
-        let _ = self.reserve(step);
+        let _ = self.reserve(context);
 
         self.phase = Phase::Preparing;
-        self.start(Operation::Wait(Duration::ZERO), step);
+        self.start(Operation::Wait(Duration::ZERO), context);
     }
 
-    fn reserve(&mut self, step: &Step) -> Result<Admission, BudgetError> {
+    fn reserve(&mut self, context: &RunContext) -> Result<Admission, BudgetError> {
         if self.reservation.is_some() {
             return Ok(Admission::Now);
         }
 
-        let budget = &step.shared.account.budget;
-        let admission = budget.admit(step.chat_settings.budget)?;
+        let budget = &context.shared.account.budget;
+        let admission = budget.admit(context.chat_settings.budget)?;
         if admission == Admission::Now {
             self.reservation = Some(budget.reserve());
         }
         Ok(admission)
     }
 
-    pub(super) fn send_when_admitted(&mut self, step: &mut Step) {
-        match self.reserve(step) {
+    pub(super) fn send_when_admitted(&mut self, context: &mut RunContext) {
+        match self.reserve(context) {
             Ok(Admission::Now) => {}
             Ok(Admission::Later) => {
                 self.phase = Phase::WaitingForBudget;
-                return self.start(Operation::Wait(BUDGET_POLL), step);
+                self.start(Operation::Wait(BUDGET_POLL), context);
+                return;
             }
-            Err(error) => return self.stop(Notice::Error, &error.to_string(), step),
+            Err(error) => {
+                self.stop(Notice::Error, &error.to_string(), context);
+                return;
+            }
         }
 
-        if let Err(error) = self.send(step) {
-            self.stop(Notice::Error, &format!("{error:#}"), step);
+        if let Err(error) = self.send(context) {
+            self.stop(Notice::Error, &format!("{error:#}"), context);
         }
     }
 
-    fn send(&mut self, step: &mut Step) -> Result<()> {
-        let session = &*step.session;
+    fn send(&mut self, context: &mut RunContext) -> Result<()> {
+        let session = &*context.session;
         self.apply_advisor_cap(session)?;
         let leaf = session.conversation().turn_of(self.turn);
         self.options.container = container::in_use(session, leaf, &self.options);
@@ -87,9 +91,9 @@ impl Run {
             reservation.set_ceiling(ceiling);
         }
 
-        let key = self.record_request(&plan, &history, &request, step);
+        let key = self.record_request(&plan, &history, &request, context);
         self.phase = Phase::Streaming(key);
-        self.start(Operation::Send(request), step);
+        self.start(Operation::Send(request), context);
         Ok(())
     }
 
@@ -167,10 +171,10 @@ impl Run {
         &self,
         plan: &Plan,
         history: &History,
-        request: &Request,
-        step: &mut Step,
+        request: &ApiRequest,
+        context: &mut RunContext,
     ) -> RequestKey {
-        let conversation = step.session.conversation();
+        let conversation = context.session.conversation();
         let leaf = conversation.turn_of(self.turn);
         let thread = leaf.map(|leaf| conversation[conversation[leaf].thread].key);
         let previous = conversation.last_exchange(leaf, |exchange| exchange.sent().is_some());
@@ -185,11 +189,12 @@ impl Run {
         let parts = Parts {
             fields: fields.collect(),
             messages: history.messages.iter().map(String::as_str).collect(),
-            headers: &step.shared.backend.recordable_headers(request),
+            headers: &context.shared.backend.recordable_headers(request),
         };
-        step.session
+        context
+            .session
             .transcript
-            .record_request(step.now, place, &parts);
+            .record_request(context.now, place, &parts);
         place.request
     }
 }

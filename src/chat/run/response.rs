@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::value::RawValue;
 
-use super::{Outcome, Phase, Purpose, Run, Step};
+use super::{Phase, Purpose, Run, RunContext, TurnOutcome};
 use crate::api::{Delivery, Retry};
 use crate::chat::Operation;
 use crate::chat::compact;
@@ -16,46 +16,55 @@ use crate::transcript::journal::record::{self, Record};
 /// The server pauses after ten iterations, so this allows a turn about a hundred.
 const MAX_RESUMED_PAUSES: u32 = 10;
 /// How much of an unreadable stream event is shown.
-const LONGEST_EXCERPT: usize = 300;
+const MAX_EXCERPT_BYTES: usize = 300;
 
 impl Run {
-    pub(super) fn on_delivery(&mut self, request: RequestKey, delivery: Delivery, step: &mut Step) {
-        let Some(exchange) = step.session.conversation().exchange_of(request) else {
+    /// Records one step of a response, and decides what follows once it is over.
+    pub(super) fn on_delivery(
+        &mut self,
+        request: RequestKey,
+        delivery: Delivery,
+        context: &mut RunContext,
+    ) {
+        let Some(exchange) = context.session.conversation().exchange_of(request) else {
             return;
         };
 
         match delivery {
-            Delivery::Head { status, headers } => step.record(Record::Head {
+            Delivery::Head { status, headers } => context.record(Record::Head {
                 request,
                 status,
                 headers: record::raw(&headers),
             }),
             Delivery::Events(events) => {
                 for data in &events {
-                    self.record_event(request, data, step);
+                    self.record_event(request, data, context);
                 }
-                if !step.session.conversation()[exchange].is_open() {
-                    self.on_whole_response(request, exchange, step);
+                if !context.session.conversation()[exchange].is_open() {
+                    self.on_whole_response(request, exchange, context);
                 }
             }
             Delivery::Message(message) => {
-                step.record(Record::Message {
+                context.record(Record::Message {
                     request,
                     turn: self.turn,
                     data: record::raw(&message),
                 });
-                self.on_whole_response(request, exchange, step);
+                self.on_whole_response(request, exchange, context);
             }
-            Delivery::Ended => self.on_failure(request, Failure::unfinished(), Retry::Never, step),
-            Delivery::Failed(failure, retry) => self.on_failure(request, failure, retry, step),
+            Delivery::Ended => {
+                self.on_failure(request, Failure::unfinished(), Retry::Never, context)
+            }
+            Delivery::Failed(failure, retry) => self.on_failure(request, failure, retry, context),
         }
     }
 
-    fn record_event(&self, request: RequestKey, text: &str, step: &mut Step) {
+    fn record_event(&self, request: RequestKey, text: &str, context: &mut RunContext) {
         if let Ok(data) = serde_json::from_str::<&RawValue>(text)
             && data.get().starts_with('{')
         {
-            return step.record(Record::Event { request, data });
+            context.record(Record::Event { request, data });
+            return;
         }
 
         // Some gateways end a stream as other APIs do.
@@ -63,12 +72,12 @@ impl Run {
             return;
         }
 
-        let text = step.session.transcript.secrets().mask(text);
-        let excerpt = &text[..text.floor_char_boundary(LONGEST_EXCERPT)];
+        let text = context.session.transcript.secrets().mask(text);
+        let excerpt = &text[..text.floor_char_boundary(MAX_EXCERPT_BYTES)];
         let problem = format!(
             "a stream event is not a JSON object, so text or usage may be missing: {excerpt}"
         );
-        self.note(Notice::Damage, &problem, step);
+        self.note(Notice::Damage, &problem, context);
     }
 
     /// Records how a request ended, and frees its place in the budget for what it really cost.
@@ -76,18 +85,18 @@ impl Run {
         &mut self,
         request: RequestKey,
         failure: Option<Failure>,
-        step: &mut Step,
+        context: &mut RunContext,
     ) {
-        step.record(Record::End { request, failure });
-        step.shared.account.report(step.session);
+        context.record(Record::End { request, failure });
+        context.shared.account.report(context.session);
         self.reservation = None;
 
-        let exchange = step.session.conversation().exchange_of(request);
+        let exchange = context.session.conversation().exchange_of(request);
         if let Some(exchange) = exchange
-            && step.chat_settings.budget.is_some()
+            && context.chat_settings.budget.is_some()
         {
-            let bill = step.session.bill(exchange);
-            step.shared.account.budget.check_priced(&bill);
+            let bill = context.session.bill(exchange);
+            context.shared.account.budget.check_priced(&bill);
         }
     }
 
@@ -96,7 +105,7 @@ impl Run {
         request: RequestKey,
         mut failure: Failure,
         retry: Retry,
-        step: &mut Step,
+        context: &mut RunContext,
     ) {
         if let Some(wait) = retry.too_long_a_wait() {
             failure.message = match failure.message.trim_end_matches('.') {
@@ -105,82 +114,87 @@ impl Run {
             };
         }
 
-        let remedy = self.remedy_for(&failure, step.session);
+        let remedy = self.remedy_for(&failure, context.session);
         let delay = retry.delay(self.retries);
         failure.retried = remedy.is_some() || delay.is_some();
-        self.end_request(request, Some(failure.clone()), step);
+        self.end_request(request, Some(failure.clone()), context);
 
         if let Some(remedy) = remedy {
-            self.apply_remedy(remedy, step);
-            self.prepare(step);
+            self.apply_remedy(remedy, context);
+            self.prepare(context);
         } else if let Some(delay) = delay {
             self.retries += 1;
             self.phase = Phase::Backoff {
-                until: step.now + delay,
+                until: context.now + delay,
                 retry: self.retries,
                 failure,
             };
-            self.start(Operation::Wait(delay), step);
+            self.start(Operation::Wait(delay), context);
         } else {
-            self.finish(Outcome::Failed, step);
+            self.finish(TurnOutcome::Failed, context);
         }
     }
 
     /// Decides what follows a response that has ended by itself.
-    fn on_whole_response(&mut self, request: RequestKey, id: ExchangeId, step: &mut Step) {
-        self.end_request(request, None, step);
+    fn on_whole_response(&mut self, request: RequestKey, id: ExchangeId, context: &mut RunContext) {
+        self.end_request(request, None, context);
         self.retries = 0;
         self.options.force_advisor = false;
 
-        let exchange = &step.session.conversation()[id];
+        let exchange = &context.session.conversation()[id];
         if exchange.failure().is_some() {
-            return self.finish(Outcome::Failed, step);
+            self.finish(TurnOutcome::Failed, context);
+            return;
         }
         let stop = exchange.reply.stop.unwrap_or(StopReason::EndTurn);
         if matches!(self.purpose, Purpose::Summary(_)) {
-            return self.take_summary(id, step);
+            self.record_summary(id, context);
+            return;
         }
 
         match stop {
-            StopReason::PauseTurn | StopReason::Compaction => self.resume_pause(step),
-            StopReason::ToolUse => match tool_calls(step.session, id) {
-                Ok(calls) if calls.is_empty() => self.finish(Outcome::Answered, step),
-                Ok(calls) => self.take_calls(calls, step),
+            StopReason::PauseTurn | StopReason::Compaction => self.resume_pause(context),
+            StopReason::ToolUse => match tool_calls(context.session, id) {
+                Ok(calls) if calls.is_empty() => self.finish(TurnOutcome::Answered, context),
+                Ok(calls) => self.start_calls(calls, context),
                 Err(error) => {
                     let why = format!("cannot read the tool calls back: {error}");
-                    self.stop(Notice::Error, &why, step);
+                    self.stop(Notice::Error, &why, context);
                 }
             },
-            stop if stop.is_ordinary() => self.finish(Outcome::Answered, step),
-            _ => self.finish(Outcome::Failed, step),
+            stop if stop.is_ordinary() => self.finish(TurnOutcome::Answered, context),
+            _ => self.finish(TurnOutcome::Failed, context),
         }
     }
 
-    fn resume_pause(&mut self, step: &mut Step) {
+    fn resume_pause(&mut self, context: &mut RunContext) {
         if self.resumed_pauses == MAX_RESUMED_PAUSES {
             let why = format!(
                 "stopped after resuming {MAX_RESUMED_PAUSES} pauses; send a prompt to go on"
             );
-            return self.stop(Notice::Warning, &why, step);
+            self.stop(Notice::Warning, &why, context);
+            return;
         }
 
         self.resumed_pauses += 1;
-        self.prepare(step);
+        self.prepare(context);
     }
 
-    fn take_summary(&mut self, id: ExchangeId, step: &mut Step) {
+    fn record_summary(&mut self, id: ExchangeId, context: &mut RunContext) {
         let Purpose::Summary(compaction) = &self.purpose else {
             return;
         };
-        let Some(block) = compact::summary_block(step.session, id) else {
+        let Some(block) = compact::summary_block(context.session, id) else {
             let why = "no whole summary came back, so the history is unchanged";
-            return self.stop(Notice::Error, why, step);
+            self.stop(Notice::Error, why, context);
+            return;
         };
 
-        self.note(compaction.notice(), &compaction.description(), step);
-        step.session
-            .add_input(self.turn, Some(Harness::Summary), &block, step.now);
-        self.finish(Outcome::Answered, step);
+        self.note(compaction.notice(), &compaction.description(), context);
+        context
+            .session
+            .add_input(self.turn, Some(Harness::Summary), &block, context.now);
+        self.finish(TurnOutcome::Answered, context);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Branch, Damage, Fix};
 use crate::catalog::Catalog;
-use crate::check::rejection::{Rejection, Subject};
+use crate::check::rejection::{Rejection, RejectionSubject};
 use crate::check::{Finding, Recovery, request};
 use crate::model::rules::{Item, Violation};
 use crate::model::{EntryId, Kind, Marks, Notice, Skeleton};
@@ -17,6 +17,7 @@ pub(super) struct Ending {
 }
 
 impl Ending {
+    /// The rejection that a branch ends in, if there is one after its last response.
     pub fn of(branch: &Branch) -> Option<Self> {
         let mut errors = Vec::new();
         let mut rejections = Vec::new();
@@ -41,7 +42,7 @@ impl Ending {
         let record = *rejections.last()?;
         let error_records = match rejection.subject() {
             // The id that was sent may be that of any error.
-            Subject::PreviousMessageId if !errors.is_empty() => errors,
+            RejectionSubject::PreviousMessageId if !errors.is_empty() => errors,
             _ => rejections,
         };
         Some(Self {
@@ -60,7 +61,7 @@ impl Ending {
 
         let subject = self.rejection.subject();
         let encrypted = matching(&branch.items, |block| block.is(Marks::ENCRYPTED));
-        if subject == Subject::EncryptedAdvice && !encrypted.is_empty() {
+        if subject == RejectionSubject::EncryptedAdvice && !encrypted.is_empty() {
             // The error does not say which advice it means.
             for advice in encrypted {
                 let fix = Some(Fix::ReplaceAdvice(advice));
@@ -103,8 +104,10 @@ impl Ending {
 
     fn damage_at(&self, branch: &Branch, id: EntryId, fix: Option<Fix>) -> Damage {
         let recovery = match self.rejection.subject() {
-            Subject::EncryptedAdvice | Subject::AlteredThinking => Some(Recovery::DropsAndRetries),
-            Subject::PreviousMessageId => Some(Recovery::FixesOnLoading),
+            RejectionSubject::EncryptedAdvice | RejectionSubject::AlteredThinking => {
+                Some(Recovery::DropsAndRetries)
+            }
+            RejectionSubject::PreviousMessageId => Some(Recovery::FixesOnLoading),
             _ => None,
         };
         Damage {
@@ -116,27 +119,32 @@ impl Ending {
 }
 
 /// The fix for an error whose cause cannot be seen in the blocks themselves.
-fn fix_for(subject: Subject, branch: &Branch) -> Option<Fix> {
+fn fix_for(subject: RejectionSubject, branch: &Branch) -> Option<Fix> {
     match subject {
         // Leaving a gap is an error too, so all of it goes.
-        Subject::AlteredThinking | Subject::StaleThinking => {
+        RejectionSubject::AlteredThinking | RejectionSubject::StaleThinking => {
             let thinking = matching(&branch.items, |block| block.kind == Kind::Thinking);
             (!thinking.is_empty()).then_some(Fix::Remove(thinking))
         }
         // The request before had all the older images, and was accepted.
-        Subject::Image | Subject::ManyImages => {
+        RejectionSubject::Image | RejectionSubject::ManyImages => {
             let newest = &branch.items[branch.last_response_start()..];
             let images = matching(newest, |block| block.is(Marks::IMAGE_COUNT));
             (!images.is_empty()).then_some(Fix::Edit(images, Violation::TooManyImages))
         }
-        Subject::PreviousMessageId => Some(Fix::RemoveErrors),
+        RejectionSubject::PreviousMessageId => Some(Fix::RemoveErrors),
         // Each half is a finding of the whole file, and a repair replaces them all.
-        Subject::LoneSurrogate => {
-            let mut entries = branch.entries.iter();
-            let has_half = entries.any(|&id| branch.conversation[id].is(Marks::LONE_SURROGATE));
+        RejectionSubject::LoneSurrogate => {
+            let has_half = branch
+                .entries
+                .iter()
+                .any(|&id| branch.conversation[id].is(Marks::LONE_SURROGATE));
             has_half.then_some(Fix::RemoveErrors)
         }
-        Subject::EncryptedAdvice | Subject::Length | Subject::Account | Subject::Unknown => None,
+        RejectionSubject::EncryptedAdvice
+        | RejectionSubject::Length
+        | RejectionSubject::Account
+        | RejectionSubject::Unknown => None,
     }
 }
 

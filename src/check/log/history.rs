@@ -18,6 +18,7 @@ enum Counts {
     IfRejected,
 }
 
+/// Adds what the rules find in a branch's history. What is only suspected counts if it explains the rejection.
 pub(super) fn add_damage(branch: &Branch, rejection: Option<&Rejection>, damage: &mut Vec<Damage>) {
     let mut found = rules::examine(&branch.items, Allowance::default());
     // A log has more that can split a call than its history shows, and the client places system text.

@@ -13,6 +13,7 @@ use crate::json;
 use crate::model::rules::Violation;
 use crate::model::{Entry, EntryId, Kind, Marks, Role, Tool};
 
+/// Finds the server calls that something stands between, or whose result has gone astray.
 pub(super) fn damage(branch: &Branch, rejection: Option<&Rejection>) -> Vec<Damage> {
     let mut sent = HashSet::default();
     for item in &branch.items {

@@ -49,7 +49,7 @@ impl<'a> BlockEdits<'a> {
     pub fn block(&mut self, lines: &Lines, id: EntryId) -> Option<&mut Block> {
         let number = self.conversation[id].line;
         if !self.lines.contains_key(&number) {
-            let blocks = self.take_apart(lines.record(number).unwrap_or_default(), id);
+            let blocks = self.split_record(lines.record(number).unwrap_or_default(), id);
             self.lines.insert(number, blocks);
         }
 
@@ -65,7 +65,7 @@ impl<'a> BlockEdits<'a> {
     }
 
     /// The blocks of the record that `id` came from, each matched with its entry.
-    fn take_apart(&mut self, record: &str, id: EntryId) -> Vec<Block> {
+    fn split_record(&mut self, record: &str, id: EntryId) -> Vec<Block> {
         let mut entries = self.entries_of_line(id).into_iter().peekable();
         let mut blocks = Vec::new();
         for block in content_blocks(content_of(record).unwrap_or_default()) {

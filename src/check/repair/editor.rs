@@ -8,7 +8,7 @@ use super::placement::Placement;
 use super::records::Template;
 use crate::check::log::{Diagnosis, Fix};
 use crate::json;
-use crate::model::rules::{self, Item, Source, Violation};
+use crate::model::rules::{self, Item, ItemSource, Violation};
 use crate::model::sendable::block_json;
 use crate::model::{Conversation, Digest, EntryId, Kind, Marks, Role, Skeleton, Tool};
 use crate::transcript::Transcript;
@@ -333,7 +333,7 @@ fn item_of(block: &str) -> Item<()> {
     Item {
         role: Role::Assistant,
         skeleton: Skeleton::scan(block),
-        source: Source::Own(()),
+        source: ItemSource::Own(()),
     }
 }
 

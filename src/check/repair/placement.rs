@@ -30,6 +30,7 @@ impl Placement {
         self.words.entry(after).or_default().push(record);
     }
 
+    /// Inserts the waiting results after their calls' responses, and the waiting words before the next prompt.
     pub fn place(mut self, conversation: &Conversation, thread: ThreadId, lines: &mut Lines) {
         if self.results.is_empty() && self.words.is_empty() {
             return;

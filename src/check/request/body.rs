@@ -9,11 +9,11 @@ use foldhash::HashSet;
 use crate::catalog::{Catalog, Model};
 use crate::check::Finding;
 use crate::json;
-use crate::model::rules::{Item, Source};
+use crate::model::rules::{Item, ItemSource};
 use crate::model::{Kind, Role, Skeleton, Tool, content_blocks, role_of};
 
 /// A request body, or a bare array of messages. All its parts are JSON.
-pub struct Request<'a> {
+pub struct RequestBody<'a> {
     pub catalog: &'a Catalog,
     pub body: &'a str,
     fields: Vec<(Cow<'a, str>, &'a str)>,
@@ -61,7 +61,7 @@ impl Message<'_> {
     }
 }
 
-impl<'a> Request<'a> {
+impl<'a> RequestBody<'a> {
     pub fn parse(
         catalog: &'a Catalog,
         body: &'a str,
@@ -102,7 +102,7 @@ impl<'a> Request<'a> {
             self.items.push(Item {
                 role: message.role,
                 skeleton: Skeleton::scan(block),
-                source: Source::Own(Position {
+                source: ItemSource::Own(Position {
                     message: self.messages.len(),
                     block: index,
                 }),

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use super::Breach;
-use super::body::{Request, name_of};
-use super::lists::{Verdict, judge_each};
+use super::body::{RequestBody, name_of};
+use super::lists::{ElementVerdict, judge_each};
 use crate::check::Finding;
 use crate::json;
 use crate::model::sendable::MAX_BREAKPOINTS;
 use crate::model::{Kind, Marks};
 
 /// `max_tokens: 0` fills the cache and writes nothing.
-pub(super) fn prewarm_asks_for_no_output(request: &Request) -> Option<Breach> {
+pub(super) fn prewarm_asks_for_no_output(request: &RequestBody) -> Option<Breach> {
     if request.max_tokens() != Some(0) {
         return None;
     }
@@ -46,11 +46,11 @@ fn prewarm_conflict(path: &str) -> Finding {
         .remedy(format!("remove `{path}`"))
 }
 
-pub(super) fn deferred_tools_have_no_breakpoint(request: &Request) -> Option<Breach> {
+pub(super) fn deferred_tools_have_no_breakpoint(request: &RequestBody) -> Option<Breach> {
     judge_each(request, "tools", |path, tool| {
         let is_deferred = json::field(tool, "defer_loading") == Some("true");
         if !is_deferred || json::field(tool, "cache_control").is_none() {
-            return Verdict::Sound;
+            return ElementVerdict::Sound;
         }
 
         let name = name_of(tool);
@@ -58,11 +58,11 @@ pub(super) fn deferred_tools_have_no_breakpoint(request: &Request) -> Option<Bre
         let finding = Finding::tool(path, cause)
             .api_says("a tool with defer_loading cannot have cache_control")
             .remedy("remove its `cache_control`");
-        Verdict::Replace(finding, json::without_field(tool, "cache_control"))
+        ElementVerdict::Replace(finding, json::without_field(tool, "cache_control"))
     })
 }
 
-pub(super) fn at_most_four_breakpoints(request: &Request) -> Option<Breach> {
+pub(super) fn at_most_four_breakpoints(request: &RequestBody) -> Option<Breach> {
     let count = lifetimes(request).len();
     if count <= MAX_BREAKPOINTS {
         return None;
@@ -78,7 +78,7 @@ pub(super) fn at_most_four_breakpoints(request: &Request) -> Option<Breach> {
     without_breakpoints_in_messages(request, finding)
 }
 
-pub(super) fn long_lifetimes_come_first(request: &Request) -> Option<Breach> {
+pub(super) fn long_lifetimes_come_first(request: &RequestBody) -> Option<Breach> {
     if lifetimes(request).is_sorted() {
         return None;
     }
@@ -98,7 +98,7 @@ enum Lifetime {
 }
 
 /// The lifetime of each breakpoint, in the order of the cache's prefix.
-fn lifetimes(request: &Request) -> Vec<Lifetime> {
+fn lifetimes(request: &RequestBody) -> Vec<Lifetime> {
     let mut holders = request.list("tools");
     holders.extend(request.list("system"));
     for item in &request.items {
@@ -120,7 +120,7 @@ fn lifetimes(request: &Request) -> Vec<Lifetime> {
         .collect()
 }
 
-fn without_breakpoints_in_messages(request: &Request, finding: Finding) -> Option<Breach> {
+fn without_breakpoints_in_messages(request: &RequestBody, finding: Finding) -> Option<Breach> {
     let messages =
         request.messages_with(|block| Cow::Owned(json::without_field(block, "cache_control")));
     let body = request.with_messages(&messages);

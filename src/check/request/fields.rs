@@ -1,12 +1,12 @@
 //! The rules for top-level fields that hold on every model.
 
 use super::Breach;
-use super::body::Request;
+use super::body::RequestBody;
 use crate::check::Finding;
 use crate::json;
 use crate::model::{Marks, Skeleton, content_blocks};
 
-pub(super) fn system_is_not_blank(request: &Request) -> Option<Breach> {
+pub(super) fn system_is_not_blank(request: &RequestBody) -> Option<Breach> {
     let system = request.field("system").filter(|system| *system != "\"\"")?;
     let mut blocks = content_blocks(system);
     let count = blocks.len();
@@ -21,7 +21,7 @@ pub(super) fn system_is_not_blank(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with_list("system", &blocks))
 }
 
-pub(super) fn max_tokens_is_present(request: &Request) -> Option<Breach> {
+pub(super) fn max_tokens_is_present(request: &RequestBody) -> Option<Breach> {
     /// A `count_tokens` body has no `max_tokens`, and none of these either.
     const ONLY_FOR_MESSAGES: [&str; 7] = [
         "stream",
@@ -50,7 +50,7 @@ pub(super) fn max_tokens_is_present(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with("max_tokens", &max_tokens))
 }
 
-pub(super) fn compaction_stands_alone(request: &Request) -> Option<Breach> {
+pub(super) fn compaction_stands_alone(request: &RequestBody) -> Option<Breach> {
     request.field("compaction")?;
     request.field("context_management")?;
 
@@ -61,7 +61,7 @@ pub(super) fn compaction_stands_alone(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.without("context_management"))
 }
 
-pub(super) fn previous_id_is_a_response(request: &Request) -> Option<Breach> {
+pub(super) fn previous_id_is_a_response(request: &RequestBody) -> Option<Breach> {
     let diagnostics = request.field("diagnostics")?;
     let id = json::field(diagnostics, "previous_message_id")?;
     if id.starts_with("\"msg_") {
@@ -76,7 +76,7 @@ pub(super) fn previous_id_is_a_response(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with("diagnostics", &diagnostics))
 }
 
-pub(super) fn block_binding_has_its_beta(request: &Request) -> Option<Breach> {
+pub(super) fn block_binding_has_its_beta(request: &RequestBody) -> Option<Breach> {
     json::field(request.field("thinking")?, "block_binding")?;
     Breach::unless_beta(
         request,

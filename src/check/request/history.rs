@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use super::Breach;
-use super::body::{Position, Request};
+use super::body::{Position, RequestBody};
 use crate::check::{Finding, violations};
-use crate::model::rules::{self, Allowance, Item, Source, Violation};
+use crate::model::rules::{self, Allowance, Item, ItemSource, Violation};
 use crate::model::sendable::{block_json, message_json};
 use crate::model::{Role, as_block, images};
 
-pub(super) fn blocks_follow_the_rules(request: &Request) -> Option<Breach> {
+pub(super) fn blocks_follow_the_rules(request: &RequestBody) -> Option<Breach> {
     let model = request.catalog.get(&request.model_id());
     let allowance = Allowance {
         max_images: images::max_images(model.and_then(|model| model.context)),
@@ -40,13 +40,13 @@ pub(super) fn blocks_follow_the_rules(request: &Request) -> Option<Breach> {
     })
 }
 
-fn describe(request: &Request, item: &Item<Position>, violation: Violation) -> Finding {
+fn describe(request: &RequestBody, item: &Item<Position>, violation: Violation) -> Finding {
     let position = item.source.handle();
     violations::describe(violation, request.block(position)).at_path(position.path())
 }
 
 /// The messages for a fixed history. Those that need nothing keep their bytes.
-fn rewrite_messages<'a>(request: &Request<'a>, items: &[Item<Position>]) -> Vec<Cow<'a, str>> {
+fn rewrite_messages<'a>(request: &RequestBody<'a>, items: &[Item<Position>]) -> Vec<Cow<'a, str>> {
     let mut blockless = blockless_messages(request, items).into_iter().peekable();
     let mut messages = Vec::new();
 
@@ -69,7 +69,7 @@ fn message_number(item: &Item<Position>) -> usize {
 }
 
 fn is_made_up_result(item: &Item<Position>) -> bool {
-    matches!(item.source, Source::ResultFor(_))
+    matches!(item.source, ItemSource::ResultFor(_))
 }
 
 /// Cuts a run of one role into messages, where the request had them.
@@ -82,7 +82,7 @@ fn groups(run: &[Item<Position>]) -> Vec<&[Item<Position>]> {
         .collect()
 }
 
-fn rewrite_message<'a>(request: &Request<'a>, group: &[Item<Position>]) -> Cow<'a, str> {
+fn rewrite_message<'a>(request: &RequestBody<'a>, group: &[Item<Position>]) -> Cow<'a, str> {
     let original = &request.messages[message_number(&group[0])];
     let role = group[0].role;
 
@@ -109,7 +109,10 @@ struct Blockless<'a> {
 }
 
 /// The messages that never had blocks, and those that lost theirs but still set the effort.
-fn blockless_messages<'a>(request: &Request<'a>, items: &[Item<Position>]) -> Vec<Blockless<'a>> {
+fn blockless_messages<'a>(
+    request: &RequestBody<'a>,
+    items: &[Item<Position>],
+) -> Vec<Blockless<'a>> {
     let mut is_still_system = vec![false; request.messages.len()];
     for item in items {
         is_still_system[message_number(item)] |= item.role == Role::System;

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::Breach;
-use super::body::Request;
+use super::body::RequestBody;
 use crate::check::Finding;
 
 /// What a rule makes of one element of a list, such as a tool.
-pub enum Verdict {
+pub enum ElementVerdict {
     Sound,
     Unfixable(Finding),
     Replace(Finding, String),
@@ -18,9 +18,9 @@ pub enum Verdict {
 
 /// Judges each element of a top-level list, which `judge` gets with its path, such as `tools.2`.
 pub(super) fn judge_each<'a>(
-    request: &Request<'a>,
+    request: &RequestBody<'a>,
     name: &str,
-    mut judge: impl FnMut(&str, &'a str) -> Verdict,
+    mut judge: impl FnMut(&str, &'a str) -> ElementVerdict,
 ) -> Option<Breach> {
     let mut findings = Vec::new();
     let mut fixed = Vec::new();
@@ -28,17 +28,17 @@ pub(super) fn judge_each<'a>(
 
     for (index, element) in request.list(name).into_iter().enumerate() {
         match judge(&format!("{name}.{index}"), element) {
-            Verdict::Sound => kept.push(element.into()),
-            Verdict::Unfixable(finding) => {
+            ElementVerdict::Sound => kept.push(element.into()),
+            ElementVerdict::Unfixable(finding) => {
                 findings.push(finding);
                 kept.push(element.into());
             }
-            Verdict::Replace(finding, replacement) => {
+            ElementVerdict::Replace(finding, replacement) => {
                 fixed.push(finding.clone());
                 findings.push(finding);
                 kept.push(replacement.into());
             }
-            Verdict::Remove(finding) => {
+            ElementVerdict::Remove(finding) => {
                 fixed.push(finding.clone());
                 findings.push(finding);
             }
@@ -49,7 +49,7 @@ pub(super) fn judge_each<'a>(
 
 /// Judges each element of a list that has the key of an earlier one. An empty key is no key.
 pub(super) fn no_repeats<'a>(
-    request: &Request<'a>,
+    request: &RequestBody<'a>,
     list: &str,
     key_of: fn(&'a str) -> Cow<'a, str>,
     describe: fn(&str, &str) -> Finding,
@@ -61,14 +61,14 @@ pub(super) fn no_repeats<'a>(
             if !key.is_empty() {
                 first_by_key.insert(key, element);
             }
-            return Verdict::Sound;
+            return ElementVerdict::Sound;
         };
 
         let finding = describe(path, &key);
         if is_same_json(first, element) {
-            Verdict::Remove(finding.remedy("remove it, since it only repeats the first"))
+            ElementVerdict::Remove(finding.remedy("remove it, since it only repeats the first"))
         } else {
-            Verdict::Unfixable(finding.remedy("the two differ; keep the one that is meant"))
+            ElementVerdict::Unfixable(finding.remedy("the two differ; keep the one that is meant"))
         }
     })
 }

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use super::Breach;
-use super::body::{Position, Request};
+use super::body::{Position, RequestBody};
 use crate::check::{Finding, Problem};
 use crate::json;
 use crate::model::rules::{Item, Violation};
 use crate::model::{Kind, Marks, Role, Tool, as_block, content_blocks};
 
-pub(super) fn at_least_one(request: &Request) -> Option<Breach> {
+pub(super) fn at_least_one(request: &RequestBody) -> Option<Breach> {
     if !request.messages.is_empty() || request.continues_thread() {
         return None;
     }
@@ -21,7 +21,7 @@ pub(super) fn at_least_one(request: &Request) -> Option<Breach> {
     Breach::unfixable(vec![finding])
 }
 
-pub(super) fn none_is_empty(request: &Request) -> Option<Breach> {
+pub(super) fn none_is_empty(request: &RequestBody) -> Option<Breach> {
     let mut findings = Vec::new();
     let mut kept = Vec::new();
     for (number, message) in request.messages.iter().enumerate() {
@@ -42,7 +42,7 @@ pub(super) fn none_is_empty(request: &Request) -> Option<Breach> {
 }
 
 /// The system messages that open the list, if they are all text and there is a `system` to move it to.
-pub(super) fn leading_system_text<'a>(request: &'a Request) -> &'a [Item<Position>] {
+pub(super) fn leading_system_text<'a>(request: &'a RequestBody) -> &'a [Item<Position>] {
     let items = &request.items;
     let count = items
         .iter()
@@ -59,7 +59,7 @@ pub(super) fn leading_system_text<'a>(request: &'a Request) -> &'a [Item<Positio
     }
 }
 
-pub(super) fn system_is_not_first(request: &Request) -> Option<Breach> {
+pub(super) fn system_is_not_first(request: &RequestBody) -> Option<Breach> {
     let leading = leading_system_text(request);
     let first = leading.first()?.source.handle();
     let last = leading.last()?.source.handle();
@@ -91,7 +91,7 @@ pub(super) fn system_is_not_first(request: &Request) -> Option<Breach> {
 }
 
 /// Whether the request asks the model to go on with words that were put in its mouth.
-fn is_prefill(request: &Request) -> bool {
+fn is_prefill(request: &RequestBody) -> bool {
     let ends_with_answer = request
         .items
         .last()
@@ -107,7 +107,7 @@ fn is_prefill(request: &Request) -> bool {
     ends_with_answer && !resumes_a_pause && request.field("compaction").is_none()
 }
 
-pub(super) fn no_prefill(request: &Request) -> Option<Breach> {
+pub(super) fn no_prefill(request: &RequestBody) -> Option<Breach> {
     let model = request.model()?;
     if model.prefill || !is_prefill(request) {
         return None;
@@ -123,7 +123,7 @@ pub(super) fn no_prefill(request: &Request) -> Option<Breach> {
     Breach::unfixable(vec![finding])
 }
 
-pub(super) fn prefill_is_trimmed(request: &Request) -> Option<Breach> {
+pub(super) fn prefill_is_trimmed(request: &RequestBody) -> Option<Breach> {
     let last = request.items.last()?;
     if !request.model()?.prefill || !is_prefill(request) || last.skeleton.is(Marks::BLANK) {
         return None;
@@ -150,7 +150,7 @@ pub(super) fn prefill_is_trimmed(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with_messages(&messages))
 }
 
-pub(super) fn compaction_has_no_open_call(request: &Request) -> Option<Breach> {
+pub(super) fn compaction_has_no_open_call(request: &RequestBody) -> Option<Breach> {
     request.field("compaction")?;
     let call = *request.pending_calls().first()?;
 

@@ -1,6 +1,6 @@
 //! The rules of a request body, or of a bare array of messages.
 //!
-//! A rule is a function from a [`Request`] to a [`Breach`], and a row of [`RULES`].
+//! A rule is a function from a [`RequestBody`] to a [`Breach`], and a row of [`RULES`].
 
 mod advisor;
 mod body;
@@ -17,9 +17,9 @@ use super::Finding;
 use super::rejection::{Clues, Rejection};
 use crate::catalog::Catalog;
 use crate::json;
-use body::Request;
+use body::RequestBody;
 
-type Rule = fn(&Request) -> Option<Breach>;
+type Rule = fn(&RequestBody) -> Option<Breach>;
 
 /// Each rule, with the clues by which to know its 400. Repair applies them in this order.
 const RULES: &[(Rule, Clues)] = &[
@@ -90,7 +90,7 @@ impl Breach {
     }
 
     /// For a `feature` that is in use. Any date of its beta will do.
-    fn unless_beta(request: &Request, beta: &str, feature: &str) -> Option<Self> {
+    fn unless_beta(request: &RequestBody, beta: &str, feature: &str) -> Option<Self> {
         let undated = beta.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
         if !request.lacks_beta(undated) {
             return None;
@@ -144,7 +144,7 @@ pub fn check(
 ) -> Vec<Checked> {
     let betas =
         (headers != "{}").then(|| json::text_field(headers, "anthropic-beta").unwrap_or_default());
-    let Some(request) = Request::parse(catalog, body, betas.as_deref()) else {
+    let Some(request) = RequestBody::parse(catalog, body, betas.as_deref()) else {
         return Vec::new();
     };
 
@@ -181,7 +181,7 @@ pub fn repair(catalog: &Catalog, body: &str) -> Option<Fix> {
         fixed: Vec::new(),
     };
     for _ in 0..MAX_FIXES {
-        let request = Request::parse(catalog, &repaired.body, None)?;
+        let request = RequestBody::parse(catalog, &repaired.body, None)?;
         let Some(fix) = first_fix(&request) else {
             break;
         };
@@ -191,7 +191,7 @@ pub fn repair(catalog: &Catalog, body: &str) -> Option<Fix> {
     Some(repaired)
 }
 
-fn first_fix(request: &Request) -> Option<Fix> {
+fn first_fix(request: &RequestBody) -> Option<Fix> {
     let mut fixes = RULES.iter().filter_map(|(rule, _)| rule(request)?.fix);
     fixes.find(|fix| fix.body != request.body)
 }

@@ -3,32 +3,32 @@
 use serde::de::DeserializeOwned;
 
 use super::Breach;
-use super::body::Request;
-use crate::api::LEAST_THINKING_BUDGET;
+use super::body::RequestBody;
+use crate::api::MIN_THINKING_BUDGET;
 use crate::catalog::{Effort, Model, ThinkingType};
 use crate::check::Finding;
 use crate::json;
 
-fn inner<T: DeserializeOwned>(request: &Request, outer: &str, name: &str) -> Option<T> {
+fn inner<T: DeserializeOwned>(request: &RequestBody, outer: &str, name: &str) -> Option<T> {
     serde_json::from_str(json::field(request.field(outer)?, name)?).ok()
 }
 
-fn effort(request: &Request) -> Option<Effort> {
+fn effort(request: &RequestBody) -> Option<Effort> {
     inner(request, "output_config", "effort")
 }
 
 /// The type of thinking that is asked for, if the model takes it.
-fn accepted_thinking(request: &Request) -> Option<ThinkingType> {
+fn accepted_thinking(request: &RequestBody) -> Option<ThinkingType> {
     let kind = inner(request, "thinking", "type")?;
     request.model()?.thinking.contains(&kind).then_some(kind)
 }
 
-fn thinking_off(request: &Request) -> Option<ThinkingType> {
+fn thinking_off(request: &RequestBody) -> Option<ThinkingType> {
     accepted_thinking(request)
         .filter(|kind| matches!(kind, ThinkingType::Disabled | ThinkingType::BetweenTools))
 }
 
-pub(super) fn max_tokens_is_in_range(request: &Request) -> Option<Breach> {
+pub(super) fn max_tokens_is_in_range(request: &RequestBody) -> Option<Breach> {
     let model = request.model()?;
     let limit = model.max_output?;
     if request.max_tokens()? <= limit {
@@ -42,7 +42,7 @@ pub(super) fn max_tokens_is_in_range(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with("max_tokens", &limit.to_string()))
 }
 
-pub(super) fn takes_the_effort(request: &Request) -> Option<Breach> {
+pub(super) fn takes_the_effort(request: &RequestBody) -> Option<Breach> {
     let model = request.model()?;
     let effort = effort(request)?;
     if model.efforts.contains(&effort) {
@@ -58,7 +58,7 @@ pub(super) fn takes_the_effort(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.without_inner("output_config", "effort"))
 }
 
-pub(super) fn takes_the_thinking_type(request: &Request) -> Option<Breach> {
+pub(super) fn takes_the_thinking_type(request: &RequestBody) -> Option<Breach> {
     let model = request.model()?;
     let kind: ThinkingType = inner(request, "thinking", "type")?;
     if model.thinking.contains(&kind) {
@@ -74,7 +74,7 @@ pub(super) fn takes_the_thinking_type(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.without("thinking"))
 }
 
-pub(super) fn budget_is_in_range(request: &Request) -> Option<Breach> {
+pub(super) fn budget_is_in_range(request: &RequestBody) -> Option<Breach> {
     // With `max_tokens: 0` no budget would do, which is another rule's to say.
     if accepted_thinking(request)? != ThinkingType::Enabled || request.max_tokens() == Some(0) {
         return None;
@@ -82,7 +82,7 @@ pub(super) fn budget_is_in_range(request: &Request) -> Option<Breach> {
 
     let budget = request.thinking_budget().unwrap_or(0);
     let fits = request.max_tokens().is_none_or(|limit| budget < limit);
-    if budget >= LEAST_THINKING_BUDGET && (fits || may_interleave(request, request.model()?)) {
+    if budget >= MIN_THINKING_BUDGET && (fits || may_interleave(request, request.model()?)) {
         return None;
     }
 
@@ -94,7 +94,7 @@ pub(super) fn budget_is_in_range(request: &Request) -> Option<Breach> {
 }
 
 /// Thinking between tool calls has one budget for the whole turn, which may exceed `max_tokens`.
-fn may_interleave(request: &Request, model: &Model) -> bool {
+fn may_interleave(request: &RequestBody, model: &Model) -> bool {
     const IGNORE_THE_BETA: [&str; 2] = ["opus-4-6", "haiku-4-5"];
 
     let has_tools = !request.list("tools").is_empty() || request.continues_thread();
@@ -103,7 +103,7 @@ fn may_interleave(request: &Request, model: &Model) -> bool {
         && !IGNORE_THE_BETA.contains(&model.name.as_str())
 }
 
-pub(super) fn thinking_off_has_no_fields(request: &Request) -> Option<Breach> {
+pub(super) fn thinking_off_has_no_fields(request: &RequestBody) -> Option<Breach> {
     let kind = thinking_off(request)?;
     if json::fields(request.field("thinking")?).len() == 1 {
         return None;
@@ -117,7 +117,7 @@ pub(super) fn thinking_off_has_no_fields(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with("thinking", &bare))
 }
 
-pub(super) fn effort_has_thinking(request: &Request) -> Option<Breach> {
+pub(super) fn effort_has_thinking(request: &RequestBody) -> Option<Breach> {
     thinking_off(request)?;
     let effort = effort(request)?;
     if request.model()?.thinking_off(Some(effort)).is_some() {
@@ -132,7 +132,7 @@ pub(super) fn effort_has_thinking(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.without_inner("output_config", "effort"))
 }
 
-pub(super) fn takes_a_forced_tool(request: &Request) -> Option<Breach> {
+pub(super) fn takes_a_forced_tool(request: &RequestBody) -> Option<Breach> {
     let model = request.model()?;
     let has_budget = accepted_thinking(request) == Some(ThinkingType::Enabled);
     if !request.forces_a_tool() || (model.forced_tool && !has_budget) {
@@ -146,7 +146,7 @@ pub(super) fn takes_a_forced_tool(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.without("tool_choice"))
 }
 
-pub(super) fn takes_sampling(request: &Request) -> Option<Breach> {
+pub(super) fn takes_sampling(request: &RequestBody) -> Option<Breach> {
     // Sampling went out with budgeted thinking.
     let model = request.model()?;
     if model.thinking.contains(&ThinkingType::Enabled) {

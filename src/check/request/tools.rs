@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Breach;
-use super::body::{Request, name_of, type_of};
-use super::lists::{Verdict, judge_each, no_repeats};
+use super::body::{RequestBody, name_of, type_of};
+use super::lists::{ElementVerdict, judge_each, no_repeats};
 use crate::check::{Finding, violations};
 use crate::json;
 use crate::model::Marks;
@@ -19,14 +19,14 @@ fn is_custom(tool: &str) -> bool {
     matches!(&*type_of(tool), "" | "custom")
 }
 
-pub(super) fn names_are_unique(request: &Request) -> Option<Breach> {
+pub(super) fn names_are_unique(request: &RequestBody) -> Option<Breach> {
     no_repeats(request, "tools", name_of, |path, name| {
         Finding::tool(path, format!("a second tool is named `{name}`"))
             .api_says("tools: Tool names must be unique.")
     })
 }
 
-pub(super) fn names_are_well_formed(request: &Request) -> Option<Breach> {
+pub(super) fn names_are_well_formed(request: &RequestBody) -> Option<Breach> {
     let mut taken: HashSet<_> = request.list("tools").into_iter().map(name_of).collect();
     let mut new_names = HashMap::default();
 
@@ -34,19 +34,19 @@ pub(super) fn names_are_well_formed(request: &Request) -> Option<Breach> {
         let name = name_of(tool);
         let new_name = well_formed(&name);
         if !is_custom(tool) || (new_name == name && !name.is_empty()) {
-            return Verdict::Sound;
+            return ElementVerdict::Sound;
         }
 
         let cause = format!("the tool name `{name}` is not 1 to 128 letters, digits, _ and -");
         let finding = Finding::tool(format!("{path}.name"), cause)
             .api_says("String should match pattern '^[a-zA-Z0-9_-]{1,128}$'");
         if name.is_empty() || !taken.insert(new_name.clone().into()) {
-            return Verdict::Unfixable(finding.remedy("give it another name"));
+            return ElementVerdict::Unfixable(finding.remedy("give it another name"));
         }
 
         let remedy = format!("rename it to `{new_name}`, in the code that runs it too");
         new_names.insert(name, new_name);
-        Verdict::Replace(finding.remedy(remedy), renamed(tool, &new_names).into())
+        ElementVerdict::Replace(finding.remedy(remedy), renamed(tool, &new_names).into())
     })?;
 
     if let Some(fix) = &mut breach.fix {
@@ -74,7 +74,7 @@ fn renamed<'a>(object: &'a str, new_names: &NewNames) -> Cow<'a, str> {
 }
 
 /// Renames the calls in the history, and a forced tool.
-fn with_uses_renamed(request: &Request, body: &str, new_names: &NewNames) -> String {
+fn with_uses_renamed(request: &RequestBody, body: &str, new_names: &NewNames) -> String {
     let messages = request.messages_with(|block| renamed(block, new_names));
     let old_messages = request.field("messages").unwrap_or_default();
     let body = json::with_field(body, "messages", &json::with_items(old_messages, &messages));
@@ -85,13 +85,13 @@ fn with_uses_renamed(request: &Request, body: &str, new_names: &NewNames) -> Str
     }
 }
 
-pub(super) fn have_an_input_schema(request: &Request) -> Option<Breach> {
+pub(super) fn have_an_input_schema(request: &RequestBody) -> Option<Breach> {
     /// What other APIs, and MCP, call it.
     const OTHER_NAMES: [&str; 2] = ["parameters", "inputSchema"];
 
     judge_each(request, "tools", |path, tool| {
         if !is_custom(tool) || json::field(tool, "input_schema").is_some() {
-            return Verdict::Sound;
+            return ElementVerdict::Sound;
         }
 
         let cause = format!("the tool `{}` has no `input_schema`", name_of(tool));
@@ -101,30 +101,33 @@ pub(super) fn have_an_input_schema(request: &Request) -> Option<Breach> {
             if let Some(schema) = json::field(tool, other_name) {
                 let rest = json::without_field(tool, other_name);
                 let finding = finding.remedy(format!("rename `{other_name}` to `input_schema`"));
-                return Verdict::Replace(finding, json::with_field(&rest, "input_schema", schema));
+                return ElementVerdict::Replace(
+                    finding,
+                    json::with_field(&rest, "input_schema", schema),
+                );
             }
         }
-        Verdict::Unfixable(finding.remedy("add the JSON schema of its input"))
+        ElementVerdict::Unfixable(finding.remedy("add the JSON schema of its input"))
     })
 }
 
-pub(super) fn have_one_domain_list(request: &Request) -> Option<Breach> {
+pub(super) fn have_one_domain_list(request: &RequestBody) -> Option<Breach> {
     judge_each(request, "tools", |path, tool| {
         let allowed = json::field(tool, "allowed_domains");
         let blocked = json::field(tool, "blocked_domains");
         let Some((allowed, blocked)) = allowed.zip(blocked) else {
-            return Verdict::Sound;
+            return ElementVerdict::Sound;
         };
 
         let cause = "a web tool has both `allowed_domains` and `blocked_domains`";
         let finding = Finding::tool(path, cause)
             .api_says("`allowed_domains` and `blocked_domains` cannot be used together");
         match needless_list(&domains(allowed), &domains(blocked)) {
-            Some(list) => Verdict::Replace(
+            Some(list) => ElementVerdict::Replace(
                 finding.remedy(format!("remove `{list}`, which adds nothing")),
                 json::without_field(tool, list),
             ),
-            None => Verdict::Unfixable(finding.remedy("say it with one of the lists")),
+            None => ElementVerdict::Unfixable(finding.remedy("say it with one of the lists")),
         }
     })
 }
@@ -154,9 +157,11 @@ fn needless_list(allowed: &[String], blocked: &[String]) -> Option<&'static str>
     blocks_nothing.then_some("blocked_domains")
 }
 
-pub(super) fn wait_is_declared(request: &Request) -> Option<Breach> {
-    let mut items = request.items.iter();
-    let running = items.find(|item| item.skeleton.is(Marks::RUNNING))?;
+pub(super) fn wait_is_declared(request: &RequestBody) -> Option<Breach> {
+    let running = request
+        .items
+        .iter()
+        .find(|item| item.skeleton.is(Marks::RUNNING))?;
     let mut tools = request.list("tools");
     if !request.is_complete() || tools.iter().any(|tool| type_of(tool).starts_with("wait_")) {
         return None;
@@ -174,7 +179,7 @@ pub(super) fn wait_is_declared(request: &Request) -> Option<Breach> {
     Breach::fixed_by(finding, request.with_list("tools", &tools))
 }
 
-pub(super) fn pending_call_has_its_tool(request: &Request) -> Option<Breach> {
+pub(super) fn pending_call_has_its_tool(request: &RequestBody) -> Option<Breach> {
     /// Other calls, such as those of code execution, may come from a tool of another name.
     const NAMED_AS_THEIR_TOOL: [&str; 3] = ["advisor", "web_search", "web_fetch"];
 

@@ -5,13 +5,15 @@ mod report;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::flags::RequestFlags;
+use super::context::ChatBasis;
+use super::flags::{self, Flags};
 use super::output::{Output, complain, remark};
 use super::turn::{self, ConsentFlag, now};
 use super::{Context, Conversation, FAILED, block_on, input};
-use crate::chat::{BudgetError, Chat, Outcome};
+use crate::chat::resume::Journaling;
+use crate::chat::{BudgetError, Chat, TurnOutcome};
 use crate::model::TurnId;
-use crate::platform::Interruptions;
+use crate::platform::{Interruptions, Suspend};
 use crate::session::Session;
 use crate::text::figures;
 use narrator::Narrator;
@@ -49,16 +51,16 @@ pub struct Arguments {
     #[command(flatten)]
     conversation: Conversation,
     #[command(flatten)]
-    flags: RequestFlags,
+    flags: Flags<flags::Requests>,
 }
 
+/// Runs one turn, prints its answer and its bill, and returns the exit status.
 pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let mut context = context.with_flags(arguments.flags.clone());
     // The key must be known before a resume copies anything, to be masked there.
     context.connect()?;
     let resume = arguments.conversation.resume.clone();
-    let saves = true;
-    let (resumed, settings) = context.conversation(resume, saves)?;
+    let ChatBasis { resumed, settings } = context.conversation(resume, Journaling::On)?;
     let backend = context.live_backend()?;
 
     let notes = settings.notes(&context.resources.catalog);
@@ -83,7 +85,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
         narrator.hide_answer();
     }
     let outcome = block_on(async {
-        let mut interruptions = Interruptions::without_suspend()?;
+        let mut interruptions = Interruptions::listen(Suspend::LeaveToSystem)?;
         let watch = |chat: &Chat, session: &Session| narrator.tell(chat, session);
         turn::finish(&mut chat, &mut session, interruptions.next(), watch).await
     })??;
@@ -104,7 +106,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     }
     say_how_to_go_on(&chat, &session, outcome)?;
 
-    Ok(if outcome == Outcome::Answered {
+    Ok(if outcome == TurnOutcome::Answered {
         0
     } else {
         FAILED
@@ -159,12 +161,12 @@ fn start_with_results(chat: &mut Chat, session: &mut Session, results: &[String]
     Ok(())
 }
 
-fn say_how_to_go_on(chat: &Chat, session: &Session, outcome: Outcome) -> Result<()> {
+fn say_how_to_go_on(chat: &Chat, session: &Session, outcome: TurnOutcome) -> Result<()> {
     let Some(journal) = turn::journal_path(session) else {
         return Ok(());
     };
 
-    if outcome == Outcome::Withdrawn {
+    if outcome == TurnOutcome::Withdrawn {
         remark(format!("The prompt is kept in {journal}"));
     } else if !chat.open_calls(session)?.is_empty() {
         let journal = shlex::try_quote(&journal)?;

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::flags::RequestFlags;
+use super::flags::{self, Flags};
 use super::output::{Output, complain, remark};
 use super::turn::ConsentFlag;
 use super::{Context, FAILED, block_on, input};
@@ -17,7 +17,7 @@ use crate::chat::{Prompt, Setup};
 use crate::config::{Resources, Settings};
 use crate::present;
 use crate::text::figures;
-use workload::{Run, Workload};
+use workload::{Trial, Workload};
 
 /// Run a prompt, or a file of them, under several setups
 #[derive(clap::Args)]
@@ -49,9 +49,10 @@ pub struct Arguments {
     #[command(flatten)]
     consent: ConsentFlag,
     #[command(flatten)]
-    flags: RequestFlags,
+    flags: Flags<flags::Requests>,
 }
 
+/// Runs every prompt under every setup, prints the comparison, and returns the exit status.
 pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let mut context = context.with_flags(arguments.flags.clone());
     let setups = read_setups(&arguments.setup, &context.settings()?, &context.resources)?;
@@ -139,7 +140,7 @@ fn read_prompts(
     Ok(prompts)
 }
 
-fn complain_of_skipped(runs: &[Run]) {
+fn complain_of_skipped(runs: &[Trial]) {
     let skipped = runs.iter().filter(|run| run.result.is_none());
     let reasons: Vec<_> = skipped.filter_map(|run| run.error.as_ref()).collect();
     if let Some(why) = reasons.last() {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::workload::{Run, RunResult};
+use super::workload::{RunResult, Trial};
 use crate::chat::Setup;
 use crate::cost::{Amount, Certainty, Tally};
 use crate::json;
@@ -24,11 +24,11 @@ const COLUMNS: [&str; 9] = [
 /// About what the columns before the bar take.
 const FIGURES_WIDTH: usize = 76;
 
-pub fn to_json(runs: &[Run]) -> String {
+pub fn to_json(runs: &[Trial]) -> String {
     json::array(runs.iter().map(run_json))
 }
 
-fn run_json(run: &Run) -> String {
+fn run_json(run: &Trial) -> String {
     let not_started = RunResult::default();
     let result = run.result.as_ref().unwrap_or(&not_started);
     let total = result.tally.total();
@@ -52,7 +52,7 @@ fn run_json(run: &Run) -> String {
 }
 
 /// Each answer under the name of its setup.
-pub fn answers(runs: &[Run], width: usize) -> Vec<Line> {
+pub fn answers(runs: &[Trial], width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
     for run in runs {
         let Some(result) = run
@@ -75,7 +75,7 @@ pub fn answers(runs: &[Run], width: usize) -> Vec<Line> {
 }
 
 /// A row for each setup, over those of its runs that were started.
-pub fn table(runs: &[Run], setups: &[Setup], width: usize) -> Vec<Line> {
+pub fn table(runs: &[Trial], setups: &[Setup], width: usize) -> Vec<Line> {
     let mut totals: Vec<_> = setups.iter().map(SetupTotal::new).collect();
     for (number, run) in runs.iter().enumerate() {
         totals[number % setups.len()].add(run);
@@ -114,12 +114,14 @@ impl<'a> SetupTotal<'a> {
         }
     }
 
-    fn add(&mut self, run: &Run) {
+    fn add(&mut self, run: &Trial) {
         let Some(result) = &run.result else {
             return;
         };
         self.runs += 1;
-        self.failed += u32::from(run.error.is_some());
+        if run.error.is_some() {
+            self.failed += 1;
+        }
         self.time += result.time;
         self.tally = [self.tally, result.tally].iter().sum();
         self.tokens += result.tokens;

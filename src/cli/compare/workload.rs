@@ -16,7 +16,7 @@ use crate::cli::turn::{self, now};
 use crate::config::Resources;
 use crate::cost::Tally;
 use crate::model::{Kind, Role, Tokens};
-use crate::platform::Interruptions;
+use crate::platform::{Interruptions, Suspend};
 use crate::present::{rows, view};
 use crate::session::Session;
 
@@ -24,7 +24,7 @@ use crate::session::Session;
 const BUDGET_POLL: Duration = Duration::from_millis(10);
 
 /// One prompt under one setup.
-pub struct Run<'a> {
+pub struct Trial<'a> {
     /// Its place among all the runs, which go through the setups for each prompt in turn.
     number: usize,
     pub prompt: &'a Prompt,
@@ -76,8 +76,8 @@ impl<'a> Workload<'a> {
     }
 
     /// Runs up to `jobs` at once, and returns them all in order.
-    pub async fn run_all(&self, jobs: usize) -> io::Result<Vec<Run<'a>>> {
-        let mut interruptions = Interruptions::without_suspend()?;
+    pub async fn run_all(&self, jobs: usize) -> io::Result<Vec<Trial<'a>>> {
+        let mut interruptions = Interruptions::listen(Suspend::LeaveToSystem)?;
         let interrupted = async move { interruptions.next().await }
             .boxed_local()
             .shared();
@@ -105,8 +105,8 @@ impl<'a> Workload<'a> {
         Ok(runs)
     }
 
-    async fn run(&self, number: usize, interrupted: impl Future + Clone) -> Run<'a> {
-        let mut run = Run {
+    async fn run(&self, number: usize, interrupted: impl Future + Clone) -> Trial<'a> {
+        let mut run = Trial {
             number,
             prompt: &self.prompts[number / self.setups.len()],
             setup: &self.setups[number % self.setups.len()],
@@ -119,7 +119,7 @@ impl<'a> Workload<'a> {
         run
     }
 
-    async fn carry_out(&self, run: &mut Run<'_>, interrupted: impl Future + Clone) -> Result<()> {
+    async fn carry_out(&self, run: &mut Trial<'_>, interrupted: impl Future + Clone) -> Result<()> {
         let place_in_queue = self.queue.lock().await;
         self.wait_for_budget(run.setup, interrupted.clone()).await?;
 
@@ -128,7 +128,7 @@ impl<'a> Workload<'a> {
         let mut session = Session::new(transcript, self.resources.clone());
         let settings = run.setup.settings.clone();
         let mut chat =
-            Chat::new(settings, self.backend.clone(), self.consent).sharing(&self.budget);
+            Chat::new(settings, self.backend.clone(), self.consent).with_budget(&self.budget);
         chat.ask(&mut session, run.prompt, None, now())?;
         drop(place_in_queue);
 

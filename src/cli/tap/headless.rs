@@ -13,7 +13,7 @@ use super::{BASE_URL_VARIABLE, request_line};
 use crate::cli::Context;
 use crate::cli::output::{Output, complain};
 use crate::model::{Change, ExchangeId};
-use crate::platform::{self, Interruption, Interruptions};
+use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::session::Session;
 use crate::tap::{Batch, Tap};
 use crate::text::{Line, ThemeColor, figures};
@@ -27,7 +27,7 @@ pub async fn run(
     mut traffic: UnboundedReceiver<Batch>,
     command: &[OsString],
 ) -> Result<u8> {
-    let mut interruptions = Interruptions::listen(false)?;
+    let mut interruptions = Interruptions::listen(Suspend::LeaveToSystem)?;
     let mut child = spawn(command, url)?;
     let mut log = Log {
         session: Session::new(Transcript::new(None), context.resources.clone()),
@@ -41,7 +41,7 @@ pub async fn run(
 
     let status = loop {
         tokio::select! {
-            Some(batch) = traffic.recv() => log.take(batch),
+            Some(batch) = traffic.recv() => log.on_batch(batch),
             Some(status) = exit_of(&mut child) => break platform::exit_code(status?),
             interruption = interruptions.next() => match &child {
                 Some(child) => pass_on(interruption, child),
@@ -52,7 +52,7 @@ pub async fn run(
 
     drop(tap);
     while let Ok(batch) = traffic.try_recv() {
-        log.take(batch);
+        log.on_batch(batch);
     }
     let _ = Output::errors().lines([log.summary()]);
     Ok(status as u8)
@@ -104,7 +104,7 @@ struct Log {
 }
 
 impl Log {
-    fn take(&mut self, batch: Batch) {
+    fn on_batch(&mut self, batch: Batch) {
         self.session.transcript.apply(&batch.events);
         self.session.catch_up();
 
@@ -124,6 +124,8 @@ impl Log {
         }
     }
 
+    /// Prints a line, and gives up printing once that fails.
+    ///
     /// A reader that has gone away is no reason to stop passing traffic.
     fn print(&mut self, line: Line) {
         if let Some(out) = &mut self.out

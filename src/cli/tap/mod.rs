@@ -11,7 +11,7 @@ use anyhow::{Context as _, Result};
 use reqwest::Url;
 use tokio::sync::mpsc;
 
-use super::flags::Flags;
+use super::flags::{self, Flags};
 use super::output::remark;
 use super::screen::{self, Start};
 use super::{Context, block_on};
@@ -48,7 +48,7 @@ pub struct Arguments {
     #[arg(last = true)]
     command: Vec<OsString>,
     #[command(flatten)]
-    flags: Flags<false, true>,
+    flags: Flags<flags::Screen>,
 }
 
 impl Arguments {
@@ -84,6 +84,7 @@ impl Arguments {
     }
 }
 
+/// Records traffic through the proxy, with or without the screen, and returns the exit status.
 pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let upstream = arguments.upstream()?;
     let origin = upstream.origin().ascii_serialization();
@@ -104,7 +105,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
             upstream: origin,
             traffic,
         };
-        let status = screen::run(context.with_flags(arguments.flags.0), start);
+        let status = screen::run(context.with_flags(arguments.flags.assignments), start);
         drop(tap);
         status
     } else {

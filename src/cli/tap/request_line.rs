@@ -17,6 +17,7 @@ pub fn of_other(other: &OtherRequest) -> Line {
     Line::new(text, ThemeColor::Muted)
 }
 
+/// The line that is printed when a request ends: its size, its price, and anything that went wrong.
 pub fn of_exchange(session: &Session, id: ExchangeId) -> Line {
     let conversation = session.conversation();
     let exchange = &conversation[id];
@@ -43,8 +44,8 @@ pub fn of_exchange(session: &Session, id: ExchangeId) -> Line {
         line.push("  sub-agent", ThemeColor::Muted);
     }
 
-    if let Some((color, outcome)) = view::outcome(exchange, &session.transcript.store) {
-        line.push(&format!("  {outcome}"), color);
+    if let Some(ending) = view::outcome(exchange, &session.transcript.store) {
+        line.push(&format!("  {}", ending.text), ending.color);
     }
     for miss in cache::misses(session.catalog(), &session.transcript, id) {
         if miss.had_a_cache() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::first_response_of_turn;
 use crate::cost::Bill;
-use crate::model::advisor::{Consultation, Progress};
+use crate::model::advisor::{CallProgress, Consultation};
 use crate::model::{Conversation, EntryId, Exchange, ExchangeId, IterationKind, WireLog};
 use crate::timestamp::Timestamp;
 
@@ -17,7 +17,7 @@ pub struct AdvisorCall {
     pub result: Option<EntryId>,
     pub at: Option<Timestamp>,
     pub wait: Option<Duration>,
-    pub progress: Option<Progress>,
+    pub progress: Option<CallProgress>,
     pub model: Option<Arc<str>>,
     /// Its position among the posting's `spends`.
     pub spend: Option<usize>,

@@ -19,7 +19,7 @@ use crate::model::{
 use crate::timestamp::Timestamp;
 
 /// A turn's first response is among its first requests, however often those were retried.
-const MOST_REQUESTS_BEFORE_A_RESPONSE: usize = 16;
+const MAX_REQUESTS_BEFORE_A_RESPONSE: usize = 16;
 
 /// The number of a file among those that are being added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -130,6 +130,7 @@ impl Spend {
 impl Posting {
     pub const NO_MODEL: &str = "(no model named)";
 
+    /// Prices one exchange, and keeps of it only what reports need.
     pub(super) fn of(
         catalog: &Catalog,
         conversation: &Conversation,
@@ -235,9 +236,10 @@ fn first_response_of_turn<'a>(
     conversation: &'a Conversation,
     exchange: &'a Exchange,
 ) -> &'a Exchange {
-    let requests = conversation[exchange.turn].exchanges.iter();
-    requests
-        .take(MOST_REQUESTS_BEFORE_A_RESPONSE)
+    conversation[exchange.turn]
+        .exchanges
+        .iter()
+        .take(MAX_REQUESTS_BEFORE_A_RESPONSE)
         .map(|&id| &conversation[id])
         .find(|request| request.is_response())
         .unwrap_or(exchange)
@@ -270,7 +272,7 @@ fn turn_identity(
 pub(super) enum Settlement {
     /// A remainder holds what it lacked.
     Whole,
-    /// The same, but the remainder cannot be split between the executor and the advisor.
+    /// A remainder holds what it lacked, and cannot be split between the executor and the advisor.
     TotalOnly,
 }
 

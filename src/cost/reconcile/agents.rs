@@ -45,6 +45,8 @@ fn responses(books: &Books) -> impl Iterator<Item = (Slot, &Posting)> {
     (0..books.slot_count()).filter_map(|slot| Some((slot, books.unadjusted(slot)?)))
 }
 
+/// Matches a log's compactions to the captured responses that they are copies of.
+///
 /// A log's record of a compaction has no message id, and the tap may have seen the same response.
 pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
     if books.evidence.agent_logs.is_empty() {
@@ -144,6 +146,8 @@ pub fn match_reports(books: &Books, catalog: &Catalog, adjustments: &mut Adjustm
     }
 }
 
+/// Fills in the usage of a sub-agent's last response from its report.
+///
 /// A sub-agent's own log often has only the opening usage of its last response.
 fn complete_response(
     books: &Books,

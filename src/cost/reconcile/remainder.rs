@@ -14,7 +14,9 @@ use crate::model::{IterationKind, ModelTotal, Terms, Tokens};
 
 /// Totals by the catalog's key for their model, since one model has many spellings.
 #[derive(Clone, Debug, Default)]
-pub struct ByModel(BTreeMap<String, ModelTotal>);
+pub struct ByModel {
+    by_key: BTreeMap<String, ModelTotal>,
+}
 
 impl ByModel {
     pub fn of(totals: &[ModelTotal]) -> Self {
@@ -26,8 +28,8 @@ impl ByModel {
     }
 
     fn add(&mut self, key: String, more: &ModelTotal) {
-        let Some(total) = self.0.get_mut(&key) else {
-            self.0.insert(key, more.clone());
+        let Some(total) = self.by_key.get_mut(&key) else {
+            self.by_key.insert(key, more.clone());
             return;
         };
 
@@ -38,17 +40,17 @@ impl ByModel {
     }
 
     pub fn add_all(&mut self, more: &Self) {
-        for (key, total) in &more.0 {
+        for (key, total) in &more.by_key {
             self.add(key.clone(), total);
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_key.is_empty()
     }
 
     pub fn tokens(&self) -> Tokens {
-        self.0.values().map(|total| total.tokens).sum()
+        self.by_key.values().map(|total| total.tokens).sum()
     }
 
     pub fn size(&self) -> u64 {
@@ -62,8 +64,8 @@ impl ByModel {
     pub fn beyond(&self, part: &Self) -> Self {
         let mut rest = self.clone();
 
-        for (key, total) in &mut rest.0 {
-            if let Some(part) = part.0.get(key) {
+        for (key, total) in &mut rest.by_key {
+            if let Some(part) = part.by_key.get(key) {
                 total.tokens = total.tokens.beyond(part.tokens);
                 total.web_searches = total.web_searches.saturating_sub(part.web_searches);
                 total.usd = total.usd.zip(part.usd).map(|(whole, part)| whole - part);
@@ -105,7 +107,7 @@ impl Seen {
 }
 
 /// The result of setting a total against the postings that it covers.
-pub struct Outcome {
+pub struct Reconciliation {
     /// One for each model that has a remainder.
     pub postings: Vec<Posting>,
     /// What the postings hold beyond the total.
@@ -120,10 +122,10 @@ pub fn beyond<'a>(
     total: &ByModel,
     covered: impl Iterator<Item = &'a Posting>,
     carried: &ByModel,
-) -> Outcome {
+) -> Reconciliation {
     let covered: Vec<_> = covered.collect();
     let mut seen = seen_by_model(&covered);
-    for (key, deficit) in &carried.0 {
+    for (key, deficit) in &carried.by_key {
         let seen = seen.entry(key.clone()).or_default();
         seen.tokens += deficit.tokens;
         seen.has_executed = true;
@@ -140,7 +142,7 @@ pub fn beyond<'a>(
     };
 
     let mut postings = Vec::new();
-    for (key, reported) in &total.0 {
+    for (key, reported) in &total.by_key {
         let kind = if advisor == Some(key) {
             IterationKind::Advisor
         } else {
@@ -150,7 +152,7 @@ pub fn beyond<'a>(
         postings.extend(remainder(catalog, reported, &seen, kind));
     }
 
-    Outcome {
+    Reconciliation {
         postings,
         deficit: deficit(total, &seen),
         settlement: if advisor.is_some() {
@@ -190,12 +192,12 @@ fn seen_by_model(covered: &[&Posting]) -> BTreeMap<String, Seen> {
 fn attribute_aliases(total: &ByModel, seen: &mut BTreeMap<String, Seen>) {
     let strangers: Vec<_> = seen
         .extract_if(.., |key, seen| {
-            seen.has_executed && !total.0.contains_key(key)
+            seen.has_executed && !total.by_key.contains_key(key)
         })
         .collect();
 
     for (own_key, stranger) in strangers {
-        let with_room = total.0.iter().filter_map(|(key, reported)| {
+        let with_room = total.by_key.iter().filter_map(|(key, reported)| {
             let room = reported
                 .tokens
                 .beyond(seen.get(key).map(|seen| seen.tokens).unwrap_or_default());
@@ -217,7 +219,7 @@ fn only_advisor<'a>(
     total: &'a ByModel,
     seen: &BTreeMap<String, Seen>,
 ) -> Option<&'a String> {
-    let mut candidates = total.0.keys().filter(|key| {
+    let mut candidates = total.by_key.keys().filter(|key| {
         let can_advise = catalog.get(key).is_some_and(|model| model.advice.is_some());
         can_advise && seen.get(*key).is_none_or(|seen| !seen.has_executed)
     });
@@ -230,7 +232,7 @@ fn deficit(total: &ByModel, seen: &BTreeMap<String, Seen>) -> ByModel {
     let mut deficit = ByModel::default();
 
     for (key, seen) in seen {
-        let reported = total.0.get(key).map(|total| total.tokens);
+        let reported = total.by_key.get(key).map(|total| total.tokens);
         let tokens = seen.tokens.beyond(reported.unwrap_or_default());
         // Some clients leave the advisor out of their totals.
         if tokens.total() > 0 && (seen.has_executed || reported.is_some()) {

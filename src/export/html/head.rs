@@ -4,7 +4,7 @@ use anstyle::{Color, RgbColor};
 use strum::VariantArray;
 
 use crate::text::ThemeColor;
-use crate::text::theme::Theme;
+use crate::text::theme::{Background, Theme};
 
 const STYLE: &str = include_str!("../../../assets/page.css");
 
@@ -32,7 +32,7 @@ pub fn head(title: &str) -> String {
 
 /// A rule that sets a CSS variable for each colour of a theme.
 fn variables(theme_name: &str, surfaces: &str) -> String {
-    let theme = Theme::built_in(theme_name, false).unwrap_or_default();
+    let theme = Theme::built_in(theme_name, Background::Dark).unwrap_or_default();
 
     let mut declarations = surfaces.to_owned();
     for &purpose in ThemeColor::VARIANTS {

@@ -104,11 +104,12 @@ impl Page<'_> {
             return None;
         }
 
-        let (format, bytes) = view::embedded_file(conversation, &self.transcript.store, row.id)?;
+        let file = view::embedded_file(conversation, &self.transcript.store, row.id)?;
+        let format = file.extension;
         if !IMAGE_FORMATS.contains(&format.as_str()) {
             return None;
         }
-        let data = BASE64.encode(bytes);
+        let data = BASE64.encode(file.bytes);
         Some(format!(
             "<img alt=\"image\" src=\"data:image/{format};base64,{data}\">"
         ))

@@ -16,8 +16,8 @@ const PLOT_LEFT: f64 = 44.0;
 const PLOT_WIDTH: f64 = 716.0;
 const PLOT_TOP: f64 = 8.0;
 const PLOT_HEIGHT: f64 = 160.0;
-const MOST_COLUMNS: usize = 240;
-const MOST_PARTS: usize = 10;
+const MAX_COLUMNS: usize = 240;
+const MAX_PARTS: usize = 10;
 
 /// Empty for a transcript of less than two requests, which has no course to show.
 pub fn section(export: &Export) -> String {
@@ -27,7 +27,7 @@ pub fn section(export: &Export) -> String {
         export.transcript,
         books,
         export.leaf,
-        Subjects::OfDearest(MOST_PARTS),
+        Subjects::OfDearest(MAX_PARTS),
     );
     if report.samples.len() < 2 {
         return String::new();
@@ -47,7 +47,7 @@ pub fn section(export: &Export) -> String {
 }
 
 fn chart(report: &ContextReport) -> String {
-    let columns = context::columns(&report.samples, MOST_COLUMNS);
+    let columns = context::columns(&report.samples, MAX_COLUMNS);
     let baseline = PLOT_TOP + PLOT_HEIGHT;
     let mut svg = String::from(
         "<svg viewBox=\"0 0 760 192\" role=\"img\" aria-label=\"The context over time\">",
@@ -140,7 +140,7 @@ fn legend_item(color: ThemeColor, glyph: &str, text: &str) -> String {
 }
 
 fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
-    let groups = Groups::of(&report.parts, Grouping::Part, MOST_PARTS).list;
+    let groups = Groups::of(&report.parts, Grouping::Part, MAX_PARTS).list;
     let dearest = groups
         .first()
         .map(|first| first.figures.costs.total())

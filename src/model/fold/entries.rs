@@ -10,6 +10,7 @@ use crate::model::{
 use crate::timestamp::Timestamp;
 
 impl Conversation {
+    /// Adds a whole block to a turn. A result replaces the entry that has been collecting its output.
     pub(super) fn add_block(
         &mut self,
         turn: TurnId,
@@ -205,7 +206,8 @@ impl Conversation {
 
     pub(super) fn edit_history(&mut self, turn: TurnKey, edit: &HistoryEdit) {
         if let HistoryEdit::ReplaceResult(block) = edit {
-            return self.replace_result(block);
+            self.replace_result(block);
+            return;
         }
 
         let turn = self.find_or_add_turn(turn);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Block, Conversation, Digest, Exchange, ExchangeId, Failure, Notice, Reply, Request, RequestKey,
-    Role, Sent, State, Traffic, WireLog,
+    Block, Conversation, Digest, Exchange, ExchangeId, Failure, Notice, Reply, RequestKey,
+    RequestStart, Role, Sent, State, Traffic, WireLog,
 };
 use crate::timestamp::Timestamp;
 
@@ -16,10 +16,10 @@ impl Conversation {
             None => {
                 let turn = self.turns.last().map(|turn| turn.key).unwrap_or_default();
                 self.add_exchange(
-                    &Request {
+                    &RequestStart {
                         key,
                         turn,
-                        ..Request::default()
+                        ..RequestStart::default()
                     },
                     at,
                 )
@@ -31,7 +31,12 @@ impl Conversation {
         id
     }
 
-    pub(super) fn add_exchange(&mut self, request: &Request, at: Option<Timestamp>) -> ExchangeId {
+    /// Opens the exchange of a request, in its turn.
+    pub(super) fn add_exchange(
+        &mut self,
+        request: &RequestStart,
+        at: Option<Timestamp>,
+    ) -> ExchangeId {
         let id = ExchangeId(self.exchanges.len() as u32);
         let turn = self.find_or_add_turn(request.turn);
 
@@ -145,6 +150,8 @@ impl Conversation {
         self.revised.push(id);
     }
 
+    /// Marks a cut-off response as open again.
+    ///
     /// A file that seemed to end in the middle of this response has grown.
     pub(super) fn reopen(&mut self, id: ExchangeId) {
         self.exchanges[id.index()].state = State::Open;

@@ -10,6 +10,7 @@ use super::{Change, Conversation, Event, Fact, TotalScope};
 use crate::timestamp::Timestamp;
 
 impl Conversation {
+    /// Folds one event into the conversation.
     pub fn apply(&mut self, event: &Event) {
         let at = event.at;
 

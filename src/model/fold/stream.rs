@@ -5,28 +5,31 @@ use crate::model::reply::is_billable_refusal;
 use crate::model::traffic::OpenBlock;
 use crate::model::{
     Block, Body, Cause, Content, Conversation, Delta, EntryId, ExchangeId, Failure, Kind, Marks,
-    MessageFields, Notice, Origin, Reply, Reported, Role, Scanned, Skeleton, Step, StopReason,
-    WireEvent, mentions_token_counts,
+    MessageFields, Notice, Origin, Reply, Reported, Role, Scanned, Skeleton, StopReason,
+    StreamEventKind, WireEvent, mentions_token_counts,
 };
 use crate::timestamp::Timestamp;
 
 impl Conversation {
+    /// Folds one stream event into its response.
     pub(super) fn accumulate(&mut self, id: ExchangeId, event: &WireEvent, at: Option<Timestamp>) {
         let failure = self[id].failure();
         if failure.is_some_and(|failure| failure.cause == Cause::Unfinished) {
             self.reopen(id);
         }
 
-        match &event.step {
-            Step::MessageStart(message) => self.start_message(id, message, at),
-            Step::BlockStart { index, block } => {
+        match &event.kind {
+            StreamEventKind::MessageStart(message) => self.start_message(id, message, at),
+            StreamEventKind::BlockStart { index, block } => {
                 self.start_block(id, *index, block, at);
             }
-            Step::Delta { index, delta } => match self.block_for(id, *index, delta, at) {
-                Some(entry) => self.apply_delta(entry, delta),
-                None => self.keep_unknown_event(id, event, at),
-            },
-            Step::BlockStop { index, retracted } => {
+            StreamEventKind::Delta { index, delta } => {
+                match self.block_for(id, *index, delta, at) {
+                    Some(entry) => self.apply_delta(entry, delta),
+                    None => self.keep_unknown_event(id, event, at),
+                }
+            }
+            StreamEventKind::BlockStop { index, retracted } => {
                 let marks = if *retracted {
                     Marks::RETRACTED
                 } else {
@@ -34,14 +37,14 @@ impl Conversation {
                 };
                 self.stop_block(id, *index, marks);
             }
-            Step::MessageDelta => self.conclude(id, &event.json),
-            Step::MessageStop => self.end(id, None, at),
-            Step::Ping => self.exchanges[id.index()].traffic().last_ping = at,
-            Step::Error => {
+            StreamEventKind::MessageDelta => self.conclude(id, &event.json),
+            StreamEventKind::MessageStop => self.end(id, None, at),
+            StreamEventKind::Ping => self.exchanges[id.index()].traffic().last_ping = at,
+            StreamEventKind::Error => {
                 let failure = Failure::from_body(Cause::ErrorEvent, None, &event.json);
                 self.end(id, Some(failure.into()), at);
             }
-            Step::Unknown => self.keep_unknown_event(id, event, at),
+            StreamEventKind::Unknown => self.keep_unknown_event(id, event, at),
         }
     }
 

@@ -4,6 +4,7 @@ use super::{Allowance, Item, Message, Violated, Violation};
 use crate::model::images::MANY_IMAGES;
 use crate::model::{Kind, Marks, Role, Skeleton, Tool};
 
+/// Finds the violations that one block of a message commits by itself.
 pub(super) fn examine_message<T>(message: &Message<T>, found: &mut Vec<Violated>) {
     let trailing_thinking = message
         .items

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Allowance, Item, Violated, Violation, messages, unique_ids};
 use crate::model::{Digest, Kind, Marks, Role, Skeleton, Tool};
 
+/// Finds the violations in how calls and results are paired.
 pub(super) fn examine<T>(items: &[Item<T>], allowance: Allowance, found: &mut Vec<Violated>) {
     let ids = unique_ids(items);
     let mut pairing = Pairing {
@@ -118,6 +119,8 @@ impl Pairing<'_> {
         }
     }
 
+    /// Reports the client calls that are still open as unanswered.
+    ///
     /// A client call must be answered before the assistant speaks again.
     fn close_client_calls(&mut self) {
         if self.client_calls.is_empty() {

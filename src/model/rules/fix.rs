@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Allowance, Item, Source, Violated, Violation, examine, give_new_id, unique_ids};
+use super::{Allowance, Item, ItemSource, Violated, Violation, examine, give_new_id, unique_ids};
 use crate::model::{Digest, Kind, Marks, Role, Skeleton, Tool};
 
 /// A violation that was fixed, and the item as it was then.
@@ -193,7 +193,7 @@ impl<T: Copy> Item<T> {
         Self {
             role: Role::User,
             skeleton: self.partner_skeleton(Kind::Result(Tool::Client)),
-            source: Source::ResultFor(self.source.handle()),
+            source: ItemSource::ResultFor(self.source.handle()),
         }
     }
 
@@ -202,7 +202,7 @@ impl<T: Copy> Item<T> {
         Self {
             role: Role::Assistant,
             skeleton: self.partner_skeleton(Kind::Call(Tool::Advisor)),
-            source: Source::CallFor(self.source.handle()),
+            source: ItemSource::CallFor(self.source.handle()),
         }
     }
 

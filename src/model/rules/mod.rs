@@ -19,12 +19,12 @@ use super::{Role, Skeleton, images};
 pub struct Item<T> {
     pub role: Role,
     pub skeleton: Skeleton,
-    pub source: Source<T>,
+    pub source: ItemSource<T>,
 }
 
 /// Which block an item is, given as the caller's own handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source<T> {
+pub enum ItemSource<T> {
     Own(T),
     /// An error result, made up for this unanswered call.
     ResultFor(T),
@@ -32,7 +32,7 @@ pub enum Source<T> {
     CallFor(T),
 }
 
-impl<T: Copy> Source<T> {
+impl<T: Copy> ItemSource<T> {
     /// The block that the item is, or was made up for.
     pub fn handle(self) -> T {
         let (Self::Own(handle) | Self::ResultFor(handle) | Self::CallFor(handle)) = self;

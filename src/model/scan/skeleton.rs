@@ -13,6 +13,7 @@ impl Scanned<'_> {
         self.skeleton().written_by(harness_of(self.text))
     }
 
+    /// The block's kind, marks and call id. A block that nests too deeply is damage.
     pub fn skeleton(&self) -> Skeleton {
         let kind = self.block_kind();
         let is_flat = matches!(kind, Kind::Text | Kind::Thinking) || self.content.starts_with('"');

@@ -18,7 +18,7 @@ pub use fields::mask_request_field;
 pub const MASK: &str = "[masked]";
 
 /// A client with a new token for every request must not make each write slower than the last.
-const MOST_SECRETS: usize = 256;
+const MAX_SECRETS: usize = 256;
 
 /// A string of a JSON text, with its quotes.
 const JSON_STRING: &str = r#""(?:[^"\\]|\\.)*""#;
@@ -104,7 +104,7 @@ impl Secrets {
         if self.values().any(|value| value == secret.value) {
             return;
         }
-        if self.known.len() == MOST_SECRETS {
+        if self.known.len() == MAX_SECRETS {
             self.known.remove(0);
         }
         self.known.push(secret.clone());

@@ -1,8 +1,8 @@
 //! Telling credentials from ordinary words. Masking a word would alter every prompt that uses it.
 
 /// A shorter value is a credential only if no person would write it.
-const SHORTEST_PHRASE: usize = 12;
-const SHORTEST_GENERATED: usize = 8;
+const MIN_PHRASE_BYTES: usize = 12;
+const MIN_GENERATED_BYTES: usize = 8;
 
 /// What people set as the key of a server that wants none, as in `sk-no-key-required`.
 const PLACEHOLDER_WORDS: &str = "ant any anything api auth change changeme dummy empty goes here \
@@ -40,14 +40,14 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 /// Whether a value that was given as a credential could be a real one.
 pub fn is_worth_masking(value: &str) -> bool {
     if looks_generated(value) {
-        return value.len() >= SHORTEST_GENERATED;
+        return value.len() >= MIN_GENERATED_BYTES;
     }
 
     let is_placeholder_word = |word: &str| {
         let mut known = PLACEHOLDER_WORDS.split(' ');
         known.any(|known| known.eq_ignore_ascii_case(word))
     };
-    value.len() >= SHORTEST_PHRASE && !words(value).all(is_placeholder_word)
+    value.len() >= MIN_PHRASE_BYTES && !words(value).all(is_placeholder_word)
 }
 
 /// Whether some part of a value is no word, date or version.
@@ -142,5 +142,5 @@ pub fn in_url(url: &str) -> Vec<&str> {
 /// The credentials in a URL's path, where hosted MCP servers often put theirs, as slices of it.
 pub fn in_url_path(url: &str) -> impl Iterator<Item = &str> {
     let segments = UrlParts::of(url).path.split('/');
-    segments.filter(|segment| segment.len() >= SHORTEST_PHRASE && looks_generated(segment))
+    segments.filter(|segment| segment.len() >= MIN_PHRASE_BYTES && looks_generated(segment))
 }

@@ -13,7 +13,7 @@ use crate::present::{heading, muted, note, plain};
 use crate::text::{Line, ThemeColor, figures};
 
 /// More are shown only if each is of another kind. The JSON has them all.
-const MOST_CHANGES: usize = 6;
+const MAX_CHANGES: usize = 6;
 
 /// A change as a short order, and the reason for it.
 pub struct Wording {
@@ -21,6 +21,7 @@ pub struct Wording {
     pub detail: String,
 }
 
+/// The section "What to change", with the dollars beside each change.
 pub fn lines(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Line> {
     let mut lines = vec![heading("What to change")];
     if report.changes.is_empty() {
@@ -59,7 +60,7 @@ pub fn lines(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Lin
 /// The dearest change of each kind, and as many of the others as there is room for, in their order.
 fn chosen(changes: &[Change]) -> Vec<&Change> {
     let kinds: HashSet<_> = changes.iter().map(Change::kind).collect();
-    let mut room = MOST_CHANGES.saturating_sub(kinds.len());
+    let mut room = MAX_CHANGES.saturating_sub(kinds.len());
     let mut seen = HashSet::default();
 
     let mut chosen = Vec::new();
@@ -119,6 +120,7 @@ fn caveats(report: &AdvisorReport, shown: &[&Change]) -> Vec<String> {
     caveats
 }
 
+/// A change's title and its explanation, for the text and the JSON alike.
 pub fn wording(catalog: &Catalog, action: &Action) -> Wording {
     match action {
         Action::AdvisorCache {

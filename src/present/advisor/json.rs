@@ -7,7 +7,7 @@ use strum::VariantArray;
 use super::changes::{Wording, wording};
 use crate::analysis::advisor::{
     Action, AdvisorReport, CacheSetting, CallGroup, Change, ExecutorRate, Failures, Moment,
-    Outcome, PricedCall, Rate, Stake, Waits,
+    PricedCall, Rate, Stake, StateGroup, Waits,
 };
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Certainty};
@@ -49,7 +49,7 @@ fn with_dollars(fields: impl IntoIterator<Item = Field>, amount: Amount) -> Stri
     json::object(fields.into_iter().chain(dollars))
 }
 
-/// The same for a sum over calls, to which a call that was not read might have added.
+/// Like [`with_dollars`], for a sum to which a call that was not read might have added.
 fn with_sum(
     report: &AdvisorReport,
     fields: impl IntoIterator<Item = Field>,
@@ -176,7 +176,7 @@ fn usage_fields(report: &AdvisorReport) -> [Field; 8] {
     ]
 }
 
-fn state_name(outcome: &Outcome) -> String {
+fn state_name(outcome: &StateGroup) -> String {
     match outcome.state {
         Some(state) => state.to_string(),
         None => "unknown".into(),
@@ -247,8 +247,11 @@ fn total_fields(report: &AdvisorReport) -> Vec<Field> {
         }
     }
 
-    let mut others = report.other_advisors.iter();
-    if others.any(|other| !other.total.is_complete()) {
+    if report
+        .other_advisors
+        .iter()
+        .any(|other| !other.total.is_complete())
+    {
         lower_bounds.push("other_advisors_usd");
     }
     fields.push(("complete", lower_bounds.is_empty().to_string()));

@@ -21,7 +21,7 @@ const MAX_WIDTH: usize = 100;
 /// From this width on, tables have room for their bars and their lesser columns.
 const ROOMY: usize = 78;
 /// The JSON has them all.
-const MOST_CALLS: usize = 5;
+const MAX_CALLS: usize = 5;
 
 /// The whole audit: the finding, what to change, and then the evidence.
 pub fn audit(catalog: &Catalog, report: &AdvisorReport, full_width: usize) -> Vec<Line> {
@@ -38,7 +38,7 @@ pub fn audit(catalog: &Catalog, report: &AdvisorReport, full_width: usize) -> Ve
             usage::habits(report, width),
             usage::cost_parts(report, width),
             repriced(report, width),
-            calls(catalog, report, MOST_CALLS, full_width),
+            calls(catalog, report, MAX_CALLS, full_width),
         ]);
     }
 

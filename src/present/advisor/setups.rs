@@ -21,6 +21,7 @@ struct Setup {
     executor: Amount,
 }
 
+/// The table of what the same tokens would have cost in other setups.
 pub fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
     let actual = Setup {
         name: "as it was".into(),

@@ -5,15 +5,15 @@ use strum::VariantArray;
 use super::{ROOMY, advisor_dollars, beside, effort_cell, percent};
 use crate::analysis::advisor::{AdvisorReport, CallGroup, ConsultRates, Failures, Moment, Waits};
 use crate::cost::Amount;
-use crate::model::advisor::{Progress, explain_error};
+use crate::model::advisor::{CallProgress, explain_error};
 use crate::present::{heading, muted, note, plain};
 use crate::text::{Line, Table, ThemeColor, figures};
 
 const BAR_WIDTH: usize = 16;
 /// With fewer calls, the slowest tenth is only the longest.
-const FEWEST_FOR_A_TENTH: usize = 10;
+const MIN_CALLS_FOR_A_TENTH: usize = 10;
 /// The API has seven, and a gateway could make up any number. The JSON has them all.
-const MOST_ERROR_CODES: usize = 8;
+const MAX_ERROR_CODES: usize = 8;
 const HABIT_LABEL_WIDTH: usize = 12;
 
 /// A bar in the advisor's colour, where there is room for one.
@@ -33,6 +33,7 @@ fn table_with_bars(headings: &[&str], width: usize) -> Table {
     Table::new(&headings)
 }
 
+/// The table of consult rates by executor and effort. Empty for fewer than two turns.
 pub fn consult_rates(rates: &ConsultRates, width: usize) -> Vec<Line> {
     // The finding has said all that there is to say of one turn.
     if rates.turns.offered < 2 {
@@ -72,6 +73,7 @@ pub fn consult_rates(rates: &ConsultRates, width: usize) -> Vec<Line> {
     lines
 }
 
+/// The table of how the calls ended, with their error codes.
 pub fn outcomes(report: &AdvisorReport, width: usize) -> Vec<Line> {
     // The list of calls shows how a single one ended.
     let unassigned = report.unassigned();
@@ -108,12 +110,12 @@ pub fn outcomes(report: &AdvisorReport, width: usize) -> Vec<Line> {
     lines
 }
 
-pub fn state_cell(state: Option<Progress>) -> Line {
+pub fn state_cell(state: Option<CallProgress>) -> Line {
     match state {
         None => muted("unknown"),
-        Some(state @ (Progress::Truncated | Progress::Failed | Progress::Unanswered)) => {
-            Line::new(state.to_string(), ThemeColor::Warning)
-        }
+        Some(
+            state @ (CallProgress::Truncated | CallProgress::Failed | CallProgress::Unanswered),
+        ) => Line::new(state.to_string(), ThemeColor::Warning),
         Some(state) => plain(state.to_string()),
     }
 }
@@ -121,7 +123,7 @@ pub fn state_cell(state: Option<Progress>) -> Line {
 fn error_codes(failures: &[Failures], width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
 
-    for Failures { code, group } in failures.iter().take(MOST_ERROR_CODES) {
+    for Failures { code, group } in failures.iter().take(MAX_ERROR_CODES) {
         let Some(code) = code else {
             continue;
         };
@@ -181,7 +183,7 @@ fn waits(waits: Option<&Waits>, calls: usize) -> Vec<String> {
     }
 
     let mut facts = vec![format!("median {}", figures::duration(waits.median))];
-    if waits.calls >= FEWEST_FOR_A_TENTH {
+    if waits.calls >= MIN_CALLS_FOR_A_TENTH {
         facts.push(format!("9 in 10 within {}", figures::duration(waits.p90)));
     }
     facts.push(format!("longest {}", figures::duration(waits.longest)));
@@ -229,6 +231,7 @@ fn sub_agents(report: &AdvisorReport) -> Vec<String> {
     facts
 }
 
+/// The table of the advisor's cost by reading and writing. Empty if it cost nothing.
 pub fn cost_parts(report: &AdvisorReport, width: usize) -> Vec<Line> {
     let parts = &report.parts;
     if report.advisor.usd.is_zero() {

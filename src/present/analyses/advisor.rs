@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Analysis, Listing, Scope};
+use super::{Analysis, AnalysisListing, Scope};
 use crate::analysis::advisor::{AdvisorReport, ErrorCodes};
 use crate::cost::FileNumber;
 use crate::present::advisor;
@@ -11,7 +11,7 @@ use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::Transcript;
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: AnalysisListing = AnalysisListing {
     flag: "advisor",
     help: "Audit the advisor: how often it was asked, what it cost, and what to change",
     json_field: "study",

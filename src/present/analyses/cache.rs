@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{Analysis, Limit, Listing, Scope};
+use super::{Analysis, AnalysisListing, Limit, Scope};
 use crate::analysis::cache::{CacheFindings, CacheReport};
 use crate::cost::{Amount, FileNumber};
 use crate::present::cache;
@@ -12,7 +12,7 @@ use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::{Need, Transcript};
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: AnalysisListing = AnalysisListing {
     flag: "cache",
     help: "Rank the cache misses by what they lost, with their causes and remedies",
     json_field: "cache",
@@ -24,9 +24,9 @@ pub const LISTING: Listing = Listing {
     start: || Box::<Cache>::default(),
 };
 
-const MOST_MISSES_LISTED: usize = 8;
+const MAX_MISSES_LISTED: usize = 8;
 /// Longer lines of prose are hard to read.
-const WIDEST: usize = 120;
+const MAX_WIDTH: usize = 120;
 
 #[derive(Default)]
 struct Cache {
@@ -63,7 +63,7 @@ impl Analysis for Cache {
             1 => String::new(),
             _ => survey.path_of(file),
         };
-        cache::lines(report, &path_of, MOST_MISSES_LISTED, width.min(WIDEST))
+        cache::lines(report, &path_of, MAX_MISSES_LISTED, width.min(MAX_WIDTH))
     }
 
     fn json(&self, scope: Scope, survey: &Survey) -> String {

@@ -12,10 +12,10 @@ use crate::session::Survey;
 use crate::text::Line;
 use crate::transcript::{Need, Transcript};
 
-pub const ANALYSES: &[Listing] = &[advisor::LISTING, cache::LISTING];
+pub const ANALYSES: &[AnalysisListing] = &[advisor::LISTING, cache::LISTING];
 
 /// How the command line offers an analysis.
-pub struct Listing {
+pub struct AnalysisListing {
     /// Without its dashes.
     pub flag: &'static str,
     pub help: &'static str,

@@ -27,6 +27,7 @@ pub fn cause_name(cause: Cause) -> &'static str {
     }
 }
 
+/// What to do about misses of this cause, in a sentence or two.
 pub fn remedy(cause: Cause) -> &'static str {
     match cause {
         Cause::CachingOff => "Set `cache_control` on each request, or in counsel, `--cache 5m`.",

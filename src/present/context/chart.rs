@@ -13,9 +13,9 @@ use crate::text::{Line, ThemeColor, figures};
 const AXIS_WIDTH: usize = 6;
 const LEGEND_WIDTH: usize = 34;
 /// On a narrower screen the legend goes below the plot.
-const NARROWEST_BESIDE_LEGEND: usize = 76;
+const MIN_WIDTH_BESIDE_LEGEND: usize = 76;
 /// A few requests are not stretched over more cells than this each.
-const WIDEST_COLUMN: usize = 4;
+const MAX_COLUMN_WIDTH: usize = 4;
 const EIGHTHS: [char; 8] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
 /// One or more requests in a row: the largest of them, and the marks of them all.
@@ -74,13 +74,14 @@ pub fn legend(report: &ContextReport) -> Vec<LegendItem> {
     items
 }
 
+/// The chart of the context over time, with its legend beside or below it.
 pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
     let legend: Vec<_> = legend(report).iter().map(legend_line).collect();
     if report.samples.len() < 2 || height == 0 {
         return legend;
     }
 
-    let is_beside = width >= NARROWEST_BESIDE_LEGEND;
+    let is_beside = width >= MIN_WIDTH_BESIDE_LEGEND;
     let plot_width = if is_beside {
         width - LEGEND_WIDTH - 3
     } else {
@@ -129,7 +130,7 @@ fn fill(category: Category) -> char {
 fn plot(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
     let room = width.saturating_sub(AXIS_WIDTH).max(1);
     let columns = columns(&report.samples, room);
-    let cells = room.min(columns.len() * WIDEST_COLUMN);
+    let cells = room.min(columns.len() * MAX_COLUMN_WIDTH);
     let column_at = |cell: usize| cell * columns.len() / cells;
     let tokens_per_row = report.peak().max(1) as f64 / height as f64;
 

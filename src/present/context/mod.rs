@@ -8,7 +8,7 @@ mod table;
 pub use chart::{Column, LegendItem, Mark, columns, legend};
 pub use json::write_json;
 pub use names::{Name, category_color, category_name, group_name, kind_name};
-pub use table::{PartTable, Rows, lifetime, token_count};
+pub use table::{PartTable, TableRows, lifetime, token_count};
 
 use super::{heading, muted, note};
 use crate::analysis::context::{ContextReport, Grouping, Groups};
@@ -70,7 +70,7 @@ pub fn facts(report: &ContextReport) -> String {
 }
 
 /// The dearest rows of one grouping, and one more for all the others.
-pub fn ranked(report: &ContextReport, rows: Rows, most: usize, width: usize) -> Vec<Line> {
+pub fn ranked(report: &ContextReport, rows: TableRows, most: usize, width: usize) -> Vec<Line> {
     let groups = Groups::of(&report.parts, rows.grouping, most);
     if groups.list.is_empty() && rows.grouping == Grouping::File {
         return note("No call names a file.", width);

@@ -1,6 +1,6 @@
 //! What to call the parts of a context, and their colours.
 
-use crate::analysis::context::{Category, Group, Grouping, PartKind, Subject};
+use crate::analysis::context::{Category, Group, Grouping, PartKind, PartSubject};
 use crate::text::ThemeColor;
 
 /// A row's name: what it is, and what it is about.
@@ -21,7 +21,7 @@ impl Name {
 }
 
 /// Paths in `project` are given relative to it.
-pub fn part_name(kind: PartKind, subject: &Subject, project: Option<&str>) -> Name {
+pub fn part_name(kind: PartKind, subject: &PartSubject, project: Option<&str>) -> Name {
     let title = match (kind, subject.tool.as_deref()) {
         (PartKind::ToolUse, Some(tool)) => format!("{tool} call"),
         (PartKind::ToolResult, Some(tool)) => tool.into(),

@@ -12,15 +12,15 @@ const TOKENS_WIDTH: usize = 7;
 const COUNT_WIDTH: usize = 8;
 const COST_WIDTH: usize = 11;
 /// Below these widths the columns of the count and of the advisor are left out.
-const NARROWEST_WITH_COUNT: usize = 50;
-const NARROWEST_WITH_ADVISOR: usize = 70;
+const MIN_WIDTH_WITH_COUNT: usize = 50;
+const MIN_WIDTH_WITH_ADVISOR: usize = 70;
 /// A name gets this much before a bar gets any.
 const NAME_BEFORE_BAR: usize = 28;
-const WIDEST_BAR: usize = 18;
+const MAX_BAR_WIDTH: usize = 18;
 
 /// What the rows of a table stand for.
 #[derive(Clone, Copy)]
-pub struct Rows<'a> {
+pub struct TableRows<'a> {
     pub grouping: Grouping,
     /// Paths in this folder are shown relative to it.
     pub project: Option<&'a str>,
@@ -29,7 +29,7 @@ pub struct Rows<'a> {
 /// The columns of a ranking at some width.
 pub struct PartTable<'a> {
     report: &'a ContextReport,
-    rows: Rows<'a>,
+    rows: TableRows<'a>,
     has_count: bool,
     has_costs: bool,
     has_advisor: bool,
@@ -40,20 +40,25 @@ pub struct PartTable<'a> {
 }
 
 impl<'a> PartTable<'a> {
-    pub fn new(report: &'a ContextReport, groups: &Groups, rows: Rows<'a>, width: usize) -> Self {
+    pub fn new(
+        report: &'a ContextReport,
+        groups: &Groups,
+        rows: TableRows<'a>,
+        width: usize,
+    ) -> Self {
         let mut table = Self {
             report,
             rows,
-            has_count: width >= NARROWEST_WITH_COUNT && report.has_usage(),
+            has_count: width >= MIN_WIDTH_WITH_COUNT && report.has_usage(),
             has_costs: !report.total.usd.is_zero(),
-            has_advisor: width >= NARROWEST_WITH_ADVISOR && groups.has_advisor,
+            has_advisor: width >= MIN_WIDTH_WITH_ADVISOR && groups.has_advisor,
             name_width: 0,
             bar_width: 0,
             largest: 0.0,
         };
 
         let room = width.saturating_sub(table.headings(Line::default()).width());
-        let bar_column = (room.saturating_sub(NAME_BEFORE_BAR) / 3).min(WIDEST_BAR);
+        let bar_column = (room.saturating_sub(NAME_BEFORE_BAR) / 3).min(MAX_BAR_WIDTH);
         table.name_width = room - bar_column;
         table.bar_width = bar_column.saturating_sub(2);
         table.largest = groups

@@ -2,26 +2,28 @@
 
 use super::object::Object;
 use super::{Look, View, muted_section};
-use crate::model::advisor::{Progress, explain_error};
+use crate::model::advisor::{CallProgress, explain_error};
 use crate::text::{Form, Section, ThemeColor, figures};
 
 /// `block` is the JSON of the result, or of the call while there is no result.
-pub fn describe(progress: Progress, block: &str) -> View {
+pub fn describe(progress: CallProgress, block: &str) -> View {
     let content = Object::new(block).object("content");
 
     let mut view = View::titled(Look::Advisor, "advisor", "");
-    view.failed = progress == Progress::Failed;
+    view.failed = progress == CallProgress::Failed;
     // Our explanations are not the advisor's words, and are never copied as such.
     view.source = Some(content.text("text").into_owned());
 
     let body = match progress {
-        Progress::Waiting => return view,
-        Progress::Failed => failure(&content),
-        Progress::Deferred => {
+        CallProgress::Waiting => return view,
+        CallProgress::Failed => failure(&content),
+        CallProgress::Deferred => {
             muted_section("The advisor has not run yet. Its answer opens the next response.")
         }
-        Progress::Unanswered => muted_section("No result for this call arrived."),
-        Progress::Advice | Progress::Encrypted | Progress::Truncated => advice(&content),
+        CallProgress::Unanswered => muted_section("No result for this call arrived."),
+        CallProgress::Advice | CallProgress::Encrypted | CallProgress::Truncated => {
+            advice(&content)
+        }
     };
     view.with_section(body)
 }

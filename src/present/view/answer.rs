@@ -8,6 +8,7 @@ use super::object::Object;
 use super::{Look, View, first_line, muted_section};
 use crate::text::{Form, Section};
 
+/// One view of consecutive text blocks, with their citations numbered and listed below.
 pub fn describe(blocks: &[Cow<str>]) -> View {
     let blocks: Vec<_> = blocks.iter().map(|block| Object::new(block)).collect();
     let has_citations = blocks.iter().any(|block| block.has("citations"));

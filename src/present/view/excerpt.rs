@@ -6,7 +6,7 @@ use std::io;
 use super::object::Object;
 use super::outcome::outcome;
 use super::{Look, View, advice, answer, harness, media, notices, tool_input, tool_result};
-use crate::model::advisor::Progress;
+use crate::model::advisor::CallProgress;
 use crate::model::{Bodies, Conversation, Entry, EntryId, Kind, Marks, Notice, Role, Tool};
 use crate::present::rows;
 use crate::text::{Form, Section, ThemeColor};
@@ -17,7 +17,7 @@ pub struct Excerpt {
     /// The row's parts. There is at least one.
     entries: Vec<Entry>,
     /// How far it has got, if the row is a consultation.
-    progress: Option<Progress>,
+    progress: Option<CallProgress>,
     /// The whole view, if the row says how an exchange ended.
     outcome: Option<View>,
 }
@@ -39,8 +39,8 @@ impl Excerpt {
             Kind::Notice(Notice::Outcome) => {
                 let exchange = entry.exchange.map(|id| &conversation[id]);
                 let ending = exchange.and_then(|exchange| outcome(exchange, bodies));
-                let (color, text) = ending.unwrap_or_default();
-                excerpt.outcome = Some(View::notice(color, text));
+                let ending = ending.unwrap_or_default();
+                excerpt.outcome = Some(View::notice(ending.color, ending.text));
             }
             _ => {}
         }
@@ -49,8 +49,10 @@ impl Excerpt {
 
     /// The JSON of each entry.
     fn blocks(&self, bodies: &dyn Bodies) -> io::Result<Vec<Cow<'_, str>>> {
-        let entries = self.entries.iter();
-        entries.map(|entry| entry.json(bodies)).collect()
+        self.entries
+            .iter()
+            .map(|entry| entry.json(bodies))
+            .collect()
     }
 }
 

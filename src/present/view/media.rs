@@ -64,19 +64,25 @@ fn dimensions(base64: &str) -> Option<String> {
     Some(format!("{}×{}", size.width, size.height))
 }
 
-/// The first image or PDF in a row, as a file extension and its bytes.
+/// An image or a PDF, decoded from its block.
+pub struct EmbeddedFile {
+    pub extension: String,
+    pub bytes: Vec<u8>,
+}
+
+/// The first image or PDF in a row.
 pub fn embedded_file(
     conversation: &Conversation,
     bodies: &dyn Bodies,
     row: EntryId,
-) -> Option<(String, Vec<u8>)> {
-    let parts = rows::parts(conversation, row).into_iter();
-    parts
+) -> Option<EmbeddedFile> {
+    rows::parts(conversation, row)
+        .into_iter()
         .filter_map(|part| conversation[part].json(bodies).ok())
         .find_map(|block| find_file(&block, MAX_NESTING))
 }
 
-fn find_file(block: &str, levels_left: usize) -> Option<(String, Vec<u8>)> {
+fn find_file(block: &str, levels_left: usize) -> Option<EmbeddedFile> {
     if levels_left == 0 {
         return None;
     }
@@ -85,7 +91,8 @@ fn find_file(block: &str, levels_left: usize) -> Option<(String, Vec<u8>)> {
     let source = block.object("source");
     if source.text("type") == "base64" {
         let bytes = BASE64.decode(source.text("data").as_bytes()).ok()?;
-        return Some((extension_for(&source.text("media_type")), bytes));
+        let extension = extension_for(&source.text("media_type"));
+        return Some(EmbeddedFile { extension, bytes });
     }
 
     // The content is a list of blocks, or one block.

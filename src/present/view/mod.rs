@@ -16,8 +16,8 @@ mod tool_result;
 use std::io;
 
 pub use excerpt::{Excerpt, describe, describe_excerpt};
-pub use media::embedded_file;
-pub use outcome::outcome;
+pub use media::{EmbeddedFile, embedded_file};
+pub use outcome::{Ending, outcome};
 
 use crate::json;
 use crate::model::{Bodies, Conversation, EntryId};
@@ -45,6 +45,19 @@ pub enum Look {
     Notice(ThemeColor),
 }
 
+/// What shows of a row while it is folded: the first lines of one section.
+#[derive(Clone, Copy, Debug)]
+pub struct Preview {
+    pub section: usize,
+    pub lines: usize,
+}
+
+/// A piece of code in a row.
+pub struct Code {
+    pub language: String,
+    pub text: String,
+}
+
 /// One row in words, before any layout. Its text is as it was received, and not yet inert.
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -56,8 +69,7 @@ pub struct View {
     pub outcome: String,
     pub failed: bool,
     pub sections: Vec<Section>,
-    /// The section whose first lines show while the row is folded, and how many of them.
-    pub preview: Option<(usize, usize)>,
+    pub preview: Option<Preview>,
     /// The source text, where that is not simply the last section.
     source: Option<String>,
 }
@@ -128,17 +140,26 @@ impl View {
         (!text.is_empty()).then_some(text)
     }
 
-    /// Each piece of code with its language.
-    pub fn code(&self) -> Vec<(String, String)> {
+    /// Each piece of code, in order.
+    pub fn code(&self) -> Vec<Code> {
         let mut pieces = Vec::new();
         for section in &self.sections {
             match &section.form {
-                Form::Code(language) => pieces.push((language.clone(), section.text.clone())),
-                Form::Diff => pieces.push(("diff".into(), section.text.clone())),
+                Form::Code(language) => pieces.push(Code {
+                    language: language.clone(),
+                    text: section.text.clone(),
+                }),
+                Form::Diff => pieces.push(Code {
+                    language: "diff".into(),
+                    text: section.text.clone(),
+                }),
                 Form::Output(_) => {}
                 Form::Markdown | Form::Thinking | Form::Plain(_) => {
                     for block in markdown::code_blocks(&section.text) {
-                        pieces.push((block.language, block.code));
+                        pieces.push(Code {
+                            language: block.language,
+                            text: block.code,
+                        });
                     }
                 }
             }

@@ -4,14 +4,22 @@ use super::object::Object;
 use crate::model::{Bodies, Cause, Exchange, Failure, StopReason};
 use crate::text::ThemeColor;
 
+/// Why an exchange ended, and the colour to say it in.
+#[derive(Default)]
+pub struct Ending {
+    pub color: ThemeColor,
+    pub text: String,
+}
+
 /// Why an exchange ended as it did, unless it simply finished.
-pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<(ThemeColor, String)> {
+pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<Ending> {
     if let Some(failure) = exchange.failure() {
         let color = match failure.cause {
             Cause::Cancelled => ThemeColor::Warning,
             _ => ThemeColor::Error,
         };
-        return Some((color, explain_failure(failure)));
+        let text = explain_failure(failure);
+        return Some(Ending { color, text });
     }
 
     let stop = exchange.reply.stop?;
@@ -19,10 +27,10 @@ pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<(ThemeColor, 
         return None;
     }
     let message = exchange.reply.message(bodies);
-    Some((
-        ThemeColor::Warning,
-        explain_stop(stop, &Object::new(&message)),
-    ))
+    Some(Ending {
+        color: ThemeColor::Warning,
+        text: explain_stop(stop, &Object::new(&message)),
+    })
 }
 
 fn explain_stop(stop: StopReason, message: &Object) -> String {

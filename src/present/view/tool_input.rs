@@ -1,7 +1,7 @@
 //! The input of a tool call, read as what it is: an edit, a file, a command, a plan.
 
 use super::object::Object;
-use super::{View, file_section, first_line, json_section, muted_section};
+use super::{Preview, View, file_section, first_line, json_section, muted_section};
 use crate::json;
 use crate::model::tool_call;
 use crate::text::diff::{HUNK_SEPARATOR, unified};
@@ -9,7 +9,7 @@ use crate::text::{Form, Section};
 
 /// How many lines of a change show while its row is folded.
 const CHANGE_PREVIEW_LINES: usize = 10;
-/// The same, for a file that is written whole.
+/// How many lines show of a file that is written whole.
 const FILE_PREVIEW_LINES: usize = 3;
 
 /// An input that has a better form than JSON.
@@ -43,21 +43,32 @@ pub fn add(view: &mut View, name: &str, input_json: &str) {
     view.sections.push(json_section(input_json));
 }
 
+/// Adds the input of a known tool to a view.
+///
 /// A change has a preview, because it is what a reader looks for among folded rows.
 fn add_known(view: &mut View, input: Input) {
     let index = view.sections.len();
     match input {
         Input::Diff(diff) => {
             view.outcome = changed_lines(&diff);
-            view.preview = Some((index, CHANGE_PREVIEW_LINES));
+            view.preview = Some(Preview {
+                section: index,
+                lines: CHANGE_PREVIEW_LINES,
+            });
             view.sections.push(Section::new(Form::Diff, diff));
         }
         Input::NewFile(content) => {
-            view.preview = Some((index, FILE_PREVIEW_LINES));
+            view.preview = Some(Preview {
+                section: index,
+                lines: FILE_PREVIEW_LINES,
+            });
             view.sections.push(content);
         }
         Input::TodoList(list) => {
-            view.preview = Some((index, CHANGE_PREVIEW_LINES));
+            view.preview = Some(Preview {
+                section: index,
+                lines: CHANGE_PREVIEW_LINES,
+            });
             view.sections.push(muted_section(list));
         }
         Input::Instructions(section) => view.sections.push(section),

@@ -1,7 +1,7 @@
 //! The result of a tool call, read as what it is: output, a page, a list of hits, an error.
 
 use super::object::Object;
-use super::{View, json_section, media, muted_section};
+use super::{Preview, View, json_section, media, muted_section};
 use crate::json;
 use crate::model::content_blocks;
 use crate::text::diff::pretty;
@@ -29,7 +29,10 @@ pub fn add(view: &mut View, name: &str, result: &Object) {
     let has_sections = view.sections.len() > first_section;
     let call_says_enough = view.preview.is_some() || TOOLS_WITHOUT_PREVIEW.contains(&name);
     if has_sections && (view.failed || !call_says_enough) {
-        view.preview = Some((first_section, PREVIEW_LINES));
+        view.preview = Some(Preview {
+            section: first_section,
+            lines: PREVIEW_LINES,
+        });
     }
 }
 

@@ -144,8 +144,8 @@ fn read_with_masks(source: &str, positions: &[usize]) -> Option<Vec<Reading>> {
         text.replace_range(at..=at, MASK);
     }
 
-    let dialects = dialects_for(source).into_iter();
-    dialects
+    dialects_for(source)
+        .into_iter()
         .map(|dialect| Reading::of(&text, dialect))
         .collect()
 }

@@ -11,6 +11,7 @@ use crate::transcript::http::recorded::{self, Headers, RecordedExchange};
 
 type Fields<'a> = Vec<(Cow<'a, str>, &'a str)>;
 
+/// Reads HTTP captures in JSON: HAR, claude-trace and claude-tap.
 pub struct CaptureReader;
 
 impl FormatReader for CaptureReader {

@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// Far above any real total, and low enough that no sum of totals overflows.
-const LARGEST_COUNT: u64 = 1 << 44;
+const MAX_COUNT: u64 = 1 << 44;
 
 /// One model's entry in `modelUsage`.
 #[derive(Deserialize)]
@@ -57,7 +57,7 @@ impl ModelUsage<'_> {
             self.cache_read_input_tokens,
             written,
         ];
-        if counts.iter().any(|count| *count > LARGEST_COUNT) {
+        if counts.iter().any(|count| *count > MAX_COUNT) {
             return None;
         }
 
@@ -75,12 +75,13 @@ impl ModelUsage<'_> {
             .filter(|usd| is_list_price && (0.0..1e12).contains(usd));
 
         // A name that is no model's own, such as an ARN, tells less than the canonical one.
-        let canonical = self
-            .canonical_model
-            .as_deref()
-            .filter(|_| !name.contains("claude-"));
+        let model = if name.contains("claude-") {
+            name
+        } else {
+            self.canonical_model.as_deref().unwrap_or(name)
+        };
         Some(ModelTotal {
-            model: canonical.unwrap_or(name).into(),
+            model: model.into(),
             tokens: Tokens {
                 input: self.input_tokens,
                 output: self.output_tokens,

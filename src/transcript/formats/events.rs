@@ -3,7 +3,7 @@
 use super::output::{RequestFacts, whole_line};
 use super::{FileContext, Format, FormatReader, Output, Probe, Unreadable};
 use crate::json;
-use crate::model::{Change, Origin, RequestKey, Span, Step, TurnKey, WireEvent};
+use crate::model::{Origin, RequestKey, Span, StreamEventKind, TurnKey, WireEvent};
 
 /// Cuts a run of stream events into responses. Raw SSE is read with this too.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl FormatReader for EventsReader {
 
     fn read(&mut self, record: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
         let event = WireEvent::parse(record).ok_or(Unreadable::Shape)?;
-        self.take(event, whole_line(record, origin), origin, out);
+        self.read_event(event, whole_line(record, origin), origin, out);
         Ok(())
     }
 
@@ -67,14 +67,15 @@ impl FormatReader for EventsReader {
 }
 
 impl EventsReader {
-    pub fn take(
+    /// Adds an event to the current response, or begins the next response with it.
+    pub fn read_event(
         &mut self,
         event: WireEvent,
         stored: Option<Span>,
         origin: &Origin,
         out: &mut Output,
     ) {
-        if let Step::MessageStart(message) = &event.step {
+        if let StreamEventKind::MessageStart(message) = &event.kind {
             let id = json::text_field(message, "id").map(String::from);
             if self
                 .current
@@ -87,16 +88,12 @@ impl EventsReader {
         }
 
         let response = self.response(origin, out);
-        response.has_content |= matches!(event.step, Step::BlockStart { .. });
-        response.has_ended |= matches!(event.step, Step::MessageStop | Step::Error);
-        out.emit(
-            None,
-            Change::Wire {
-                request: response.request,
-                event,
-                stored,
-            },
+        response.has_content |= matches!(event.kind, StreamEventKind::BlockStart { .. });
+        response.has_ended |= matches!(
+            event.kind,
+            StreamEventKind::MessageStop | StreamEventKind::Error
         );
+        out.wire_event(response.request, event, stored);
     }
 
     /// The turn that all the file's responses are in.

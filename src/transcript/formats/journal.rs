@@ -6,6 +6,7 @@ use crate::model::{Change, Origin, RequestKey, Role};
 use crate::transcript::http::side_request::purpose_of_block;
 use crate::transcript::journal::record::{self, Line, Record};
 
+/// Reads counsel's own journals.
 #[derive(Default)]
 pub struct JournalReader {
     /// The requests that have had no `end`.

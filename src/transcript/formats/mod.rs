@@ -15,22 +15,22 @@ mod stream_json;
 pub use output::{Need, Output};
 pub use reader::{FileContext, Format, FormatReader, Framing, Probe, Unreadable};
 
-use reader::Listing;
+use reader::FormatListing;
 
 /// Every format, in the order in which they are asked whether a record is theirs.
-const READERS: &[Listing] = &[
-    Listing::of::<journal::JournalReader>(),
-    Listing::of::<capture::CaptureReader>(),
-    Listing::of::<cassette::CassetteReader>(),
-    Listing::of::<sse::SseReader>(),
-    Listing::of::<events::EventsReader>(),
-    Listing::of::<bodies::BodiesReader>(),
-    Listing::of::<claude_code::LogReader>(),
-    Listing::of::<stream_json::StreamJsonReader>(),
+const READERS: &[FormatListing] = &[
+    FormatListing::of::<journal::JournalReader>(),
+    FormatListing::of::<capture::CaptureReader>(),
+    FormatListing::of::<cassette::CassetteReader>(),
+    FormatListing::of::<sse::SseReader>(),
+    FormatListing::of::<events::EventsReader>(),
+    FormatListing::of::<bodies::BodiesReader>(),
+    FormatListing::of::<claude_code::LogReader>(),
+    FormatListing::of::<stream_json::StreamJsonReader>(),
 ];
 
 /// The format that a line or a document belongs to, if it is telling.
-pub fn recognise(record: &str) -> Option<&'static Listing> {
+pub fn recognise(record: &str) -> Option<&'static FormatListing> {
     let probe = Probe::of(record);
     READERS.iter().find(|listing| (listing.recognises)(&probe))
 }

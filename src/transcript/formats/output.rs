@@ -2,8 +2,8 @@
 
 use super::claude_code::Delegations;
 use crate::model::{
-    Block, Change, Failure, Logged, Origin, Provenance, Request, RequestKey, Role, Span, ThreadKey,
-    TurnKey,
+    Block, Change, Failure, Logged, Origin, Provenance, RequestKey, RequestStart, Role, Span,
+    ThreadKey, TurnKey, WireEvent,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::http::Threader;
@@ -90,7 +90,7 @@ impl Output {
         origin: &Origin,
     ) -> RequestKey {
         let key = self.threader.keys.request();
-        let request = Request {
+        let request = RequestStart {
             key,
             turn,
             source: origin.source(),
@@ -128,6 +128,43 @@ impl Output {
                 role: Role::User,
                 request: None,
                 block,
+            },
+        );
+    }
+
+    /// A block of the assistant's. It has no `request` if the client made it up.
+    pub(super) fn assistant_block(
+        &mut self,
+        at: Option<Timestamp>,
+        turn: TurnKey,
+        request: Option<RequestKey>,
+        block: Block,
+    ) {
+        let role = Role::Assistant;
+        self.emit(
+            at,
+            Change::Entry {
+                turn,
+                role,
+                request,
+                block,
+            },
+        );
+    }
+
+    /// A stream event. `stored` is its line, if it can be read from the file again.
+    pub(super) fn wire_event(
+        &mut self,
+        request: RequestKey,
+        event: WireEvent,
+        stored: Option<Span>,
+    ) {
+        self.emit(
+            None,
+            Change::Wire {
+                request,
+                event,
+                stored,
             },
         );
     }

@@ -30,7 +30,7 @@ pub enum Framing {
     Values,
     /// Every line as it is, blank ones too.
     Lines,
-    /// The same, for a file that only makes sense whole, and so is read again when it changes.
+    /// Line by line, for a file that only makes sense whole, and so is read again when it changes.
     Document,
 }
 
@@ -89,8 +89,8 @@ pub trait FormatReader: Send {
         Ok(())
     }
 
-    /// Whether a line can be left unparsed for this job.
-    fn passes_over(&mut self, _line: &[u8], _need: &Need) -> bool {
+    /// Returns whether a line can be left unparsed for this job. If so, it has noted what it needs of the line.
+    fn skip_line(&mut self, _line: &[u8], _need: &Need) -> bool {
         false
     }
 
@@ -101,13 +101,13 @@ pub trait FormatReader: Send {
 }
 
 /// A reader's place in the list of formats.
-pub struct Listing {
+pub struct FormatListing {
     pub describe: fn() -> &'static str,
     pub recognises: fn(&Probe) -> bool,
     pub start: fn(&FileContext) -> Box<dyn FormatReader>,
 }
 
-impl Listing {
+impl FormatListing {
     pub const fn of<R: FormatReader + 'static>() -> Self {
         Self {
             describe: R::description,

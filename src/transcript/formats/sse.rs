@@ -19,8 +19,9 @@ const OPENINGS: [&str; 8] = [
 ];
 const OTHER_FIELDS: [&str; 4] = ["event:", "id:", "retry:", ":"];
 /// Joining lines is quadratic, and no real event is spread over more than this.
-const LONGEST_SPLIT_EVENT: usize = 64 << 10;
+const MAX_SPLIT_EVENT_BYTES: usize = 64 << 10;
 
+/// Reads raw SSE, with or without the headers that `curl -i` saves.
 #[derive(Default)]
 pub struct SseReader {
     events: EventsReader,
@@ -71,7 +72,7 @@ impl FormatReader for SseReader {
     }
 
     fn pause(&mut self, out: &mut Output) -> Result<(), Unreadable> {
-        self.take_body(out);
+        self.read_body(out);
 
         // The request was accepted, and so has run, although nothing of its answer was saved.
         if self.head.as_ref().is_some_and(|head| head.status == 200) {
@@ -89,7 +90,7 @@ impl SseReader {
         out: &mut Output,
     ) -> Result<(), Unreadable> {
         if let Some(status) = status_of(line) {
-            self.take_body(out);
+            self.read_body(out);
             self.head = Some(Head {
                 status,
                 line: origin.line,
@@ -142,13 +143,13 @@ impl SseReader {
         if let Some(event) = WireEvent::parse(&self.unfinished_data) {
             self.unfinished_data.clear();
             self.begin_response(out);
-            self.events.take(event, stored, origin, out);
+            self.events.read_event(event, stored, origin, out);
             return Ok(());
         }
 
         let parsed = serde_json::from_str::<IgnoredAny>(&self.unfinished_data);
         let may_go_on = parsed.is_err_and(|error| error.is_eof());
-        if may_go_on && self.unfinished_data.len() < LONGEST_SPLIT_EVENT {
+        if may_go_on && self.unfinished_data.len() < MAX_SPLIT_EVENT_BYTES {
             return Ok(());
         }
         self.unfinished_data.clear();
@@ -188,7 +189,7 @@ impl SseReader {
     }
 
     /// Takes in a response that was not streamed. A bare `100 Continue`, or a proxy's greeting, is none.
-    fn take_body(&mut self, out: &mut Output) {
+    fn read_body(&mut self, out: &mut Output) {
         let body = std::mem::take(&mut self.body);
         let Some(Head { status, .. }) = self.head else {
             return;

@@ -1,7 +1,7 @@
 //! What a response said, in a form that can be found again in a later request.
 
 use crate::json;
-use crate::model::{Delta, Digest, Marks, Skeleton, Step, blocks_of};
+use crate::model::{Delta, Digest, Marks, Skeleton, StreamEventKind, blocks_of};
 
 /// A hash of an answer's words and call ids, however a client cuts it into blocks to send it back.
 /// Thinking has no part in it.
@@ -78,23 +78,24 @@ impl Answer {
         delegations
     }
 
-    pub fn add_event(&mut self, step: &Step) -> Option<Delegation> {
-        match step {
-            Step::MessageStart(message) => {
+    /// Follows one event of the answer. Returns a call that starts a sub-agent, once that is whole.
+    pub fn add_event(&mut self, kind: &StreamEventKind) -> Option<Delegation> {
+        match kind {
+            StreamEventKind::MessageStart(message) => {
                 for block in blocks_of(message) {
                     self.gist.add_block(block);
                 }
             }
-            Step::BlockStart { block, .. } => {
+            StreamEventKind::BlockStart { block, .. } => {
                 self.has_begun = true;
                 self.gist.add_block(block);
                 self.arriving_call = delegating_call(block).map(|id| (id, String::new()));
             }
-            Step::Delta {
+            StreamEventKind::Delta {
                 delta: Delta::Text(text),
                 ..
             } => self.gist.add_text(text),
-            Step::Delta {
+            StreamEventKind::Delta {
                 delta: Delta::Input(json),
                 ..
             } => {
@@ -102,16 +103,19 @@ impl Answer {
                     input.push_str(json);
                 }
             }
-            Step::BlockStop { .. } => {
+            StreamEventKind::BlockStop { .. } => {
                 let (call_id, input) = self.arriving_call.take()?;
                 return delegation(call_id, &input);
             }
-            Step::MessageStop => {
+            StreamEventKind::MessageStop => {
                 self.has_begun = true;
                 self.has_stopped = true;
             }
-            Step::Error => self.has_stopped = true,
-            Step::Delta { .. } | Step::MessageDelta | Step::Ping | Step::Unknown => {}
+            StreamEventKind::Error => self.has_stopped = true,
+            StreamEventKind::Delta { .. }
+            | StreamEventKind::MessageDelta
+            | StreamEventKind::Ping
+            | StreamEventKind::Unknown => {}
         }
         None
     }

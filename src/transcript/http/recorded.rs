@@ -74,6 +74,7 @@ pub fn from_base64(encoded: &str) -> Vec<u8> {
 }
 
 impl RecordedExchange<'_> {
+    /// Emits the recorded request and its response, in the conversation that they continue.
     pub fn thread(&self, threader: &mut Threader, sink: &mut EventSink, origin: &Origin) {
         let mut secrets = Secrets::from_headers(self.request_headers.pairs());
         secrets.add_url(self.url);
@@ -89,7 +90,8 @@ impl RecordedExchange<'_> {
 
         let Some(status) = self.status else {
             let failure = Failure::new(Cause::Unfinished, "no response was recorded");
-            return threader.end(sink, self.ended, request, failure);
+            threader.end(sink, self.ended, request, failure);
+            return;
         };
         threader.head(
             sink,
@@ -128,7 +130,8 @@ impl RecordedExchange<'_> {
             for event in &self.events {
                 threader.event(sink, None, request, event);
             }
-            return threader.end(sink, self.ended, request, Failure::unfinished());
+            threader.end(sink, self.ended, request, Failure::unfinished());
+            return;
         }
 
         // Most recorders decode a body, and leave its `content-encoding` header as it was.
@@ -136,7 +139,7 @@ impl RecordedExchange<'_> {
         if let Ok(text) = text
             && text.starts_with('{')
         {
-            return threader.body(
+            threader.body(
                 sink,
                 self.ended,
                 request,
@@ -144,6 +147,7 @@ impl RecordedExchange<'_> {
                 &json::fix_surrogates(text),
                 origin,
             );
+            return;
         }
         let encoding = if text.is_ok() {
             None

@@ -56,6 +56,7 @@ impl ResponseRecorder {
         }
     }
 
+    /// Decodes more of the body, and emits the stream events that are then whole.
     pub fn push(
         &mut self,
         bytes: &[u8],
@@ -110,7 +111,7 @@ impl ResponseRecorder {
                 if failure.is_none() || self.status >= 300 {
                     let body = String::from_utf8_lossy(&self.held);
                     let body = json::fix_surrogates(&body);
-                    return threader.body(
+                    threader.body(
                         sink,
                         at,
                         self.request,
@@ -118,6 +119,7 @@ impl ResponseRecorder {
                         &body,
                         &Origin::default(),
                     );
+                    return;
                 }
             }
         }

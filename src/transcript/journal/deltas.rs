@@ -30,7 +30,7 @@ pub struct DeltaMask {
 }
 
 /// What to do with an event.
-pub enum Verdict {
+pub enum DeltaVerdict {
     /// Write it, after whatever [`DeltaMask::release`] returns.
     Pass,
     /// It is held, and [`DeltaMask::release`] is due if `is_settled`.
@@ -56,13 +56,13 @@ fn delta_text(event: &str) -> Option<Str<'_>> {
 }
 
 impl DeltaMask {
-    pub fn judge(&mut self, at: Option<Timestamp>, data: &str, secrets: &Secrets) -> Verdict {
+    pub fn judge(&mut self, at: Option<Timestamp>, data: &str, secrets: &Secrets) -> DeltaVerdict {
         let Some(text) = delta_text(data) else {
             // A ping may come in the middle of a word.
             if !self.held.is_empty() && json::text_field(data, "type").as_deref() == Some("ping") {
                 return self.hold(at, data, "", secrets);
             }
-            return Verdict::Pass;
+            return DeltaVerdict::Pass;
         };
 
         if self.held.is_empty() {
@@ -73,7 +73,7 @@ impl DeltaMask {
             let unfinished = secrets.unfinished_len(&joined);
             if unfinished < TELLING_LEN && !secrets.are_in(&joined) {
                 self.released = joined[joined.len() - unfinished..].to_owned();
-                return Verdict::Pass;
+                return DeltaVerdict::Pass;
             }
         }
 
@@ -86,7 +86,7 @@ impl DeltaMask {
         data: &str,
         text: &str,
         secrets: &Secrets,
-    ) -> Verdict {
+    ) -> DeltaVerdict {
         let data = data.to_owned();
         self.held.push(TimedEvent { at, data });
         self.held_text.push_str(text);
@@ -94,7 +94,7 @@ impl DeltaMask {
         // A whole credential may end as it begins, and that end starts no other.
         let joined = [self.released.as_str(), &self.held_text].concat();
         let is_settled = secrets.unfinished_len(&secrets.mask(&joined)) < TELLING_LEN;
-        Verdict::Held { is_settled }
+        DeltaVerdict::Held { is_settled }
     }
 
     /// The held events. If their text holds a credential, the first gets all of it, masked.

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::Journal;
-use super::deltas::{DeltaMask, TimedEvent, Verdict};
+use super::deltas::{DeltaMask, DeltaVerdict, TimedEvent};
 use super::record::{self, Difference, Line, Record};
 use crate::json;
 use crate::model::secrets::{Secrets, mask_request_field};
@@ -120,9 +120,12 @@ impl EventSink {
             Record::Event { request, data } if !self.secrets.is_empty() => {
                 let mask = self.delta_masks.entry(request).or_default();
                 match mask.judge(at, data.get(), &self.secrets) {
-                    Verdict::Pass => self.release_held_events(request),
-                    Verdict::Held { is_settled: true } => return self.release_held_events(request),
-                    Verdict::Held { is_settled: false } => return,
+                    DeltaVerdict::Pass => self.release_held_events(request),
+                    DeltaVerdict::Held { is_settled: true } => {
+                        self.release_held_events(request);
+                        return;
+                    }
+                    DeltaVerdict::Held { is_settled: false } => return,
                 }
             }
             Record::End { request, .. } => {
@@ -151,12 +154,14 @@ impl EventSink {
             counsel: record,
         };
         if self.journal.is_none() && self.secrets.is_empty() {
-            return self.add_events(line, origin);
+            self.add_events(line, origin);
+            return;
         }
 
         let text = json::encode(&line);
         let Cow::Owned(masked) = self.secrets.mask_json(&text) else {
-            return self.keep(line, &text, origin);
+            self.keep(line, &text, origin);
+            return;
         };
         match serde_json::from_str(&masked) {
             Ok(line) => self.keep(line, &masked, origin),

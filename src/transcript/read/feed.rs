@@ -14,7 +14,7 @@ use crate::transcript::formats::{FileContext, Framing, Output};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const CHUNK: usize = 256 << 10;
-const SMALLEST_READ: usize = 4096;
+const MIN_READ_BYTES: usize = 4096;
 /// Enough to tell a file that grew from one that was written anew.
 const BYTES_COMPARED: usize = 256;
 
@@ -27,6 +27,7 @@ enum Layout {
     Pretty,
 }
 
+/// Cuts one file or pipe into records, a chunk at a time.
 pub struct Feed {
     pub reader: FileReader,
     pub input: Input,
@@ -98,11 +99,11 @@ impl Feed {
         }
 
         if self.layout == Layout::Lines {
-            self.take_lines(out)?;
+            self.read_lines(out)?;
         } else if self.filled > MAX_RECORD {
             return Err(ReadError::TooLarge);
         } else if self.layout == Layout::Pretty && !has_more {
-            self.take_documents(out)?;
+            self.read_documents(out)?;
         }
 
         if !has_more {
@@ -117,7 +118,7 @@ impl Feed {
         if self.input.is_read_in_place()
             && let Some(size) = self.input.size()
         {
-            wanted = (size.saturating_sub(position) as usize).clamp(SMALLEST_READ, CHUNK);
+            wanted = (size.saturating_sub(position) as usize).clamp(MIN_READ_BYTES, CHUNK);
         }
 
         let end = self.filled + wanted;
@@ -159,7 +160,7 @@ impl Feed {
         }
     }
 
-    fn take_lines(&mut self, out: &mut Output) -> Result<(), ReadError> {
+    fn read_lines(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let mut start = 0;
 
         for found in memchr::memchr_iter(b'\n', &self.buffer[self.searched..self.filled]) {
@@ -212,7 +213,7 @@ impl Feed {
         self.buffer = self.buffer[..self.filled].to_vec();
     }
 
-    fn take_documents(&mut self, out: &mut Output) -> Result<(), ReadError> {
+    fn read_documents(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let text = &self.buffer[..self.filled];
         let mut values = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
         let mut counted = 0;

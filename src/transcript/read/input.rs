@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::decode::{decoded, is_compressed};
 use crate::model::SourceId;
 use crate::platform;
-use crate::transcript::store::{Source, Spool, Store};
+use crate::transcript::store::{SourceFile, Spool, Store};
 
 /// A file or a pipe that is being read.
 pub struct Input {
@@ -42,7 +42,7 @@ struct Watched {
 
 #[derive(PartialEq)]
 struct Stamp {
-    identity: (u64, u64),
+    identity: platform::FileIdentity,
     len: u64,
     modified: Option<SystemTime>,
 }
@@ -73,6 +73,7 @@ pub enum Descriptor {
 }
 
 impl Input {
+    /// Opens a file to be read in place. One that is compressed, UTF-16 or no regular file is read as a pipe.
     pub fn open(path: &Path, store: &Store, descriptor: Descriptor) -> io::Result<Self> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
@@ -102,8 +103,8 @@ impl Input {
 
         let file = Arc::new(file);
         let source = store.add(match descriptor {
-            Descriptor::Held => Source::Open(Arc::clone(&file)),
-            Descriptor::GivenBack => Source::Named(path.into()),
+            Descriptor::Held => SourceFile::Open(Arc::clone(&file)),
+            Descriptor::GivenBack => SourceFile::Named(path.into()),
         });
         Ok(Self {
             source,

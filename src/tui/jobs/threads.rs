@@ -37,9 +37,9 @@ impl Threads {
 
     /// Gives the brief jobs that began since the last call some time to end. Returns whether there
     /// were any.
-    pub fn wait_for_brief_jobs(&self, patience: Duration) -> bool {
+    pub fn wait_for_brief_jobs(&self, timeout: Duration) -> bool {
         let brief_jobs = std::mem::take(&mut self.state().brief_jobs);
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
 
         for ended in &brief_jobs {
             let _ = ended.recv_timeout(deadline.saturating_duration_since(Instant::now()));

@@ -3,10 +3,10 @@
 use ratatui::layout::Rect;
 use strum::VariantArray;
 
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use crate::analysis::context::{ContextReport, Grouping, Groups, Subjects};
 use crate::model::{Conversation, EntryId, TurnId};
-use crate::present::context::{self, PartTable, Rows};
+use crate::present::context::{self, PartTable, TableRows};
 use crate::present::{note, rows};
 use crate::text::{Face, Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, ViewerAction};
@@ -18,7 +18,7 @@ use crate::tui::motion::Motion;
 use crate::tui::widgets::canvas::{self, Border, Canvas};
 use crate::tui::widgets::list::ListCursor;
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "context",
     has_slash_command: true,
     keys: "%",
@@ -30,8 +30,8 @@ const WIDTH: u16 = 124;
 const CHART_HEIGHT: usize = 8;
 const LOW_CHART_HEIGHT: usize = 5;
 /// The chart gives way until the list has this many rows.
-const FEWEST_ROWS: usize = 7;
-const MOST_ROWS: usize = 1000;
+const MIN_ROWS: usize = 7;
+const MAX_ROWS: usize = 1000;
 
 enum ContextAction {
     Move(Motion),
@@ -90,7 +90,7 @@ fn start_job(context: &Context, leaf: Option<TurnId>) -> JobHandle<Findings> {
         let groupings = Grouping::VARIANTS.iter();
         Findings {
             rankings: groupings
-                .map(|&grouping| Groups::of(&report.parts, grouping, MOST_ROWS))
+                .map(|&grouping| Groups::of(&report.parts, grouping, MAX_ROWS))
                 .collect(),
             report,
         }
@@ -225,10 +225,12 @@ impl Overlay for ContextView {
 
         let tabs = self.tabs();
         let Some(Findings { report, rankings }) = &self.findings else {
-            return canvas.text(inside, note("Adding up…", width));
+            canvas.text(inside, note("Adding up…", width));
+            return;
         };
         if report.parts.is_empty() {
-            return canvas.text(inside, note("Nothing has been sent yet.", width));
+            canvas.text(inside, note("Nothing has been sent yet.", width));
+            return;
         }
 
         self.overview
@@ -237,7 +239,7 @@ impl Overlay for ContextView {
             .overview
             .get_or_insert_with(|| (inside, overview(report, inside)));
 
-        let rows = Rows {
+        let rows = TableRows {
             grouping: self.grouping,
             project: context.session.conversation().facts.project.as_deref(),
         };
@@ -259,7 +261,7 @@ fn overview(report: &ContextReport, inside: Rect) -> Vec<Line> {
 
     for chart_height in [CHART_HEIGHT, LOW_CHART_HEIGHT] {
         let lines = context::overview(report, chart_height, width);
-        if lines.len() + 2 + FEWEST_ROWS <= canvas::height(inside) {
+        if lines.len() + 2 + MIN_ROWS <= canvas::height(inside) {
             return lines;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use super::page::{Page, PageText};
 use crate::analysis::advisor::AdvisorReport;
 use crate::analysis::cache::CacheReport;
@@ -17,7 +17,7 @@ use crate::text::{Line, Table, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place};
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "cost",
     has_slash_command: true,
     keys: "f7 $",
@@ -25,8 +25,8 @@ pub const LISTING: Listing = Listing {
     open,
 };
 
-const MOST_TURNS: usize = 20;
-const MOST_MISSES: usize = 10;
+const MAX_TURNS: usize = 20;
+const MAX_MISSES: usize = 10;
 
 fn open(context: &Context, _: &Place) -> anyhow::Result<Box<dyn Overlay>> {
     let resources = context.session.resources.clone();
@@ -123,7 +123,7 @@ impl PageText for Costs {
         sections.push(cache::lines(
             &self.cache,
             &|_| String::new(),
-            MOST_MISSES,
+            MAX_MISSES,
             width,
         ));
         sections.push(spending::notes(
@@ -160,7 +160,7 @@ fn turn_costs(catalog: &Catalog, transcript: &Transcript) -> Vec<TurnCost> {
 /// Only the prompts that will be listed are read.
 fn dearest_with_prompts(mut turns: Vec<TurnCost>, transcript: &Transcript) -> Vec<TurnCost> {
     turns.sort_by_key(|turn| Reverse(turn.tally.total().usd));
-    turns.truncate(MOST_TURNS);
+    turns.truncate(MAX_TURNS);
     turns.sort_by_key(|turn| turn.number);
 
     let conversation = &transcript.conversation;

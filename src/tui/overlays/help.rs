@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use super::page::{Page, PageText};
 use crate::present::{heading, muted, note, plain};
 use crate::text::{Line, ThemeColor};
@@ -10,7 +10,7 @@ use crate::tui::actions::{Scope, Spec};
 use crate::tui::component::{Context, Overlay, Place};
 use crate::tui::keys::Keymap;
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "help",
     has_slash_command: true,
     keys: "f1 ?",
@@ -74,8 +74,10 @@ impl PageText for Help {
 }
 
 fn specs_in(keymap: &Keymap, scope: Scope) -> impl Iterator<Item = &Spec> {
-    let specs = keymap.specs().iter();
-    specs.filter(move |spec| spec.scope == scope)
+    keymap
+        .specs()
+        .iter()
+        .filter(move |spec| spec.scope == scope)
 }
 
 /// An action's keys, name and help in three columns.
@@ -103,7 +105,7 @@ fn cell(column: &[Line], row: usize) -> Line {
     column.get(row).cloned().unwrap_or_default()
 }
 
-/// The same as Markdown tables, which docs/keys.md must hold.
+/// The keys as Markdown tables, which docs/keys.md must hold.
 pub fn markdown(keymap: &Keymap) -> String {
     let mut text = String::new();
     for &scope in Scope::VARIANTS {

@@ -4,7 +4,7 @@ use crate::tui::actions::{Action, Scope, Spec};
 use crate::tui::component::{Context, Overlay, Place};
 
 /// An overlay's name, keys and help, and how to open it.
-pub struct Listing {
+pub struct OverlayListing {
     /// The name of its action and of its slash command.
     pub name: &'static str,
     pub has_slash_command: bool,
@@ -14,7 +14,7 @@ pub struct Listing {
     pub open: fn(&Context, &Place) -> anyhow::Result<Box<dyn Overlay>>,
 }
 
-impl Listing {
+impl OverlayListing {
     pub const fn action(&self) -> Action {
         Action::Show(self.name)
     }

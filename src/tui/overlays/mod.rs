@@ -20,7 +20,7 @@ use crate::tui::component::{Context, Overlay, Place};
 
 /// The overlays that have an action of their own. A line here gives one its keys, its slash command,
 /// and its rows in the palette, the help and the docs.
-pub const LISTED: &[listing::Listing] = &[
+pub const LISTED: &[listing::OverlayListing] = &[
     help::LISTING,
     palette::LISTING,
     costs::LISTING,

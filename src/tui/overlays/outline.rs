@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use crate::catalog::Catalog;
 use crate::cost::Ledger;
 use crate::model::{Conversation, EntryId, TurnId};
@@ -14,7 +14,7 @@ use crate::tui::jobs::{JobHandle, Jobs, take_result};
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::picker::{Choice, Picker};
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "outline",
     has_slash_command: true,
     keys: "o",

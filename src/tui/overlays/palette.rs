@@ -1,11 +1,11 @@
 //! The palette: every action that works here, found by its name.
 
 use super::choices;
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use super::menu::Menu;
 use crate::tui::component::{Context, Overlay, Place};
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "palette",
     has_slash_command: false,
     keys: "ctrl+p :",

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use ratatui::layout::Rect;
 
-use super::listing::Listing;
+use super::listing::OverlayListing;
 use crate::model::ThreadId;
 use crate::present::muted;
 use crate::session::Session;
@@ -13,7 +13,7 @@ use crate::tui::input::Input;
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::picker::{Choice, Picker};
 
-pub const LISTING: Listing = Listing {
+pub const LISTING: OverlayListing = OverlayListing {
     name: "threads",
     has_slash_command: true,
     keys: "t",

@@ -44,8 +44,8 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn take(keys: UnboundedSender<Typed>) -> io::Result<Self> {
-        let guard = Guard::take()?;
+    pub fn enter(keys: UnboundedSender<Typed>) -> io::Result<Self> {
+        let guard = Guard::enter()?;
         let buffer = FrameBuffer::default();
 
         Ok(Self {

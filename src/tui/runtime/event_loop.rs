@@ -18,7 +18,7 @@ use super::external_editor;
 use super::keyboard::Typed;
 use crate::api::Backend;
 use crate::chat::{ChatEvent, Connector, Driver};
-use crate::platform::{self, Interruption, Interruptions};
+use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::tap::Batch;
 use crate::timestamp::Timestamp;
 use crate::tui::app::{App, Effect, Message};
@@ -28,7 +28,7 @@ use crate::tui::widgets::canvas::Canvas;
 /// Between frames that only show progress, as of a stream. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(100);
 /// A frame waits this long for the jobs that it began. Most end within it, and so never show a placeholder.
-const PATIENCE: Duration = Duration::from_millis(6);
+const MAX_FRAME_WAIT: Duration = Duration::from_millis(6);
 /// The Ctrl+C that ended a program which had the terminal may reach us this long after its end.
 const LATE_SIGNAL: Duration = Duration::from_millis(500);
 
@@ -48,7 +48,7 @@ pub async fn run(app: &mut App, sources: Sources) -> Result<()> {
     let mut event_loop = EventLoop {
         app,
         sources,
-        interruptions: Interruptions::listen(true)?,
+        interruptions: Interruptions::listen(Suspend::Report)?,
         display: None,
         returned_at: None,
         key_sender,
@@ -159,7 +159,7 @@ impl EventLoop<'_> {
     fn display(&mut self) -> Result<&mut Display> {
         let display = match self.display.take() {
             Some(display) => display,
-            None => Display::take(self.key_sender.clone())?,
+            None => Display::enter(self.key_sender.clone())?,
         };
         Ok(self.display.insert(display))
     }
@@ -172,7 +172,7 @@ impl EventLoop<'_> {
     fn draw(&mut self) -> Result<()> {
         let area = self.display()?.area();
         let mut canvas = self.compose(area);
-        if self.sources.threads.wait_for_brief_jobs(PATIENCE) {
+        if self.sources.threads.wait_for_brief_jobs(MAX_FRAME_WAIT) {
             self.tell(Message::Tick, now());
             if !self.effects.is_empty() {
                 // The frame may report an effect, such as a copy, so it comes after that.
@@ -305,6 +305,8 @@ impl EventLoop<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
+    /// Finds the key, and tells the app which backend it has.
+    ///
     /// A key command gets the terminal, since it may prompt.
     async fn connect(&mut self) {
         let resources = self.app.session.resources.clone();
@@ -312,7 +314,8 @@ impl EventLoop<'_> {
 
         let Some(command) = self.sources.connector.pending_key_command() else {
             let backend = self.sources.connector.connect(&resources);
-            return self.tell(Message::Connected(backend), now());
+            self.tell(Message::Connected(backend), now());
+            return;
         };
 
         let run = async { tokio::task::spawn_blocking(move || command.run()).await? };

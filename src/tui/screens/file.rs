@@ -50,6 +50,8 @@ impl FileScreen {
         self.follower.is_pipe() && !self.follower.has_caught_up()
     }
 
+    /// Starts a job that checks the transcript.
+    ///
     /// A large log is checked again only once it has grown by a share, which keeps the cost linear.
     fn check(&mut self, context: &Context) {
         let entries = context.session.conversation().entries().len();

@@ -118,6 +118,7 @@ impl Follower {
         self.progress == Progress::CaughtUp
     }
 
+    /// Starts to read on the first call, and returns the next thing that has happened to the file.
     pub fn poll(&mut self, context: &mut Context) -> Option<FileChange> {
         if let Some(loader) = self.unstarted.take() {
             let follow = move |reporter: &_| follow(loader, reporter);

@@ -9,7 +9,7 @@ use crate::text::{Line, ThemeColor};
 use crate::tui::input::Input;
 
 const WIDTH: u16 = 72;
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 /// A title, an explanation and a field.
 pub struct Dialog {
@@ -57,7 +57,7 @@ pub fn draw_box(
     let text_width = WIDTH.min(screen.width).saturating_sub(4);
     let lines = Line::new(text, ThemeColor::Muted).wrapped(text_width.into());
 
-    let height = lines.len().min(MOST_LINES) as u16 + free_rows + 2;
+    let height = lines.len().min(MAX_LINES) as u16 + free_rows + 2;
     let area = canvas::centred(screen, WIDTH, height);
     let inside = canvas::inside(area);
 

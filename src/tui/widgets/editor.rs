@@ -14,7 +14,7 @@ use crate::tui::keys::Key;
 use crate::tui::motion::Direction;
 
 /// A longer run of characters without a space is undone in parts.
-const LONGEST_UNDONE_WORD: usize = 64;
+const MAX_UNDONE_WORD_BYTES: usize = 64;
 
 /// A place to move the caret to, or to delete up to.
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl Edit {
     /// Whether `next` types one more character of the same word, so that both are undone as one.
     fn is_continued_by(&self, next: &Self) -> bool {
         let only_inserts = self.removed.is_empty() && next.removed.is_empty();
-        let is_in_word = self.inserted.len() < LONGEST_UNDONE_WORD
+        let is_in_word = self.inserted.len() < MAX_UNDONE_WORD_BYTES
             && !self.inserted.as_str().ends_with(char::is_whitespace);
 
         only_inserts
@@ -111,7 +111,7 @@ impl Edit {
 }
 
 /// The rows of an editor that are in view.
-pub struct Window {
+pub struct EditorWindow {
     pub lines: Vec<Line>,
     /// From the top left of the first line.
     pub caret: Position,
@@ -299,7 +299,7 @@ impl Editor {
     }
 
     /// Scrolls as little as keeps the caret in view, and returns what shows.
-    pub fn window(&mut self, width: usize, most_rows: usize) -> Window {
+    pub fn window(&mut self, width: usize, most_rows: usize) -> EditorWindow {
         self.width = width;
         let rows = self.wrapper().rows_around(self.caret, most_rows);
         let height = most_rows.clamp(1, rows.ranges.len());
@@ -322,6 +322,6 @@ impl Editor {
 
         let column = self.column_in(&rows.ranges[rows.current]);
         let caret = Position::new(column as u16, (rows.current - first) as u16);
-        Window { lines, caret }
+        EditorWindow { lines, caret }
     }
 }

@@ -67,6 +67,8 @@ fn paint_line(buffer: &mut Buffer, row: Rect, line: &Line, theme: &Theme) {
     }
 }
 
+/// Paints ASCII text, as a fast path.
+///
 /// Most text is ASCII, and that needs neither cutting into graphemes nor measuring.
 fn paint_ascii(buffer: &mut Buffer, x: u16, y: u16, text: &str, style: Style) {
     let start = buffer.index_of(x, y);

@@ -9,8 +9,8 @@ use crate::text::{Line, ThemeColor};
 use crate::tui::input::Input;
 
 const WIDTH: u16 = 92;
-const MOST_ROWS: usize = 20;
-const WIDEST_LABEL: usize = 40;
+const MAX_ROWS: usize = 20;
+const MAX_LABEL_WIDTH: usize = 40;
 
 /// A row of a list, and the value that choosing it gives.
 #[derive(Clone)]
@@ -100,7 +100,7 @@ impl<T> Picker<T> {
     pub fn replace_choices(&mut self, choices: Vec<Choice<T>>) -> Vec<Choice<T>> {
         let described = choices.iter().filter(|choice| !choice.detail.is_empty());
         let longest = described.map(|choice| choice.label.len()).max();
-        self.label_width = longest.unwrap_or(0).min(WIDEST_LABEL);
+        self.label_width = longest.unwrap_or(0).min(MAX_LABEL_WIDTH);
 
         let earlier = std::mem::replace(&mut self.choices, choices);
         self.narrow();
@@ -163,7 +163,7 @@ impl<T> Picker<T> {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
-        let height = self.choices.len().clamp(1, MOST_ROWS) as u16 + 4;
+        let height = self.choices.len().clamp(1, MAX_ROWS) as u16 + 4;
         let area = canvas::centred(screen, WIDTH, height);
         let count = format!("{} of {}", self.shown.len(), self.choices.len());
         let border = Border {

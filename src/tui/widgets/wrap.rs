@@ -12,7 +12,7 @@ use crate::text::width_of;
 const STRETCH: usize = 4096;
 
 /// Some consecutive rows of a text, as ranges of its bytes.
-pub struct Rows {
+pub struct WrappedRows {
     pub ranges: Vec<Range<usize>>,
     /// The index of the row that holds the caret.
     pub current: usize,
@@ -26,7 +26,7 @@ pub struct Wrapper<'a> {
 
 impl Wrapper<'_> {
     /// The caret's row, and at least `reach` rows on either side where there are that many.
-    pub fn rows_around(&self, caret: usize, reach: usize) -> Rows {
+    pub fn rows_around(&self, caret: usize, reach: usize) -> WrappedRows {
         let mut ranges = self.rows_of_stretch(caret);
         let mut current = ranges
             .iter()
@@ -49,7 +49,7 @@ impl Wrapper<'_> {
             ranges.extend(self.rows_of_stretch(after));
         }
 
-        Rows { ranges, current }
+        WrappedRows { ranges, current }
     }
 
     /// The stretch of one line that holds `offset`.

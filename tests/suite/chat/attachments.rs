@@ -1,6 +1,6 @@
 //! Which files go with a prompt, and the limits on them.
 
-use counsel::chat::{Outcome, Prompt, attach};
+use counsel::chat::{Prompt, TurnOutcome, attach};
 
 use super::in_process::LiveChat;
 use crate::support::program::Home;
@@ -93,8 +93,8 @@ fn a_withdrawn_prompt_comes_back_with_its_files() {
     live.start(&prompt).unwrap();
     let finished = live.run().chat.take_finished().remove(0);
 
-    assert_eq!(finished.outcome, Outcome::Withdrawn);
-    assert_eq!(finished.whole_prompt(), prompt);
+    assert_eq!(finished.outcome, TurnOutcome::Withdrawn);
+    assert_eq!(finished.prompt, prompt);
 
     let turn = live.session.conversation().head().unwrap();
     let recorded = live.session.prompt_of(turn).unwrap().attachments;

@@ -4,7 +4,7 @@
 
 use std::sync::Barrier;
 
-use counsel::chat::{Answer, Outcome};
+use counsel::chat::{Answer, TurnOutcome};
 use counsel::config::Setting;
 use serde_json::Value;
 
@@ -71,7 +71,11 @@ fn the_branches_of_a_comparison_wait_for_the_budget_too() {
     let outcomes: Vec<_> = finished.iter().map(|turn| turn.outcome).collect();
     assert_eq!(
         outcomes,
-        [Outcome::Answered, Outcome::Withdrawn, Outcome::Withdrawn]
+        [
+            TurnOutcome::Answered,
+            TurnOutcome::Withdrawn,
+            TurnOutcome::Withdrawn
+        ]
     );
     assert_eq!(server.received().len(), 1);
 }

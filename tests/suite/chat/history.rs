@@ -1,10 +1,12 @@
 //! Whatever a person does and whenever a stream breaks, the API accepts the next request.
 
 use counsel::chat::resume;
+use counsel::chat::resume::Journaling;
 use counsel::export::Format;
 use counsel::transcript::Transcript;
 use proptest::prelude::*;
 use proptest::sample::select;
+use ratatui::layout::Size;
 
 use crate::support::program::Home;
 use crate::support::ui::Ui;
@@ -15,7 +17,7 @@ use crate::support::{export, seeded, total};
 enum Step {
     /// A prompt or a command, and how many of the chat's events arrive before the next step.
     Say(&'static str, usize),
-    /// Likewise for keys that stop a turn or answer its question.
+    /// Keys that stop a turn or answer its question, and how many events arrive before the next step.
     Keys(&'static str, usize),
     /// The process is killed, and the conversation resumed from a copy of what is on disk.
     Crash,
@@ -100,16 +102,15 @@ fn crash(ui: &mut Ui) {
     let copy = journal.path().with_added_extension("copy");
     std::fs::copy(journal.path(), &copy).unwrap();
 
-    let saves = true;
-    let resumed = resume::resume(&copy, &ui.app.session.resources, saves).unwrap();
+    let resumed = resume::resume(&copy, &ui.app.session.resources, Journaling::On).unwrap();
     ui.app.resume_chat(resumed, None).unwrap();
     ui.wait(0);
 }
 
 fn play(model: &str, steps: &[Step]) -> Ui {
-    let mut ui = Ui::chat(&format!("model = '{model}'\ntool = 'bash'"));
+    let mut ui = Ui::chat_with_config(&format!("model = '{model}'\ntool = 'bash'"));
     ui.is_holding = true;
-    ui.size = (40, 8);
+    ui.size = Size::new(40, 8);
 
     for step in steps {
         match *step {
@@ -151,8 +152,7 @@ proptest! {
         let path = live.app.session.transcript.journal().unwrap().path().to_owned();
         live.say("/new");
 
-        let replays = true;
-        let mut replay = Ui::opening(Home::new(), &path, replays);
+        let mut replay = Ui::replaying(Home::new(), &path);
         replay.wait(3000).keys("<left>").wait(1 << 40).shows("■ end");
 
         prop_assert_eq!(replay.app.session.ledger.total(), &tally);

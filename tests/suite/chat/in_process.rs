@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use counsel::api::{Backend, Client, Endpoint};
+use counsel::chat::resume::Journaling;
 use counsel::chat::{Chat, Connector, Consent, Driver, Prompt, Setup, resume};
 use counsel::config::{Config, Setting};
 use counsel::session::Session;
@@ -34,10 +35,12 @@ impl LiveChat {
         };
         let backend = connector.connect(&resources).unwrap();
 
-        let saves = true;
         Self {
             chat: Chat::new(config.settings, backend, Consent::Ask),
-            session: Session::new(resume::new_transcript(&resources, saves), resources),
+            session: Session::new(
+                resume::new_transcript(&resources, Journaling::On),
+                resources,
+            ),
         }
     }
 
@@ -95,6 +98,6 @@ impl LiveChat {
     }
 
     fn waits_for_user(&self) -> bool {
-        self.chat.question().is_some() || self.chat.awaited_call().is_some()
+        self.chat.pending_approval().is_some() || self.chat.awaited_call().is_some()
     }
 }

@@ -4,7 +4,7 @@ use crate::support::ui::Ui;
 
 #[test]
 fn the_cap_on_calls_holds_max_uses_steady_and_then_takes_the_tool_away() {
-    let mut ui = Ui::chat("max-advisor-calls = 4");
+    let mut ui = Ui::chat_with_config("max-advisor-calls = 4");
 
     for expected in [Some(3), Some(3), Some(2), Some(1), None] {
         let request = ui.say("#advise").last_request();
@@ -16,7 +16,7 @@ fn the_cap_on_calls_holds_max_uses_steady_and_then_takes_the_tool_away() {
 
 #[test]
 fn a_budget_stops_a_tool_loop_and_the_next_prompt() {
-    let mut ui = Ui::chat("tool = 'bash'\nbudget = 0.005");
+    let mut ui = Ui::chat_with_config("tool = 'bash'\nbudget = 0.005");
 
     ui.say("#forever #run ls")
         .keys("a<enter>")

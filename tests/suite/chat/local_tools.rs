@@ -121,5 +121,5 @@ fn an_answer_to_no_question_allows_nothing() {
     live.chat.answer(&mut live.session, Answer::Always, NOW);
     live.say("#run true");
 
-    assert!(live.chat.question().is_some());
+    assert!(live.chat.pending_approval().is_some());
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use counsel::chat::resume;
+use counsel::chat::resume::Journaling;
 use counsel::config::Config;
 use counsel::transcript::Transcript;
 use serde_json::{Value, json};
@@ -130,10 +131,11 @@ fn a_transcript_on_screen_keeps_its_local_tools_only_if_its_file_is_the_users_ow
     let config = Config::parse("", home.folders()).unwrap();
     let source = Transcript::load(&own).unwrap();
     let head = source.conversation.head();
-    let saves = false;
 
     for (path, has_bash) in [(Some(&*own), true), (Some(&*foreign), false), (None, false)] {
-        let copy = resume::continue_in_copy(&source, head, path, &config.resources, saves).unwrap();
+        let copy =
+            resume::continue_in_copy(&source, head, path, &config.resources, Journaling::Off)
+                .unwrap();
         let settings = resume::settings_of(&copy.transcript, &config.settings, &config.resources);
 
         assert_eq!(settings.offers_tool("bash"), has_bash, "{path:?}");

@@ -8,6 +8,7 @@ mod advisor_report;
 mod cache_misses;
 mod client;
 mod context;
+mod context_sums;
 mod cost;
 mod counted_once;
 mod effort;

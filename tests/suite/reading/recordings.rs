@@ -118,7 +118,6 @@ fn real_consultations_cost_what_their_iterations_say() {
     Ui::opening(
         Home::new(),
         &recording("sse/advisor-plaintext-thinking.sse"),
-        false,
     )
     .shows("◆ advisor  opus-4-8")
     .shows("$0.0194");
@@ -146,7 +145,7 @@ fn every_transcript_opens_exports_and_raises_no_finding() {
         assert!(findings.is_empty(), "{path:?}: {findings:?}");
         assert_eq!(transcript.conversation.damaged_lines(), 0, "{path:?}");
 
-        Ui::opening(Home::new(), &path, false)
+        Ui::opening(Home::new(), &path)
             .keys("Z<pagedown>G<enter>")
             .shows("counsel");
     }
@@ -281,7 +280,7 @@ fn in_real_logs_little_of_the_context_and_few_misses_are_unexplained() {
 #[ignore = "needs the recordings"]
 fn a_real_log_replays_to_the_same_bill() {
     for path in files("claude-code", ".jsonl") {
-        let mut replay = Ui::opening(Home::new(), &path, true);
+        let mut replay = Ui::replaying(Home::new(), &path);
         assert_eq!(
             total(&replay.wait(1 << 40).app.session.transcript),
             total(&Transcript::load(&path).unwrap()),

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use ratatui::layout::Size;
 
 use crate::support::seeded;
 use crate::support::ui::Ui;
@@ -13,7 +14,7 @@ const INVITATION: &str = "› y, n or a, then Enter";
 
 /// A chat that is asking whether to run the first of these commands.
 fn asking(commands: &str) -> Ui {
-    let mut ui = Ui::chat(BASH);
+    let mut ui = Ui::chat_with_config(BASH);
     ui.say(commands).shows(QUESTION);
     ui
 }
@@ -70,7 +71,7 @@ fn text_in_the_field_outlives_the_question() {
 
 #[test]
 fn keys_typed_ahead_do_not_approve_and_hidden_characters_show() {
-    let mut ui = Ui::holding(BASH);
+    let mut ui = Ui::holding_with_config(BASH);
     ui.say("#run ls\u{202e}\x1b[8m; rm x")
         .deliver_until("$0.0030");
 
@@ -84,7 +85,7 @@ fn keys_typed_ahead_do_not_approve_and_hidden_characters_show() {
 
 #[test]
 fn a_question_takes_the_keys_once_typing_pauses() {
-    let mut ui = Ui::holding(BASH);
+    let mut ui = Ui::holding_with_config(BASH);
     ui.say("#run ls").deliver_until("$0.0030");
     ui.keys("next").deliver_until(QUESTION).hides(INVITATION);
 
@@ -154,8 +155,8 @@ fn an_answer_counts_only_after_every_line_has_been_on_screen() {
 
 #[test]
 fn a_screen_too_small_for_the_question_takes_no_answer() {
-    let mut ui = Ui::chat(BASH);
-    ui.size = (40, 3);
+    let mut ui = Ui::chat_with_config(BASH);
+    ui.size = Size::new(40, 3);
     assert_eq!(ui.say("#run ls").keys("y<enter>").ran, [""; 0]);
 }
 
@@ -168,7 +169,7 @@ fn a_question_can_be_answered_over_a_comparison() {
 
 #[test]
 fn parallel_calls_and_a_deferred_consultation_are_answered_in_order() {
-    let mut ui = Ui::chat(BASH);
+    let mut ui = Ui::chat_with_config(BASH);
     ui.say("#defer #run one #run two").shows("deferred");
     ui.keys("y<enter>n<enter>y<enter>")
         .shows("Close the queue first");
@@ -280,7 +281,7 @@ fn play(step: &Step, ui: &mut Ui, witness: &mut Witness) {
         Step::Deliver(count) => {
             ui.deliver(count);
         }
-        Step::Resize(width, height) => ui.size = (width, height),
+        Step::Resize(width, height) => ui.size = Size::new(width, height),
     }
 }
 
@@ -292,8 +293,8 @@ proptest! {
         head_start in 10..40_usize,
         steps in prop::collection::vec(step(), 1..40),
     ) {
-        let mut ui = Ui::holding(BASH);
-        ui.size = (60, 16);
+        let mut ui = Ui::holding_with_config(BASH);
+        ui.size = Size::new(60, 16);
         ui.say("#forever #run one #run two #run three").deliver(head_start);
 
         let mut witness = Witness::default();

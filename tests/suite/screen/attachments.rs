@@ -1,6 +1,7 @@
 //! Only a mention that the user typed or completed attaches a file, and each shows before it is sent.
 
 use counsel::tui::Message;
+use ratatui::layout::Size;
 
 use crate::support::ui::Ui;
 use crate::support::{assert_has, assert_lacks};
@@ -35,14 +36,14 @@ fn assert_sends_only_text(ui: &mut Ui) {
 
 #[test]
 fn a_typed_mention_shows_with_its_size_and_attaches() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
     assert_sends_the_file(ui.keys(&format!("sum up {notes}.")));
 }
 
 #[test]
 fn a_completed_mention_attaches_a_file_and_any_other_at_sign_is_text() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let start = mention(&ui, "notes.txt").replace("notes.txt", "no");
     ui.home.write("notes.txt", b"\xff\xfeh\0i\0\r\0\n\0");
 
@@ -55,7 +56,7 @@ fn a_completed_mention_attaches_a_file_and_any_other_at_sign_is_text() {
 
 #[test]
 fn a_pasted_mention_attaches_nothing_and_says_so() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     ui.paste(&format!("the log says {notes} is bad"));
@@ -66,7 +67,7 @@ fn a_pasted_mention_attaches_nothing_and_says_so() {
 
 #[test]
 fn a_tab_within_a_paste_does_not_complete_for_the_user() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let start = mention(&ui, "notes.txt").replace("notes.txt", "no");
     assert_sends_only_text(ui.burst(&format!("{start}<tab>column")));
 }
@@ -87,7 +88,7 @@ const DETOURS: [&str; 9] = [
 #[test]
 fn a_pasted_mention_stays_pasted_through_edits_undo_and_recall() {
     for keys in DETOURS {
-        let mut ui = Ui::chat("");
+        let mut ui = Ui::chat();
         let notes = mention(&ui, "notes.txt");
         assert_sends_only_text(ui.paste(&notes).keys(keys));
     }
@@ -96,7 +97,7 @@ fn a_pasted_mention_stays_pasted_through_edits_undo_and_recall() {
 #[test]
 fn a_typed_mention_stays_typed_through_edits_undo_and_recall() {
     for keys in DETOURS {
-        let mut ui = Ui::chat("");
+        let mut ui = Ui::chat();
         let notes = mention(&ui, "notes.txt");
         assert_sends_the_file(ui.keys(&notes).keys(keys));
     }
@@ -104,19 +105,19 @@ fn a_typed_mention_stays_typed_through_edits_undo_and_recall() {
 
 #[test]
 fn a_mention_that_is_partly_pasted_attaches_nothing() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
     assert_sends_only_text(ui.keys("@").paste(&notes[1..]));
 }
 
 #[test]
 fn a_restored_draft_attaches_nothing() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
     ui.paste(&notes).wait(2000);
     let journal = ui.home.read(ui.home.journal());
 
-    let mut later = Ui::chat("");
+    let mut later = Ui::chat();
     let own = later
         .home
         .write("data/counsel/conversations/chat.jsonl", journal);
@@ -126,7 +127,7 @@ fn a_restored_draft_attaches_nothing() {
 
 #[test]
 fn the_external_editor_keeps_typed_mentions_and_adds_none() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
     let other = mention(&ui, "other.txt");
 
@@ -138,7 +139,7 @@ fn the_external_editor_keeps_typed_mentions_and_adds_none() {
 
 #[test]
 fn a_file_that_no_frame_has_shown_is_not_sent() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     // The last key of the mention and Enter arrive together.
@@ -149,7 +150,7 @@ fn a_file_that_no_frame_has_shown_is_not_sent() {
 
 #[test]
 fn pasted_lines_cannot_attach_a_file_and_send_it_unseen() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     ui.burst(&format!("/attach {notes}<enter>hello<enter>"));
@@ -158,7 +159,7 @@ fn pasted_lines_cannot_attach_a_file_and_send_it_unseen() {
 
 #[test]
 fn a_frame_that_comes_after_enter_does_not_count_as_showing_the_file() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     // After the jobs that complete its name and check it, a frame is drawn while it is being read.
@@ -171,7 +172,7 @@ fn a_frame_that_comes_after_enter_does_not_count_as_showing_the_file() {
 
 #[test]
 fn pasted_lines_cannot_make_a_file_the_system_prompt_and_send_it() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     ui.burst(&format!("/system {notes}<enter>hello<enter>"));
@@ -180,7 +181,7 @@ fn pasted_lines_cannot_make_a_file_the_system_prompt_and_send_it() {
 
 #[test]
 fn attach_adds_a_file_until_it_is_sent_or_cleared() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let attach = format!("/attach {}", mention(&ui, "notes.txt"));
 
     assert_sends_the_file(ui.say(&attach).keys("look"));
@@ -192,8 +193,8 @@ fn attach_adds_a_file_until_it_is_sent_or_cleared() {
 
 #[test]
 fn files_that_do_not_fit_are_summed_up() {
-    let mut ui = Ui::chat("");
-    ui.size = (40, 9);
+    let mut ui = Ui::chat();
+    ui.size = Size::new(40, 9);
     for number in 0..5 {
         let file = mention(&ui, &format!("notes{number}.txt"));
         ui.say(&format!("/attach {file}"));
@@ -203,7 +204,7 @@ fn files_that_do_not_fit_are_summed_up() {
 
 #[test]
 fn a_prompt_that_is_handed_back_keeps_its_attachments() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     let notes = mention(&ui, "notes.txt");
     let named = mention(&ui, "named.txt");
     let queued = mention(&ui, "queued.txt");
@@ -225,7 +226,7 @@ fn a_prompt_that_is_handed_back_keeps_its_attachments() {
 
 #[test]
 fn a_prompt_that_goes_back_to_the_history_keeps_its_attachments() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     let attach = format!("/attach {}", mention(&ui, "notes.txt"));
     ui.say(&attach).say("#busy").keys("another thought");
 
@@ -235,7 +236,7 @@ fn a_prompt_that_goes_back_to_the_history_keeps_its_attachments() {
 
 #[test]
 fn a_mention_that_is_handed_back_is_read_afresh_and_can_be_removed() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
     ui.keys(&format!("#busy {notes}<enter>"));
 
@@ -251,7 +252,7 @@ fn a_mention_that_is_handed_back_is_read_afresh_and_can_be_removed() {
 #[test]
 #[cfg(unix)]
 fn a_mention_that_a_slow_link_delivers_at_once_is_typed() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let notes = mention(&ui, "notes.txt");
 
     ui.burst(&format!("sum up {notes}"))

@@ -1,13 +1,14 @@
 //! Editing, comparing and starting afresh. None of them overwrites anything.
 
 use counsel::transcript::Transcript;
+use ratatui::layout::Size;
 
 use crate::support::ui::Ui;
 use crate::support::{assert_lacks, total};
 
 #[test]
 fn an_edit_makes_a_branch_and_the_bill_counts_both() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("first").say("second");
 
     ui.say("/edit").keys(" thought<enter>");
@@ -21,8 +22,8 @@ fn an_edit_makes_a_branch_and_the_bill_counts_both() {
 
 #[test]
 fn the_chosen_column_of_a_comparison_is_the_one_that_goes_on() {
-    let mut ui = Ui::chat("");
-    ui.size = (120, 30);
+    let mut ui = Ui::chat();
+    ui.size = Size::new(120, 30);
     ui.say("#advise").say("/compare").keys("<enter>");
     insta::assert_snapshot!(ui.screen());
 
@@ -34,7 +35,7 @@ fn the_chosen_column_of_a_comparison_is_the_one_that_goes_on() {
 
 #[test]
 fn new_starts_another_journal_and_keeps_the_settings() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("/cache 1h").say("one").say("/new").say("two");
 
     let request = ui.last_request();

@@ -1,12 +1,13 @@
 //! Writing a prompt: editing, pasting, recalling, queueing and completing.
 
 use ratatui::layout::Position;
+use ratatui::layout::Size;
 
 use crate::support::ui::Ui;
 
 #[test]
 fn the_composer_edits_by_graphemes_and_never_loses_a_draft() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let caret = ui.keys("日本e\u{301}<left>").frame().cursor;
     assert!(matches!(caret, Some(Position { x: 6, .. })));
 
@@ -19,7 +20,7 @@ fn the_composer_edits_by_graphemes_and_never_loses_a_draft() {
 
 #[test]
 fn a_paste_without_brackets_is_one_draft() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.burst("one<enter>two<enter>three");
 
     assert_eq!(ui.draft(), "one\ntwo\nthree");
@@ -28,7 +29,7 @@ fn a_paste_without_brackets_is_one_draft() {
 
 #[test]
 fn a_draft_outlives_sending_a_recalled_prompt() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("first").keys("half a thought<up><enter>");
 
     assert_eq!(ui.keys("<up>").draft(), "first");
@@ -37,7 +38,7 @@ fn a_draft_outlives_sending_a_recalled_prompt() {
 
 #[test]
 fn prompts_typed_during_a_turn_are_queued_and_survive_a_cancel() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("one").deliver(3).say("two").shows("1 queued");
 
     ui.release();
@@ -51,7 +52,7 @@ fn prompts_typed_during_a_turn_are_queued_and_survive_a_cancel() {
 
 #[test]
 fn commands_and_their_arguments_are_completed() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.home
         .write("config/counsel/themes/mine.toml", "inherits = 'dark'");
 
@@ -61,8 +62,8 @@ fn commands_and_their_arguments_are_completed() {
 
 #[test]
 fn the_view_stays_put_while_it_is_scrolled_up() {
-    let mut ui = Ui::chat("");
-    ui.size = (80, 12);
+    let mut ui = Ui::chat();
+    ui.size = Size::new(80, 12);
     ui.say("#advise");
 
     ui.is_holding = true;

@@ -1,5 +1,7 @@
 //! Copying gives the source, never what the screen made of it.
 
+use ratatui::layout::Size;
+
 use crate::support::api::{ADVICE, ANSWER};
 use crate::support::assert_has;
 use crate::support::log::working_session;
@@ -7,9 +9,17 @@ use crate::support::ui::Ui;
 
 #[test]
 fn copies_are_the_source_text() {
-    let mut ui = Ui::chat("");
-    ui.size = (30, 12);
-    ui.say("#advise").keys("<tab>yc[yYC");
+    let mut ui = Ui::chat();
+    ui.size = Size::new(30, 12);
+    ui.say("#advise");
+
+    ui.keys("<tab>"); // To the answer
+    ui.keys("y"); // Its text
+    ui.keys("c"); // Its code
+    ui.keys("["); // Back to the advice
+    ui.keys("y"); // Its text
+    ui.keys("Y"); // Its JSON
+    ui.keys("C"); // Its request, for curl
 
     assert_eq!(
         ui.copied[..3],
@@ -22,7 +32,7 @@ fn copies_are_the_source_text() {
 
 #[test]
 fn one_of_several_fences_is_chosen() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("#say ```a\none\n```\n\n```b\ntwo\n```");
 
     ui.keys("<tab>c").shows("Copy which code?");

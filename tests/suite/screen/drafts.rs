@@ -11,7 +11,7 @@ fn draft_on_disk(ui: &Ui) -> String {
 
 #[test]
 fn a_draft_is_saved_in_a_chat_that_has_sent_nothing() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.keys("first words");
     assert!(ui.app.next_tick().is_some_and(|wait| wait.as_secs() <= 1));
 
@@ -21,7 +21,7 @@ fn a_draft_is_saved_in_a_chat_that_has_sent_nothing() {
 
 #[test]
 fn typing_on_does_not_put_the_save_off() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     for _ in 0..6 {
         ui.keys("a").wait(300);
     }
@@ -30,7 +30,7 @@ fn typing_on_does_not_put_the_save_off() {
 
 #[test]
 fn queued_prompts_and_text_in_a_question_are_saved_too() {
-    let mut ui = Ui::holding("tool = 'bash'");
+    let mut ui = Ui::holding_with_config("tool = 'bash'");
     ui.say("#run ls").say("queued").release();
 
     ui.keys("not yet").wait(1000);
@@ -39,7 +39,7 @@ fn queued_prompts_and_text_in_a_question_are_saved_too() {
 
 #[test]
 fn a_sent_prompt_and_a_command_are_no_drafts() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.keys("hello").wait(1000).keys("<enter>");
     assert_eq!(draft_on_disk(&ui), "");
 
@@ -50,7 +50,7 @@ fn a_sent_prompt_and_a_command_are_no_drafts() {
 
 #[test]
 fn editing_a_huge_draft_does_not_write_it_every_second() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let huge = "word ".repeat(200_000);
     assert_eq!(draft_on_disk(ui.paste(&huge).wait(1000)).len(), huge.len());
 

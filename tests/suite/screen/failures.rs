@@ -7,7 +7,7 @@ use crate::support::{assert_has, assert_lacks, responses};
 
 #[test]
 fn endless_pauses_are_stopped() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("#pause #forever")
         .shows("stopped after resuming 10 pauses");
 
@@ -18,7 +18,7 @@ fn endless_pauses_are_stopped() {
 
 #[test]
 fn endless_tool_calls_are_stopped() {
-    let mut ui = Ui::chat("tool = 'bash'\nmax-steps = 3");
+    let mut ui = Ui::chat_with_config("tool = 'bash'\nmax-steps = 3");
     ui.say("#forever #run ls");
     ui.keys("a<enter>").shows("stopped after 3 rounds");
 
@@ -29,7 +29,7 @@ fn endless_tool_calls_are_stopped() {
 
 #[test]
 fn a_cancelled_consultation_stays_on_screen_as_a_lower_bound() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("#advise").deliver_until("consulting").shows("~$");
 
     ui.keys("<esc>").release();
@@ -42,7 +42,7 @@ fn a_cancelled_consultation_stays_on_screen_as_a_lower_bound() {
 
 #[test]
 fn a_prompt_that_got_nothing_comes_back_after_two_visible_retries() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("#busy");
     ui.deliver_until("retry 1 of 2")
         .deliver_until("retry 2 of 2");
@@ -57,7 +57,7 @@ fn a_prompt_that_got_nothing_comes_back_after_two_visible_retries() {
 #[test]
 fn an_error_after_content_is_never_retried_unasked() {
     for prompt in ["#cut", "#error"] {
-        let mut ui = Ui::chat("");
+        let mut ui = Ui::chat();
         ui.say(prompt).shows("Drain it").shows("/retry");
         assert_eq!(ui.traffic.len(), 1);
 
@@ -68,7 +68,7 @@ fn an_error_after_content_is_never_retried_unasked() {
 
 #[test]
 fn advice_that_cannot_be_read_back_is_left_out_from_then_on() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("#foreign").say("two").shows("could not read back");
 
     ui.say("three");
@@ -81,7 +81,7 @@ fn advice_that_cannot_be_read_back_is_left_out_from_then_on() {
 
 #[test]
 fn a_conversation_that_is_too_long_goes_on_after_compact() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("oldest")
         .say("latest")
         .say("#long")
@@ -98,7 +98,7 @@ fn a_conversation_that_is_too_long_goes_on_after_compact() {
 
 #[test]
 fn a_journal_that_cannot_be_written_does_not_stop_the_chat() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let obstacle = ui.home.write("data", "");
     ui.say("one").shows("not saved");
 

@@ -14,7 +14,7 @@ struct Listed {
 
 /// Home, over a new chat, with one journal and one Claude Code log in it.
 fn listed() -> Listed {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let claude_codes = ui
         .home
         .write("claude/projects/p/a.jsonl", working_session().text());
@@ -74,7 +74,7 @@ fn home_resumes_a_chat_in_its_own_journal() {
 
 #[test]
 fn a_turn_goes_on_beneath_home() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("hello")
         .keys("<ctrl+o>")
         .release()

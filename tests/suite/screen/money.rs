@@ -42,7 +42,7 @@ fn tab_groups_the_parts() {
 
 #[test]
 fn the_context_view_keeps_up_with_a_running_turn() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("#advise").keys("/context<enter>").hides("Advice");
     ui.release()
         .wait(100)

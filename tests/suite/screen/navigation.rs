@@ -1,6 +1,7 @@
 //! Finding one's way in a transcript, by keys and by the mouse.
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Size;
 use serde_json::json;
 
 use crate::support::assert_has;
@@ -10,7 +11,7 @@ use crate::support::ui::Ui;
 
 fn on_a_small_screen() -> Ui {
     let mut ui = Ui::viewing(&working_session().text());
-    ui.size = (80, 10);
+    ui.size = Size::new(80, 10);
     ui
 }
 
@@ -51,7 +52,7 @@ fn enter_steps_into_a_sub_agent_and_esc_steps_out() {
     let log = home.write("session.jsonl", main.text());
     home.write("session/subagents/agent-1.jsonl", agent.text());
 
-    let mut ui = Ui::opening(home, &log, false);
+    let mut ui = Ui::opening(home, &log);
     ui.shows("sub-agent $0.0030");
     ui.keys("j<enter>").shows("Found it");
     ui.keys("<esc>").hides("Found it");
@@ -69,7 +70,7 @@ fn mouse(kind: MouseEventKind, row: usize) -> Vec<Event> {
 
 #[test]
 fn the_mouse_folds_and_scrolls_and_can_be_turned_off() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let screen = ui.say("#advise").hides("may still be busy").screen();
     let thinking = screen.lines().position(|line| line.contains("thinking"));
 
@@ -77,7 +78,7 @@ fn the_mouse_folds_and_scrolls_and_can_be_turned_off() {
     ui.input(mouse(click, thinking.unwrap()));
     ui.shows("may still be busy");
 
-    ui.size = (80, 10);
+    ui.size = Size::new(80, 10);
     ui.keys("g").shows("❯ #advise");
     ui.input(mouse(MouseEventKind::ScrollDown, 2))
         .hides("❯ #advise");

@@ -3,6 +3,7 @@
 use counsel::tui::OpenedFile;
 use proptest::prelude::*;
 use proptest::sample::select;
+use ratatui::layout::Size;
 
 use crate::reading::robustness::mangled_transcript;
 use crate::support::program::Home;
@@ -29,7 +30,7 @@ proptest! {
         replays: bool,
     ) {
         let mut ui = Ui::new(Home::new(), "");
-        ui.size = (width, height);
+        ui.size = Size::new(width, height);
         match OpenedFile::read(&ui.home.write("transcript", text)) {
             Ok(file) if replays => ui.app.show_replay(file),
             Ok(file) => ui.app.show_file(file),

@@ -10,7 +10,7 @@ use crate::support::ui::Ui;
 fn replaying(transcript: &str) -> Ui {
     let home = Home::new();
     let path = home.write("transcript", transcript);
-    Ui::opening(home, &path, true)
+    Ui::replaying(home, &path)
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_sub_agents_file_replays_at_its_own_time() {
     let log = home.write("session.jsonl", main.text());
     home.write("session/subagents/agent-1.jsonl", agent.text());
 
-    let mut ui = Ui::opening(home, &log, true);
+    let mut ui = Ui::replaying(home, &log);
     ui.wait(3600).shows("sub-agent $0.0030").hides("later");
     ui.wait(9000).shows("$0.0090");
 }

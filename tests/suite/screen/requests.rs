@@ -7,7 +7,7 @@ use crate::support::{assert_has, responses, total};
 
 #[test]
 fn the_first_request_has_the_defaults() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let expected = json!({
         "model": "claude-sonnet-5", "max_tokens": 32000, "stream": true,
         "tools": [{ "type": "advisor_20260301", "name": "advisor", "model": "claude-opus-4-8" }],
@@ -22,7 +22,7 @@ fn the_first_request_has_the_defaults() {
 
 #[test]
 fn an_unknown_executor_is_sent_plainly_and_is_unpriced() {
-    let mut ui = Ui::chat("model = 'local'");
+    let mut ui = Ui::chat_with_config("model = 'local'");
     ui.say("hello").shows("local · 1.1 s · unpriced");
 
     let request = ui.last_request();
@@ -34,7 +34,7 @@ fn an_unknown_executor_is_sent_plainly_and_is_unpriced() {
 
 #[test]
 fn an_answer_goes_back_exactly_as_it_came() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("#advise").say("and then?");
 
     let transcript = &ui.app.session.transcript;
@@ -46,7 +46,7 @@ fn an_answer_goes_back_exactly_as_it_came() {
 
 #[test]
 fn consult_forces_the_tool_for_one_turn() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
 
     ui.say("/consult is it safe?");
     assert_eq!(ui.last_request()["tool_choice"]["name"], "advisor");
@@ -61,7 +61,7 @@ fn consult_forces_the_tool_for_one_turn() {
 
 #[test]
 fn consult_asks_in_words_where_the_tool_cannot_be_forced() {
-    let mut ui = Ui::chat("model = 'sonnet-5-5'");
+    let mut ui = Ui::chat_with_config("model = 'sonnet-5-5'");
     ui.say("/consult is it safe?");
 
     assert_has(
@@ -73,7 +73,7 @@ fn consult_asks_in_words_where_the_tool_cannot_be_forced() {
 
 #[test]
 fn guidance_goes_ahead_of_the_system_prompt_with_brief_first() {
-    let mut ui = Ui::chat("guidance = ['coding', 'brief']\nsystem = 'Mine.'");
+    let mut ui = Ui::chat_with_config("guidance = ['coding', 'brief']\nsystem = 'Mine.'");
     let system = ui.say("hello").last_request()["system"].as_str().unwrap();
 
     let parts = ["under 100 words", "when you are stuck", "Mine."];

@@ -1,5 +1,6 @@
 //! Going on with a conversation that is on disk, and what that keeps, names and asks.
 
+use ratatui::layout::Size;
 use serde_json::{Value, json};
 
 use crate::support::log::working_session;
@@ -20,7 +21,7 @@ fn any_conversation_can_be_continued_in_chat() {
 
 /// The journal of a chat on another machine, which had `bash` on.
 fn foreign_journal() -> String {
-    let mut ui = Ui::chat("tool = 'bash'\neffort = 'low'");
+    let mut ui = Ui::chat_with_config("tool = 'bash'\neffort = 'low'");
     ui.say("hello");
     ui.home.read(ui.home.journal())
 }
@@ -30,12 +31,12 @@ fn continued(transcript: &str) -> [Ui; 2] {
     let mut by_key = Ui::viewing(transcript);
     by_key.keys("R");
 
-    let mut by_flag = Ui::chat("");
+    let mut by_flag = Ui::chat();
     let path = by_flag.home.write("transcript", transcript);
     by_flag.resume(&path);
 
-    by_key.size = (240, 30);
-    by_flag.size = (240, 30);
+    by_key.size = Size::new(240, 30);
+    by_flag.size = Size::new(240, 30);
     [by_key, by_flag]
 }
 
@@ -56,7 +57,7 @@ fn a_foreign_journal_turns_on_no_local_tool_and_says_so() {
 
 #[test]
 fn our_own_journal_keeps_its_tools_when_it_is_continued() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let journal = ui.say("/tool bash").say("hello").home.journal();
     ui.say("/new").say("/tool off");
 
@@ -153,7 +154,7 @@ fn another_programs_setup_does_not_follow_the_user_into_a_new_chat() {
 
 #[test]
 fn the_sidebar_counts_what_was_spent_before_a_copy_against_the_limits() {
-    let mut first = Ui::chat("budget = 1\nmax-advisor-calls = 5");
+    let mut first = Ui::chat_with_config("budget = 1\nmax-advisor-calls = 5");
     first.say("#advise");
 
     for mut ui in continued(&first.home.read(first.home.journal())) {

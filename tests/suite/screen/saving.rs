@@ -1,5 +1,7 @@
 //! Saving a block and exporting replace a file only if nothing is lost, or if the user says so.
 
+use ratatui::layout::Size;
+
 use crate::support::assert_has;
 use crate::support::log::working_session;
 use crate::support::ui::Ui;
@@ -45,7 +47,7 @@ fn only_y_and_enter_replace_it() {
 
 #[test]
 fn an_empty_file_and_an_unchanged_export_are_replaced_without_a_question() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.home.write("out.md", "");
 
     ui.say("first")
@@ -68,8 +70,8 @@ fn the_file_on_screen_and_the_open_journal_are_never_replaced() {
     ui.keys("stranscript<enter>").shows("never overwritten");
     assert_eq!(ui.home.read("transcript"), working_session().text());
 
-    let mut ui = Ui::chat("");
-    ui.size = (250, 20);
+    let mut ui = Ui::chat();
+    ui.size = Size::new(250, 20);
     let journal = ui.say("hello").home.journal();
     let before = ui.home.read(&journal);
     ui.say(&format!("/export markdown {}", journal.display()));
@@ -79,7 +81,7 @@ fn the_file_on_screen_and_the_open_journal_are_never_replaced() {
 
 #[test]
 fn a_save_carries_on_when_the_screen_changes() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.say("hello").hold_jobs().say("/export markdown out.md");
 
     ui.keys("<ctrl+n>").release_jobs().hides("hello");

@@ -1,5 +1,8 @@
 //! How each screen looks, and that it survives any size.
+//!
+//! `#advise`, `#say` and `#run` in a prompt tell the made-up API what to do: see `support/api.rs`.
 
+use ratatui::layout::Size;
 use serde_json::{Value, json};
 
 use crate::support::log::{Log, call, consult, text, working_session};
@@ -7,40 +10,76 @@ use crate::support::ui::Ui;
 
 #[test]
 fn an_empty_chat_says_what_to_do() {
-    insta::assert_snapshot!(Ui::chat("").screen());
+    insta::assert_snapshot!(Ui::chat().screen());
+}
+
+/// A chat whose advisor has been thinking for over a minute.
+fn consulting_chat() -> Ui {
+    let mut ui = Ui::holding();
+    ui.say("How do I stop the pool? #advise");
+    ui.deliver_until("consulting");
+
+    // The end of the call's block, and the first ping.
+    ui.deliver(2);
+    // Long enough for the timer to show minutes.
+    ui.wait(65_000);
+    ui
+}
+
+/// That chat once it has its answer, on a small terminal.
+fn narrow_advised_chat() -> Ui {
+    let mut ui = consulting_chat();
+    ui.release();
+    ui.size = Size::new(80, 24);
+    ui
 }
 
 #[test]
 fn a_consultation_while_it_runs_and_once_it_is_over() {
-    let mut ui = Ui::holding("");
-    ui.say("How do I stop the pool? #advise");
-    ui.deliver_until("consulting").deliver(2).wait(65_000);
+    let mut ui = consulting_chat();
     insta::assert_snapshot!("waiting", ui.screen());
     insta::assert_snapshot!("advised", ui.release().screen());
-
-    ui.size = (80, 24);
-    insta::assert_snapshot!("narrow", ui.screen());
-    insta::assert_snapshot!("advisor_picker", ui.keys("<f2>").screen());
-    insta::assert_snapshot!("arithmetic", ui.keys("<esc><tab>[<enter>ll").screen());
 }
 
 #[test]
-fn a_question_stands_above_the_composer() {
-    let mut ui = Ui::chat("tool = 'bash'");
-    ui.size = (80, 18);
+fn a_narrow_screen_has_one_line_in_place_of_the_sidebar() {
+    insta::assert_snapshot!("narrow", narrow_advised_chat().screen());
+}
+
+#[test]
+fn the_picker_lists_the_advisors() {
+    let mut ui = narrow_advised_chat();
+    insta::assert_snapshot!("advisor_picker", ui.keys("<f2>").screen());
+}
+
+#[test]
+fn the_cost_tab_shows_the_arithmetic() {
+    let mut ui = narrow_advised_chat();
+    ui.keys("<tab>"); // To the transcript
+    ui.keys("["); // Back to the advice
+    ui.keys("<enter>"); // Its details
+    ui.keys("ll"); // Past the JSON tab
+
+    insta::assert_snapshot!("arithmetic", ui.screen());
+}
+
+#[test]
+fn tool_approval_is_shown_above_the_composer() {
+    let mut ui = Ui::chat_with_config("tool = 'bash'");
+    ui.size = Size::new(80, 18);
     insta::assert_snapshot!(ui.say("#run cargo test\n  --workspace").screen());
 }
 
 #[test]
 fn markdown_is_laid_out() {
     let source = "# Title\n\n- one\n  1. *nested* `code`\n\n> quoted\n\n| a | b |\n|---|--:|\n| left | 1 |\n\n[a link](https://example.test)";
-    let mut ui = Ui::chat("thinking = 'off'");
-    ui.size = (60, 34);
+    let mut ui = Ui::chat_with_config("thinking = 'off'");
+    ui.size = Size::new(60, 34);
     insta::assert_snapshot!(ui.say(&format!("#say {source}")).screen());
 }
 
 #[test]
-fn a_claude_code_log_reads_as_what_happened() {
+fn claude_code_log_is_rendered() {
     insta::assert_snapshot!(Ui::viewing(&working_session().text()).screen());
 }
 
@@ -84,49 +123,75 @@ fn the_advisor_card_names_each_state() {
 #[test]
 fn the_cost_view_answers_whether_the_advisor_was_worth_it() {
     let mut ui = Ui::viewing(&working_session().text());
-    ui.size = (110, 70);
+    ui.size = Size::new(110, 70);
     ui.keys("$");
 
-    for text in ["~$0.0120", "~$0.0300", "not of quality", "list prices"] {
-        ui.shows(text);
+    // Four responses of $0.003 on Sonnet 5, which would cost 2.5 times that on their advisor, Opus 4.8.
+    ui.shows("~$0.0120").shows("~$0.0300");
+    // The caveats: this compares prices and not answers, and no discount is known.
+    ui.shows("not of quality").shows("list prices");
+}
+
+/// A screen, and the way to it from a chat.
+struct Screen {
+    name: &'static str,
+    keys: &'static str,
+    /// Text that is on this screen, and not on the chat before the keys.
+    shows: &'static str,
+}
+
+const fn screen(name: &'static str, keys: &'static str, shows: &'static str) -> Screen {
+    Screen { name, keys, shows }
+}
+
+const SCREENS: [Screen; 16] = [
+    screen("completion", "/", "/model"),
+    screen("help", "<f1>", "Keys and commands"),
+    screen("advisor picker", "<f2>", "no advisor"),
+    screen("costs", "<f7>", "By model"),
+    screen("palette", "<ctrl+p>", "╭ Commands"),
+    screen("home", "<ctrl+o>", "╭ Conversations"),
+    screen("plain mode", "<f9>", "\nLet me ask."),
+    screen(
+        "comparison",
+        "/compare<enter><enter>",
+        "2 sonnet-5+opus-4-8",
+    ),
+    screen("rename", "/rename<enter>", "/rename TITLE"),
+    screen("tool approval", "#run ls<enter>", "y, n or a"),
+    screen("search", "<tab>/queue", "1 of 1"),
+    screen("outline", "<tab>o", "╭ Prompts"),
+    screen("block tab", "<tab><enter>", "assistant · "),
+    screen("JSON tab", "<tab><enter>l", "{2 fields}"),
+    screen("cost tab", "<tab><enter>ll", "This response"),
+    screen("wire tab", "<tab><enter>llll", "message_start"),
+];
+
+/// A chat with advice, wide characters, a table and a nested list.
+fn busy_chat() -> Ui {
+    let mut ui = Ui::chat_with_config("tool = 'bash'");
+    ui.say("日本語 🦀 #advise #say | a | b |\n|-|-|\n| 日本 | 🦀 |\n\n> - x");
+    ui
+}
+
+fn assert_survives_any_size(ui: &mut Ui, name: &str) {
+    for width in [1, 2, 3, 5, 9, 20, 99, 100, 116, 180] {
+        for height in [1, 2, 3, 4, 7, 17] {
+            ui.size = Size::new(width, height);
+            let frame = ui.keys("<pagedown>").frame();
+            let is_inside = frame.cursor.is_none_or(|at| frame.buffer.area.contains(at));
+            assert!(is_inside, "{name} at {width}x{height}");
+        }
     }
 }
 
-/// The keys that lead from a chat to each of its screens.
-const SCREENS: [&str; 17] = [
-    "",
-    "/",
-    "<f1>",
-    "<f2>",
-    "<f7>",
-    "<ctrl+p>",
-    "<ctrl+o>",
-    "<f9>",
-    "/compare<enter><enter>",
-    "/rename<enter>",
-    "#run ls<enter>",
-    "<tab>/queue",
-    "<tab>o",
-    "<tab><enter>",
-    "<tab><enter>l",
-    "<tab><enter>ll",
-    "<tab><enter>llll",
-];
-
 #[test]
 fn no_size_crashes_any_screen() {
-    for keys in SCREENS {
-        let mut ui = Ui::chat("tool = 'bash'");
-        ui.say("日本語 🦀 #advise #say | a | b |\n|-|-|\n| 日本 | 🦀 |\n\n> - x");
-        ui.keys(keys);
+    assert_survives_any_size(&mut busy_chat(), "chat");
 
-        for width in [1, 2, 3, 5, 9, 20, 99, 100, 116, 180] {
-            for height in [1, 2, 3, 4, 7, 17] {
-                ui.size = (width, height);
-                let frame = ui.keys("<pagedown>").frame();
-                let is_inside = frame.cursor.is_none_or(|at| frame.buffer.area.contains(at));
-                assert!(is_inside, "{keys} at {width}x{height}");
-            }
-        }
+    for Screen { name, keys, shows } in SCREENS {
+        let mut ui = busy_chat();
+        ui.hides(shows).keys(keys).shows(shows);
+        assert_survives_any_size(&mut ui, name);
     }
 }

@@ -45,7 +45,7 @@ fn plant_in_every_input(pty: &mut Pty, home: &Home) {
 }
 
 /// Copies and saves each block in every way, and exports in every format.
-fn take_everything_out(pty: &mut Pty, home: &Home) {
+fn copy_and_export_everything(pty: &mut Pty, home: &Home) {
     pty.send("\tg");
     for block in 0..12 {
         pty.send("yYC").send(&format!("s\x15block-{block}\r"));
@@ -86,7 +86,7 @@ fn assert_key_goes_nowhere(home: &Home) {
     let mut pty = Pty::counsel(home, &["--tool", "bash"]);
 
     plant_in_every_input(&mut pty, home);
-    take_everything_out(&mut pty, home);
+    copy_and_export_everything(&mut pty, home);
     rename_from_home(&mut pty, home);
     assert_eq!(pty.send(CTRL_Q).wait(), 0);
 

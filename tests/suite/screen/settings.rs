@@ -4,7 +4,7 @@ use crate::support::ui::Ui;
 
 #[test]
 fn a_toggle_in_the_middle_of_a_turn_waits_for_the_next() {
-    let mut ui = Ui::holding("");
+    let mut ui = Ui::holding();
     ui.say("#pause").deliver_until("consulting");
 
     ui.say("/advisor off").shows("from the next turn").release();
@@ -18,7 +18,7 @@ fn a_toggle_in_the_middle_of_a_turn_waits_for_the_next() {
 
 #[test]
 fn keys_and_pickers_change_the_advisor_and_the_caches() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.keys("<f2>opus-5-5<enter><f3><f4><f6>medium<enter>");
     ui.shows("advisor → opus-5-5");
     ui.say("#advise").shows("encrypted");
@@ -32,7 +32,7 @@ fn keys_and_pickers_change_the_advisor_and_the_caches() {
 
 #[test]
 fn an_invalid_pair_is_refused_from_either_side_and_an_unknown_one_is_sent() {
-    let mut ui = Ui::chat("advisor = 'opus-4-8'");
+    let mut ui = Ui::chat_with_config("advisor = 'opus-4-8'");
     ui.say("/advisor haiku-4-5")
         .shows("haiku-4-5 cannot advise sonnet-5. Valid advisors");
     ui.say("/model sonnet-5-5")
@@ -46,7 +46,7 @@ fn an_invalid_pair_is_refused_from_either_side_and_an_unknown_one_is_sent() {
 
 #[test]
 fn a_toggle_that_unbinds_thinking_says_so_and_keeps_the_history() {
-    let mut ui = Ui::chat("model = 'sonnet-5-5'");
+    let mut ui = Ui::chat_with_config("model = 'sonnet-5-5'");
     ui.say("#advise");
     ui.say("/advisor off")
         .shows("drops 1 earlier thinking block");
@@ -59,7 +59,7 @@ fn a_toggle_that_unbinds_thinking_says_so_and_keeps_the_history() {
 
 #[test]
 fn a_system_prompt_is_read_from_one_file_whatever_that_holds() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let other = ui.home.write("other.txt", "Not this.");
     let text = format!("@{}", other.display());
     let file = ui.home.write("system.txt", &text);
@@ -70,7 +70,7 @@ fn a_system_prompt_is_read_from_one_file_whatever_that_holds() {
 
 #[test]
 fn a_refused_command_comes_back_to_be_corrected() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let missing = ui.home.path("missing").display().to_string();
 
     let commands = [
@@ -87,7 +87,7 @@ fn a_refused_command_comes_back_to_be_corrected() {
 
 #[test]
 fn hints_and_help_follow_rebound_keys() {
-    let mut ui = Ui::chat("keys.advisor = 'ctrl+t'");
+    let mut ui = Ui::chat_with_config("keys.advisor = 'ctrl+t'");
     ui.shows("ctrl+t advisor");
 
     ui.keys("<f2>").hides("no advisor");

@@ -20,7 +20,7 @@ fn the_cost_view_fills_in_under_another_overlay() {
 
 #[test]
 fn keys_wait_for_the_file_that_they_are_meant_for() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let log = ui.home.write("log", working_session().text());
 
     ui.hold_jobs().say(&format!("/open {}", log.display()));
@@ -30,7 +30,7 @@ fn keys_wait_for_the_file_that_they_are_meant_for() {
 
 #[test]
 fn a_job_that_never_ends_does_not_lock_the_keys_out() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     ui.hold_jobs().say("/open on-a-disk-that-hangs");
 
     assert!(!ui.keys("<ctrl+q>").has_quit);

@@ -53,7 +53,7 @@ fn the_terminal_is_restored_after_quitting_and_after_each_signal() {
 #[test]
 fn the_terminal_is_restored_after_a_panic() {
     if std::env::var_os("PANIC_ON_A_PTY").is_some() {
-        std::mem::forget(counsel::tui::terminal::Guard::take().unwrap());
+        std::mem::forget(counsel::tui::terminal::Guard::enter().unwrap());
         panic!("on purpose");
     }
 

@@ -1,7 +1,7 @@
 //! Themes, and colours on terminals that have few.
 
 use counsel::text::ThemeColor;
-use counsel::text::theme::{BUILT_IN, ColorDepth, Theme};
+use counsel::text::theme::{BUILT_IN, Background, ColorDepth, Theme};
 use ratatui::style::Color;
 use strum::VariantArray;
 
@@ -11,13 +11,13 @@ use crate::support::ui::Ui;
 #[test]
 fn each_theme_keeps_the_advisors_colour_for_the_advisor() {
     for (name, _) in BUILT_IN {
-        for is_light in [false, true] {
-            let theme = Theme::built_in(name, is_light).unwrap();
+        for background in [Background::Dark, Background::Light] {
+            let theme = Theme::built_in(name, background).unwrap();
             let advisors = theme.color(ThemeColor::Advisor);
 
-            let mut sharing = ThemeColor::VARIANTS.to_vec();
-            sharing.retain(|&color| theme.color(color) == advisors);
-            assert_eq!(sharing, [ThemeColor::Advisor], "{name}");
+            let mut with_budget = ThemeColor::VARIANTS.to_vec();
+            with_budget.retain(|&color| theme.color(color) == advisors);
+            assert_eq!(with_budget, [ThemeColor::Advisor], "{name}");
         }
     }
 }
@@ -58,7 +58,7 @@ fn accent(ui: &mut Ui) -> Color {
 
 #[test]
 fn a_users_theme_is_previewed_until_the_picker_closes() {
-    let mut ui = Ui::chat("");
+    let mut ui = Ui::chat();
     let theme = "inherits = 'dark'\naccent = '#010203'";
     ui.home.write("config/counsel/themes/mine.toml", theme);
     let usual = accent(&mut ui);

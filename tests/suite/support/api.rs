@@ -71,7 +71,7 @@ pub fn request(prompt: &str) -> Value {
 pub fn respond(body: &Value, betas: &str, number: usize) -> Reply {
     let pending_call = match rules::examine(body, betas) {
         Ok(pending_call) => pending_call,
-        Err(why) => return Reply::Rejection(400, why),
+        Err(why) => return Reply::Rejection(400, why.to_string()),
     };
     let last_block = rules::blocks(body).next_back().unwrap();
     let script = Script {

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use counsel::api::{Backend, Client, Delivery, Endpoint, Request, Retry};
-use counsel::chat::resume::{self, Resumed};
+use counsel::api::{ApiRequest, Backend, Client, Delivery, Endpoint, Retry};
+use counsel::chat::resume::{self, Journaling, Resumed};
 use counsel::chat::{ChatEvent, Operation, OperationEvent, Order};
 use counsel::config::Config;
 use counsel::model::{Cause, Failure};
@@ -17,10 +17,10 @@ use counsel::timestamp::Timestamp;
 use counsel::tools::ToolOutcome;
 use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
-use counsel::tui::{App, Appearance, Effect, Message, OpenedFile, Setup};
+use counsel::tui::{App, AppSetup, Appearance, Effect, Message, OpenedFile};
 use crossterm::event::{Event, KeyEvent};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Position, Rect, Size};
 use serde_json::Value;
 
 use super::api::{self, Reply};
@@ -35,8 +35,7 @@ const EVENT_GAP: Duration = Duration::from_millis(100);
 pub struct Ui {
     pub app: App,
     pub home: Arc<Home>,
-    /// Columns and rows.
-    pub size: (u16, u16),
+    pub size: Size,
     /// Each request with the made-up API's reply to it.
     pub traffic: Vec<(Value, Reply)>,
     /// The commands of the local tools that were run.
@@ -61,7 +60,7 @@ impl Ui {
         Self::at_depth(home, config, ColorDepth::Full)
     }
 
-    /// Likewise, on a terminal with so many colours.
+    /// An app with nothing on screen yet, on a terminal with so many colours.
     pub fn at_depth(home: Home, config: &str, depth: ColorDepth) -> Self {
         let config = Config::parse(config, home.folders()).unwrap();
         let themes = config.resources.folders.themes();
@@ -75,7 +74,7 @@ impl Ui {
         let home = Arc::new(home);
         let outside = Arc::new(Outside::new(home.clone()));
 
-        let app = App::new(Setup {
+        let app = App::new(AppSetup {
             resources: config.resources.into(),
             settings: config.settings,
             keymap: Keymap::new(&config.keys).unwrap(),
@@ -88,7 +87,7 @@ impl Ui {
         Self {
             app,
             home,
-            size: (110, 30),
+            size: Size::new(110, 30),
             traffic: Vec::new(),
             ran: Vec::new(),
             copied: Vec::new(),
@@ -99,21 +98,32 @@ impl Ui {
         }
     }
 
-    pub fn chat(config: &str) -> Self {
+    /// A new chat under the default settings.
+    pub fn chat() -> Self {
+        Self::chat_with_config("")
+    }
+
+    /// A new chat. `config` is the TOML of the config file.
+    pub fn chat_with_config(config: &str) -> Self {
         let mut ui = Self::new(Home::new(), config);
         ui.start_chat();
         ui
     }
 
     /// A chat whose events wait for [`Ui::deliver`].
-    pub fn holding(config: &str) -> Self {
-        let mut ui = Self::chat(config);
+    pub fn holding() -> Self {
+        Self::holding_with_config("")
+    }
+
+    /// A chat whose events wait for [`Ui::deliver`]. `config` is the TOML of the config file.
+    pub fn holding_with_config(config: &str) -> Self {
+        let mut ui = Self::chat_with_config(config);
         ui.is_holding = true;
         ui
     }
 
     pub fn start_chat(&mut self) -> &mut Self {
-        let transcript = resume::new_transcript(&self.app.session.resources, true);
+        let transcript = resume::new_transcript(&self.app.session.resources, Journaling::On);
         self.show_chat(Resumed {
             transcript,
             note: None,
@@ -122,7 +132,7 @@ impl Ui {
 
     /// Goes on with a file, as `--resume` does.
     pub fn resume(&mut self, path: &Path) -> &mut Self {
-        let resumed = resume::resume(path, &self.app.session.resources, true).unwrap();
+        let resumed = resume::resume(path, &self.app.session.resources, Journaling::On).unwrap();
         self.show_chat(resumed)
     }
 
@@ -134,17 +144,22 @@ impl Ui {
     pub fn viewing(text: &str) -> Self {
         let home = Home::new();
         let path = home.write("transcript", text);
-        Self::opening(home, &path, false)
+        Self::opening(home, &path)
     }
 
-    pub fn opening(home: Home, path: &Path, replays: bool) -> Self {
+    /// Shows a file, as `counsel open` does.
+    pub fn opening(home: Home, path: &Path) -> Self {
+        Self::showing(home, path, App::show_file)
+    }
+
+    /// Plays a file, as `counsel replay` does.
+    pub fn replaying(home: Home, path: &Path) -> Self {
+        Self::showing(home, path, App::show_replay)
+    }
+
+    fn showing(home: Home, path: &Path, show: fn(&mut App, OpenedFile)) -> Self {
         let mut ui = Self::new(home, "");
-        let file = OpenedFile::read(path).unwrap();
-        if replays {
-            ui.app.show_replay(file);
-        } else {
-            ui.app.show_file(file);
-        }
+        show(&mut ui.app, OpenedFile::read(path).unwrap());
         ui.wait(0);
         ui
     }
@@ -271,22 +286,22 @@ impl Ui {
             Operation::Run(invocation) => {
                 let output = OperationEvent::Output(format!("ran {}\n", invocation.shown));
                 self.ran.push(invocation.shown);
-                vec![output, OperationEvent::Ran(ToolOutcome::default())]
+                vec![output, OperationEvent::Ran(ToolOutcome::succeeded())]
             }
             Operation::Abort => Vec::new(),
         };
 
-        for news in events {
+        for kind in events {
             self.events.push_back(ChatEvent {
                 turn: order.turn,
-                job: order.number,
+                operation_id: order.operation_id,
                 at: self.app.now(),
-                news,
+                kind,
             });
         }
     }
 
-    fn respond(&mut self, request: &Request) -> Vec<OperationEvent> {
+    fn respond(&mut self, request: &ApiRequest) -> Vec<OperationEvent> {
         let body = serde_json::from_str(&request.body).unwrap();
         let reply = api::respond(&body, &request.betas.join(","), self.traffic.len());
         let deliveries = deliveries_of(&reply);
@@ -319,8 +334,7 @@ impl Ui {
 
     /// Draws, and again for as long as that starts jobs.
     pub fn frame(&mut self) -> Frame {
-        let (width, height) = self.size;
-        let area = Rect::new(0, 0, width, height);
+        let area = Rect::new(0, 0, self.size.width, self.size.height);
 
         let mut canvas = self.app.compose(area);
         while self.outside.take_wake() {

@@ -44,6 +44,7 @@ impl Segment<'_> {
 }
 
 impl Reconciler<'_> {
+    /// Books what each of a family of logs' running totals adds beyond the responses that it covers.
     pub(super) fn settle_log_totals(&mut self, family: &[&FiledTotal]) {
         let mut pending = self.with_tips(family);
         // A total is never smaller than one that it carries on.

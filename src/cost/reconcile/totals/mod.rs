@@ -183,7 +183,7 @@ impl Reconciler<'_> {
         increment: &ByModel,
         slots: &[Slot],
         deficit: &ByModel,
-    ) -> remainder::Outcome {
+    ) -> remainder::Reconciliation {
         let covered = slots
             .iter()
             .filter_map(|&slot| self.adjustments.booked(self.books, slot));

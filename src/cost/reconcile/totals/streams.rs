@@ -10,6 +10,7 @@ use crate::model::TotalScope;
 use crate::timestamp::Timestamp;
 
 impl Reconciler<'_> {
+    /// Books what each of a stream's running totals adds beyond the responses that it covers.
     pub(super) fn settle_stream_totals(&mut self, family: &[&FiledTotal]) {
         let mut previous: Option<&FiledTotal> = None;
         // A background sub-agent's response may be printed one result before it is counted.

@@ -10,7 +10,7 @@ use super::Line;
 use super::record::{Record, digest};
 use super::responses::Responses;
 use crate::json::{self, Str};
-use crate::model::{Block, Change, Digest, Logged, Owner, Provenance, Role, TurnKey};
+use crate::model::{Block, Change, Digest, Logged, Owner, Provenance, TurnKey};
 use crate::transcript::formats::output::RequestFacts;
 use crate::transcript::formats::{Output, Unreadable};
 
@@ -30,6 +30,7 @@ struct Excerpt {
     responses: Responses,
 }
 
+/// The sub-agents that a log's `progress` records quote.
 #[derive(Default)]
 pub struct Excerpts {
     /// By the sub-agent's id, or else by the call that started it.
@@ -106,7 +107,8 @@ impl Excerpt {
             return;
         };
         if is_repeat {
-            return self.responses.take_repeat(line, message, out);
+            self.responses.read_repeat(line, message, out);
+            return;
         }
 
         let turn = self.turn;
@@ -142,15 +144,7 @@ impl Excerpt {
         );
         for block in blocks {
             let block = Block::read(&block, line.origin);
-            out.emit(
-                line.at,
-                Change::Entry {
-                    turn,
-                    role: Role::Assistant,
-                    request,
-                    block,
-                },
-            );
+            out.assistant_block(line.at, turn, request, block);
         }
         self.responses.end(out);
     }

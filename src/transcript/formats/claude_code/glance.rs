@@ -29,6 +29,7 @@ pub enum Glance {
     Irrelevant,
 }
 
+/// Judges, without parsing it, whether a line can matter to the bill. In doubt it is wanted.
 pub fn glance(line: &[u8]) -> Glance {
     let line = line.trim_ascii_end();
     let Some(FirstType { name, head }) = first_type(line) else {

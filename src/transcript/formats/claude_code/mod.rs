@@ -24,9 +24,7 @@ use self::tree::Tree;
 use super::client_records::{is_of_another_type, unknown_record};
 use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
 use crate::json;
-use crate::model::{
-    Block, Change, Digest, Kind, Marks, MessageFields, Notice, Origin, Role, Scanned,
-};
+use crate::model::{Block, Change, Digest, Kind, Marks, MessageFields, Notice, Origin, Scanned};
 use crate::timestamp::Timestamp;
 
 /// A record, with the text that it was read from.
@@ -53,6 +51,7 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Reads a Claude Code session log.
 pub struct LogReader {
     session: Session,
     tree: Tree,
@@ -113,27 +112,27 @@ impl FormatReader for LogReader {
     fn read(&mut self, text: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
         let line = Line::parse(text, origin)?;
         if !out.needs_everything() {
-            return self.take(&line, out);
+            return self.read_line(&line, out);
         }
 
         if !self.reorder.holds(&line, &self.tree) {
-            self.take(&line, out)?;
+            self.read_line(&line, out)?;
         }
-        self.take_held_lines(out)
+        self.read_held_lines(out)
     }
 
     fn pause(&mut self, out: &mut Output) -> Result<(), Unreadable> {
         self.reorder.give_up();
-        let outcome = self.take_held_lines(out);
+        let outcome = self.read_held_lines(out);
         self.responses.end(out);
         outcome
     }
 
-    fn passes_over(&mut self, line: &[u8], need: &Need) -> bool {
+    fn skip_line(&mut self, line: &[u8], need: &Need) -> bool {
         match need {
             Need::Everything => false,
             Need::Mentions(query) => !query.may_match(line),
-            Need::Costs => self.passes_over_for_costs(line),
+            Need::Costs => self.skip_line_for_costs(line),
         }
     }
 
@@ -143,7 +142,7 @@ impl FormatReader for LogReader {
 }
 
 impl LogReader {
-    fn passes_over_for_costs(&mut self, line: &[u8]) -> bool {
+    fn skip_line_for_costs(&mut self, line: &[u8]) -> bool {
         if let Some(uuid) = self.frame.repeated_by(line) {
             self.tree.alias(Digest::of(uuid));
             return true;
@@ -160,18 +159,18 @@ impl LogReader {
         glance != Glance::Wanted
     }
 
-    fn take_held_lines(&mut self, out: &mut Output) -> Result<(), Unreadable> {
+    fn read_held_lines(&mut self, out: &mut Output) -> Result<(), Unreadable> {
         while let Some(held) = self.reorder.next_ready(&self.tree) {
-            self.take(&Line::parse(&held.text, &held.origin())?, out)?;
+            self.read_line(&Line::parse(&held.text, &held.origin())?, out)?;
         }
         Ok(())
     }
 
-    fn take(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
+    fn read_line(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let record = &line.record;
         if self.tree.is_repeat(record) {
             if let Some(message) = &record.message {
-                self.responses.take_repeat(line, message, out);
+                self.responses.read_repeat(line, message, out);
             }
             return Ok(());
         }
@@ -183,16 +182,16 @@ impl LogReader {
         }
 
         match (&*record.kind, &record.message) {
-            ("user", Some(message)) => self.take_user(line, message, out),
+            ("user", Some(message)) => self.read_user(line, message, out),
             ("assistant", Some(message)) => {
-                self.take_assistant(line, message, out);
+                self.read_assistant(line, message, out);
                 Ok(())
             }
-            _ => self.take_other(line, out),
+            _ => self.read_other(line, out),
         }
     }
 
-    fn take_user<'a>(
+    fn read_user<'a>(
         &mut self,
         line: &Line<'a>,
         message: &MessageFields<'a>,
@@ -241,7 +240,7 @@ impl LogReader {
         Ok(())
     }
 
-    fn take_assistant<'a>(
+    fn read_assistant<'a>(
         &mut self,
         line: &'a Line<'a>,
         message: &MessageFields<'a>,
@@ -250,11 +249,12 @@ impl LogReader {
         let placed = self.tree.place(line, None, out);
         let turn = placed.turn;
         if line.record.is_api_error_message == Some(true) {
-            return out.notice(
+            out.notice(
                 line.at,
                 turn,
                 Block::record(Notice::Error, line.origin, line.text),
             );
+            return;
         }
 
         let mut request = None;
@@ -288,15 +288,7 @@ impl LogReader {
             if !out.needs_everything() {
                 block.skeleton.marks.remove(Marks::ASTRAY);
             }
-            out.emit(
-                line.at,
-                Change::Entry {
-                    turn,
-                    role: Role::Assistant,
-                    request,
-                    block,
-                },
-            );
+            out.assistant_block(line.at, turn, request, block);
         }
     }
 
@@ -308,7 +300,7 @@ impl LogReader {
         }
     }
 
-    fn take_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
+    fn read_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let turn = self.tree.place(line, None, out).turn;
         if &*line.record.kind != "progress" {
             return notices::read(line, turn, &self.tree, &mut self.session, out);

@@ -27,6 +27,7 @@ struct Call {
     has_come: bool,
 }
 
+/// The requests that the client has made for itself, such as for compaction.
 #[derive(Default)]
 pub struct ModelCalls {
     calls: Vec<Call>,
@@ -35,6 +36,7 @@ pub struct ModelCalls {
 }
 
 impl ModelCalls {
+    /// Reads one record of a request that the client made for itself, and opens or answers that request.
     pub fn read(&mut self, line: &Line, owner: Owner, out: &mut Output) {
         let uuid = digest(&line.record.uuid);
         if uuid.is_some_and(|uuid| self.by_uuid.contains_key(&uuid)) {
@@ -122,6 +124,8 @@ impl Call {
         self.report(came, line, out);
     }
 
+    /// Emits the call as a response.
+    ///
     /// Until its usage has come, the call is a response that lacks it.
     fn report(&self, came: &str, line: &Line, out: &mut Output) {
         let mut message = json::with_field(Reply::EMPTY_ENVELOPE, "model", &self.model);

@@ -10,6 +10,7 @@ use crate::model::{
 use crate::transcript::formats::client_records::{preserved, unknown_record};
 use crate::transcript::formats::{Output, Unreadable};
 
+/// Reads a record that is no message, as a notice and as whatever it changes in the history or the totals.
 pub fn read(
     line: &Line,
     turn: TurnKey,

@@ -10,7 +10,7 @@ use super::tree::Tree;
 use crate::model::{Digest, Kind, Origin, Skeleton, Span, Tool};
 
 /// A parent that has not come within this many records is not in the file.
-const PATIENCE: u32 = 16;
+const MAX_RECORDS_BEFORE_A_PARENT: u32 = 16;
 
 /// A line that waits for its parent.
 pub struct HeldLine {
@@ -32,6 +32,7 @@ impl HeldLine {
     }
 }
 
+/// The lines that were written before their parent, and wait for it.
 #[derive(Default)]
 pub struct Reorder {
     unanswered_calls: HashSet<Digest>,
@@ -95,13 +96,13 @@ impl Reorder {
     pub fn next_ready(&mut self, tree: &Tree) -> Option<HeldLine> {
         match self.held.iter().position(|held| tree.has(held.parent)) {
             Some(position) => self.held.remove(position),
-            None if self.waited > PATIENCE => self.held.pop_front(),
+            None if self.waited > MAX_RECORDS_BEFORE_A_PARENT => self.held.pop_front(),
             None => None,
         }
     }
 
-    /// No parent is to be waited for any longer.
+    /// Releases every line that waits for its parent.
     pub fn give_up(&mut self) {
-        self.waited = PATIENCE + 1;
+        self.waited = MAX_RECORDS_BEFORE_A_PARENT + 1;
     }
 }

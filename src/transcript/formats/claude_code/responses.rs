@@ -127,8 +127,10 @@ impl Responses {
         same_prompt || is_adjacent || (has_request_id && !earlier.completeness.is_final)
     }
 
+    /// Updates a response's usage from a repeated record.
+    ///
     /// A record that is written again may have the final usage that it lacked.
-    pub fn take_repeat<'a>(
+    pub fn read_repeat<'a>(
         &mut self,
         line: &Line<'a>,
         message: &MessageFields<'a>,

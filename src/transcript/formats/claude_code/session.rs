@@ -18,6 +18,7 @@ use crate::transcript::formats::{FileContext, Output, Unreadable};
 
 const UUID_LENGTH: usize = 36;
 
+/// Whose log this is, which of its responses are its own, and its running totals.
 #[derive(Default)]
 pub struct Session {
     is_companion: bool,

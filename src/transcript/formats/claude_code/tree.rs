@@ -36,6 +36,7 @@ pub struct Placed {
     pub parent: Option<NodeId>,
 }
 
+/// The tree of a log's records, and the turn that each belongs to.
 #[derive(Default)]
 pub struct Tree {
     /// The file is a sub-agent's, read along with its parent's.

@@ -6,15 +6,16 @@ use super::Line;
 use crate::json;
 use crate::model::{
     Block, Change, Digest, Harness, Kind, MessageFields, Notice, RecordRef, Reply, Reported,
-    RequestKey, Role, Scanned, Step, ThreadKey, TurnKey, Usage, WireEvent, blocks_of,
+    RequestKey, Scanned, StreamEventKind, ThreadKey, TurnKey, Usage, WireEvent, blocks_of,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::formats::output::{RequestFacts, whole_line};
 use crate::transcript::formats::{Output, Unreadable};
 
 /// Results come late while a sub-agent runs in the background, but not later than this many responses.
-const MOST_RESPONSES_BEFORE_A_RESULT: usize = 1000;
+const MAX_RESPONSES_BEFORE_A_RESULT: usize = 1000;
 
+/// The state of one agent in a stream: the main one, or a sub-agent.
 pub struct Agent {
     thread: ThreadKey,
     pub turn: TurnKey,
@@ -52,6 +53,15 @@ impl Response {
         let same_prompt = self.first_prompt == reply.usage.as_ref().map(Usage::first_prompt);
         self.id == reply.id && (same_prompt || !self.is_interrupted)
     }
+}
+
+/// How a response comes in a stream.
+#[derive(Clone, Copy, PartialEq)]
+enum Arrived {
+    /// As `assistant` lines with finished blocks.
+    Whole,
+    /// As the API's events.
+    Streamed,
 }
 
 impl Agent {
@@ -93,7 +103,7 @@ impl Agent {
         }
     }
 
-    fn begin_response(&mut self, reply: &Reply, is_streamed: bool, line: &Line, out: &mut Output) {
+    fn begin_response(&mut self, reply: &Reply, arrived: Arrived, line: &Line, out: &mut Output) {
         self.end_response(out);
         self.go_on(line.at, out);
 
@@ -106,7 +116,7 @@ impl Agent {
         self.responses.push(Response {
             id: reply.id.clone(),
             request,
-            is_streamed,
+            is_streamed: arrived == Arrived::Streamed,
             first_prompt: reply.usage.as_ref().map(Usage::first_prompt),
             has_final_usage: false,
             is_interrupted: false,
@@ -138,7 +148,7 @@ impl Agent {
             .last()
             .is_some_and(|response| response.is_continued_by(&reply))
         {
-            self.begin_response(&reply, false, line, out);
+            self.begin_response(&reply, Arrived::Whole, line, out);
         }
 
         let Some(response) = self.responses.last_mut() else {
@@ -160,19 +170,12 @@ impl Agent {
         );
         for block in message.content.blocks(json) {
             let block = Block::read(&block, line.origin);
-            out.emit(
-                line.at,
-                Change::Entry {
-                    turn: self.turn,
-                    role: Role::Assistant,
-                    request: Some(request),
-                    block,
-                },
-            );
+            out.assistant_block(line.at, self.turn, Some(request), block);
         }
         Ok(None)
     }
 
+    /// Reads a `user` line, which begins a new turn after a finished one unless it holds a result.
     pub fn read_user(&mut self, message: &str, line: &Line, out: &mut Output) {
         if let Some(response) = self.responses.last_mut() {
             response.is_interrupted = true;
@@ -210,25 +213,18 @@ impl Agent {
     }
 
     pub fn read_event(&mut self, event: WireEvent, line: &Line, out: &mut Output) {
-        if let Step::MessageStart(message) = &event.step {
+        if let StreamEventKind::MessageStart(message) = &event.kind {
             let reply = Reply::new(&MessageFields::read(message), message, line.origin);
-            self.begin_response(&reply, true, line, out);
+            self.begin_response(&reply, Arrived::Streamed, line, out);
         }
 
-        let concludes = matches!(event.step, Step::MessageDelta);
+        let concludes = matches!(event.kind, StreamEventKind::MessageDelta);
         if let Some(response) = self.responses.last_mut()
             && (response.is_streamed || concludes)
         {
             response.has_final_usage |= concludes;
             let stored = whole_line(line.text, line.origin);
-            out.emit(
-                None,
-                Change::Wire {
-                    request: response.request,
-                    event,
-                    stored,
-                },
-            );
+            out.wire_event(response.request, event, stored);
         }
     }
 
@@ -247,7 +243,7 @@ impl Agent {
             .responses
             .iter_mut()
             .rev()
-            .take(MOST_RESPONSES_BEFORE_A_RESULT);
+            .take(MAX_RESPONSES_BEFORE_A_RESULT);
         let response = recent.find(|response| {
             response
                 .first_prompt
@@ -271,14 +267,7 @@ impl Agent {
         ]);
 
         let event = WireEvent::parse(&event)?;
-        out.emit(
-            None,
-            Change::Wire {
-                request: response.request,
-                event,
-                stored: None,
-            },
-        );
+        out.wire_event(response.request, event, None);
         response.end(out);
         Some(())
     }

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use self::run::Run;
+use self::run::StreamConversation;
 use super::client_records::is_of_another_type;
 use super::{FileContext, Format, FormatReader, Output, Probe, Unreadable};
 use crate::json::{self, Str};
@@ -100,7 +100,7 @@ impl<'a> Line<'a> {
 /// Several runs may write to one file, even at once. Their lines are told apart by session.
 #[derive(Default)]
 pub struct StreamJsonReader {
-    runs: Vec<Run>,
+    runs: Vec<StreamConversation>,
     by_session: HashMap<Digest, usize>,
     latest_run: usize,
     /// The `uuid` of each `result`, so that a run which is in the file twice counts once.
@@ -156,7 +156,7 @@ impl StreamJsonReader {
     /// A line with no session is the latest run's.
     fn run_of(&mut self, line: &Line, out: &mut Output) -> usize {
         if self.runs.is_empty() {
-            self.runs.push(Run::open(line.at, out));
+            self.runs.push(StreamConversation::open(line.at, out));
         }
         let Some(session) = line.record.session_id.as_deref() else {
             return self.latest_run;
@@ -166,9 +166,9 @@ impl StreamJsonReader {
         }
 
         let mut run = self.latest_run;
-        if !self.runs[run].takes_new_id() {
+        if !self.runs[run].claims_new_id() {
             run = self.runs.len();
-            self.runs.push(Run::open(line.at, out));
+            self.runs.push(StreamConversation::open(line.at, out));
         }
         self.by_session.insert(Digest::of(session), run);
         out.emit(line.at, Change::Fact(Fact::Session(session.into())));

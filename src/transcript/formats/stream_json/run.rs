@@ -14,7 +14,8 @@ use crate::timestamp::Timestamp;
 use crate::transcript::formats::client_records::{model_totals, preserved, unknown_record};
 use crate::transcript::formats::{Output, Unreadable};
 
-pub struct Run {
+/// One conversation in a stream, with its sub-agents and its running totals.
+pub struct StreamConversation {
     main: Agent,
     /// By the call that started each.
     sub_agents: HashMap<Digest, Agent>,
@@ -28,7 +29,7 @@ pub struct Run {
     latest_time: Option<Timestamp>,
 }
 
-impl Run {
+impl StreamConversation {
     pub fn open(at: Option<Timestamp>, out: &mut Output) -> Self {
         Self {
             main: Agent::open(None, at, out),
@@ -43,11 +44,12 @@ impl Run {
 
     /// Whether a session id that has not been seen is this run's. A handshake has no id, and the
     /// desktop app writes the first prompt under an id of its own.
-    pub fn takes_new_id(&mut self) -> bool {
+    pub fn claims_new_id(&mut self) -> bool {
         let is_only_a_prelude = !self.has_started && !self.main.has_responded();
         std::mem::take(&mut self.awaits_new_id) || is_only_a_prelude
     }
 
+    /// Hands a line to its agent, or reads it as a result or a notice. A repeated message is skipped.
     pub fn read(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let record = &line.record;
         let uuid = record.uuid.as_deref().map(Digest::of);

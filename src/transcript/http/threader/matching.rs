@@ -12,7 +12,7 @@ use crate::transcript::http::answer::{Answer, Gist};
 use crate::transcript::journal::sink::{Parts, Placement};
 
 /// Many agents may open with the same question, but one that far back is not being continued.
-const MOST_CANDIDATES: usize = 2000;
+const MAX_CANDIDATES: usize = 2000;
 
 /// A request's messages, in the form in which they are compared.
 pub struct Outline<'a> {
@@ -106,6 +106,7 @@ impl Requests {
         self.seen.get_mut(&request)
     }
 
+    /// Digests a request's messages and their prefixes, by which it is matched with earlier requests.
     pub fn outline<'a>(&mut self, parts: &'a Parts, owner: Owner) -> Outline<'a> {
         let mut outline = Outline {
             messages: &parts.messages,
@@ -188,7 +189,7 @@ impl Requests {
     fn asking(&self, question: Digest) -> impl Iterator<Item = &Seen> {
         let newest_first = self.by_question.get(&question).into_iter().flatten().rev();
         newest_first
-            .take(MOST_CANDIDATES)
+            .take(MAX_CANDIDATES)
             .filter_map(|key| self.seen.get(key))
     }
 
@@ -203,6 +204,7 @@ impl Requests {
         failed.map(|seen| seen.place)
     }
 
+    /// The latest earlier exchange whose answer is in this request's history.
     pub fn predecessor(&self, outline: &Outline) -> Option<Predecessor> {
         for (number, &start) in outline.answer_starts.iter().enumerate().rev() {
             let question = outline.prefixes[start];

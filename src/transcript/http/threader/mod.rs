@@ -195,7 +195,7 @@ impl Threader {
             return;
         };
 
-        let delegation = seen.answer.add_event(&event.step);
+        let delegation = seen.answer.add_event(&event.kind);
         self.delegations.extend(delegation);
 
         let data = record::raw(&event.json);
@@ -213,7 +213,8 @@ impl Threader {
         origin: &Origin,
     ) {
         if let Some(failure) = failure_of_body(Some(status), body) {
-            return self.end(sink, at, request, failure);
+            self.end(sink, at, request, failure);
+            return;
         }
         let Some(seen) = self.requests.get_mut(request) else {
             return;

@@ -88,6 +88,8 @@ impl Threader {
         purpose
     }
 
+    /// Records an agent's latest request, unless that is in another thread than its earlier ones.
+    ///
     /// A sub-agent of an older client has no id, and must not pass for its parent.
     fn note_agent(&mut self, owner: Owner, latest: Placement, parts: &Parts) {
         let known = self.agents.get(&owner);

@@ -6,8 +6,8 @@ use super::{Difference, Record};
 use crate::json;
 use crate::model::headers::owner_in;
 use crate::model::{
-    Block, Change, Digest, Fact, Logged, MessageFields, Origin, Reply, Request, RequestKey, Role,
-    Sent, SentField, Setup, Skeleton, Span, TurnKey, WireEvent,
+    Block, Change, Digest, Fact, Logged, MessageFields, Origin, Reply, RequestKey, RequestSetup,
+    RequestStart, Role, Sent, SentField, Skeleton, Span, TurnKey, WireEvent,
 };
 
 impl Record<'_> {
@@ -78,7 +78,7 @@ impl Record<'_> {
                 advisor,
                 sent,
                 ..
-            } => Change::Request(Box::new(Request {
+            } => Change::Request(Box::new(RequestStart {
                 key: request,
                 turn,
                 source: origin.source(),
@@ -152,7 +152,7 @@ impl Difference<'_> {
 
     fn into_sent(self, origin: &Origin) -> Sent {
         let changed = json::fields(self.set.get());
-        let mut setup = Setup::default();
+        let mut setup = RequestSetup::default();
         for (name, value) in &changed {
             setup.set(name, value);
         }

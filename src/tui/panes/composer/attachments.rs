@@ -219,8 +219,10 @@ impl Attachments {
     }
 
     fn note_on_pasted(&self, attached: &[&File], width: usize) -> Option<Line> {
-        let mut mentioned = self.mentioned.iter();
-        let pasted = mentioned.find(|file| attached.iter().all(|other| other.path != file.path))?;
+        let pasted = self
+            .mentioned
+            .iter()
+            .find(|file| attached.iter().all(|other| other.path != file.path))?;
 
         let mention = pasted.mention_text()?;
         let note = format!("not attached: {mention} was not typed here; /attach adds a file");

@@ -18,9 +18,9 @@ use crate::tui::widgets::list::{ListCursor, fuzzy};
 use crate::tui::widgets::picker::Choice;
 
 /// Longer text before the caret is not something to complete.
-const LONGEST: usize = 300;
-const MOST_FILES: usize = 2000;
-const MOST_ROWS: usize = 8;
+const MAX_PREFIX_BYTES: usize = 300;
+const MAX_FILES: usize = 2000;
+const MAX_ROWS: usize = 8;
 const WIDTH: u16 = 100;
 
 /// What is being completed.
@@ -34,12 +34,13 @@ struct Target {
 
 impl Target {
     fn before_caret(before: &str) -> Self {
-        let tail = &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST))..];
+        let tail =
+            &before[before.floor_char_boundary(before.len().saturating_sub(MAX_PREFIX_BYTES))..];
         let word = tail.rsplit(char::is_whitespace).next().unwrap_or_default();
 
         let typed = if word.starts_with('@') {
             word
-        } else if before.starts_with('/') && before.len() <= LONGEST {
+        } else if before.starts_with('/') && before.len() <= MAX_PREFIX_BYTES {
             before
         } else {
             return Self::default();
@@ -177,7 +178,7 @@ impl Completion {
 
     /// Draws the choices at the bottom of `above`.
     pub fn draw(&mut self, canvas: &mut Canvas, above: Rect) {
-        let mut area = canvas::last_rows(above, self.choices.len().min(MOST_ROWS) + 2);
+        let mut area = canvas::last_rows(above, self.choices.len().min(MAX_ROWS) + 2);
         area.width = area.width.min(WIDTH);
         if area.height < 3 {
             return;
@@ -241,7 +242,7 @@ fn names_in(folder: &Path) -> Vec<String> {
     };
 
     let mut names = Vec::new();
-    for entry in entries.flatten().take(MOST_FILES) {
+    for entry in entries.flatten().take(MAX_FILES) {
         if let Ok(name) = entry.file_name().into_string() {
             let slash = if entry.path().is_dir() { "/" } else { "" };
             names.push(name + slash);

@@ -5,12 +5,12 @@ use ratatui::layout::Rect;
 use crate::present::muted;
 use crate::text::{Line, ThemeColor, figures};
 use crate::tui::widgets::canvas::{self, Border, Canvas};
-use crate::tui::widgets::editor::Window;
+use crate::tui::widgets::editor::EditorWindow;
 
 /// A longer prompt shows its size.
 const SIZE_SHOWN_FROM: usize = 2000;
 /// No screen is wider.
-const LONGEST_PLACEHOLDER: usize = 300;
+const MAX_PLACEHOLDER_BYTES: usize = 300;
 
 /// What the chat is doing, and whether keys come to the composer.
 pub struct Activity {
@@ -22,7 +22,7 @@ pub struct Activity {
 /// What the box holds. The screen needs its height before it can say where it goes.
 pub struct Contents {
     pub(super) files: Vec<Line>,
-    pub(super) text: Window,
+    pub(super) text: EditorWindow,
     /// Of the text, in bytes.
     pub(super) size: usize,
     pub(super) queued: usize,
@@ -31,7 +31,7 @@ pub struct Contents {
 
 /// As much of a queued prompt as can show.
 pub fn start_of(text: &str) -> String {
-    text[..text.floor_char_boundary(LONGEST_PLACEHOLDER)].to_owned()
+    text[..text.floor_char_boundary(MAX_PLACEHOLDER_BYTES)].to_owned()
 }
 
 impl Contents {

@@ -6,7 +6,7 @@ use crate::transcript::Store;
 use crate::tui::motion::Direction;
 
 /// How many prompts of a resumed conversation can be recalled.
-const MOST_RESTORED: usize = 200;
+const MAX_RESTORED_PROMPTS: usize = 200;
 
 /// An earlier prompt is in the composer, in place of a draft.
 struct Recall {
@@ -27,7 +27,7 @@ impl History {
             .filter_map(|turn| conversation.prompt_of(turn));
 
         let mut entries = Vec::new();
-        for prompt in prompts.take(MOST_RESTORED) {
+        for prompt in prompts.take(MAX_RESTORED_PROMPTS) {
             if let Ok(Some(text)) = conversation[prompt].text(store) {
                 entries.push(Draft::restored(&text));
             }

@@ -5,7 +5,7 @@ use crate::tui::input::Origin;
 use crate::tui::widgets::traced_text::TracedText;
 
 /// Pasted mentions are looked up only to say that they attach nothing, so a few are enough.
-const MOST_PASTED: usize = 8;
+const MAX_PASTED_MENTIONS: usize = 8;
 
 /// An `@path` or an `@"a path"`, which may or may not name a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub fn find(prompt: &TracedText) -> Vec<Mention> {
     let mut pasted = 0;
 
     for start in mention_starts(text) {
-        if pasted >= MOST_PASTED && !prompt.is_typed(start..start + 1) {
+        if pasted >= MAX_PASTED_MENTIONS && !prompt.is_typed(start..start + 1) {
             continue;
         }
 

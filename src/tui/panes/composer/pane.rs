@@ -133,8 +133,8 @@ impl Composer {
         self.editor.replace(end..end, addition);
     }
 
-    /// Takes what the user's own editor made of the prompt.
-    pub fn take_edited(&mut self, text: &str) {
+    /// Replaces the prompt with what the user's own editor made of it.
+    pub fn on_edited(&mut self, text: &str) {
         let edited = mentions::retrace(self.editor.traced_text(), text);
         self.editor.set(edited);
     }

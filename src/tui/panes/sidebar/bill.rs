@@ -7,6 +7,7 @@ use crate::present::{muted, plain};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
 
+/// The conversation's cost, by executor and advisor, with what makes it uncertain.
 pub fn lines(session: &Session, width: usize) -> Vec<Line> {
     let tally = session.ledger.total();
 

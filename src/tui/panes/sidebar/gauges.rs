@@ -1,11 +1,11 @@
 //! The context in use, and how the cost is spread over the turns.
 
-use super::source::{ContextUse, Source, strong};
+use super::source::{ContextUse, SidebarSource, strong};
 use crate::text::{Line, ThemeColor, figures};
 
 const LABEL_WIDTH: usize = 10;
 
-pub fn lines(source: &Source, width: usize) -> Vec<Line> {
+pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
 
     if let Some(context) = source.context_use() {
@@ -40,7 +40,7 @@ fn context_line(context: &ContextUse, width: usize) -> Line {
     line.spread(&Line::new(percent, color), width)
 }
 
-fn cost_per_turn(source: &Source, width: usize) -> Option<Line> {
+fn cost_per_turn(source: &SidebarSource, width: usize) -> Option<Line> {
     let ledger = &source.session.ledger;
     let whole = ledger.total().total();
 

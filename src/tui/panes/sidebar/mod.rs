@@ -10,7 +10,7 @@ mod turn;
 
 use ratatui::layout::Rect;
 
-pub use source::Source;
+pub use source::SidebarSource;
 
 use crate::text::Line;
 use crate::tui::widgets::canvas::{self, Canvas};
@@ -18,10 +18,10 @@ use crate::tui::widgets::canvas::{self, Canvas};
 pub const WIDTH: u16 = 40;
 /// The heading and the timeline of the turn's section.
 const TURN_EDGES: usize = 2;
-const FEWEST_TURN_ROWS: usize = 3;
+const MIN_TURN_ROWS: usize = 3;
 
 /// Draws the whole sidebar, with a rule to its left.
-pub fn draw(canvas: &mut Canvas, area: Rect, source: &Source) {
+pub fn draw(canvas: &mut Canvas, area: Rect, source: &SidebarSource) {
     let inside = Rect {
         x: area.x + 2,
         width: area.width.saturating_sub(3),
@@ -40,7 +40,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, source: &Source) {
     // The turn gets the rows that the other sections leave.
     let used: usize = sections.iter().map(|section| section.len() + 1).sum();
     let turn_rows = canvas::height(inside).saturating_sub(used + TURN_EDGES);
-    let turn = turn::lines(source, width, turn_rows.max(FEWEST_TURN_ROWS));
+    let turn = turn::lines(source, width, turn_rows.max(MIN_TURN_ROWS));
     if !turn.is_empty() {
         sections.insert(1, turn);
     }
@@ -50,6 +50,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, source: &Source) {
 }
 
 /// Draws the one line that is left of the sidebar on a narrow screen.
-pub fn draw_summary(canvas: &mut Canvas, area: Rect, source: &Source) {
+pub fn draw_summary(canvas: &mut Canvas, area: Rect, source: &SidebarSource) {
     canvas.line(area, summary::line(source, canvas::width(area)));
 }

@@ -1,6 +1,6 @@
 //! The settings and limits that a chat's next turn will run under.
 
-use super::source::{Source, strong};
+use super::source::{SidebarSource, strong};
 use crate::catalog::Caching;
 use crate::chat::{Spent, advisor_calls_left};
 use crate::config::{Setting, Settings};
@@ -17,7 +17,8 @@ const OPTIONAL: [Setting; 5] = [
     Setting::System,
 ];
 
-pub fn lines(source: &Source, width: usize) -> Vec<Line> {
+/// The settings and limits of a chat's next turn. Empty outside a chat.
+pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let Some(chat) = source.chat else {
         return Vec::new();
     };

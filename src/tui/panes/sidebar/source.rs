@@ -10,10 +10,10 @@ use crate::timestamp::Timestamp;
 /// From this share of the context window on, the sidebar warns.
 const NEARLY_FULL: f64 = 0.8;
 /// How far back to look for turns that got a response.
-const MOST_TURNS: usize = 500;
+const MAX_TURNS: usize = 500;
 
 /// The conversation, and where the user is in it.
-pub struct Source<'a> {
+pub struct SidebarSource<'a> {
     pub session: &'a Session,
     pub chat: Option<&'a Chat>,
     /// The end of the branch on screen.
@@ -40,7 +40,7 @@ impl ContextUse {
     }
 }
 
-impl Source<'_> {
+impl SidebarSource<'_> {
     pub fn conversation(&self) -> &Conversation {
         self.session.conversation()
     }
@@ -48,10 +48,12 @@ impl Source<'_> {
     /// The turns of a branch that got a response, latest first.
     pub fn answered_turns(&self, from: Option<TurnId>) -> impl Iterator<Item = TurnId> {
         let conversation = self.conversation();
-        let turns = conversation.lineage(from).take(MOST_TURNS);
+        let turns = conversation.lineage(from).take(MAX_TURNS);
         turns.filter(|&turn| {
-            let mut exchanges = conversation[turn].exchanges.iter();
-            exchanges.any(|&exchange| conversation[exchange].is_response())
+            conversation[turn]
+                .exchanges
+                .iter()
+                .any(|&exchange| conversation[exchange].is_response())
         })
     }
 

@@ -1,10 +1,10 @@
 //! The sidebar in one line, for a narrow screen.
 
-use super::source::{Source, strong};
+use super::source::{SidebarSource, strong};
 use crate::present::muted;
 use crate::text::{Line, ThemeColor, figures};
 
-pub fn line(source: &Source, width: usize) -> Line {
+pub fn line(source: &SidebarSource, width: usize) -> Line {
     let mut line = strong(source.session.ledger.total().headline());
     let facts = [advisor_calls(source), budget(source), context(source)];
     for fact in facts.iter().flatten() {
@@ -19,7 +19,7 @@ pub fn line(source: &Source, width: usize) -> Line {
     line.then(&models)
 }
 
-fn advisor_calls(source: &Source) -> Option<Line> {
+fn advisor_calls(source: &SidebarSource) -> Option<Line> {
     let total = source.session.ledger.total();
     if total.advisor_calls <= 0 {
         return None;
@@ -35,12 +35,12 @@ fn advisor_calls(source: &Source) -> Option<Line> {
     Some(Line::new(text, ThemeColor::Advisor))
 }
 
-fn budget(source: &Source) -> Option<Line> {
+fn budget(source: &SidebarSource) -> Option<Line> {
     let budget = source.chat?.settings.budget?;
     Some(muted(format!("budget ${budget}")))
 }
 
-fn context(source: &Source) -> Option<Line> {
+fn context(source: &SidebarSource) -> Option<Line> {
     let context = source.context_use()?;
     let text = format!("context {}", figures::tokens(context.tokens));
 
@@ -51,7 +51,7 @@ fn context(source: &Source) -> Option<Line> {
     }
 }
 
-fn models(source: &Source) -> Line {
+fn models(source: &SidebarSource) -> Line {
     let Some(chat) = source.chat else {
         return Line::default();
     };

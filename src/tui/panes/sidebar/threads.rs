@@ -1,13 +1,14 @@
 //! The conversations of a capture, latest last.
 
-use super::source::{Source, strong, without_dollar_sign};
+use super::source::{SidebarSource, strong, without_dollar_sign};
 use crate::model::ThreadId;
 use crate::present::muted;
 use crate::text::{Line, ThemeColor, figures};
 
-const MOST_LISTED: usize = 6;
+const MAX_THREADS_LISTED: usize = 6;
 
-pub fn lines(source: &Source, width: usize) -> Vec<Line> {
+/// The latest conversations of the transcript with their costs, if it has several.
+pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let session = source.session;
     let conversation = source.conversation();
     let threads: Vec<ThreadId> = conversation
@@ -21,7 +22,7 @@ pub fn lines(source: &Source, width: usize) -> Vec<Line> {
     let shown = source.leaf.map(|leaf| conversation[leaf].thread);
     let mut lines = vec![strong(figures::count(threads.len(), "conversation"))];
 
-    for &thread in &threads[threads.len().saturating_sub(MOST_LISTED)..] {
+    for &thread in &threads[threads.len().saturating_sub(MAX_THREADS_LISTED)..] {
         let title = session.transcript.thread_title(thread).unwrap_or_default();
         let name = if Some(thread) == shown {
             Line::new("▌", ThemeColor::Accent).and(title, ThemeColor::Text)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::source::{Source, strong, without_dollar_sign};
+use super::source::{SidebarSource, strong, without_dollar_sign};
 use crate::analysis::cache::executor_loss;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Bill, Charge};
@@ -14,11 +14,11 @@ use crate::timestamp::Timestamp;
 /// The columns to the right of the timeline, for its label.
 const LABEL_WIDTH: usize = 11;
 /// A shorter turn, in seconds, has no timeline.
-const SHORTEST_TIMELINE: f64 = 0.05;
+const MIN_TIMELINE_SECONDS: f64 = 0.05;
 /// How many of a turn's last blocks are searched for advisor calls.
-const MOST_BLOCKS: usize = 2000;
+const MAX_BLOCKS: usize = 2000;
 
-pub fn lines(source: &Source, width: usize, most_rows: usize) -> Vec<Line> {
+pub fn lines(source: &SidebarSource, width: usize, most_rows: usize) -> Vec<Line> {
     let Some(turn) = source.answered_turns(source.turn).next() else {
         return Vec::new();
     };
@@ -31,7 +31,7 @@ pub fn lines(source: &Source, width: usize, most_rows: usize) -> Vec<Line> {
 }
 
 /// The latest iterations. If there are more than fit, the first row sums up the whole turn.
-fn rows(source: &Source, turn: TurnId, width: usize, most_rows: usize) -> Vec<Line> {
+fn rows(source: &SidebarSource, turn: TurnId, width: usize, most_rows: usize) -> Vec<Line> {
     let session = source.session;
     let exchanges = &source.conversation()[turn].exchanges;
     let recent = &exchanges[exchanges.len().saturating_sub(most_rows)..];
@@ -100,9 +100,9 @@ fn iteration_name(catalog: &Catalog, charge: &Charge) -> Line {
 }
 
 /// The turn's time, with the waits for the advisor marked.
-fn timeline(source: &Source, turn: TurnId, width: usize) -> Option<Line> {
+fn timeline(source: &SidebarSource, turn: TurnId, width: usize) -> Option<Line> {
     let conversation = source.conversation();
-    let (began, last_heard) = captions::turn_span(conversation, turn)?;
+    let captions::TurnSpan { began, last_heard } = captions::turn_span(conversation, turn)?;
 
     let last_exchange = conversation[turn].exchanges.last();
     let is_running = last_exchange.is_some_and(|&last| conversation[last].is_open());
@@ -112,7 +112,7 @@ fn timeline(source: &Source, turn: TurnId, width: usize) -> Option<Line> {
     };
 
     let length = ended.since(began);
-    if length.as_secs_f64() < SHORTEST_TIMELINE {
+    if length.as_secs_f64() < MIN_TIMELINE_SECONDS {
         return None;
     }
 
@@ -146,7 +146,7 @@ fn advisor_waits(
     turn: TurnId,
     ended: Timestamp,
 ) -> impl Iterator<Item = Range<Timestamp>> {
-    let entries = conversation[turn].entries.iter().rev().take(MOST_BLOCKS);
+    let entries = conversation[turn].entries.iter().rev().take(MAX_BLOCKS);
     let calls = entries
         .map(|&entry| &conversation[entry])
         .filter(|entry| entry.kind() == Kind::Call(Tool::Advisor));

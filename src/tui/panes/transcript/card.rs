@@ -16,7 +16,7 @@ const MEDIUM: usize = 64 << 10;
 /// From this size, a row is described in a job.
 const LARGE: usize = 1 << 20;
 /// No screen is wider, so the rest of a previewed line is never laid out.
-const LONGEST_PREVIEW_LINE: usize = 1000;
+const MAX_PREVIEW_LINE_BYTES: usize = 1000;
 
 /// What shows of a body while it is folded.
 #[derive(Default)]
@@ -80,10 +80,10 @@ impl Arriving {
 impl Description {
     fn new(mut view: View, arriving: Arriving) -> Self {
         let mut preview = Preview::default();
-        if let Some((index, most_lines)) = view.preview
-            && let Some(section) = view.sections.get(index)
+        if let Some(shown) = view.preview
+            && let Some(section) = view.sections.get(shown.section)
         {
-            preview = preview_of(section, most_lines, arriving);
+            preview = preview_of(section, shown.lines, arriving);
         }
 
         // Only a lone text can be appended to.
@@ -122,7 +122,7 @@ fn preview_of(section: &Section, most_lines: usize, arriving: Arriving) -> Previ
         .skip(skipped)
         .filter(|line| !line.trim_start().is_empty())
         .take(shown)
-        .map(|line| section.plain_line(&line[..line.floor_char_boundary(LONGEST_PREVIEW_LINE)]))
+        .map(|line| section.plain_line(&line[..line.floor_char_boundary(MAX_PREVIEW_LINE_BYTES)]))
         .collect();
 
     let hidden_lines = if fits { 0 } else { total - lines.len() };
@@ -226,8 +226,10 @@ fn miss_before(row: EntryId, context: RenderContext) -> Option<Line> {
     let catalog = context.session.catalog();
     let id = conversation[row].exchange?;
 
-    let mut blocks = conversation[id].blocks.iter();
-    let first_row = blocks.find(|&&block| rows::is_shown_by_default(conversation, block))?;
+    let first_row = conversation[id]
+        .blocks
+        .iter()
+        .find(|&&block| rows::is_shown_by_default(conversation, block))?;
     if *first_row != row {
         return None;
     }

@@ -7,8 +7,8 @@ use super::render_context::RenderContext;
 use crate::model::EntryId;
 
 /// Past either limit, cards that have not been used in the last few rounds are let go.
-const MOST_CARDS: usize = 64;
-const MOST_BYTES: usize = 2 << 20;
+const MAX_CARDS: usize = 64;
+const MAX_BYTES: usize = 2 << 20;
 const ROUNDS_KEPT: u64 = 3;
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Cards {
 
     pub fn begin_round(&mut self) {
         let bytes: usize = self.slots.values().map(|slot| slot.card.size()).sum();
-        if self.slots.len() > MOST_CARDS || bytes > MOST_BYTES {
+        if self.slots.len() > MAX_CARDS || bytes > MAX_BYTES {
             let round = self.round;
             self.slots
                 .retain(|_, slot| slot.used_in.is_some_and(|used| used + ROUNDS_KEPT > round));

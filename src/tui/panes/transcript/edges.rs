@@ -194,8 +194,9 @@ pub fn footer(context: RenderContext, turn: TurnId, width: usize) -> Vec<Line> {
         return Vec::new();
     }
 
-    let lines = muted(facts.join(" · ")).wrapped(width).into_iter();
-    lines
+    muted(facts.join(" · "))
+        .wrapped(width)
+        .into_iter()
         .map(|line| Line::default().spread(&line, width))
         .collect()
 }

@@ -8,7 +8,7 @@ use super::card::Card;
 use super::cards::Cards;
 use super::edges::{self, Edges, inset};
 use super::render_context::RenderContext;
-use super::rows::{Rows, Subject};
+use super::rows::{PaneSubject, TranscriptRows};
 use crate::model::{EntryId, Kind, Notice, Tool};
 use crate::present::plain;
 use crate::present::rows::{self, Category};
@@ -24,7 +24,7 @@ pub const BODY: usize = 1;
 /// One round of layout at one width.
 pub struct Layout<'a> {
     context: RenderContext<'a>,
-    rows: &'a Rows,
+    rows: &'a TranscriptRows,
     cards: &'a mut Cards,
     width: usize,
     /// By row and part. Heads and tails hold figures that change, so they last only for the round.
@@ -67,7 +67,7 @@ impl Scrollable for Layout<'_> {
 impl<'a> Layout<'a> {
     pub fn new(
         context: RenderContext<'a>,
-        rows: &'a Rows,
+        rows: &'a TranscriptRows,
         cards: &'a mut Cards,
         width: usize,
     ) -> Self {
@@ -161,7 +161,7 @@ impl<'a> Layout<'a> {
         let mut lines = edges::findings_at(self.context, entry, self.width);
 
         // A comparison has the figures of each answer below its column.
-        let has_footers = !matches!(self.rows.subject(), Subject::Answer(_));
+        let has_footers = !matches!(self.rows.subject(), PaneSubject::Answer(_));
         if has_footers && self.ends_its_turn(row) {
             let turn = self.context.conversation()[entry].turn;
             lines.extend(edges::footer(self.context, turn, self.width));

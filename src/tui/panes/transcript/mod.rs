@@ -14,5 +14,5 @@ mod window;
 pub use painter::Marker;
 pub use pane::TranscriptPane;
 pub use render_context::RenderContext;
-pub use rows::Subject;
+pub use rows::PaneSubject;
 pub use window::Anchor;

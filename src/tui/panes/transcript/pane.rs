@@ -7,9 +7,9 @@ use super::cards::Cards;
 use super::layout::{GUTTER_WIDTH, Layout};
 use super::painter::{LinePainter, Marker};
 use super::render_context::RenderContext;
-use super::rows::{Filter, Rows, Subject};
+use super::rows::{Filter, PaneSubject, TranscriptRows};
 use super::search::Search;
-use super::window::{Anchor, Window};
+use super::window::{Anchor, ScrollWindow};
 use crate::model::{Conversation, EntryId, TurnId};
 use crate::present::rows::{self, Category};
 use crate::tui::actions::{Action, Landmark, TranscriptAction, ViewerAction};
@@ -24,9 +24,9 @@ const MARGINS: usize = 1 + GUTTER_WIDTH + 1;
 
 /// A view of one branch of a conversation.
 pub struct TranscriptPane {
-    rows: Rows,
+    rows: TranscriptRows,
     cards: Cards,
-    window: Window,
+    window: ScrollWindow,
     /// The width of the text, without the margins.
     width: usize,
     search: Option<Search>,
@@ -37,11 +37,11 @@ pub struct TranscriptPane {
 }
 
 impl TranscriptPane {
-    pub fn new(subject: Subject, anchor: Anchor) -> Self {
+    pub fn new(subject: PaneSubject, anchor: Anchor) -> Self {
         Self {
-            rows: Rows::new(subject, Filter::default()),
+            rows: TranscriptRows::new(subject, Filter::default()),
             cards: Cards::default(),
-            window: Window::new(anchor, 20),
+            window: ScrollWindow::new(anchor, 20),
             width: 80,
             search: None,
             drawn: Vec::new(),
@@ -50,16 +50,16 @@ impl TranscriptPane {
     }
 
     /// A pane with the same size and filter, over another subject.
-    pub fn with_subject(&self, subject: Subject, anchor: Anchor) -> Self {
+    pub fn with_subject(&self, subject: PaneSubject, anchor: Anchor) -> Self {
         Self {
-            rows: Rows::new(subject, self.rows.filter),
-            window: Window::new(anchor, self.window.height()),
+            rows: TranscriptRows::new(subject, self.rows.filter),
+            window: ScrollWindow::new(anchor, self.window.height()),
             width: self.width,
             ..Self::new(subject, anchor)
         }
     }
 
-    pub fn subject(&self) -> Subject {
+    pub fn subject(&self) -> PaneSubject {
         self.rows.subject()
     }
 
@@ -129,7 +129,7 @@ impl TranscriptPane {
     }
 
     /// The window, with a fresh layout for it to move through.
-    fn lay_out<'a>(&'a mut self, context: RenderContext<'a>) -> (&'a mut Window, Layout<'a>) {
+    fn lay_out<'a>(&'a mut self, context: RenderContext<'a>) -> (&'a mut ScrollWindow, Layout<'a>) {
         let layout = Layout::new(context, &self.rows, &mut self.cards, self.width);
         (&mut self.window, layout)
     }
@@ -325,6 +325,8 @@ impl TranscriptPane {
         self.window.show(spot, lines_above, &mut layout);
     }
 
+    /// Scrolls so that the selection stays visible.
+    ///
     /// A card that arrives is taller than its placeholder.
     fn keep_selection_in_view(&mut self, context: RenderContext) {
         let selected = self.window.selected();

@@ -5,7 +5,7 @@ use crate::present::rows::{self, Category};
 
 /// Which part of a conversation a pane shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subject {
+pub enum PaneSubject {
     /// The current branch of the main thread.
     Main,
     Thread(ThreadId),
@@ -29,9 +29,9 @@ struct Shape {
 
 /// The rows of a subject that pass a filter.
 #[derive(Debug)]
-pub struct Rows {
+pub struct TranscriptRows {
     pub filter: Filter,
-    subject: Subject,
+    subject: PaneSubject,
     list: Vec<EntryId>,
     leaf: Option<TurnId>,
     /// How many of the leaf's entries have been looked at.
@@ -39,8 +39,8 @@ pub struct Rows {
     shape: Option<Shape>,
 }
 
-impl Rows {
-    pub fn new(subject: Subject, filter: Filter) -> Self {
+impl TranscriptRows {
+    pub fn new(subject: PaneSubject, filter: Filter) -> Self {
         Self {
             filter,
             subject,
@@ -51,7 +51,7 @@ impl Rows {
         }
     }
 
-    pub fn subject(&self) -> Subject {
+    pub fn subject(&self) -> PaneSubject {
         self.subject
     }
 
@@ -67,9 +67,9 @@ impl Rows {
     /// Returns the old list if it had to be replaced, rather than added to.
     pub fn catch_up(&mut self, conversation: &Conversation) -> Option<Vec<EntryId>> {
         let leaf = match self.subject {
-            Subject::Main => conversation.head(),
-            Subject::Thread(thread) => conversation[thread].head,
-            Subject::Answer(turn) => Some(turn),
+            PaneSubject::Main => conversation.head(),
+            PaneSubject::Thread(thread) => conversation[thread].head,
+            PaneSubject::Answer(turn) => Some(turn),
         };
         let shape = Some(Shape {
             reshapes: conversation.reshapes(),
@@ -122,7 +122,7 @@ impl Rows {
     }
 
     fn add_all_entries(&mut self, conversation: &Conversation, leaf: Option<TurnId>) {
-        if let Subject::Answer(turn) = self.subject {
+        if let PaneSubject::Answer(turn) = self.subject {
             self.add(conversation, &conversation[turn].entries);
             return;
         }
@@ -143,7 +143,7 @@ impl Rows {
         let Some(category) = rows::category(conversation, entry) else {
             return false;
         };
-        if category == Category::Prompts && matches!(self.subject, Subject::Answer(_)) {
+        if category == Category::Prompts && matches!(self.subject, PaneSubject::Answer(_)) {
             return false;
         }
 

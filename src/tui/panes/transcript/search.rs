@@ -124,7 +124,7 @@ impl Search {
     /// Takes what the jobs have counted. Returns true once the first match is known, which is then
     /// to be shown.
     pub fn poll(&mut self, row_count: usize) -> bool {
-        self.take_counts();
+        self.poll_counts();
         self.find_first_match(row_count)
     }
 
@@ -143,7 +143,7 @@ impl Search {
         }
     }
 
-    fn take_counts(&mut self) {
+    fn poll_counts(&mut self) {
         match self.counting.as_mut().and_then(JobHandle::take) {
             Some(Report::Found(counts)) => add_counts(&mut self.counts, counts),
             Some(Report::Done) => self.counting = None,
@@ -226,6 +226,7 @@ impl Search {
         }));
     }
 
+    /// Goes to the first match of a new search, once that is known. Returns whether it did.
     fn find_first_match(&mut self, row_count: usize) -> bool {
         let Some(from) = self.seeks_from else {
             return false;
@@ -299,12 +300,12 @@ impl Search {
             return Spot::start_of(row);
         };
 
-        let (piece, piece_start) = document.piece_at(section, offset);
-        let before = &document.sections()[section].text[piece_start..offset];
+        let piece = document.piece_at(section, offset);
+        let before = &document.sections()[section].text[piece.start..offset];
         let earlier_in_piece = self.query.matches(before).count();
 
         layout.unfold(row);
-        let part = BODY + piece;
+        let part = BODY + piece.index;
         let lines = layout.lines(row, part);
         let line_of_each_match = lines.iter().enumerate().flat_map(|(index, line)| {
             let matches = self.query.matches(line.text());

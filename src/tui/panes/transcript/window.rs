@@ -1,13 +1,13 @@
 //! Which lines are in view and which row is selected, and how keys move the two together.
 
 use super::layout::Layout;
-use super::rows::Rows;
+use super::rows::TranscriptRows;
 use crate::model::{Conversation, EntryId, Kind};
 use crate::tui::motion::{Direction, Motion, page_lines};
 use crate::tui::widgets::scroll::{Scrollable, Spot};
 
 /// How many notices at the end are passed over to select the last block that has content.
-const MOST_TRAILING_NOTICES: usize = 8;
+const MAX_TRAILING_NOTICES: usize = 8;
 
 /// Where a new view starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,7 +19,7 @@ pub enum Anchor {
 }
 
 /// A scroll position and a selection. Rows are named by their index.
-pub struct Window {
+pub struct ScrollWindow {
     height: usize,
     top: Spot,
     selected: usize,
@@ -29,7 +29,7 @@ pub struct Window {
     selects_last: bool,
 }
 
-impl Window {
+impl ScrollWindow {
     pub fn new(anchor: Anchor, height: usize) -> Self {
         Self {
             height,
@@ -72,7 +72,7 @@ impl Window {
     }
 
     /// Stays on the same blocks, after the list of rows was replaced.
-    pub fn move_to_new_rows(&mut self, old: &[EntryId], rows: &Rows) {
+    pub fn move_to_new_rows(&mut self, old: &[EntryId], rows: &TranscriptRows) {
         let new_index = |index: usize| old.get(index).map_or(0, |&row| rows.position(row));
 
         let top_row = new_index(self.top.row);
@@ -89,7 +89,7 @@ impl Window {
             return;
         }
 
-        let mut last_rows = rows.iter().rev().take(MOST_TRAILING_NOTICES);
+        let mut last_rows = rows.iter().rev().take(MAX_TRAILING_NOTICES);
         let notices = last_rows
             .position(|&row| !matches!(conversation[row].kind(), Kind::Notice(_)))
             .unwrap_or(0);

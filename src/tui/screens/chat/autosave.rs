@@ -8,7 +8,7 @@ use crate::transcript::journal::record::{self, Record};
 
 const DELAY: Duration = Duration::from_secs(1);
 /// Each save writes the whole draft, so editing a huge one is saved less often than once a second.
-const MOST_BYTES_PER_SECOND: usize = 64 << 10;
+const MAX_BYTES_PER_SECOND: usize = 64 << 10;
 
 /// When the draft is next to be saved, and what was saved last.
 pub struct Autosave {
@@ -26,7 +26,7 @@ impl Autosave {
 
     /// The draft may have changed. Further typing does not put the save off.
     pub fn schedule(&mut self, now: Timestamp) {
-        let for_size = Duration::from_secs((self.saved.len() / MOST_BYTES_PER_SECOND) as u64);
+        let for_size = Duration::from_secs((self.saved.len() / MAX_BYTES_PER_SECOND) as u64);
         self.due.get_or_insert(now + DELAY.max(for_size));
     }
 

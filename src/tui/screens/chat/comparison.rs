@@ -12,7 +12,7 @@ use crate::tui::component::Context;
 use crate::tui::input::Input;
 use crate::tui::keys::{Key, Keymap};
 use crate::tui::motion::{Direction, Motion};
-use crate::tui::panes::transcript::{Anchor, Marker, RenderContext, Subject, TranscriptPane};
+use crate::tui::panes::transcript::{Anchor, Marker, PaneSubject, RenderContext, TranscriptPane};
 use crate::tui::widgets::canvas::{self, Border, Canvas};
 use crate::tui::widgets::hints::Hint;
 
@@ -60,7 +60,7 @@ impl ComparisonAction {
 }
 
 /// How the user ended a comparison.
-pub enum Verdict {
+pub enum ComparisonVerdict {
     /// Go on from this answer.
     Keep(ComparedAnswer),
     /// Go back to the branch that ends at this turn.
@@ -93,7 +93,7 @@ impl Comparison {
         let mut columns = Vec::new();
         for answer in answers {
             columns.push(Column {
-                pane: TranscriptPane::new(Subject::Answer(answer.turn), Anchor::End),
+                pane: TranscriptPane::new(PaneSubject::Answer(answer.turn), Anchor::End),
                 answer,
                 area: Rect::ZERO,
             });
@@ -106,7 +106,12 @@ impl Comparison {
         }
     }
 
-    pub fn on_input(&mut self, input: &Input, chat: &Chat, context: &Context) -> Option<Verdict> {
+    pub fn on_input(
+        &mut self,
+        input: &Input,
+        chat: &Chat,
+        context: &Context,
+    ) -> Option<ComparisonVerdict> {
         match ComparisonAction::of_input(input, context.keymap)? {
             ComparisonAction::Choose(index) => self.choose(index),
             ComparisonAction::Step(direction) => {
@@ -122,9 +127,11 @@ impl Comparison {
                 }
             }
             ComparisonAction::Accept => {
-                return Some(Verdict::Keep(self.columns[self.chosen].answer.clone()));
+                return Some(ComparisonVerdict::Keep(
+                    self.columns[self.chosen].answer.clone(),
+                ));
             }
-            ComparisonAction::Leave => return Some(Verdict::Leave(self.came_from)),
+            ComparisonAction::Leave => return Some(ComparisonVerdict::Leave(self.came_from)),
         }
         None
     }
@@ -210,10 +217,10 @@ impl Column {
         let key = conversation[turn].key;
         let is_running = chat.runs().iter().any(|run| run.turn == key);
         let time = match captions::turn_span(conversation, turn) {
-            Some((began, _)) if is_running => {
-                format!("running {}", figures::clock(context.now.since(began)))
+            Some(span) if is_running => {
+                format!("running {}", figures::clock(context.now.since(span.began)))
             }
-            Some((began, ended)) => figures::duration(ended.since(began)),
+            Some(span) => figures::duration(span.duration()),
             None => String::new(),
         };
 

@@ -5,6 +5,7 @@ mod asking;
 mod autosave;
 mod commands;
 mod comparison;
+mod draw;
 mod hints;
 mod question;
 mod reading;

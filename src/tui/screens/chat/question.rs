@@ -8,7 +8,7 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
 use super::reading::Reading;
-use crate::chat::{Answer, Chat, Phase, Run};
+use crate::chat::{Answer, Chat, PendingApproval, Phase, Run};
 use crate::model::{Conversation, Kind, TurnKey};
 use crate::text::{Line, ThemeColor};
 use crate::tui::input::{Input, Origin};
@@ -22,7 +22,7 @@ use crate::tui::widgets::traced_text::TracedText;
 /// The border and the field.
 const EDGE_ROWS: usize = 3;
 /// The least room in which a question can be read.
-pub const LEAST_HEIGHT: u16 = EDGE_ROWS as u16 + 1;
+pub const MIN_HEIGHT: u16 = EDGE_ROWS as u16 + 1;
 
 /// What is being asked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +50,7 @@ pub struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     pub fn of(chat: &'a Chat, conversation: &Conversation) -> Option<Self> {
-        if let Some((run, invocation)) = chat.question() {
+        if let Some(PendingApproval { run, invocation }) = chat.pending_approval() {
             return Some(Self {
                 id: id_of(run.turn, conversation)?,
                 wanted: Wanted::Consent,
@@ -75,8 +75,10 @@ fn is_awaiting_result(run: &Run) -> bool {
 }
 
 fn id_of(turn: TurnKey, conversation: &Conversation) -> Option<Id> {
-    let entries = conversation[conversation.turn_of(turn)?].entries.iter();
-    let results = entries.filter(|&&entry| matches!(conversation[entry].kind(), Kind::Result(_)));
+    let results = conversation[conversation.turn_of(turn)?]
+        .entries
+        .iter()
+        .filter(|&&entry| matches!(conversation[entry].kind(), Kind::Result(_)));
     Some(Id {
         turn,
         results: results.count(),

@@ -36,7 +36,7 @@ impl Reading {
         self.is_complete
     }
 
-    /// No key can skip a line that has not been seen.
+    /// Scrolls, but never past a line that has not been seen.
     pub fn scroll(&mut self, motion: Motion) {
         let top = match motion {
             Motion::Lines(count) => self.top.saturating_add_signed(count),

@@ -1,4 +1,4 @@
-//! The chat's screen: it routes input among its parts, and draws them.
+//! The chat's screen: it routes input among its parts.
 
 use std::io;
 use std::path::PathBuf;
@@ -7,34 +7,30 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossterm::event::KeyCode;
 
-use super::activity;
 use super::asking::Asking;
 use super::autosave::Autosave;
-use super::comparison::{Comparison, Verdict};
-use super::hints;
-use super::question::{self, Presence, Response};
+use super::comparison::{Comparison, ComparisonVerdict};
+use super::question::Response;
 use super::turns::Turns;
 use crate::chat::{Chat, ChatEvent};
 use crate::model::Notice;
 use crate::session::Session;
-use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, Scope};
 use crate::tui::component::{Context, Outcome, Place, Request};
 use crate::tui::input::{Input, Origin};
 use crate::tui::keys::{Key, Keymap};
-use crate::tui::panes::composer::{Activity, Composer, Draft};
+use crate::tui::panes::composer::{Composer, Draft};
 use crate::tui::panes::transcript::Anchor;
 use crate::tui::screens::screen::{Screen, TIMER_TICK};
-use crate::tui::screens::viewer::{Focus, Regions, Surroundings, Viewer, select_turn};
-use crate::tui::widgets::canvas::{self, Canvas};
+use crate::tui::screens::viewer::{Focus, Regions, Viewer, select_turn};
+use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::editor::Editor;
 use crate::tui::widgets::hints::HintBar;
 
-const EDITING: &str = "editing an earlier prompt: enter makes a new branch, esc cancels";
 const NO_ANSWER: &str =
     "That is no answer, so it is kept in your prompt. Type y, n or a, then Enter";
 
-/// The screen for a live conversation. `commands.rs` carries out its actions.
+/// The screen for a live conversation. `commands.rs` carries out its actions, and `draw.rs` draws it.
 pub struct ChatScreen {
     pub(super) viewer: Viewer,
     pub(super) composer: Composer,
@@ -43,7 +39,7 @@ pub struct ChatScreen {
     pub(super) comparison: Option<Comparison>,
     pub(super) autosave: Autosave,
     /// Why the journal cannot be written at the moment.
-    save_trouble: Option<String>,
+    pub(super) save_trouble: Option<String>,
 }
 
 impl ChatScreen {
@@ -102,14 +98,14 @@ impl ChatScreen {
     }
 
     /// Offers what was left unsent in the chat before this one.
-    pub fn take_over(&mut self, unsent: Draft, context: &Context) {
+    pub fn offer_unsent(&mut self, unsent: Draft, context: &Context) {
         self.composer.offer(unsent);
         self.autosave.schedule(context.now);
     }
 
-    /// Takes what the user's own editor made of the prompt.
-    pub fn take_edited(&mut self, text: &str, context: &Context) {
-        self.composer.take_edited(text);
+    /// Replaces the prompt with what the user's own editor made of it.
+    pub fn on_edited(&mut self, text: &str, context: &Context) {
+        self.composer.on_edited(text);
         self.autosave.schedule(context.now);
     }
 
@@ -215,11 +211,11 @@ impl ChatScreen {
         Ok(None)
     }
 
-    fn on_verdict(&mut self, verdict: Verdict, context: &mut Context) -> Result<()> {
+    fn on_verdict(&mut self, verdict: ComparisonVerdict, context: &mut Context) -> Result<()> {
         match verdict {
-            Verdict::Leave(_) if self.chat().is_busy() => return self.stop_turn(context),
-            Verdict::Leave(turn) => select_turn(turn, context),
-            Verdict::Keep(answer) => {
+            ComparisonVerdict::Leave(_) if self.chat().is_busy() => return self.stop_turn(context),
+            ComparisonVerdict::Leave(turn) => select_turn(turn, context),
+            ComparisonVerdict::Keep(answer) => {
                 select_turn(answer.turn, context);
                 let notice = format!(
                     "going on from the answer of {}; the settings are unchanged",
@@ -250,46 +246,9 @@ impl ChatScreen {
         }
         self.composer.on_key(key, origin, context)
     }
-
-    fn presence_of_question(&self, regions: Regions, context: &Context) -> Presence {
-        let would_type = self.viewer.focus() == Focus::Composer;
-        if !regions.has_keys {
-            Presence::Covered
-        } else if would_type && self.asking.wants_keys(context.now) {
-            Presence::Focused
-        } else if would_type && self.composer.is_completing() {
-            Presence::Covered
-        } else {
-            Presence::Visible
-        }
-    }
-
-    fn activity(&self, presence: Presence, context: &Context) -> Activity {
-        let title = match self.chat().runs().first() {
-            Some(run) => activity::of_run(run, context.session.conversation(), context.now),
-            None if self.turns.is_editing() => Line::new(EDITING, ThemeColor::Accent),
-            None => Line::default(),
-        };
-
-        Activity {
-            title,
-            is_busy: self.chat().is_busy(),
-            has_focus: self.viewer.focus() == Focus::Composer && presence != Presence::Focused,
-        }
-    }
-
-    /// A question stands above the composer, unless the screen is too short or the composer is hidden.
-    fn draw_question(&mut self, canvas: &mut Canvas, regions: Regions, presence: Presence) {
-        let mut room = regions.body;
-        let above_dock = room.height.saturating_sub(self.viewer.dock().height);
-        if above_dock >= question::LEAST_HEIGHT && self.comparison.is_none() {
-            room.height = above_dock;
-        }
-        self.asking.draw(canvas, room, presence);
-    }
 }
 
-fn place_in<'a>(viewer: &Viewer, chat: &'a Chat) -> Place<'a> {
+pub(super) fn place_in<'a>(viewer: &Viewer, chat: &'a Chat) -> Place<'a> {
     Place {
         chat_settings: Some(&chat.settings),
         ..viewer.place(&[Scope::Chat, Scope::Composer])
@@ -416,46 +375,6 @@ impl Screen for ChatScreen {
         regions: Regions,
         context: &Context,
     ) -> Option<HintBar> {
-        let chat = self.turns.chat();
-        let place = place_in(&self.viewer, chat);
-        let contents = self.composer.lay_out(regions.whole, context, &place);
-        if regions.has_keys {
-            self.composer.mark_shown();
-        }
-
-        let surroundings = Surroundings {
-            heading: activity::heading(chat),
-            empty_state: activity::empty_state(chat, context),
-            trouble: self.save_trouble.as_deref(),
-            clock: chat.is_busy().then_some(context.now),
-            is_live: chat.is_busy(),
-            chat: Some(chat),
-            dock_height: contents.height(),
-        };
-        self.viewer.draw(canvas, regions, &surroundings, context);
-
-        let presence = self.presence_of_question(regions, context);
-        let activity = self.activity(presence, context);
-        contents.draw(canvas, self.viewer.dock(), &activity);
-        if let Some(comparison) = &mut self.comparison {
-            let below_header = canvas::rows_from(regions.body, 1);
-            comparison.draw(canvas, below_header, self.turns.chat(), context);
-        }
-        self.draw_question(canvas, regions, presence);
-        if activity.has_focus && self.comparison.is_none() {
-            self.composer
-                .draw_completion(canvas, self.viewer.above_dock());
-        }
-
-        let hints = if self.asking.has_keys() {
-            hints::in_question()
-        } else if self.comparison.is_some() {
-            Comparison::hints(self.chat())
-        } else {
-            hints::in_panes(&self.viewer, self.chat(), context.session.conversation())
-        };
-        let mut bar = self.viewer.foot(canvas, regions, hints)?;
-        bar.is_typing &= self.comparison.is_none();
-        Some(bar)
+        self.draw_parts(canvas, regions, context)
     }
 }

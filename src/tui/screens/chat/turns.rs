@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::comparison::{ComparedAnswer, Comparison};
 use crate::catalog::Caching;
-use crate::chat::{Chat, Finished, Outcome, Prompt, Setup};
+use crate::chat::{Chat, FinishedTurn, Prompt, PromptPlace, Setup, TurnOutcome};
 use crate::config::{Setting, Settings};
 use crate::model::{Notice, TurnId};
 use crate::session::Session;
@@ -13,7 +13,7 @@ use crate::tui::component::Context;
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::panes::composer::{Composer, Draft};
 
-const MOST_COMPARED: usize = 3;
+const MAX_COMPARED_SETUPS: usize = 3;
 
 /// A prompt to ask again, and the turn to ask it after.
 pub struct EarlierPrompt {
@@ -26,9 +26,10 @@ impl EarlierPrompt {
     /// The prompt of the chosen turn if that has one, and else the latest.
     pub fn find(chosen: Option<TurnId>, session: &Session) -> Result<Self> {
         let conversation = session.conversation();
-        let (turn, parent) = match chosen {
+        let PromptPlace { turn, parent } = match chosen {
             Some(turn) if conversation.prompt_of(turn).is_some() => {
-                (turn, conversation[turn].parent)
+                let parent = conversation[turn].parent;
+                PromptPlace { turn, parent }
             }
             Some(_) | None => session
                 .last_prompt()
@@ -128,7 +129,7 @@ impl Turns {
     }
 
     /// The last of the turns that have ended, once none is running.
-    pub fn take_finished(&mut self) -> Option<Finished> {
+    pub fn take_finished(&mut self) -> Option<FinishedTurn> {
         let last = self.chat.take_finished().pop()?;
         (!self.chat.is_busy()).then_some(last)
     }
@@ -137,11 +138,11 @@ impl Turns {
     /// back to the user instead.
     pub fn go_on_after(
         &mut self,
-        finished: Finished,
+        finished: FinishedTurn,
         composer: &mut Composer,
         context: &mut Context,
     ) -> Result<()> {
-        if finished.outcome != Outcome::Answered {
+        if finished.outcome != TurnOutcome::Answered {
             self.hand_back(finished, composer);
             return Ok(());
         }
@@ -151,14 +152,14 @@ impl Turns {
     }
 
     /// Gives the user the queue back, and the turn's own prompt if nothing came of it.
-    pub fn hand_back(&mut self, finished: Finished, composer: &mut Composer) {
+    pub fn hand_back(&mut self, finished: FinishedTurn, composer: &mut Composer) {
         let sent = self.sent.take();
-        if finished.outcome != Outcome::Withdrawn {
+        if finished.outcome != TurnOutcome::Withdrawn {
             composer.give_back(None);
             return;
         }
 
-        let draft = sent.unwrap_or_else(|| Draft::of_prompt(finished.whole_prompt()));
+        let draft = sent.unwrap_or_else(|| Draft::of_prompt(finished.prompt));
         composer.give_back(Some(draft));
     }
 
@@ -241,7 +242,7 @@ impl Turns {
         }
 
         ensure!(
-            (2..=MOST_COMPARED).contains(&setups.len()),
+            (2..=MAX_COMPARED_SETUPS).contains(&setups.len()),
             "give two or three setups, such as sonnet-5 sonnet-5+opus-4-8@medium"
         );
         Ok(setups)
@@ -307,7 +308,7 @@ impl Turns {
     }
 }
 
-/// A prompt that was handed back has now been asked again.
+/// Clears the composer if it still holds a prompt that has now been asked again.
 fn clear_if_handed_back(composer: &mut Composer, prompt: &Prompt) {
     if composer.text() == prompt.text {
         composer.clear();

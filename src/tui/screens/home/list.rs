@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use ratatui::layout::Rect;
 
 use super::rows;
-use super::scan::{self, ForFile, Listing, Searching, Summary};
+use super::scan::{self, ForFile, ScanReport, Searching, Summary};
 use crate::present::{muted, note};
 use crate::text::{Face, Line, ThemeColor, figures};
 use crate::transcript::read::discover::Found;
@@ -20,7 +20,7 @@ use crate::tui::widgets::field::{self, Field};
 use crate::tui::widgets::list::{ListAction, ListCursor, fuzzy};
 
 /// A shorter text narrows by titles alone.
-const SHORTEST_SEARCH: usize = 2;
+const MIN_SEARCH_CHARACTERS: usize = 2;
 
 /// The conversation at the cursor.
 pub struct Chosen {
@@ -38,7 +38,7 @@ struct TextSearch {
 
 /// Every conversation that was found, narrowed by what is typed. Files are named by their index.
 pub struct ConversationList {
-    listing: JobHandle<Listing>,
+    listing: JobHandle<ScanReport>,
     files: Option<Arc<[Found]>>,
     summaries: HashMap<usize, Summary>,
     deleted: HashSet<usize>,
@@ -90,13 +90,14 @@ impl ConversationList {
         search.is_some_and(|search| search.job.is_some())
     }
 
+    /// Takes in what the listing and the search have found since the last call.
     pub fn poll(&mut self, jobs: &Jobs) {
         match self.listing.take() {
-            Some(Listing::Files(files)) => {
+            Some(ScanReport::Files(files)) => {
                 self.files = Some(files);
                 self.narrow(jobs);
             }
-            Some(Listing::Summaries(summaries)) => {
+            Some(ScanReport::Summaries(summaries)) => {
                 for ForFile { index, value } in summaries {
                     self.summaries.insert(index, value);
                 }
@@ -144,7 +145,7 @@ impl ConversationList {
     }
 
     fn start_search(&self, jobs: &Jobs) -> Option<TextSearch> {
-        if self.typed().chars().count() < SHORTEST_SEARCH {
+        if self.typed().chars().count() < MIN_SEARCH_CHARACTERS {
             return None;
         }
         let query = Query::new(self.typed())?;
@@ -159,6 +160,8 @@ impl ConversationList {
         })
     }
 
+    /// Rebuilds the list, if it is stale.
+    ///
     /// A cursor that the user has moved stays on its conversation.
     fn refresh(&mut self) {
         if !std::mem::take(&mut self.is_stale) {

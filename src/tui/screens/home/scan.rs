@@ -15,7 +15,7 @@ use crate::transcript::search::{Query, searchable};
 use crate::transcript::{Loader, Need, Transcript};
 use crate::tui::jobs::{Reporter, Urgency};
 
-const LARGEST_BATCH: usize = 256;
+const MAX_BATCH_FILES: usize = 256;
 /// A block that is still arriving is among this many at the end.
 const OPEN_BLOCKS: usize = 3;
 
@@ -36,7 +36,7 @@ pub struct ForFile<T> {
 }
 
 /// A report of the job that lists the conversations.
-pub enum Listing {
+pub enum ScanReport {
     /// Newest first. This comes before any summary.
     Files(Arc<[Found]>),
     Summaries(Vec<ForFile<Summary>>),
@@ -48,14 +48,14 @@ pub enum Searching {
     Done,
 }
 
-pub fn list(resources: &Resources, reporter: &Reporter<Listing>) {
+pub fn list(resources: &Resources, reporter: &Reporter<ScanReport>) {
     let folders = resources.folders.with_conversations();
     let files: Arc<[Found]> = discover::conversations(&folders).into();
-    reporter.send(Listing::Files(files.clone()), Urgency::Now);
+    reporter.send(ScanReport::Files(files.clone()), Urgency::Now);
 
     let summaries = in_batches(&files, |path| Some(summarise(&resources.catalog, path)));
     for batch in summaries {
-        reporter.send(Listing::Summaries(batch), Urgency::Progress);
+        reporter.send(ScanReport::Summaries(batch), Urgency::Progress);
         if !reporter.is_wanted() {
             return;
         }
@@ -86,7 +86,7 @@ fn in_batches<T: Send>(
         }
 
         let size = (start / 4)
-            .min(LARGEST_BATCH)
+            .min(MAX_BATCH_FILES)
             .max(rayon::current_num_threads());
         let batch = start..files.len().min(start + size);
         start = batch.end;

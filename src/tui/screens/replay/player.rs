@@ -13,7 +13,7 @@ const NORMAL_SPEED: usize = 2;
 /// One press of a seek key, as a share of the whole replay.
 const SEEK: f64 = 0.05;
 /// The clock on screen moves at least this often.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const MAX_WAIT: Duration = Duration::from_secs(1);
 /// How far back to look for an event that has a time.
 const RECENT_EVENTS: usize = 64;
 
@@ -94,7 +94,7 @@ impl Player {
         }
 
         let gap = self.schedule.due(self.played)?.saturating_sub(self.clock);
-        Some(gap.div_f64(self.speed()).min(LONGEST_WAIT))
+        Some(gap.div_f64(self.speed()).min(MAX_WAIT))
     }
 
     /// The recorded time that is being shown. At the end there is none, so that timers stop.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Change, Event, Kind, Notice, Skeleton, Step, Tool};
+use crate::model::{Change, Event, Kind, Notice, Skeleton, StreamEventKind, Tool};
 use crate::timestamp::Timestamp;
 use crate::tui::actions::Stride;
 
@@ -21,7 +21,7 @@ const UNTIMED_DELTA: Duration = Duration::from_millis(25);
 const OPENING_EVENTS: usize = 4;
 
 /// Consecutive events from one file.
-struct Run {
+struct FileEvents {
     start: usize,
     /// The main file is 0, and the others are its sub-agents'.
     file: usize,
@@ -46,7 +46,7 @@ struct Timing {
 pub struct Schedule {
     events: Arc<Vec<Event>>,
     /// Those that have not been interleaved yet.
-    runs: Vec<Run>,
+    runs: Vec<FileEvents>,
     timing: Timing,
     plays_idle_gaps: bool,
 }
@@ -62,7 +62,7 @@ impl Schedule {
 
     pub fn extend(&mut self, events: Vec<Event>, file: usize) {
         let start = self.len();
-        self.runs.push(Run { start, file });
+        self.runs.push(FileEvents { start, file });
         Arc::make_mut(&mut self.events).extend(events);
         self.time_new_events();
     }
@@ -136,8 +136,10 @@ impl Schedule {
     }
 
     pub fn advisor_calls(&self) -> impl Iterator<Item = Duration> {
-        let indexes = self.timing.advisor_calls.iter();
-        indexes.map(|&index| self.timing.due[index])
+        self.timing
+            .advisor_calls
+            .iter()
+            .map(|&index| self.timing.due[index])
     }
 
     /// Whether the event with this index begins an event, a block or a turn that shows.
@@ -207,7 +209,7 @@ fn block_begun(event: &Event) -> Option<Kind> {
         return (kind != Kind::Notice(Notice::Bookkeeping)).then_some(kind);
     }
     if let Change::Wire { event, .. } = &event.change
-        && let Step::BlockStart { block, .. } = &event.step
+        && let StreamEventKind::BlockStart { block, .. } = &event.kind
     {
         return Some(Skeleton::scan(block).kind);
     }

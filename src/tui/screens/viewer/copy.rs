@@ -18,10 +18,10 @@ use crate::tui::widgets::dialog::Dialog;
 use crate::tui::widgets::picker::Choice;
 
 /// No menu is wider.
-const LONGEST_CODE_PREVIEW: usize = 200;
+const MAX_CODE_PREVIEW_BYTES: usize = 200;
 
 /// A block to take something from. It holds all that a job needs for that.
-pub struct Source {
+pub struct CopySource {
     pub transcript: Transcript,
     pub row: EntryId,
     /// What the detail pane has in place of the block's text.
@@ -29,7 +29,7 @@ pub struct Source {
 }
 
 /// What was taken from a block.
-pub enum Taken {
+pub enum Extracted {
     Text {
         text: String,
         what: &'static str,
@@ -45,12 +45,12 @@ pub enum Taken {
     },
 }
 
-impl Source {
-    pub fn take(self, action: CopyAction, argument: &str) -> Result<Taken> {
+impl CopySource {
+    pub fn extract(self, action: CopyAction, argument: &str) -> Result<Extracted> {
         match action {
             CopyAction::Text => Ok(self.text()),
             CopyAction::Code => self.code(argument),
-            CopyAction::Json => Ok(Taken::Text {
+            CopyAction::Json => Ok(Extracted::Text {
                 text: self.json()?,
                 what: "the JSON",
             }),
@@ -76,7 +76,7 @@ impl Source {
         )?)
     }
 
-    fn text(self) -> Taken {
+    fn text(self) -> Extracted {
         let view = self.view();
         let what = if view.look == Look::Advisor {
             "the advice"
@@ -85,16 +85,16 @@ impl Source {
         };
 
         match self.text_in_details.as_deref().or(view.source_text()) {
-            Some(text) => Taken::Text {
+            Some(text) => Extracted::Text {
                 text: text.to_owned(),
                 what,
             },
-            None => Taken::NoText,
+            None => Extracted::NoText,
         }
     }
 
     /// `number` says which piece, counted from 1, if there are several.
-    fn code(&self, number: &str) -> Result<Taken> {
+    fn code(&self, number: &str) -> Result<Extracted> {
         let mut pieces = self.view().code();
         let number = match pieces.len() {
             0 => bail!("this block holds no code"),
@@ -103,45 +103,45 @@ impl Source {
         };
 
         if (1..=pieces.len()).contains(&number) {
-            let (_, text) = pieces.swap_remove(number - 1);
+            let text = pieces.swap_remove(number - 1).text;
             let what = "the code";
-            return Ok(Taken::Text { text, what });
+            return Ok(Extracted::Text { text, what });
         }
 
         let mut choices = Vec::new();
-        for (number, (language, code)) in (1..).zip(&pieces) {
-            choices.push(code_choice(number, language, code));
+        for (number, piece) in (1..).zip(&pieces) {
+            choices.push(code_choice(number, &piece.language, &piece.text));
         }
-        Ok(Taken::SeveralPieces(choices))
+        Ok(Extracted::SeveralPieces(choices))
     }
 
-    fn curl(&self) -> Result<Taken> {
+    fn curl(&self) -> Result<Extracted> {
         const MISSING: &str = "this transcript does not hold the request";
         let conversation = &self.transcript.conversation;
 
         let exchange = exchange_of(conversation, self.row).context(MISSING)?;
         let command = export::curl_command(&self.transcript, &conversation[exchange])?;
-        Ok(Taken::Text {
+        Ok(Extracted::Text {
             text: command.context(MISSING)?,
             what: "the curl command",
         })
     }
 
-    fn file(mut self, name: &str) -> Result<Taken> {
+    fn file(mut self, name: &str) -> Result<Extracted> {
         let transcript = &self.transcript;
         let (extension, bytes) = if let Some(text) = self.text_in_details.take() {
             ("txt".to_owned(), text.into_bytes())
         } else if let Some(embedded) =
             view::embedded_file(&transcript.conversation, &transcript.store, self.row)
         {
-            embedded
+            (embedded.extension, embedded.bytes)
         } else if let Some(text) = self.view().source_text() {
             ("txt".to_owned(), text.into())
         } else {
             ("json".to_owned(), self.json()?.into_bytes())
         };
 
-        Ok(Taken::File {
+        Ok(Extracted::File {
             bytes,
             name: name.to_owned(),
             suggested_name: format!("block-{}.{extension}", self.row.index()),
@@ -154,11 +154,11 @@ fn code_choice(number: usize, language: &str, code: &str) -> Choice<Command> {
     let first_line = code.trim_start().lines().next().unwrap_or_default();
 
     Choice::new(format!("{number} {language}"), command)
-        .described(&first_line[..first_line.floor_char_boundary(LONGEST_CODE_PREVIEW)])
+        .described(&first_line[..first_line.floor_char_boundary(MAX_CODE_PREVIEW_BYTES)])
         .tagged(muted(figures::count(code.lines().count(), "line")))
 }
 
-impl Taken {
+impl Extracted {
     /// The request that brings it to the clipboard or a file, or that asks the user what is missing.
     pub fn into_request(self, keymap: &Keymap) -> Result<Request> {
         match self {

@@ -17,7 +17,7 @@ use crate::tui::widgets::canvas::{self, Canvas};
 use crate::tui::widgets::hints::{Hint, HintBar};
 
 /// A longer query is cut short in the foot.
-const LONGEST_QUERY: usize = 24;
+const MAX_QUERY_WIDTH: usize = 24;
 
 impl Viewer {
     pub fn draw(
@@ -109,7 +109,7 @@ impl Viewer {
             Some(row) if self.focus != Focus::Composer => Some(session.conversation()[row].turn),
             Some(_) | None => leaf,
         };
-        let source = sidebar::Source {
+        let source = sidebar::SidebarSource {
             session,
             chat: surroundings.chat,
             leaf,
@@ -160,7 +160,7 @@ impl Viewer {
         }
 
         let status = if let Some(query) = self.transcript.search_text() {
-            let query = muted(format!("/{query}  ")).clipped(LONGEST_QUERY);
+            let query = muted(format!("/{query}  ")).clipped(MAX_QUERY_WIDTH);
             query.then(&matches)
         } else if self.has_unseen_traffic {
             Line::new("↓ more below", ThemeColor::Accent)
@@ -182,7 +182,9 @@ impl Viewer {
 
 fn draw_empty_state(canvas: &mut Canvas, area: Rect, lines: &[Line]) {
     let area = area.inner(Margin::new(3, u16::from(area.height > 12)));
-    let lines = lines.iter().cloned();
-    let wrapped = lines.flat_map(|line| line.wrapped(canvas::width(area)));
+    let wrapped = lines
+        .iter()
+        .cloned()
+        .flat_map(|line| line.wrapped(canvas::width(area)));
     canvas.text(area, wrapped.collect());
 }

@@ -69,6 +69,7 @@ pub struct Areas {
 }
 
 impl Areas {
+    /// Divides the body among the panes. The sidebar and the details sit beside the transcript if they fit.
     pub fn new(regions: Regions, needs: &Needs) -> Self {
         let screen = regions.whole;
         let sidebar_from = if needs.has_detail {

@@ -5,6 +5,7 @@ mod branches;
 mod copy;
 mod draw;
 mod hints;
+mod input;
 mod layout;
 mod search_field;
 mod state;

@@ -1,25 +1,23 @@
-//! The viewer itself: which pane has the focus, and routing input and actions to the panes.
+//! The viewer itself: which pane has the focus, and routing actions to the panes.
 
 use anyhow::{Context as _, Result};
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 
 use super::annotations::Annotations;
 use super::branches;
-use super::copy::{self, Taken};
+use super::copy::{self, Extracted};
 use super::layout::Areas;
-use super::search_field::{SearchField, SearchRequest};
+use super::search_field::SearchField;
 use super::thread_path::ThreadPath;
 use crate::check::Finding;
 use crate::model::{Conversation, EntryId, ThreadId, TurnId};
 use crate::session::Session;
-use crate::tui::actions::{Action, CopyAction, Scope, ViewerAction};
+use crate::tui::actions::{CopyAction, Scope, ViewerAction};
 use crate::tui::component::{Context, Outcome, Place, Request};
-use crate::tui::input::Input;
 use crate::tui::jobs::{JobHandle, take_result};
-use crate::tui::keys::Key;
 use crate::tui::motion::{Direction, Motion};
 use crate::tui::panes::detail::{DetailAction, DetailPane};
-use crate::tui::panes::transcript::{Anchor, Subject, TranscriptPane};
+use crate::tui::panes::transcript::{Anchor, PaneSubject, TranscriptPane};
 
 /// The pane that gets the keys.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +28,7 @@ pub enum Focus {
     Details,
 }
 
-/// The panes that show a conversation. `draw.rs` draws them.
+/// The panes that show a conversation. `input.rs` hands them input, and `draw.rs` draws them.
 pub struct Viewer {
     pub(super) transcript: TranscriptPane,
     pub(super) path: ThreadPath,
@@ -39,7 +37,7 @@ pub struct Viewer {
     pub(super) focus: Focus,
     pub(super) annotations: Annotations,
     /// A block on its way to the clipboard or a file.
-    taking: Option<JobHandle<Result<Taken>>>,
+    pub(super) extracting: Option<JobHandle<Result<Extracted>>>,
     pub(super) is_plain: bool,
     /// From the last frame.
     pub(super) areas: Areas,
@@ -51,8 +49,10 @@ impl Viewer {
     /// A view of the top of a conversation. The filter and plain mode carry over from `previous`.
     pub fn after(previous: Option<&Self>) -> Self {
         let transcript = match previous {
-            Some(previous) => previous.transcript.with_subject(Subject::Main, Anchor::Top),
-            None => TranscriptPane::new(Subject::Main, Anchor::Top),
+            Some(previous) => previous
+                .transcript
+                .with_subject(PaneSubject::Main, Anchor::Top),
+            None => TranscriptPane::new(PaneSubject::Main, Anchor::Top),
         };
 
         Self {
@@ -62,7 +62,7 @@ impl Viewer {
             search_field: None,
             focus: Focus::Transcript,
             annotations: Annotations::default(),
-            taking: None,
+            extracting: None,
             is_plain: previous.is_some_and(Self::is_plain),
             areas: Areas::default(),
             has_unseen_traffic: false,
@@ -71,7 +71,7 @@ impl Viewer {
 
     /// Starts again, for when entry ids no longer mean what they did.
     pub fn reset(&mut self, anchor: Anchor) {
-        self.transcript = self.transcript.with_subject(Subject::Main, anchor);
+        self.transcript = self.transcript.with_subject(PaneSubject::Main, anchor);
         self.path.clear();
         self.search_field = None;
         self.annotations.findings.clear();
@@ -158,122 +158,22 @@ impl Viewer {
     pub fn poll(&mut self, context: &Context) -> Outcome {
         self.transcript.poll(self.annotations.over(context));
 
-        let Some(taken) = take_result(&mut self.taking) else {
+        let Some(extracted) = take_result(&mut self.extracting) else {
             return Ok(None);
         };
-        let taken = taken?;
-        if let Taken::SeveralPieces(_) = taken {
+        let extracted = extracted?;
+        if let Extracted::SeveralPieces(_) = extracted {
             // The choice is about this block, whatever arrives meanwhile.
             self.transcript.hold_selection();
         }
-        taken.into_request(context.keymap).map(Some)
+        extracted.into_request(context.keymap).map(Some)
     }
 
-    /// Keys wait for a block that is being taken, since they may be for the dialog that follows.
-    /// And a key acts on the content of a tab, never on its placeholder.
-    pub fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
-        if self.taking.is_some() {
-            return true;
-        }
-
-        let scopes = [Scope::Transcript, Scope::Anywhere];
-        let action = input
-            .key()
-            .and_then(|key| self.action_of(key, &scopes, context));
-        let uses_content = matches!(
-            action,
-            Some(Action::Viewer(
-                ViewerAction::Move(_) | ViewerAction::Fold | ViewerAction::Copy(_)
-            ))
-        );
-
-        let selected = self.transcript.selected();
-        match (self.focused_detail(), selected) {
-            (Some(detail), Some(row)) => uses_content && detail.is_loading(row, context),
-            (None, _) | (_, None) => false,
-        }
-    }
-
-    fn focused_detail(&mut self) -> Option<&mut DetailPane> {
+    pub(super) fn focused_detail(&mut self) -> Option<&mut DetailPane> {
         if self.focus != Focus::Details {
             return None;
         }
         self.detail.as_mut()
-    }
-
-    fn action_of(&self, key: Key, scopes: &[Scope], context: &Context) -> Option<Action> {
-        if self.focus != Focus::Details {
-            return context.keymap.action(key, scopes);
-        }
-        let scopes = [
-            Scope::Details,
-            Scope::Transcript,
-            Scope::Chat,
-            Scope::Anywhere,
-        ];
-        context.keymap.action(key, &scopes)
-    }
-
-    /// `scopes` are those in which keys are looked up while the transcript has the focus.
-    pub fn on_input(
-        &mut self,
-        input: &Input,
-        scopes: &[Scope],
-        context: &Context,
-    ) -> Option<Request> {
-        match input {
-            Input::Key(..) | Input::Paste(_) if self.is_typing_search() => {
-                self.on_search_input(input, context);
-            }
-            Input::Key(key, _) => return self.action_of(*key, scopes, context).map(Request::from),
-            Input::Paste(_) => {}
-            Input::Click(at) => self.click(*at, context),
-            Input::Wheel(at, motion) => self.turn_wheel(*at, *motion, context),
-        }
-        None
-    }
-
-    fn on_search_input(&mut self, input: &Input, context: &Context) {
-        let Some(field) = &mut self.search_field else {
-            return;
-        };
-
-        match field.on_input(input, context.keymap) {
-            Some(SearchRequest::Search) => self.transcript.search_for(field.text(), field.origin()),
-            Some(SearchRequest::Accept) => self.search_field = None,
-            Some(SearchRequest::Cancel) => {
-                let render_context = self.annotations.over(context);
-                self.transcript.end_search();
-                self.transcript.select(field.origin(), render_context);
-                self.search_field = None;
-            }
-            None => {}
-        }
-    }
-
-    fn click(&mut self, at: Position, context: &Context) {
-        if let Some(detail) = &mut self.detail
-            && detail.contains(at)
-        {
-            self.focus = Focus::Details;
-            detail.update(DetailAction::Click(at));
-        } else if self.areas.transcript.contains(at) {
-            self.focus = Focus::Transcript;
-            let line = at.y - self.areas.transcript.y;
-            self.transcript
-                .click(line.into(), self.annotations.over(context));
-        }
-    }
-
-    fn turn_wheel(&mut self, at: Position, motion: Motion, context: &Context) {
-        if let Some(detail) = &mut self.detail
-            && detail.contains(at)
-        {
-            detail.update(DetailAction::Move(motion));
-        } else {
-            self.transcript
-                .scroll(motion, self.annotations.over(context));
-        }
     }
 
     pub fn update(&mut self, action: ViewerAction, argument: &str, context: &Context) -> Outcome {
@@ -305,7 +205,7 @@ impl Viewer {
             ViewerAction::Details => self.toggle_detail(),
             ViewerAction::Search => self.search(argument),
             ViewerAction::Plain => self.is_plain = !self.is_plain,
-            ViewerAction::Copy(action) => self.take(action, argument, context)?,
+            ViewerAction::Copy(action) => self.start_copy(action, argument, context)?,
         }
         Ok(None)
     }
@@ -344,8 +244,8 @@ impl Viewer {
         self.focus = Focus::Transcript;
     }
 
-    fn take(&mut self, action: CopyAction, argument: &str, context: &Context) -> Result<()> {
-        let source = copy::Source {
+    fn start_copy(&mut self, action: CopyAction, argument: &str, context: &Context) -> Result<()> {
+        let source = copy::CopySource {
             row: self
                 .transcript
                 .selected()
@@ -357,7 +257,11 @@ impl Viewer {
         };
 
         let argument = argument.to_owned();
-        self.taking = Some(context.jobs.start(move || source.take(action, &argument)));
+        self.extracting = Some(
+            context
+                .jobs
+                .start(move || source.extract(action, &argument)),
+        );
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Moving between a transcript's threads: into sub-agents and out again, and after a tap's traffic.
 
 use crate::model::{Conversation, ThreadId};
-use crate::tui::panes::transcript::{Anchor, Subject, TranscriptPane};
+use crate::tui::panes::transcript::{Anchor, PaneSubject, TranscriptPane};
 
 /// How the viewer came to the thread that it shows.
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl ThreadPath {
         pane: &mut TranscriptPane,
         conversation: &Conversation,
     ) {
-        let inner = pane.with_subject(Subject::Thread(thread), self.anchor);
+        let inner = pane.with_subject(PaneSubject::Thread(thread), self.anchor);
         let outer = std::mem::replace(pane, inner);
 
         if conversation[thread].is_sub_agent {
@@ -61,7 +61,7 @@ impl ThreadPath {
         let is_busy = last_exchange.is_some_and(|last| last.is_open());
         let is_reading = self.is_pinned || !pane.follows();
 
-        let subject = Subject::Thread(thread);
+        let subject = PaneSubject::Thread(thread);
         if !is_busy && !is_reading && subject != pane.subject() {
             *pane = pane.with_subject(subject, Anchor::End);
         }

@@ -49,11 +49,7 @@ pub fn signature(body: &Value) -> String {
 }
 
 /// The id of the advisor call that the next response has to answer, if any, or else the 400's message.
-pub fn examine<'a>(body: &'a Value, betas: &str) -> Result<Option<&'a str>, String> {
-    judge(body, betas).map_err(|error| error.to_string())
-}
-
-fn judge<'a>(body: &'a Value, betas: &str) -> anyhow::Result<Option<&'a str>> {
+pub fn examine<'a>(body: &'a Value, betas: &str) -> anyhow::Result<Option<&'a str>> {
     settings::judge(body, betas)?;
     tools::judge(body)?;
     images::judge(body)?;

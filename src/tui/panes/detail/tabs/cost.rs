@@ -57,7 +57,7 @@ fn lifetime_lines(selection: &Selection) -> Vec<Line> {
     }
 
     let certainty = books.total().total().certainty;
-    let width = selection.width.min(arithmetic::WIDEST_SUM);
+    let width = selection.width.min(arithmetic::MAX_SUM_WIDTH);
     let mut lines = vec![Line::default(), heading("Over the whole conversation")];
     for part in &parts {
         lines.extend(context::lifetime(

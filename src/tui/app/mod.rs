@@ -3,11 +3,12 @@
 //! [`App::update`] does no IO beyond reading the conversation's own blocks back from its store.
 //! Any other is a job, or an [`Effect`] if it needs the terminal.
 
-use std::path::{Path, PathBuf};
+mod opening;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::Result;
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
@@ -25,16 +26,9 @@ use super::overlays::{self, arguments};
 use super::preferences::{self, Changed};
 use super::screens::OpenScreen;
 use super::screens::chat::ChatScreen;
-use super::screens::file::FileScreen;
-use super::screens::follower::OpenedFile;
-use super::screens::home::HomeScreen;
-use super::screens::replay::ReplayScreen;
-use super::screens::tap::TapScreen;
-use super::screens::viewer::Viewer;
 use super::widgets::canvas::Canvas;
 use crate::api::Backend;
-use crate::chat::resume::{self, Resumed};
-use crate::chat::{Chat, ChatEvent, Consent};
+use crate::chat::ChatEvent;
 use crate::config::{self, Resources, Settings};
 use crate::session::Session;
 use crate::tap::Batch;
@@ -43,7 +37,7 @@ use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
 
 /// Keys wait at most this long for a job that they depend on, so that a hung disk cannot lock them out.
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
+const MAX_KEY_WAIT: Duration = Duration::from_secs(3);
 
 /// Something that has happened.
 pub enum Message {
@@ -77,7 +71,7 @@ pub enum Effect {
 }
 
 /// What the program starts with.
-pub struct Setup {
+pub struct AppSetup {
     pub resources: Arc<Resources>,
     pub settings: Settings,
     pub keymap: Keymap,
@@ -114,7 +108,7 @@ struct Parts {
 }
 
 impl App {
-    pub fn new(setup: Setup) -> Self {
+    pub fn new(setup: AppSetup) -> Self {
         let parts = Parts {
             layers: Layers::default(),
             launcher: Launcher::new(setup.jobs.clone(), setup.resources.clone(), setup.backend),
@@ -173,7 +167,7 @@ impl App {
             }
             Message::Edited(text) => {
                 if let Some(chat) = parts.layers.chat_mut() {
-                    chat.take_edited(&text?, &context);
+                    chat.on_edited(&text?, &context);
                 }
             }
             Message::Connected(backend) => parts.launcher.on_connected(backend)?,
@@ -240,7 +234,7 @@ impl App {
             || parts.layers.must_wait(&input, &context);
         if must_wait {
             let since = *self.waiting_since.get_or_insert(self.now);
-            if self.now.since(since) < LONGEST_WAIT {
+            if self.now.since(since) < MAX_KEY_WAIT {
                 return None;
             }
         } else {
@@ -264,7 +258,10 @@ impl App {
             match outcome {
                 Ok(Some(request)) => outcome = self.fulfil(request),
                 Ok(None) => return,
-                Err(error) => return self.parts.layers.show_error(&error),
+                Err(error) => {
+                    self.parts.layers.show_error(&error);
+                    return;
+                }
             }
         }
     }
@@ -393,126 +390,8 @@ impl App {
 
     /// For an effect that takes the screen off the terminal.
     fn hand_over(&mut self, effect: Effect) {
-        self.parts.layers.take_keys_from_chat();
+        self.parts.layers.unfocus_chat();
         self.effects.push(effect);
-    }
-
-    /// Whether to leave the conversation on screen for a file. Not if that is its own journal.
-    fn leaves_for(&mut self, path: &Path) -> Result<bool> {
-        let (parts, context) = self.split();
-        parts.layers.require_idle(context.keymap)?;
-
-        let is_open = context.is_open_journal(path);
-        if is_open {
-            parts.layers.close_home();
-        }
-        Ok(!is_open)
-    }
-
-    fn start_chat(&mut self, start: ChatStart) {
-        self.parts.launcher.start_chat(start);
-        if self.parts.launcher.backend().is_none() {
-            self.effects.push(Effect::Connect);
-        }
-    }
-
-    fn continue_in_chat(&mut self) -> Result<()> {
-        let layers = &mut self.parts.layers;
-        if layers.chat_mut().is_some() {
-            layers.viewer()?.focus_composer();
-            return Ok(());
-        }
-
-        if let Some(follower) = layers.screen()?.follower() {
-            ensure!(
-                follower.is_pipe() || follower.has_caught_up(),
-                "the file is still being read; try again in a moment"
-            );
-        }
-
-        let start = ChatStart::Continue {
-            source: Box::new(self.session.transcript.snapshot()),
-            leaf: layers.viewer()?.transcript().leaf(),
-            path: layers.viewed_file().map(PathBuf::from),
-        };
-        self.start_chat(start);
-        Ok(())
-    }
-
-    /// Takes the conversation off the screen, and returns a viewer for the next one.
-    fn replace_session(&mut self, transcript: Transcript) -> Viewer {
-        self.with_chat(ChatScreen::close);
-        if let Some(chat) = self.parts.layers.chat() {
-            self.settings = preferences::carried_over(&chat.chat().settings, &self.settings);
-        }
-
-        let session = Session::new(transcript, self.session.resources.clone());
-        let closed = std::mem::replace(&mut self.session, session);
-        self.effects.push(Effect::Close(Box::new(closed)));
-        self.parts.layers.next_viewer()
-    }
-
-    pub fn show_home(&mut self) {
-        let (parts, context) = self.split();
-        parts.layers.open_home(HomeScreen::new(&context));
-    }
-
-    pub fn show_file(&mut self, file: OpenedFile) {
-        let viewer = self.replace_session(file.empty_transcript());
-        let (parts, mut context) = self.split();
-        let screen = FileScreen::new(file, viewer, &mut context);
-        parts.layers.show(OpenScreen::File(Box::new(screen)));
-    }
-
-    pub fn show_replay(&mut self, file: OpenedFile) {
-        let viewer = self.replace_session(file.empty_transcript());
-        let (parts, context) = self.split();
-        let screen = ReplayScreen::new(file, viewer, &context);
-        parts.layers.show(OpenScreen::Replay(Box::new(screen)));
-    }
-
-    pub fn show_tap(&mut self, url: String, upstream: String) {
-        let viewer = self.replace_session(Transcript::new(None));
-        let screen = TapScreen::new(url, upstream, viewer);
-        self.parts.layers.show(OpenScreen::Tap(Box::new(screen)));
-    }
-
-    /// Starts a chat with the settings and the unsent text of the one on screen.
-    fn show_new_chat(&mut self, transcript: Transcript) -> Result<()> {
-        let viewer = self.replace_session(transcript);
-        let unsent = self.chat().map(|chat| chat.composer().unsent());
-        self.show_chat(viewer, self.settings.clone(), None)?;
-
-        let (parts, context) = self.split();
-        let chat = parts.layers.require_chat(context.keymap)?;
-        chat.take_over(unsent.unwrap_or_default(), &context);
-        Ok(())
-    }
-
-    /// Goes on with a conversation, under `settings` or else its own.
-    pub fn resume_chat(&mut self, resumed: Resumed, settings: Option<Settings>) -> Result<()> {
-        let settings = settings.unwrap_or_else(|| {
-            resume::settings_of(&resumed.transcript, &self.settings, &self.session.resources)
-        });
-
-        let viewer = self.replace_session(resumed.transcript);
-        self.show_chat(viewer, settings, resumed.note)
-    }
-
-    fn show_chat(
-        &mut self,
-        viewer: Viewer,
-        settings: Settings,
-        note: Option<String>,
-    ) -> Result<()> {
-        let (parts, mut context) = self.split();
-        let backend = parts.launcher.backend().context("there is no key yet")?;
-
-        let chat = Chat::new(settings, backend.clone(), Consent::Ask);
-        let mut screen = ChatScreen::new(chat, viewer, context.session);
-        let begun = screen.begin(note, &mut context);
-        parts.layers.show(OpenScreen::Chat(Box::new(screen)));
-        begun
     }
 
     /// Lends the chat on screen, if there is one, what it needs to act.
@@ -542,7 +421,7 @@ impl App {
         let (parts, context) = self.split();
 
         let for_screen = parts.layers.next_tick(&context);
-        let for_input = is_waiting.then_some(LONGEST_WAIT);
+        let for_input = is_waiting.then_some(MAX_KEY_WAIT);
         for_screen.into_iter().chain(for_input).min()
     }
 

@@ -1,9 +1,10 @@
 //! Hands one file's records to the reader of its format, and keeps what it can of damaged ones.
 
+mod salvage;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::memmem;
 use regex::bytes::Regex;
 use serde_json::value::RawValue;
 
@@ -15,11 +16,9 @@ use crate::transcript::formats::{
 };
 
 /// This many lines with nothing recognisable among them make a file no transcript.
-const PATIENCE: usize = 200;
+const MAX_UNRECOGNISED_LINES: usize = 200;
 /// A stream may begin in the middle of an event, but one that is quoted further down some other file is none.
-const MOST_LINES_BEFORE_A_STREAM: usize = 2;
-/// How many objects from the end of a damaged line are tried as the start of a whole record.
-const MOST_GLUED_STARTS: usize = 256;
+const MAX_LINES_BEFORE_A_STREAM: usize = 2;
 
 /// One line, or one pretty-printed document with the offsets of its line breaks.
 #[derive(Clone, Copy)]
@@ -37,6 +36,7 @@ struct EarlyRecord {
     line: u32,
 }
 
+/// Recognises one file's format, and hands its records to the reader of that.
 pub struct FileReader {
     file: FileContext,
     reader: Option<Box<dyn FormatReader>>,
@@ -94,9 +94,10 @@ impl FileReader {
         self.mentions_usage |= is_json && SIGN_OF_USAGE.is_match(text);
     }
 
+    /// Decodes one record and hands it on. Damage becomes a notice, and only a whole file is refused.
     pub fn read(&mut self, record: RawRecord, out: &mut Output) -> Result<(), ReadError> {
         if let Some(reader) = &mut self.reader
-            && reader.passes_over(record.bytes, &out.need)
+            && reader.skip_line(record.bytes, &out.need)
         {
             return Ok(());
         }
@@ -210,7 +211,7 @@ impl FileReader {
 
         let reader = (listing.start)(&self.file);
         match reader.framing() {
-            Framing::Lines if self.unrecognised_lines > MOST_LINES_BEFORE_A_STREAM => return Ok(()),
+            Framing::Lines if self.unrecognised_lines > MAX_LINES_BEFORE_A_STREAM => return Ok(()),
             // What came before is the document's own preamble.
             Framing::Document => self.waiting_for_a_turn.clear(),
             Framing::Lines | Framing::Objects | Framing::Values => {}
@@ -266,107 +267,6 @@ impl FileReader {
         Ok(())
     }
 
-    /// Reads the whole records in a line that is not valid JSON.
-    fn salvage(
-        &mut self,
-        line: &str,
-        error: &serde_json::Error,
-        origin: &Origin,
-        out: &mut Output,
-    ) -> Result<(), ReadError> {
-        let looks_like_json = ["{\"", "[{", "[["]
-            .iter()
-            .any(|start| line.starts_with(start));
-        if self.reader.is_none() {
-            self.note_unrecognised(line.as_bytes());
-            if self.unrecognised_lines == 0 && looks_like_json {
-                let broken = ReadError::broken(error, origin.line);
-                self.first_error = Some(if json::too_deep(line) {
-                    ReadError::TooDeep
-                } else {
-                    broken
-                });
-            }
-        }
-
-        let (mut records, rest) = leading_objects(line);
-        if !rest.is_empty() {
-            records.extend(self.glued_record(rest));
-            let state = if error.is_eof() {
-                "is cut short"
-            } else {
-                "is not valid JSON"
-            };
-            let problem = format!("{state} at column {}, and was left out", error.column());
-            self.damage_in(line.as_bytes(), origin.line, &problem, out)?;
-        }
-        self.read_salvaged(records, origin, out)
-    }
-
-    /// A torn write may end inside a character, with the next record right behind it.
-    fn read_invalid_text(&mut self, record: RawRecord, out: &mut Output) -> Result<(), ReadError> {
-        if self.reader.is_none() {
-            self.note_unrecognised(record.bytes);
-        }
-        self.damage_in(
-            record.bytes,
-            record.line,
-            "is not valid UTF-8, and was left out; save the file as UTF-8",
-            out,
-        )?;
-
-        let Some(last) = record
-            .bytes
-            .utf8_chunks()
-            .last()
-            .filter(|last| last.invalid().is_empty())
-        else {
-            return Ok(());
-        };
-        let text = json::fix_surrogates(last.valid());
-        let skipped = record.bytes.len() - text.len();
-        let span = Span {
-            offset: record.span.offset + skipped as u64,
-            len: text.len() as u32,
-            ..record.span
-        };
-
-        let origin = Origin {
-            text: &text,
-            span: Some(span),
-            line: record.line,
-            breaks: &[],
-        };
-        let glued = self.glued_record(text.trim_ascii());
-        self.read_salvaged(glued.into_iter().collect(), &origin, out)
-    }
-
-    /// A write that was cut short leaves the next record glued to its stump.
-    fn glued_record<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let format = self.format()?;
-        let starts = memmem::rfind_iter(text.as_bytes(), "{\"").take(MOST_GLUED_STARTS);
-        let mut tails = starts.map(|start| &text[start..]);
-
-        let record = tails.find(|tail| json::is_object(tail))?;
-        let reader = (formats::recognise(record)?.start)(&self.file);
-        (reader.format() == format).then_some(record)
-    }
-
-    fn read_salvaged(
-        &mut self,
-        records: Vec<&str>,
-        origin: &Origin,
-        out: &mut Output,
-    ) -> Result<(), ReadError> {
-        for record in records {
-            self.recognise(record, out)?;
-            if !self.hand_over(record, origin, out)? {
-                self.damage(origin.line, "holds a record that counsel cannot read", out)?;
-            }
-        }
-        Ok(())
-    }
-
     /// Follows the turn that the reader is in, and puts the notices there that waited for one.
     fn note_turn(&mut self, first_event: usize, out: &mut Output) {
         for event in out.sink.events[first_event..].iter().rev() {
@@ -408,30 +308,10 @@ impl FileReader {
         self.count_unrecognised()
     }
 
-    /// A damaged line that plainly held no usage is only a warning, so that a reading which skips
-    /// such lines comes to the same total.
-    fn damage_in(
-        &mut self,
-        bytes: &[u8],
-        line: u32,
-        problem: &str,
-        out: &mut Output,
-    ) -> Result<(), ReadError> {
-        if self
-            .reader
-            .as_ref()
-            .is_none_or(|reader| reader.may_hold_usage(bytes))
-        {
-            return self.damage(line, problem, out);
-        }
-        self.notice(Notice::Warning, line, problem, out);
-        Ok(())
-    }
-
     fn count_unrecognised(&mut self) -> Result<(), ReadError> {
         if self.reader.is_none() {
             self.unrecognised_lines += 1;
-            if self.unrecognised_lines > PATIENCE {
+            if self.unrecognised_lines > MAX_UNRECOGNISED_LINES {
                 return Err(self.refusal());
             }
         }
@@ -478,19 +358,4 @@ fn was_taken(outcome: Result<(), Unreadable>) -> Result<bool, ReadError> {
         Err(Unreadable::NewerJournal(version)) => Err(ReadError::NewerJournal(version)),
         Err(Unreadable::Document(problem)) => Err(ReadError::BrokenDocument(problem)),
     }
-}
-
-/// The whole objects that a text starts with, and what follows them.
-fn leading_objects(text: &str) -> (Vec<&str>, &str) {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let mut objects = Vec::new();
-    let mut end = 0;
-
-    while let Some(Ok(value)) = values.next()
-        && value.get().starts_with('{')
-    {
-        objects.push(value.get());
-        end = values.byte_offset();
-    }
-    (objects, text[end..].trim_ascii())
 }

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::parts::Parts;
-use super::{ContextReport, Part, PartKind, Source, Subject, elsewhere, subject};
+use super::{ContextReport, Part, PartKind, PartSubject, Source, elsewhere, subject};
 use crate::catalog::Catalog;
 use crate::cost::{Books, FileNumber};
 use crate::transcript::Transcript;
 
-/// The sums so far. Each thread can keep one, since two can be merged.
+/// Cost per tool and file, summed over conversations.
+///
+/// Each thread can keep one, since two can be merged.
 #[derive(Default)]
-pub struct Ranking {
+pub struct PartTotals {
     parts: HashMap<Key, Part>,
 }
 
@@ -21,11 +23,11 @@ struct Key {
     kind: PartKind,
     tool: Option<String>,
     file: Option<String>,
-    /// Only of a part that is no block.
-    name: String,
+    /// The part's label. `None` for blocks, which merge by tool and file.
+    name: Option<String>,
 }
 
-impl Ranking {
+impl PartTotals {
     /// The parts of one of the files that `books` were drawn up from.
     pub fn of_file(
         catalog: &Catalog,
@@ -45,18 +47,18 @@ impl Ranking {
         subject::describe_all(&mut parts, transcript);
 
         let exchanges = transcript.conversation.exchanges();
-        let has_sizes_only = exchanges
+        let has_no_usage = exchanges
             .iter()
             .all(|exchange| exchange.iterations().is_empty());
 
-        let mut ranking = Self::default();
+        let mut totals = Self::default();
         for part in parts {
-            // A block that only copies carry is counted in the file that has the originals.
-            if !part.costs.total().is_zero() || part.requests > 0 || has_sizes_only {
-                ranking.add(part);
+            // Skip the parts that cost nothing here: they are copies, and count in the original file.
+            if !part.costs.total().is_zero() || part.requests > 0 || has_no_usage {
+                totals.add(part);
             }
         }
-        ranking
+        totals
     }
 
     pub fn merged(mut self, other: Self) -> Self {
@@ -76,7 +78,7 @@ impl Ranking {
         // Sorted by name first, so that equal costs come in the same order on every run.
         let mut parts: Vec<_> = self.parts.into_values().collect();
         parts.sort_by_cached_key(|part| {
-            let Subject {
+            let PartSubject {
                 tool, file, text, ..
             } = &*part.subject;
             (tool.clone(), file.clone(), text.clone(), part.kind as u8)
@@ -86,14 +88,12 @@ impl Ranking {
 
     fn add(&mut self, part: Part) {
         let subject = &part.subject;
+        let has_own_name = part.entry.is_none() && !subject.text.is_empty();
         let key = Key {
             kind: part.kind,
             tool: subject.tool.clone(),
             file: subject.file.clone(),
-            name: match part.entry {
-                Some(_) => String::new(),
-                None => subject.text.clone(),
-            },
+            name: has_own_name.then(|| subject.text.clone()),
         };
 
         let sum = self.parts.entry(key).or_insert_with_key(Key::empty_part);
@@ -107,11 +107,11 @@ impl Ranking {
 
 impl Key {
     fn empty_part(&self) -> Part {
-        let subject = Subject {
+        let subject = PartSubject {
             call_id: None,
             tool: self.tool.clone(),
             file: self.file.clone(),
-            text: self.name.clone(),
+            text: self.name.clone().unwrap_or_default(),
         };
         let mut part = Part::new(self.kind, Arc::new(subject));
         part.blocks = 0;

@@ -15,20 +15,21 @@ pub enum Reader {
 
 /// An iteration, in its place in a conversation.
 #[derive(Clone, Copy)]
-pub struct Step<'a> {
+pub struct CacheIteration<'a> {
     pub conversation: &'a Conversation,
     pub id: ExchangeId,
     iteration: &'a Iteration,
 }
 
-impl<'a> Step<'a> {
+impl<'a> CacheIteration<'a> {
     pub fn all_of(
         conversation: &'a Conversation,
         id: ExchangeId,
         reader: Reader,
     ) -> impl DoubleEndedIterator<Item = Self> {
-        let iterations = conversation[id].iterations().iter();
-        iterations
+        conversation[id]
+            .iterations()
+            .iter()
             .filter(move |iteration| reader.ran(iteration) && iteration.tokens.prompt() > 0)
             .map(move |iteration| Self {
                 conversation,
@@ -60,11 +61,14 @@ impl<'a> Step<'a> {
 
     pub fn model(self) -> &'a str {
         let usual = match self.reader() {
-            Reader::Executor => self.exchange().model(),
-            Reader::Advisor => self.exchange().advisor.as_ref(),
+            Reader::Executor => self.exchange().model_id(),
+            Reader::Advisor => self.exchange().advisor.as_deref(),
         };
-        let model = self.iteration.model.as_ref().or(usual);
-        model.map_or("", |model| model)
+        self.iteration
+            .model
+            .as_deref()
+            .or(usual)
+            .unwrap_or_default()
     }
 
     pub fn rates(self, catalog: &Catalog) -> Option<Rates> {
@@ -79,13 +83,13 @@ impl<'a> Step<'a> {
         )
     }
 
-    /// The same reader's steps in the earlier exchanges of the branch, latest first.
+    /// The same reader's iterations in the earlier exchanges of the branch, latest first.
     pub fn earlier(self) -> impl Iterator<Item = Self> {
         let exchanges = self.conversation.exchanges_before(self.id);
         exchanges.flat_map(move |id| Self::all_of(self.conversation, id, self.reader()).rev())
     }
 
-    /// The step whose cache this one could read.
+    /// The iteration whose cache this one could read.
     pub fn previous(self) -> Option<Self> {
         if self.exchange().is_batch_result() {
             return None;
@@ -105,7 +109,7 @@ impl<'a> Step<'a> {
         Self::all_of(conversation, id, Reader::Executor).next_back()
     }
 
-    /// The same reader's first step in the first few turns of the thread.
+    /// The same reader's first iteration in the first few turns of the thread.
     pub fn first_in_thread(self) -> Option<Self> {
         const TURNS_TO_TRY: usize = 8;
 
@@ -121,7 +125,7 @@ impl<'a> Step<'a> {
             .find_map(|&id| Self::all_of(conversation, id, self.reader()).next())
     }
 
-    /// The executor's first step in the next request of the turn, or of the turn after it.
+    /// The executor's first iteration in the next request of the turn, or of the turn after it.
     pub fn next(self) -> Option<Self> {
         let turn = &self.conversation[self.exchange().turn];
         let later = &turn.exchanges[turn.exchanges.partition_point(|&id| id <= self.id)..];
@@ -135,7 +139,7 @@ impl<'a> Step<'a> {
         Self::all_of(self.conversation, *id, Reader::Executor).next()
     }
 
-    /// What came from the start of an earlier step's response up to this one's, latest first.
+    /// What came from the start of an earlier iteration's response up to this one's, latest first.
     pub fn entries_since(self, before: Self) -> impl Iterator<Item = EntryId> {
         let turn = &self.conversation[before.exchange().turn];
         let position = self.conversation.position_in_turn(before.id);
@@ -149,16 +153,16 @@ impl<'a> Step<'a> {
         Some(self.exchange().started?.since(before.exchange().started?))
     }
 
-    /// How long the cache lasts after this step, going by the latest write.
+    /// How long the cache lasts after this iteration, going by the latest write.
     pub fn lifetime(self) -> Caching {
-        let mut steps = std::iter::once(self).chain(self.earlier());
-        let Some(writer) = steps.find(|step| step.tokens().written() > 0) else {
+        let mut iterations = std::iter::once(self).chain(self.earlier());
+        let Some(writer) = iterations.find(|iteration| iteration.tokens().written() > 0) else {
             return Caching::FiveMinutes;
         };
 
         // The server's own writes after a tool result last five minutes whatever was asked for.
         let mut siblings = Self::all_of(self.conversation, writer.id, self.reader());
-        if siblings.any(|step| step.tokens().write_1h > 0) {
+        if siblings.any(|iteration| iteration.tokens().write_1h > 0) {
             Caching::OneHour
         } else {
             Caching::FiveMinutes
