@@ -45,6 +45,8 @@ pub struct Model {
     pub prefill: bool,
     /// Thinking signatures cover the system prompt, the tools and all earlier content.
     pub binds_thinking: bool,
+    /// Whether the beta for thinking between tool calls has any effect. Absent where it has.
+    pub(super) interleaved_thinking: Option<bool>,
     /// An executor accepts advisors of its own rank or higher.
     pub rank: Option<u8>,
     /// Absent for a model that cannot advise.
@@ -54,6 +56,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// Whether it can think between tool calls, given the beta for that.
+    pub fn interleaves_thinking(&self) -> bool {
+        self.interleaved_thinking.unwrap_or(true)
+    }
+
     /// Whether it is known to take no advisor at all.
     pub(super) fn cannot_be_advised(&self) -> bool {
         self.built_in && self.rank.is_none() && self.likely_advisors.is_empty()

@@ -47,7 +47,6 @@ use run::{Purpose, RunContext};
 /// A turn that has ended.
 #[derive(Debug)]
 pub struct FinishedTurn {
-    pub turn: TurnKey,
     pub outcome: TurnOutcome,
     /// To hand back to the user if it was withdrawn. Empty for a turn that had none.
     pub prompt: Prompt,

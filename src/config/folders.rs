@@ -43,6 +43,11 @@ impl Folders {
         self.config.join("themes")
     }
 
+    /// Where counsel notes which exports it has written.
+    pub fn exports(&self) -> PathBuf {
+        self.conversations.with_file_name("exports")
+    }
+
     /// Every folder that holds conversations, counsel's own first.
     pub fn with_conversations(&self) -> Vec<PathBuf> {
         let all = std::iter::once(&self.conversations).chain(&self.claude_code);

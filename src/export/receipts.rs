@@ -25,7 +25,7 @@ pub(super) struct Receipts {
 impl Receipts {
     pub fn new(folders: &Folders) -> Self {
         Self {
-            folder: folders.conversations.with_file_name("exports"),
+            folder: folders.exports(),
         }
     }
 

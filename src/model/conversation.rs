@@ -154,10 +154,6 @@ impl Conversation {
         &self.damage
     }
 
-    pub fn damaged_lines(&self) -> u32 {
-        self.damage.len() as u32
-    }
-
     pub fn request_part(&self, part: RequestPart) -> Option<Span> {
         self.request_parts.get(&part).copied()
     }

@@ -47,9 +47,7 @@ pub use partial::Partial;
 pub use removal::Removal;
 pub use reply::{Completeness, MessageFields, Reply, StopReason};
 pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
-pub use sent::{
-    ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest, advisor_tool,
-};
+pub use sent::{ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest};
 pub use thread::{SidePurpose, Thread, Turn};
 pub use tokens::{PromptSegment, Tokens};
 pub use totals::{AgentReport, ModelTotal, Owner, RunningTotal, TotalScope};

@@ -141,7 +141,7 @@ fn session_in_metadata(metadata: &str) -> Option<Digest> {
     Some(Digest::of(session))
 }
 
-pub fn advisor_tool(tools: &str) -> Option<&str> {
+fn advisor_tool(tools: &str) -> Option<&str> {
     json::items(tools).into_iter().find(|tool| {
         let kind = json::text_field(tool, "type").unwrap_or_default();
         kind.starts_with("advisor_")
@@ -157,11 +157,6 @@ pub struct WholeRequest<'a> {
 }
 
 impl WholeRequest<'_> {
-    pub fn field(&self, wanted: &str) -> Option<&Body> {
-        let (_, value) = self.fields.iter().find(|(name, _)| *name == wanted)?;
-        *value
-    }
-
     pub fn to_json(&self, bodies: &dyn Bodies) -> io::Result<String> {
         let mut fields = Vec::new();
         for &(name, value) in &self.fields {

@@ -191,7 +191,7 @@ fn gather(paths: &[PathBuf], selection: Selection) -> Vec<Input> {
                     listed.push(path)
                 }
                 // Reading it fails in turn, and is reported as any such failure is.
-                Err(Unlisted { path, .. }) if path.exists() || discover::is_log(&path) => {
+                Err(Unlisted { path }) if path.exists() || discover::is_log(&path) => {
                     inputs.push(Input::found(path))
                 }
                 Ok(_) | Err(_) => {}

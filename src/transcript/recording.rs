@@ -7,7 +7,7 @@ use super::journal::record::Record;
 use super::journal::sink::{Parts, Placement};
 use super::{Journal, Transcript};
 use crate::model::secrets::Secrets;
-use crate::model::{Cause, Origin};
+use crate::model::{Cause, Kind, Notice, Origin};
 use crate::timestamp::Timestamp;
 
 impl Transcript {
@@ -41,10 +41,27 @@ impl Transcript {
     }
 
     /// Goes on writing the journal that this transcript was read from.
-    pub fn continue_in(&mut self, journal: Journal) -> io::Result<()> {
+    pub fn continue_in(&mut self, mut journal: Journal) -> io::Result<()> {
+        if self.holds_only_a_draft() {
+            journal.note_only_a_draft();
+        }
+
         self.sink.journal = Some(journal);
         self.end_cut_off_requests();
         self.remember_last_request()
+    }
+
+    /// Whether it has a draft, and beside that only settings. What could not be read may be anything.
+    fn holds_only_a_draft(&self) -> bool {
+        let conversation = &self.conversation;
+        let has_only_settings = conversation
+            .entries()
+            .iter()
+            .all(|entry| entry.kind() == Kind::Notice(Notice::Setting));
+
+        has_only_settings
+            && conversation.exchanges().is_empty()
+            && !conversation.facts.draft.is_empty()
     }
 
     /// Records an end for the requests that were left open.

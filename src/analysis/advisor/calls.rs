@@ -17,8 +17,6 @@ use crate::timestamp::Timestamp;
 /// A consultation, with what it cost if that was reported.
 #[derive(Debug)]
 pub struct PricedCall {
-    /// Counted from 1, in the order of time.
-    pub number: usize,
     pub call: AdvisorCall,
     pub spend: Option<Spend>,
     /// Unknown if it has no usage, except that a failed call with none was not billed.
@@ -140,7 +138,6 @@ impl<'a> BookedCall<'a> {
         let result = self.call.result;
 
         PricedCall {
-            number: self.number,
             call: AdvisorCall {
                 model: self.model().cloned(),
                 ..self.call.clone()

@@ -53,7 +53,6 @@ pub struct CauseTotal {
 pub struct ListedMiss {
     pub miss: Miss,
     pub file: FileNumber,
-    pub exchange: ExchangeId,
     pub line: u32,
     pub at: Option<Timestamp>,
 }
@@ -140,7 +139,6 @@ impl CacheReport {
             self.misses.push(ListedMiss {
                 miss,
                 file,
-                exchange: finding.exchange,
                 line: booked.posting.line,
                 at: booked.posting.at,
             });

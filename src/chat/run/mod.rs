@@ -205,10 +205,6 @@ impl Run {
             Purpose::Prompt(prompt) => prompt,
             Purpose::Summary(_) | Purpose::OpenCalls => Prompt::default(),
         };
-        FinishedTurn {
-            turn: self.turn,
-            outcome,
-            prompt,
-        }
+        FinishedTurn { outcome, prompt }
     }
 }

@@ -95,12 +95,8 @@ pub(super) fn budget_is_in_range(request: &RequestBody) -> Option<Breach> {
 
 /// Thinking between tool calls has one budget for the whole turn, which may exceed `max_tokens`.
 fn may_interleave(request: &RequestBody, model: &Model) -> bool {
-    const IGNORE_THE_BETA: [&str; 2] = ["opus-4-6", "haiku-4-5"];
-
     let has_tools = !request.list("tools").is_empty() || request.continues_thread();
-    has_tools
-        && !request.lacks_beta("interleaved-thinking")
-        && !IGNORE_THE_BETA.contains(&model.name.as_str())
+    has_tools && !request.lacks_beta("interleaved-thinking") && model.interleaves_thinking()
 }
 
 pub(super) fn thinking_off_has_no_fields(request: &RequestBody) -> Option<Breach> {

@@ -56,7 +56,12 @@ impl Column {
 }
 
 /// The `most` dearest calls.
-pub fn calls(catalog: &Catalog, report: &AdvisorReport, most: usize, width: usize) -> Vec<Line> {
+pub(super) fn calls(
+    catalog: &Catalog,
+    report: &AdvisorReport,
+    most: usize,
+    width: usize,
+) -> Vec<Line> {
     let shown = report.dearest_calls(most);
     let shared_path = shared_path(&shown);
 

@@ -6,9 +6,7 @@ mod json;
 mod setups;
 mod usage;
 
-pub use calls::calls;
 pub use json::to_json;
-pub use setups::repriced;
 
 use super::{note, plain};
 use crate::analysis::advisor::{AdvisorReport, ConsultRates};
@@ -37,8 +35,8 @@ pub fn audit(catalog: &Catalog, report: &AdvisorReport, full_width: usize) -> Ve
             usage::outcomes(report, width),
             usage::habits(report, width),
             usage::cost_parts(report, width),
-            repriced(report, width),
-            calls(catalog, report, MAX_CALLS, full_width),
+            setups::repriced(report, width),
+            calls::calls(catalog, report, MAX_CALLS, full_width),
         ]);
     }
 

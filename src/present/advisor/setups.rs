@@ -22,7 +22,7 @@ struct Setup {
 }
 
 /// The table of what the same tokens would have cost in other setups.
-pub fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
+pub(super) fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
     let actual = Setup {
         name: "as it was".into(),
         total: report.actual,

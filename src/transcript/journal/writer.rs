@@ -85,6 +85,12 @@ impl Journal {
         Ok(journal)
     }
 
+    /// Notes that a reopened file holds only a draft, and so is to be removed if that is cleared.
+    pub(in crate::transcript) fn note_only_a_draft(&mut self) {
+        self.has_conversation = false;
+        self.has_draft = true;
+    }
+
     fn at(path: PathBuf) -> Self {
         Self {
             path,
@@ -125,21 +131,17 @@ impl Journal {
     fn append_header(&mut self) {
         let folder = std::env::current_dir().ok();
         let project = folder.as_deref().and_then(Path::to_str).map(record::text);
-        self.append(&Line {
+        let line = Line {
             t: Some(SystemTime::now().into()),
             counsel: Record::Journal {
                 version: record::VERSION,
                 project,
             },
-        });
+        };
+        self.append_encoded(&line.counsel, &json::encode(&line));
     }
 
-    /// Masks nothing. Text from outside goes through an `EventSink`.
-    pub fn append(&mut self, line: &Line) {
-        self.append_encoded(&line.counsel, &json::encode(line));
-    }
-
-    /// `line` is the JSON of the line that holds `record`.
+    /// `line` is the JSON of the line that holds `record`. This masks nothing: that is for the `EventSink`.
     pub(super) fn append_encoded(&mut self, record: &Record, line: &str) {
         match record {
             Record::Input { .. } | Record::Request { .. } => self.has_conversation = true,

@@ -1,7 +1,6 @@
 //! Finding transcripts on disk.
 
 use std::borrow::Cow;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -24,7 +23,6 @@ pub struct Found {
 #[derive(Debug)]
 pub struct Unlisted {
     pub path: PathBuf,
-    pub error: io::Error,
 }
 
 /// Every regular file under `root`. Pipes and devices are passed over, since opening one may block.
@@ -37,12 +35,10 @@ pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, Unlisted>> + us
     entries.filter_map(|entry| match entry {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         // With no error from the system, it is a link to a folder that is being listed already.
+        Err(error) if error.io_error().is_none() => None,
         Err(error) => {
             let path = error.path()?.to_owned();
-            Some(Err(Unlisted {
-                path,
-                error: error.into_io_error()?,
-            }))
+            Some(Err(Unlisted { path }))
         }
     })
 }

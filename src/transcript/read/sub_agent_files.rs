@@ -46,7 +46,7 @@ pub fn of_log(log: &Path, session: Option<&str>, layouts: Layouts) -> Vec<PathBu
     let mut files = Vec::new();
     if let Some(own_folder) = own_folders.find(|own| own.is_dir()) {
         for found in discover::walk(&own_folder) {
-            let (Ok(path) | Err(Unlisted { path, .. })) = found;
+            let (Ok(path) | Err(Unlisted { path })) = found;
             if discover::is_sub_agent_file(&path) || path.is_dir() {
                 files.push(path);
             }

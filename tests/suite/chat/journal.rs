@@ -1,12 +1,14 @@
 //! The journal keeps the whole conversation, whatever happens to its file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use counsel::transcript::Transcript;
 
 use super::in_process::LiveChat;
 use crate::support::program::Home;
 use crate::support::server::Server;
+use crate::support::ui::Ui;
 use crate::support::{assert_has, total};
 
 fn journal_of(live: &LiveChat) -> &Path {
@@ -120,6 +122,41 @@ fn a_draft_that_is_cleared_leaves_no_journal() {
     drop(live);
 
     assert_eq!(home.journals().len(), 0);
+}
+
+/// Resumes the home's journal on screen, clears its draft, and quits.
+fn clear_draft_after_resume(home: Home) -> Arc<Home> {
+    let journal = home.journal();
+    let mut ui = Ui::new(home, "");
+    ui.resume(&journal).shows("never mind");
+    ui.keys("<ctrl+u>").wait(1000);
+    ui.home.clone()
+}
+
+#[test]
+fn a_resumed_draft_that_is_cleared_leaves_no_journal() {
+    let home = Home::new();
+    LiveChat::new(&home, &Server::api(), "").type_draft("never mind");
+
+    assert_eq!(clear_draft_after_resume(home).journals().len(), 0);
+}
+
+#[test]
+fn clearing_a_resumed_draft_keeps_a_journal_that_holds_more() {
+    let server = Server::api();
+
+    let answered = Home::new();
+    LiveChat::new(&answered, &server, "")
+        .say("hello")
+        .type_draft("never mind");
+    assert_eq!(clear_draft_after_resume(answered).journals().len(), 1);
+
+    for line in ["{\"counsel\":{\"inp\n", "{\"counsel\":{\"later\":{}}}\n"] {
+        let home = Home::new();
+        LiveChat::new(&home, &server, "").type_draft("never mind");
+        std::fs::write(home.journal(), home.read(home.journal()) + line).unwrap();
+        assert_eq!(clear_draft_after_resume(home).journals().len(), 1, "{line}");
+    }
 }
 
 #[test]

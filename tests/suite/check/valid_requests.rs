@@ -116,11 +116,9 @@ fn a_budget_may_exceed_max_tokens_where_thinking_is_interleaved() {
         "tools": [custom_tool("Bash")],
         "thinking": { "type": "enabled", "budget_tokens": 9000 },
     }));
-    assert_twins(
-        &body,
-        json!({ "model": "claude-haiku-4-5" }),
-        "1 invalid_setting",
-    );
+    for model in ["claude-haiku-4-5", "claude-opus-4-6"] {
+        assert_twins(&body, json!({ "model": model }), "1 invalid_setting");
+    }
     assert_twins(&body, json!({ "tools": [] }), "1 invalid_setting");
 
     assert_valid(&captured(

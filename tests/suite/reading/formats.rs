@@ -165,7 +165,7 @@ fn a_journal_of_format_1_opens_whole() {
 
     insta::assert_snapshot!(exports.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
     assert_eq!(&*transcript.conversation.facts.draft, "an unsent draft");
-    assert_eq!(transcript.conversation.damaged_lines(), 0);
+    assert_eq!(transcript.conversation.damage().len(), 0);
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn every_transcript_opens_exports_and_raises_no_finding() {
 
         let findings = counsel::check::findings(&Catalog::built_in(), &transcript);
         assert!(findings.is_empty(), "{path:?}: {findings:?}");
-        assert_eq!(transcript.conversation.damaged_lines(), 0, "{path:?}");
+        assert_eq!(transcript.conversation.damage().len(), 0, "{path:?}");
 
         Ui::opening(Home::new(), &path)
             .keys("Z<pagedown>G<enter>")
