@@ -1,12 +1,12 @@
 //! When a request is made again, and after how long.
 //!
-//! This follows the official SDKs, except that a request which may have been billed is left to the user.
+//! This follows the official SDKs, except that a server which stays silent is left to the user.
 
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 
-use crate::model::Failure;
+use crate::model::{Cause, Failure};
 
 pub const MAX_RETRIES: u32 = 2;
 
@@ -24,9 +24,9 @@ pub enum Retry {
 }
 
 impl Retry {
-    /// For a request that got not even a status.
+    /// For a request that got not even a status. A server that closes an idle connection causes a drop.
     pub fn for_no_response(failure: &Failure) -> Self {
-        if failure.may_be_billed() {
+        if failure.cause == Cause::Stalled {
             Self::Never
         } else {
             Self::WithBackoff

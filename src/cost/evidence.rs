@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use super::claim::{Slot, slot_of};
 use super::{FileNumber, Posting, UnreadReason};
 use crate::model::{
-    AgentReport, Conversation, Damage, Digest, Exchange, Kind, Notice, RunningTotal, Tool,
+    AgentReport, Conversation, Damage, Digest, Exchange, Kind, LoggedCompaction, Notice,
+    RunningTotal, Tool,
 };
 
 /// The running totals, agent reports and damage of one file.
@@ -13,6 +14,8 @@ use crate::model::{
 pub struct Evidence {
     pub totals: Vec<FiledTotal>,
     pub reports: Vec<FiledReport>,
+    pub compactions: Vec<FiledCompaction>,
+
     pub agent_logs: Vec<Digest>,
     /// How many tool calls a parent's log quotes of each sub-agent.
     pub quoted_calls: HashMap<Digest, u32>,
@@ -35,12 +38,20 @@ pub struct FiledReport {
     pub file: FileNumber,
 }
 
+/// A compaction, with its place in the books.
+#[derive(Clone, Debug)]
+pub struct FiledCompaction {
+    pub compaction: LoggedCompaction,
+    pub file: FileNumber,
+}
+
 impl Evidence {
     /// A posting's slot is taken to be its exchange's position.
     pub fn of(conversation: &Conversation, file: FileNumber) -> Self {
         let mut evidence = Self {
             agent_logs: conversation.agent_logs().to_vec(),
             quoted_calls: quoted_calls(conversation),
+
             ..Self::default()
         };
 
@@ -59,6 +70,12 @@ impl Evidence {
         for report in conversation.agent_reports() {
             evidence.reports.push(FiledReport {
                 report: report.clone(),
+                file,
+            });
+        }
+        for compaction in conversation.compactions() {
+            evidence.compactions.push(FiledCompaction {
+                compaction: compaction.clone(),
                 file,
             });
         }
@@ -111,6 +128,7 @@ impl Evidence {
             *most = calls.max(*most);
         }
 
+        self.compactions.extend(other.compactions);
         self.reports.extend(other.reports);
         self.agent_logs.extend(other.agent_logs);
         self.unread.extend(other.unread);

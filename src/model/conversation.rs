@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use super::thread::{Thread, Turn};
 use super::{
-    AgentReport, Digest, Entry, Exchange, HistoryEdit, RequestKey, RequestPart, RunningTotal,
-    SourceId, Span, ThreadKey, TurnKey,
+    AgentReport, Digest, Entry, Exchange, HistoryEdit, LoggedCompaction, RequestKey, RequestPart,
+    RunningTotal, SourceId, Span, ThreadKey, TurnKey,
 };
 
 macro_rules! id {
@@ -72,6 +72,7 @@ pub struct Conversation {
     pub(super) exchanges: Vec<Exchange>,
     pub(super) running_totals: Vec<RunningTotal>,
     pub(super) agent_reports: Vec<AgentReport>,
+    pub(super) compactions: Vec<LoggedCompaction>,
     pub(super) agent_logs: Vec<Digest>,
     pub(super) damage: Vec<Damage>,
     /// By the notice at which each takes effect.
@@ -143,6 +144,10 @@ impl Conversation {
 
     pub fn agent_reports(&self) -> &[AgentReport] {
         &self.agent_reports
+    }
+
+    pub fn compactions(&self) -> &[LoggedCompaction] {
+        &self.compactions
     }
 
     /// The sub-agents whose own logs were read.

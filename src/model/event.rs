@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentReport, Block, Body, Digest, Failure, HistoryEdit, Owner, Provenance, Reply, RequestPart,
-    Role, RunningTotal, Sent, SidePurpose, SourceId, Span, WireEvent,
+    AgentReport, Block, Body, Digest, Failure, HistoryEdit, LoggedCompaction, Owner, Provenance,
+    Reply, RequestPart, Role, RunningTotal, Sent, SidePurpose, SourceId, Span, WireEvent,
 };
 use crate::catalog::Effort;
 use crate::timestamp::Timestamp;
@@ -103,6 +103,7 @@ pub enum Change {
     /// The session went on at this time, so the running totals so far cover nothing later.
     SessionResumed(Timestamp),
     AgentReport(Box<AgentReport>),
+    Compaction(Box<LoggedCompaction>),
     /// The file is the own log of this sub-agent.
     AgentLog(Digest),
     /// The torn last line of a file has been finished after all.

@@ -50,7 +50,7 @@ pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
 pub use sent::{ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest};
 pub use thread::{SidePurpose, Thread, Turn};
 pub use tokens::{PromptSegment, Tokens};
-pub use totals::{AgentReport, ModelTotal, Owner, RunningTotal, TotalScope};
+pub use totals::{AgentReport, LoggedCompaction, ModelTotal, Owner, RunningTotal, TotalScope};
 pub use traffic::{Traffic, WireLog};
 pub use usage::{Iteration, IterationKind, Reported, Terms, Tier, Usage, mentions_token_counts};
 pub use wire::{Delta, StreamEventKind, WireEvent};

@@ -1,8 +1,6 @@
 //! Finding a conversation's prompts, and naming it after one.
 
-use std::borrow::Cow;
-
-use super::{Bodies, Content, Conversation, EntryId, Kind, ThreadId, TurnId, as_block, harness};
+use super::{Bodies, Conversation, EntryId, Kind, ThreadId, TurnId, harness};
 use crate::json;
 
 /// How many commands may come before the prompt that a thread is named after.
@@ -25,10 +23,13 @@ impl Conversation {
     pub fn first_prompt(&self, thread: ThreadId) -> Option<EntryId> {
         let root = self[thread].roots.first();
         let first_branch = std::iter::successors(root, |&&turn| self[turn].children.first());
-        let prompts = first_branch.filter_map(|&turn| self.prompt_of(turn));
+        let entries = first_branch
+            .take(MAX_OPENING_COMMANDS)
+            .flat_map(|&turn| &self[turn].entries);
+        let prompts = entries.copied().filter(|&entry| self[entry].is_prompt());
 
         let mut first_command = None;
-        for prompt in prompts.take(MAX_OPENING_COMMANDS) {
+        for prompt in prompts {
             if self[prompt].kind() == Kind::Text {
                 return Some(prompt);
             }
@@ -39,7 +40,11 @@ impl Conversation {
 
     /// The start of a prompt, on one line.
     pub fn gist(&self, prompt: EntryId, bodies: &dyn Bodies) -> Option<String> {
-        let block = self.start_of_block(prompt, bodies)?;
+        if self[prompt].partial().is_some() {
+            return None;
+        }
+
+        let block = self[prompt].start_of_json(GIST_BYTES_READ, bodies).ok()?;
         let mut text = json::text_field(&block, "text")?;
         if self[prompt].kind() != Kind::Text {
             text = harness::command_line(&text).into();
@@ -47,19 +52,5 @@ impl Conversation {
 
         let words: Vec<_> = text.split_whitespace().take(GIST_WORDS).collect();
         Some(words.join(" ").chars().take(GIST_CHARACTERS).collect())
-    }
-
-    /// The block's JSON, cut short if it is long, and still valid.
-    fn start_of_block(&self, id: EntryId, bodies: &dyn Bodies) -> Option<Cow<'_, str>> {
-        let Content::Whole(body) = &self[id].content else {
-            return None;
-        };
-        let start = body.start(GIST_BYTES_READ, bodies).ok()?;
-        if start.len() == body.size() {
-            return Some(as_block(start));
-        }
-
-        let block = as_block(json::close_string(&start).into());
-        json::close_cut_off(&block).map(Cow::from)
     }
 }

@@ -63,6 +63,18 @@ pub struct ModelTotal {
     pub usd: Option<Decimal>,
 }
 
+/// A log's note that its history was compacted, which took a request that the log itself does not have.
+#[derive(Clone, Debug)]
+pub struct LoggedCompaction {
+    /// The same for every copy of the record.
+    pub identity: Digest,
+    pub owner: Owner,
+    pub turn: TurnKey,
+    pub line: u32,
+    pub at: Option<Timestamp>,
+    pub is_copied: bool,
+}
+
 /// What a parent's log says of a sub-agent in the result of the call that started it.
 #[derive(Clone, Debug)]
 pub struct AgentReport {

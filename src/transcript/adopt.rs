@@ -204,6 +204,7 @@ impl Copier<'_> {
             provenance: Provenance::Inherited,
             advisor: exchange.advisor.as_deref().map(record::text),
             sent: None,
+            regional: exchange.terms().regional,
         };
         self.copy.record(exchange.started, record);
 

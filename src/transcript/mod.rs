@@ -24,6 +24,7 @@ pub use request_settings::RequestSettings;
 pub use requests::RebuiltRequest;
 pub use store::{Sequential, Store};
 
+use crate::json;
 use crate::model::{Conversation, Event, ThreadId};
 use journal::sink::EventSink;
 use store::Spool;
@@ -126,12 +127,21 @@ impl Transcript {
         }
     }
 
-    /// What a side request is for, or else the start of the thread's first prompt.
+    /// What a side request is for, how a sub-agent's call describes it, or else the start of the thread's first prompt.
     pub fn thread_title(&self, thread: ThreadId) -> Option<String> {
         let conversation = &self.conversation;
         if let Some(purpose) = conversation[thread].side_purpose {
             return Some(purpose.to_string());
         }
-        conversation.gist(conversation.first_prompt(thread)?, &self.store)
+        self.description_of_call(thread)
+            .or_else(|| conversation.gist(conversation.first_prompt(thread)?, &self.store))
+    }
+
+    fn description_of_call(&self, thread: ThreadId) -> Option<String> {
+        let call = self.conversation[self.conversation[thread].call?]
+            .json(&self.store)
+            .ok()?;
+        let description = json::text_field(json::field(&call, "input")?, "description")?;
+        Some(description.into_owned())
     }
 }

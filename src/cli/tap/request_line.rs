@@ -2,7 +2,7 @@
 
 use crate::analysis::cache;
 use crate::check;
-use crate::cost::Bill;
+use crate::cost::{Amount, Bill};
 use crate::model::{Exchange, ExchangeId};
 use crate::present::cache::miss_summary;
 use crate::present::view;
@@ -31,13 +31,7 @@ pub fn of_exchange(session: &Session, id: ExchangeId) -> Line {
     }
 
     let calls = conversation.advisor_calls(id);
-    if calls > 0 {
-        let calls = figures::count(calls, "advisor call");
-        line.push(
-            &format!("  ◆ {calls} {}", bill.advisor()),
-            ThemeColor::Advisor,
-        );
-    }
+    line.push(&advisor_facts(calls, bill.advisor()), ThemeColor::Advisor);
     if let Some(purpose) = thread.side_purpose {
         line.push(&format!("  {purpose}"), ThemeColor::Muted);
     } else if thread.is_sub_agent {
@@ -86,6 +80,17 @@ fn size_and_duration(exchange: &Exchange, bill: &Bill) -> String {
         figures::tokens(tokens.prompt()),
         figures::tokens(tokens.output)
     )
+}
+
+/// A deferred call begins in one request, and is billed in the next.
+fn advisor_facts(calls: usize, cost: Amount) -> String {
+    let is_billed = cost != Amount::default();
+    match (calls, is_billed) {
+        (0, false) => String::new(),
+        (0, true) => format!("  ◆ advice {cost}"),
+        (_, false) => format!("  ◆ {}", figures::count(calls, "advisor call")),
+        (_, true) => format!("  ◆ {} {cost}", figures::count(calls, "advisor call")),
+    }
 }
 
 fn price(bill: &Bill) -> String {

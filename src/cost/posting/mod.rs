@@ -14,7 +14,8 @@ use super::{Amount, Bill, Certainty, Charge};
 use crate::catalog::{Catalog, Effort};
 use crate::model::advisor::Offer;
 use crate::model::{
-    Conversation, Digest, Exchange, ExchangeId, IterationKind, Owner, Terms, Tokens, Usage,
+    Conversation, Digest, Exchange, ExchangeId, IterationKind, Owner, SidePurpose, Terms, Tokens,
+    Usage,
 };
 use crate::timestamp::Timestamp;
 
@@ -42,6 +43,10 @@ pub struct Posting {
     pub effort: Option<Effort>,
     pub offer: Offer,
     pub has_message_id: bool,
+    /// It is the side request that asked for a summary of the history.
+    pub is_compaction: bool,
+    /// It was recorded as it passed, and not logged by its client.
+    pub is_captured: bool,
     /// How sure it is that the spends are all there was.
     pub certainty: Certainty,
     pub terms: Terms,
@@ -165,6 +170,9 @@ impl Posting {
             effort: exchange.effort(),
             offer: exchange.offer(),
             has_message_id: exchange.reply.id.is_some(),
+            is_captured: exchange.sent().is_some(),
+            is_compaction: conversation[conversation[exchange.turn].thread].side_purpose
+                == Some(SidePurpose::Compaction),
             certainty,
             terms: bill.terms,
             web_searches: bill.web_searches,

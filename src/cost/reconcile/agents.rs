@@ -65,7 +65,9 @@ pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
         return;
     }
 
-    for (_, posting) in responses(books).filter(|(_, posting)| posting.has_message_id) {
+    for (_, posting) in
+        responses(books).filter(|(_, posting)| posting.has_message_id && posting.is_captured)
+    {
         let fingerprint = Fingerprint::of_posting(posting.owner().session, posting);
         let Some(slots) = fingerprint.and_then(|fingerprint| unnamed.get_mut(&fingerprint)) else {
             continue;

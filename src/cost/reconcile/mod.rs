@@ -4,6 +4,7 @@
 //! whole books, and its result is laid over them and never changes them.
 
 mod agents;
+mod compactions;
 mod remainder;
 mod totals;
 
@@ -39,6 +40,7 @@ pub fn adjustments(books: &Books, catalog: &Catalog) -> Adjustments {
     let mut adjustments = Adjustments::default();
     agents::match_model_calls(books, &mut adjustments);
     agents::match_reports(books, catalog, &mut adjustments);
+    compactions::note_missing_requests(books, &mut adjustments);
     totals::book_remainders(books, catalog, &mut adjustments);
     adjustments
 }

@@ -83,6 +83,10 @@ impl Conversation {
                 self.other_revisions += 1;
             }
             Change::SessionResumed(time) => self.close_running_totals(*time),
+            Change::Compaction(compaction) => {
+                self.compactions.push(compaction.as_ref().clone());
+                self.other_revisions += 1;
+            }
             Change::AgentReport(report) => {
                 self.agent_reports.push(report.as_ref().clone());
                 self.other_revisions += 1;

@@ -8,6 +8,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
+use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
 use crate::json;
@@ -19,6 +20,8 @@ pub const MASK: &str = "[masked]";
 
 /// A client with a new token for every request must not make each write slower than the last.
 const MAX_SECRETS: usize = 256;
+/// A piece of a credential that is this long is masked. It is more than the `sk-ant-api03-` that all keys share.
+const MAX_FRAGMENT_BYTES: usize = 16;
 
 /// A string of a JSON text, with its quotes.
 const JSON_STRING: &str = r#""(?:[^"\\]|\\.)*""#;
@@ -81,6 +84,7 @@ impl Secrets {
     pub fn add_url(&mut self, url: &str) {
         for credential in recognise::in_url(url) {
             self.add(credential);
+            self.add(&percent_decode_str(credential).decode_utf8_lossy());
         }
 
         let Ok(url) = reqwest::Url::parse(url) else {
@@ -143,6 +147,34 @@ impl Secrets {
         masked
     }
 
+    /// Masks plain text that is being edited, where a credential may be half typed or half deleted.
+    pub fn mask_fragments(&self, text: &str) -> String {
+        let mut is_secret = vec![false; text.len()];
+        for value in self
+            .values()
+            .filter(|value| recognise::looks_generated(value))
+        {
+            let len = MAX_FRAGMENT_BYTES.min(value.len() * 2 / 3);
+            for fragment in value.as_bytes().windows(len) {
+                for start in memmem::find_iter(text.as_bytes(), fragment) {
+                    is_secret[start..start + len].fill(true);
+                }
+            }
+        }
+
+        let mut masked = String::with_capacity(text.len());
+        let mut follows_secret = false;
+        for (position, character) in text.char_indices() {
+            if !is_secret[position] {
+                masked.push(character);
+            } else if !follows_secret {
+                masked.push_str(MASK);
+            }
+            follows_secret = is_secret[position];
+        }
+        masked
+    }
+
     /// Masks inside the strings of JSON text, however they are escaped, so that it stays valid.
     /// The result is borrowed if there was nothing to mask.
     pub fn mask_json<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -200,6 +232,30 @@ mod tests {
         let mut secrets = Secrets::default();
         secrets.add(value);
         secrets
+    }
+
+    #[test]
+    fn a_credential_that_is_half_typed_or_half_deleted_is_masked() {
+        let key = "sk-ant-api03-Zq7xW9madeUpKey4Tests81LmNoPq";
+        let secrets = knowing(key);
+
+        for part in [&key[..key.len() - 1], &key[..20], &key[14..], key] {
+            assert_eq!(
+                secrets.mask_fragments(&format!("é {part} é")),
+                "é [masked] é"
+            );
+        }
+        assert_eq!(
+            secrets.mask_fragments("keys begin with sk-ant-api03-"),
+            "keys begin with sk-ant-api03-"
+        );
+    }
+
+    #[test]
+    fn a_password_in_a_url_is_masked_as_it_is_decoded() {
+        let mut secrets = Secrets::default();
+        secrets.add_url("http://me:Pa55wordXy%2F9876@127.0.0.1");
+        assert_eq!(secrets.mask("it is Pa55wordXy/9876"), "it is [masked]");
     }
 
     #[test]

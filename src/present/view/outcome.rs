@@ -84,6 +84,7 @@ fn headline(failure: &Failure) -> String {
         Cause::Dropped => "the connection dropped".to_owned(),
         Cause::TooLarge => "the response was given up".to_owned(),
         Cause::Stalled => "the stream stalled".to_owned(),
+        Cause::Unfinished if !failure.message.is_empty() => "incomplete".to_owned(),
         Cause::Unfinished => "incomplete: the stream ended without message_stop".to_owned(),
         Cause::Unreadable => "the reply is not from a Messages API".to_owned(),
         Cause::ErrorEvent => format!("the stream broke off with {}", code.unwrap_or("an error")),

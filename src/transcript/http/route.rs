@@ -1,5 +1,7 @@
 //! Which requests run a model, going by their path.
 
+use percent_encoding::percent_decode_str;
+
 /// Endpoints that are billed, and whose bodies are not the Messages API's.
 const FOREIGN_ENDINGS: [&str; 5] = [
     "/converse",
@@ -27,6 +29,7 @@ impl Route {
             return None;
         }
 
+        let path = percent_decode_str(path).decode_utf8_lossy();
         let path = path.trim_end_matches('/');
         let model = bedrock_model(path).or_else(|| vertex_model(path));
         let is_foreign = FOREIGN_ENDINGS.iter().any(|ending| path.ends_with(ending));
@@ -49,15 +52,7 @@ fn bedrock_model(path: &str) -> Option<String> {
     if !matches!(action, "invoke" | "invoke-with-response-stream") {
         return None;
     }
-
-    // These are all that an id or an ARN needs escaped.
-    Some(
-        model
-            .replace("%3A", ":")
-            .replace("%3a", ":")
-            .replace("%2F", "/")
-            .replace("%2f", "/"),
-    )
+    Some(model.to_owned())
 }
 
 fn vertex_model(path: &str) -> Option<String> {
@@ -66,5 +61,5 @@ fn vertex_model(path: &str) -> Option<String> {
     if !matches!(action, "rawPredict" | "streamRawPredict") || model == "count-tokens" {
         return None;
     }
-    Some(model.replace("%40", "@"))
+    Some(model.to_owned())
 }

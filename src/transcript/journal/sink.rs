@@ -128,6 +128,12 @@ impl EventSink {
                     DeltaVerdict::Held { is_settled: false } => return,
                 }
             }
+            Record::Draft { text } if !self.secrets.is_empty() => {
+                let masked = self.secrets.mask_fragments(&text);
+                let text = record::text(&masked);
+                self.write_masked(at, Record::Draft { text }, origin);
+                return;
+            }
             Record::End { request, .. } => {
                 self.release_held_events(request);
                 self.delta_masks.remove(&request);
@@ -208,6 +214,7 @@ impl EventSink {
         };
 
         let record = Record::Request {
+            regional: false,
             request: place.request,
             conversation: place.thread,
             turn: place.turn,

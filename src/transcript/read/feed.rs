@@ -86,7 +86,14 @@ impl Feed {
                     out,
                 )?;
                 self.filled = 0;
+                self.searched = 0;
                 false
+            }
+            Err(error) if !self.input.is_read_in_place() && error.raw_os_error().is_none() => {
+                let problem = format!(
+                    "it is compressed, and breaks off before its first record ({error}); copy it again"
+                );
+                return Err(ReadError::BrokenDocument(problem));
             }
             Err(error) => return Err(error.into()),
         };

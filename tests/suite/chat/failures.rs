@@ -90,13 +90,13 @@ fn a_stalled_stream_is_given_up_and_the_conversation_goes_on() {
 }
 
 #[test]
-fn a_request_that_may_have_been_billed_is_not_made_again() {
+fn a_silent_server_is_not_asked_again_and_one_that_hangs_up_is() {
     let silent = Server::new(|_, socket| socket.read(&mut [0]).map(drop));
     let hanging_up = Server::fixed("");
 
-    for (server, expected) in [
-        (silent, "nothing arrived for 1 s"),
-        (hanging_up, "the connection dropped"),
+    for (server, expected, attempts) in [
+        (silent, "nothing arrived for 1 s", 1),
+        (hanging_up, "the connection dropped", 3),
     ] {
         let home = Home::talking_to(&server.url);
         home.configure("stall-timeout = 1");
@@ -105,7 +105,7 @@ fn a_request_that_may_have_been_billed_is_not_made_again() {
 
         assert_has(&ran.errors, expected);
         assert_eq!(ran.json()["cost"]["complete"], false);
-        assert_eq!(server.received().len(), 1);
+        assert_eq!(server.received().len(), attempts);
     }
 }
 

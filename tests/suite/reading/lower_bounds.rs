@@ -1,12 +1,16 @@
 //! Whatever could hold usage and was not read makes the total a lower bound, and is named.
 
+use std::io::Write;
+
 use counsel::catalog::Catalog;
 use counsel::cost::Ledger;
 use counsel::export::Format;
 use counsel::transcript::Transcript;
 use serde_json::{Value, json};
 
-use super::client::{agreed_total, cost, message, report, total_of, usage};
+use super::client::{
+    SONNET, agreed_total, cost, cost_state, message, model_usage, report, total_of, usage,
+};
 use crate::support::log::{Log, result, text};
 use crate::support::program::Home;
 use crate::support::{api, assert_has, export, lines, read, responses};
@@ -190,4 +194,72 @@ fn words_sent_to_a_block_of_another_type_are_kept_and_hide_nothing() {
     let content = &responses(&read(&lines(&events)))[0]["content"];
     assert_eq!(content[0], text("The answer."));
     assert_eq!(content[1]["thinking"], "Hm.");
+}
+
+#[test]
+fn a_compressed_log_may_break_off_anywhere() {
+    let mut log = Log::default();
+    for turn in 0..400 {
+        log = log.turn(&format!("prompt {turn}"), &"word ".repeat(turn));
+    }
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    gzip.write_all(log.text().as_bytes()).unwrap();
+    let zstd = zstd::encode_all(log.text().as_bytes(), 0).unwrap();
+
+    let home = Home::new();
+    for packed in [gzip.finish().unwrap(), zstd] {
+        for tenths in 1..10 {
+            home.write("logs/s.jsonl.gz", &packed[..packed.len() * tenths / 10]);
+            assert_eq!(report(&home, &["logs"])["complete"], false);
+        }
+    }
+}
+
+#[test]
+fn a_compaction_is_a_lower_bound_until_its_request_or_a_running_total_is_there() {
+    let boundary = json!({ "type": "system", "subtype": "compact_boundary" });
+    let log = Log::default()
+        .turn("one", "First")
+        .add(boundary)
+        .turn("two", "Second");
+    assert_eq!(total_of(&log.text()), "≥0.006");
+    assert_eq!(
+        total_of(&log.clone().add(cost_state(model_usage(3000, 300))).text()),
+        "0.009"
+    );
+
+    let call = json!({
+        "type": "model_call", "source": "compact", "sent": { "model": SONNET },
+        "came": { "stop_reason": "end_turn", "usage": usage(1000, 100) },
+    });
+    let calls = Log::default().add(json!({ "type": "attachment", "attachment": call }));
+    let home = Home::new();
+    home.write("s.jsonl", log.text());
+    home.write(
+        "s/subagents/model-calls/calls.jsonl.record",
+        calls.of_agent("model-calls").text(),
+    );
+    assert_eq!(agreed_total(&home, "s.jsonl"), "0.009");
+}
+
+#[test]
+fn a_path_gives_its_region_and_its_endpoint_however_it_is_escaped() {
+    let answer = message("msg_1", text("Plum"), usage(1000, 100)).to_string();
+
+    for (path, expected) in [
+        ("model/eu.anthropic.claude-sonnet-5/invoke", "0.0033"),
+        (
+            "publishers/anthropic/models/claude-sonnet-5%3ArawPredict",
+            "0.003",
+        ),
+    ] {
+        let entry = json!({
+            "request": { "method": "POST", "url": format!("https://example.test/{path}") },
+            "response": { "status": 200, "content": { "text": answer } },
+        });
+        assert_eq!(
+            total_of(&json!({ "log": { "entries": [entry] } }).to_string()),
+            expected
+        );
+    }
 }

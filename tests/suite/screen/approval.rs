@@ -154,6 +154,11 @@ fn an_answer_counts_only_after_every_line_has_been_on_screen() {
 }
 
 #[test]
+fn a_space_too_many_does_not_spoil_the_answer() {
+    assert_eq!(asking("#run ls").keys("  y<enter>").ran, ["ls"]);
+}
+
+#[test]
 fn a_screen_too_small_for_the_question_takes_no_answer() {
     let mut ui = Ui::chat_with_config(BASH);
     ui.size = Size::new(40, 3);

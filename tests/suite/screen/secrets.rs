@@ -121,3 +121,20 @@ fn a_key_from_the_key_command_goes_nowhere() {
     ));
     assert_key_goes_nowhere(&home);
 }
+
+#[test]
+fn a_key_that_is_being_deleted_from_a_draft_is_not_saved() {
+    let server = Server::api();
+    let home = Home::talking_to(&server.url);
+    let most_of_the_key = &KEY[..KEY.len() - 1];
+
+    let mut pty = Pty::counsel(&home, &[]);
+    pty.expect("Ask anything")
+        .send(&format!("{most_of_the_key} end"));
+
+    assert!(eventually(|| home
+        .journals()
+        .iter()
+        .any(|path| home.read(path).contains(" end"))));
+    assert_lacks(&home.read(home.journal()), most_of_the_key);
+}

@@ -14,6 +14,7 @@ static TYPE_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"type\":"));
 static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_result\""));
 static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
 static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call\""));
+static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
 static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
 
@@ -39,6 +40,7 @@ pub fn glance(line: &[u8]) -> Glance {
     let glance = match name {
         b"user" if TOOL_RESULT.find(line).is_none() => return Glance::Wanted,
         b"attachment" if MODEL_CALL.find(line).is_some() => return Glance::Wanted,
+        b"system" if COMPACTION.find(line).is_some() => return Glance::Wanted,
         b"user" | b"tool_result" => Glance::ToolResult,
         b"assistant"
         | b"message"

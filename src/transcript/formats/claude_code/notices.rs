@@ -43,7 +43,10 @@ pub fn read(
     match (&*record.kind, subtype) {
         ("cost-state", _) => session.read_total(line, turn, out)?,
         ("fork-context-ref", _) => session.note_fork_of_parent(out),
-        ("system", "compact_boundary") => preserve_messages(line, turn, tree, out),
+        ("system", "compact_boundary") => {
+            preserve_messages(line, turn, tree, out);
+            session.note_compaction(line, turn, out);
+        }
         ("content-replacement", _) => replace_results(line, turn, out),
         ("api-request" | "api-request-shape" | "api-request-blob", _) => {
             note_request_part(line, session, out)

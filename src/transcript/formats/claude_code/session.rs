@@ -9,7 +9,8 @@ use super::record::digest;
 use crate::catalog::is_regional;
 use crate::json;
 use crate::model::{
-    Change, Digest, Fact, Logged, Owner, Provenance, RequestKey, RunningTotal, TotalScope, TurnKey,
+    Change, Digest, Fact, Logged, LoggedCompaction, Owner, Provenance, RequestKey, RunningTotal,
+    TotalScope, TurnKey,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::formats::client_records::model_totals;
@@ -122,6 +123,18 @@ impl Session {
         if !self.is_companion {
             out.emit(None, Change::Fact(Fact::BeginsMidway));
         }
+    }
+
+    pub fn note_compaction(&self, line: &Line, turn: TurnKey, out: &mut Output) {
+        let compaction = LoggedCompaction {
+            identity: Digest::of((digest(&line.record.uuid), line.at)),
+            owner: self.owner(),
+            turn,
+            line: line.origin.line,
+            at: line.at,
+            is_copied: self.is_copied(line),
+        };
+        out.emit(None, Change::Compaction(compaction.into()));
     }
 
     /// Whether a record shows any sign of having been copied from another log.

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use self::matching::{Requests, Seen};
 use super::answer::Delegation;
 use super::{Route, failure_of_body};
+use crate::catalog::is_regional;
 use crate::json;
 use crate::model::{
     Failure, Notice, Origin, Owner, Provenance, RequestKey, ThreadKey, TurnKey, WireEvent,
@@ -82,7 +83,7 @@ impl Threader {
         let Some(parts) = parts else {
             return route
                 .is_certain
-                .then(|| self.request_without_body(sink, at, origin));
+                .then(|| self.request_without_body(sink, at, route, origin));
         };
 
         let model = route.model.as_deref().map(json::quote);
@@ -100,6 +101,7 @@ impl Threader {
         &mut self,
         sink: &mut EventSink,
         at: Option<Timestamp>,
+        route: &Route,
         origin: &Origin,
     ) -> RequestKey {
         let request = self.keys.request();
@@ -137,6 +139,7 @@ impl Threader {
                 provenance,
                 advisor: None,
                 sent: None,
+                regional: route.model.as_deref().is_some_and(is_regional),
             },
             origin,
         );

@@ -135,7 +135,7 @@ impl Threader {
         let known = predecessor.map_or(0, |predecessor| predecessor.known_messages);
         let mut has_answer = predecessor.is_some() && purpose.is_none();
         for (message, &role) in outline.messages.iter().zip(&outline.roles).skip(known) {
-            let inputs = inputs_of(message, role);
+            let inputs = inputs_of(message, role, owner);
             let is_prompt = role == Role::User && is_prompt(&inputs);
             if is_prompt && has_answer && purpose.is_none() {
                 writer.current = None;
@@ -278,7 +278,7 @@ struct Input<'a> {
     skeleton: Skeleton,
 }
 
-fn inputs_of(message: &str, role: Role) -> Vec<Input<'_>> {
+fn inputs_of(message: &str, role: Role, owner: Owner) -> Vec<Input<'_>> {
     let mut inputs = Vec::new();
     for block in blocks_of(message) {
         let scanned = Scanned::of(block);
@@ -287,10 +287,15 @@ fn inputs_of(message: &str, role: Role) -> Vec<Input<'_>> {
         } else {
             scanned.user_skeleton()
         };
-        let is_summary = role == Role::User && block.contains(SUMMARY_OPENING);
+        let harness = match role {
+            Role::User if block.contains(SUMMARY_OPENING) => Some(Harness::Summary),
+            // Only Claude Code names its session, and its system messages are what its log keeps as attachments.
+            Role::System if owner.session.is_some() => Some(Harness::Reminder),
+            Role::User | Role::System | Role::Assistant => None,
+        };
         inputs.push(Input {
             block,
-            skeleton: skeleton.written_by(is_summary.then_some(Harness::Summary)),
+            skeleton: skeleton.written_by(harness),
         });
     }
     inputs

@@ -77,6 +77,7 @@ impl Record<'_> {
                 provenance,
                 advisor,
                 sent,
+                regional,
                 ..
             } => Change::Request(Box::new(RequestStart {
                 key: request,
@@ -85,7 +86,10 @@ impl Record<'_> {
                 line: origin.line,
                 provenance,
                 advisor: advisor.as_deref().map(Arc::from),
-                logged: sent.as_ref().map(Difference::logged).unwrap_or_default(),
+                logged: Logged {
+                    is_regional: regional,
+                    ..sent.as_ref().map(Difference::logged).unwrap_or_default()
+                },
                 sent: sent.map(|difference| difference.into_sent(origin).into()),
             })),
             Self::Head {

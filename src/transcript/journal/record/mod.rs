@@ -91,6 +91,9 @@ pub enum Record<'a> {
         advisor: Option<Str<'a>>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         sent: Option<Difference<'a>>,
+        /// It went to one of Bedrock's regional endpoints, and has no `sent` to say so.
+        #[serde(default, skip_serializing_if = "is_default")]
+        regional: bool,
     },
     Head {
         request: RequestKey,

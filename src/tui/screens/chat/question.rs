@@ -181,7 +181,8 @@ impl Question {
         if self.field.is_empty() && key.control() == Some('d') && self.wanted == Wanted::Result {
             return Some(QuestionAction::Decline);
         }
-        if self.field.is_empty() && key.character() == Some(' ') && !self.reading.is_complete() {
+        let space_scrolls = self.wanted == Wanted::Consent || !self.reading.is_complete();
+        if self.field.is_empty() && key.character() == Some(' ') && space_scrolls {
             return Some(QuestionAction::Scroll(Motion::Pages(1)));
         }
         if Editor::handles(key) {
