@@ -61,6 +61,13 @@ pub enum BudgetError {
 }
 
 impl Budget {
+    /// A budget of which an earlier process has used this much.
+    pub fn after(spent: Amount) -> Self {
+        let budget = Self::default();
+        budget.pool().spent = spent;
+        budget
+    }
+
     fn pool(&self) -> MutexGuard<'_, Pool> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -12,6 +12,7 @@ mod connect;
 mod container;
 mod diagnostics;
 mod driver;
+mod finish;
 mod guidance;
 mod operation;
 mod options;
@@ -22,12 +23,15 @@ mod run;
 mod setup;
 mod spent;
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, ensure};
 
 pub use budget::{Admission, Budget, BudgetError};
 pub use calls::{Answer, Consent, PendingApproval};
 pub use connect::{ApiKey, Connector, KeyCommand};
 pub use driver::Driver;
+pub use finish::{finish, now};
 pub use operation::{ChatEvent, Operation, OperationEvent, Order};
 pub use options::advisor_calls_left;
 pub use prompt::{Attachment, Prompt, PromptPlace};
@@ -58,6 +62,8 @@ struct Shared {
     backend: Backend,
     consent: Consent,
     account: Account,
+    /// Where local tools run, if not in the working folder.
+    folder: Option<PathBuf>,
     /// Operations that the driver has not yet taken.
     orders: Vec<Order>,
 }
@@ -84,6 +90,7 @@ impl Chat {
                 backend,
                 consent,
                 account: Account::new(Budget::default()),
+                folder: None,
                 orders: Vec::new(),
             },
         }
@@ -92,6 +99,12 @@ impl Chat {
     /// Counts this chat's spending against a budget that others share.
     pub fn with_budget(mut self, budget: &Budget) -> Self {
         self.shared.account = Account::new(budget.clone());
+        self
+    }
+
+    /// Has local tools run in `folder`. With `None` they run in the working folder.
+    pub fn in_folder(mut self, folder: Option<&Path>) -> Self {
+        self.shared.folder = folder.map(PathBuf::from);
         self
     }
 

@@ -81,6 +81,11 @@ impl Prompt {
 }
 
 impl Attachment {
+    /// The content block, as JSON.
+    pub fn block(&self) -> &str {
+        &self.block
+    }
+
     /// A text block, because not every server that speaks this API reads documents.
     pub(super) fn text(name: String, size: usize, text: &str) -> Self {
         let text = text.trim_end_matches('\n');

@@ -1,8 +1,9 @@
 //! The setups that `compare` tries: `EXECUTOR[+ADVISOR][@EFFORT]`.
 
 use anyhow::{Result, ensure};
+use strum::VariantArray;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Effort};
 use crate::config::{Advisor, Resources, Setting, Settings};
 
 /// One of the settings that are compared, under the name that the user gave it.
@@ -13,6 +14,15 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// The setups that a name stands for: `sonnet-5@low,high` is one for each effort.
+    pub fn parse_each(name: &str, base: &Settings, resources: &Resources) -> Result<Vec<Self>> {
+        let mut setups = Vec::new();
+        for name in one_for_each_effort(name)? {
+            setups.push(Self::parse(&name, base, resources)?);
+        }
+        Ok(setups)
+    }
+
     /// What the name does not say comes from `base`, except that it has no advisor unless it names one.
     pub fn parse(name: &str, base: &Settings, resources: &Resources) -> Result<Self> {
         let mut settings = Settings {
@@ -68,4 +78,33 @@ impl Setup {
         }
         names
     }
+}
+
+/// Spells out the list of efforts in a name, if it has one.
+fn one_for_each_effort(name: &str) -> Result<Vec<String>> {
+    let Some(comma) = name.find(',') else {
+        return Ok(vec![name.to_owned()]);
+    };
+
+    let start = name[..comma].rfind(['@', ':']).map_or(0, |mark| mark + 1);
+    let end = name[comma..]
+        .find('+')
+        .map_or(name.len(), |plus| comma + plus);
+    let before = &name[..start];
+    let after = &name[end..];
+    ensure!(
+        !before.is_empty() && !after.contains(','),
+        "`{name}` is not a setup; commas separate efforts, as in sonnet-5@low,high, and each other setup needs its own --setup"
+    );
+
+    let mut names = Vec::new();
+    for level in name[start..end].split(',').map(str::trim) {
+        ensure!(
+            level.parse::<Effort>().is_ok(),
+            "`{level}` in `{name}` is not an effort; choose from {}",
+            Vec::from_iter(Effort::VARIANTS.iter().map(Effort::to_string)).join(", ")
+        );
+        names.push(format!("{before}{level}{after}"));
+    }
+    Ok(names)
 }

@@ -6,11 +6,14 @@ pub mod arithmetic;
 pub mod cache;
 pub mod captions;
 pub mod context;
+mod failure;
 pub mod findings;
 pub mod models;
 pub mod rows;
 pub mod spending;
 pub mod view;
+
+pub use failure::failure;
 
 use crate::text::{Line, ThemeColor};
 

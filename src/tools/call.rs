@@ -1,5 +1,7 @@
 //! A model's call to a client tool, and who is to answer it.
 
+use std::path::{Path, PathBuf};
+
 use super::definitions;
 use crate::config::{BuiltInTool, Command, Resources, Settings};
 use crate::json;
@@ -33,6 +35,26 @@ pub struct Invocation {
     pub(super) command: Command,
     /// What the command gets on standard input.
     pub(super) input: Option<String>,
+    /// Where it runs, if not in the working folder.
+    pub(super) folder: Option<PathBuf>,
+}
+
+impl Invocation {
+    /// A command of the user's own, to run under the same rules as a tool.
+    pub fn of_command(command: Command, input: String) -> Self {
+        Self {
+            tool: command.program.display().to_string(),
+            shown: String::new(),
+            command,
+            input: Some(input),
+            folder: None,
+        }
+    }
+
+    pub fn in_folder(mut self, folder: Option<&Path>) -> Self {
+        self.folder = folder.map(PathBuf::from);
+        self
+    }
 }
 
 impl ToolCall {
@@ -58,6 +80,7 @@ impl ToolCall {
                     shown: self.input.clone(),
                     command: tool.command.clone(),
                     input: Some(self.input.clone()),
+                    folder: None,
                 });
             }
         }
@@ -82,6 +105,7 @@ impl ToolCall {
                 arguments: vec!["-c".into(), "--".into(), line.into_owned()],
             },
             input: None,
+            folder: None,
         })
     }
 }

@@ -112,6 +112,9 @@ impl Invocation {
         let mut command = platform::child(&self.command.program);
         platform::remove_variables_holding(&mut command, secrets.values());
         platform::detach(&mut command);
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
 
         // One pipe for both streams keeps them in order.
         let (reader, writer) = io::pipe()?;

@@ -76,6 +76,7 @@ impl Run {
             tool: invocation.tool.clone(),
             output: String::new(),
         };
+        let invocation = invocation.in_folder(context.shared.folder.as_deref());
         self.start(Operation::Run(invocation), context);
     }
 

@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The prompt, in which @FILE attaches a file. Piped input is added after it, and attaches none
     #[arg(conflicts_with = "prompts")]
     prompt: Vec<String>,
-    /// EXECUTOR[+ADVISOR][@EFFORT]; give it once for each setup
+    /// EXECUTOR[+ADVISOR][@EFFORT]; give it once for each setup. @low,medium,high is one setup for each effort
     #[arg(long)]
     setup: Vec<String>,
     /// A file with a prompt on each line, or JSON: strings or {"prompt": ...}, in an array or one by one
@@ -99,8 +99,12 @@ fn read_setups(names: &[String], base: &Settings, resources: &Resources) -> Resu
         [] => &Setup::usual_names(base, &resources.catalog),
         given => given,
     };
-    let parse = |name: &String| Setup::parse(name, base, resources);
-    names.iter().map(parse).collect()
+
+    let mut setups = Vec::new();
+    for name in names {
+        setups.extend(Setup::parse_each(name, base, resources)?);
+    }
+    Ok(setups)
 }
 
 fn read_prompts(

@@ -110,3 +110,28 @@ fn broken_json_is_refused_before_anything_is_sent() {
     }
     assert!(server.received().is_empty());
 }
+
+#[test]
+fn a_list_of_efforts_is_one_setup_for_each() {
+    let server = Server::api();
+    let home = Home::talking_to(&server.url);
+    let compare = |setup| home.run(&["compare", "hello", "--json", "--setup", setup]);
+
+    for (setup, problem) in [
+        ("sonnet-5@low,hihg", "`hihg` in `sonnet-5@low,hihg` is not"),
+        ("sonnet-5@low,", "is not an effort"),
+        ("sonnet-5,opus-4-8", "needs its own --setup"),
+    ] {
+        assert_has(&compare(setup).with_status(2).errors, problem);
+    }
+    assert!(server.received().is_empty());
+
+    let runs = compare("sonnet-5+opus-4-8@low, high").with_status(0).json();
+
+    assert_eq!(runs[0]["setup"], "sonnet-5+opus-4-8@low");
+    assert_eq!(runs[1]["setup"], "sonnet-5+opus-4-8@high");
+    let effort = |body: &Value| body["output_config"]["effort"].to_string();
+    let mut efforts: Vec<_> = server.bodies().iter().map(effort).collect();
+    efforts.sort();
+    assert_eq!(efforts, [r#""high""#, r#""low""#]);
+}
