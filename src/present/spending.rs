@@ -8,6 +8,7 @@ use crate::analysis::spending::{Grouping, SpendingReport, Sums, Unread};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Certainty};
 use crate::json;
+use crate::text::chart::{self, Fill};
 use crate::text::sanitise::inert_line;
 use crate::text::{Line, Style, Table, ThemeColor, figures};
 
@@ -48,7 +49,7 @@ pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<L
     for (name, sums) in &report.groups {
         let advisor = sums.advisor.share_of(dearest);
         let mut row = cells(name, sums, ThemeColor::Text.into(), width);
-        row.push(figures::bar(
+        row.push(chart::split_bar(
             sums.total.share_of(dearest) - advisor,
             advisor,
             bar_width,
@@ -109,16 +110,12 @@ pub fn notes(
     width: usize,
 ) -> Vec<Line> {
     let sums = &report.sums;
-    let mut notes = Vec::new();
-
+    let mut lines = Vec::new();
     if sums.advisor_calls > 0 {
-        let calls = figures::count(sums.advisor_calls, "advisor call");
-        let share = figures::percent(sums.advisor.share_of(sums.total));
-        notes.push(format!(
-            "■ executor  ◆ advisor: {calls}, {share} of all {}.",
-            sums.total
-        ));
+        lines.extend(legend(sums).wrapped(width));
     }
+
+    let mut notes = Vec::new();
     for (remainder, amount) in &report.remainders {
         notes.push(format!("Includes {amount} for {remainder}."));
     }
@@ -132,7 +129,18 @@ pub fn notes(
     }
     notes.push(format!("{LIST_PRICES} Catalog of {}.", catalog.as_of));
 
-    notes.iter().flat_map(|text| note(text, width)).collect()
+    lines.extend(notes.iter().flat_map(|text| note(text, width)));
+    lines
+}
+
+/// The key to the bars, with the advisor's part in the total.
+fn legend(sums: &Sums) -> Line {
+    let calls = figures::count(sums.advisor_calls, "advisor call");
+    let share = figures::percent(sums.advisor.share_of(sums.total));
+    let facts = format!(" advisor: {calls}, {share} of all {}.", sums.total);
+
+    let executor = Fill::EXECUTOR.swatch().then(&muted(" executor  "));
+    executor.then(&Fill::ADVISOR.swatch()).then(&muted(facts))
 }
 
 /// Why the total is a lower bound, if it is one.

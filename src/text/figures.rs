@@ -1,13 +1,10 @@
-//! Numbers, durations and bars, the same everywhere.
+//! Numbers, durations and times, the same everywhere.
 
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-use super::{Line, ThemeColor};
 use crate::timestamp::Timestamp;
-
-const SPARKLINE_LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 /// At most four characters: `135`, `2.5k`, `311k`, `1M`.
 pub fn tokens(count: u64) -> String {
@@ -86,47 +83,6 @@ pub fn percent(share: f64) -> String {
 pub fn local_time(at: Timestamp, format: &str) -> String {
     let local = at.timestamp().to_zoned_datetime(TimeZone::system());
     local.strftime(format).to_string()
-}
-
-/// A bar of the executor's and the advisor's shares of `width`. They differ in shape as well as
-/// colour.
-pub fn bar(executor: f64, advisor: f64, width: usize) -> Line {
-    let reserved_for_advisor = if advisor > 0.0 { 1 } else { 0 };
-    let executor_cells = cells(executor, width).min(width.saturating_sub(reserved_for_advisor));
-    let advisor_cells = cells(advisor, width).min(width - executor_cells);
-
-    Line::new("■".repeat(executor_cells), ThemeColor::Executor)
-        .and("◆".repeat(advisor_cells), ThemeColor::Advisor)
-}
-
-/// A bar for a share of `width` cells, to an eighth of a cell. One that is not zero shows.
-pub fn solid_bar(share: f64, width: usize) -> String {
-    const PARTS_OF_A_CELL: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-
-    let eighths = cells(share, width * 8).min(width * 8);
-    "█".repeat(eighths / 8) + PARTS_OF_A_CELL[eighths % 8]
-}
-
-/// A share of `width`. One that is not zero gets at least a cell.
-fn cells(share: f64, width: usize) -> usize {
-    if share > 0.0 {
-        ((share * width as f64).round() as usize).max(1)
-    } else {
-        0
-    }
-}
-
-/// One cell for each value, as high as its share of the largest.
-pub fn sparkline(values: &[f64]) -> String {
-    let largest = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-    let top_level = SPARKLINE_LEVELS.len() - 1;
-
-    let mut line = String::new();
-    for value in values {
-        let level = (value / largest * top_level as f64).round() as usize;
-        line.push(SPARKLINE_LEVELS[level.min(top_level)]);
-    }
-    line
 }
 
 #[cfg(test)]

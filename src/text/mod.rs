@@ -1,5 +1,6 @@
 //! Source and width in, lines out. Nothing here knows the terminal, or what a conversation is.
 
+pub mod chart;
 pub mod diff;
 mod document;
 pub mod figures;

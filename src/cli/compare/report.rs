@@ -8,7 +8,7 @@ use crate::cost::{Amount, Certainty, Tally};
 use crate::json;
 use crate::model::Tokens;
 use crate::present::{self, plain};
-use crate::text::{Document, Form, Line, Section, Table, ThemeColor, figures};
+use crate::text::{Document, Form, Line, Section, Table, ThemeColor, chart, figures};
 
 const COLUMNS: [&str; 9] = [
     "setup",
@@ -144,7 +144,7 @@ impl<'a> SetupTotal<'a> {
             plain(figures::tokens(self.tokens.prompt())),
             plain(figures::tokens(self.tokens.output)),
             Line::new(self.tally.headline(), ThemeColor::Text.bold()),
-            figures::bar(executor_share, advisor_share, bar_width),
+            chart::split_bar(executor_share, advisor_share, bar_width),
         ]
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::advisor::{AdvisorReport, CacheSetting, OtherAdvisor};
 use crate::catalog::Caching;
 use crate::cost::{Amount, Certainty};
 use crate::present::{heading, muted, note};
-use crate::text::{Line, Style, Table, ThemeColor, figures};
+use crate::text::{Line, Style, Table, ThemeColor, chart, figures};
 
 /// What the other columns take, which leaves the rest to the bars.
 const COLUMNS_WIDTH: usize = 54;
@@ -67,7 +67,7 @@ impl Setup {
             Line::new(&self.name, style),
             Line::new(self.total.to_string(), style),
             muted(change),
-            figures::bar(executor, advisor, bars.width),
+            chart::split_bar(executor, advisor, bars.width),
         ]
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::advisor::{AdvisorReport, CallGroup, ConsultRates, Failures,
 use crate::cost::Amount;
 use crate::model::advisor::{CallProgress, explain_error};
 use crate::present::{heading, muted, note, plain};
-use crate::text::{Line, Table, ThemeColor, figures};
+use crate::text::{Line, Table, ThemeColor, chart, figures};
 
 const BAR_WIDTH: usize = 16;
 /// With fewer calls, the slowest tenth is only the longest.
@@ -21,7 +21,7 @@ fn bar(share: f64, width: usize) -> Line {
     if width < ROOMY {
         return Line::default();
     }
-    figures::bar(0.0, share, BAR_WIDTH)
+    chart::solid_bar(share, ThemeColor::Advisor, BAR_WIDTH)
 }
 
 /// A table whose last column is its bars. Without them, that column takes no room.

@@ -11,7 +11,7 @@ use crate::analysis::cache::{
     CacheReport, Cause, CauseTotal, Comparison, ListedMiss, Miss, OtherLifetime,
 };
 use crate::cost::{Amount, FileNumber};
-use crate::text::{Line, Table, ThemeColor, figures};
+use crate::text::{Line, Table, ThemeColor, chart, figures};
 
 /// The cost of a miss stands to the left of its explanation, in this many columns.
 const COST_WIDTH: usize = 10;
@@ -72,13 +72,13 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
     let bar_width = width.saturating_sub(CAUSE_COLUMNS_WIDTH).min(20);
     let mut table = Table::new(&["cause", ">misses", ">tokens", ">lost", ""]);
     for total in report.causes.iter().filter(|total| total.misses > 0) {
-        let bar = figures::solid_bar(total.lost.share_of(dearest), bar_width);
+        let share = total.lost.share_of(dearest);
         table.row([
             cause_cell(total),
             plain(figures::grouped(total.misses as u64)),
             plain(figures::tokens(total.tokens)),
             plain(total.lost.to_string()),
-            Line::new(bar, ThemeColor::Warning),
+            chart::solid_bar(share, ThemeColor::Warning, bar_width),
         ]);
     }
 

@@ -6,17 +6,16 @@ use strum::{EnumCount, VariantArray};
 use super::names::{category_color, category_name};
 use crate::analysis::context::{Category, ContextReport, Sample};
 use crate::cost::Amount;
-use crate::present::muted;
+use crate::text::chart::{self, ColumnChart, Fill, Part, Spacing, Texture};
 use crate::text::{Line, ThemeColor, figures};
 
-/// The scale on the left, as in `182k ┤`.
-const AXIS_WIDTH: usize = 6;
+/// A count of tokens takes no more than this.
+const SCALE_WIDTH: usize = 4;
 const LEGEND_WIDTH: usize = 34;
 /// On a narrower screen the legend goes below the plot.
 const MIN_WIDTH_BESIDE_LEGEND: usize = 76;
 /// A few requests are not stretched over more cells than this each.
 const MAX_COLUMN_WIDTH: usize = 4;
-const EIGHTHS: [char; 8] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
 /// One or more requests in a row: the largest of them, and the marks of them all.
 pub type Column = Sample;
@@ -104,8 +103,7 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
 }
 
 fn legend_line(item: &LegendItem) -> Line {
-    let swatch = fill(item.category).to_string().repeat(2);
-    let name = Line::new(swatch, category_color(item.category)).and(
+    let name = fill(item.category).swatch().and(
         format!(" {}", category_name(item.category)),
         ThemeColor::Text,
     );
@@ -117,72 +115,49 @@ fn legend_line(item: &LegendItem) -> Line {
 }
 
 /// Neighbours in the stack differ in texture as well as in colour.
-fn fill(category: Category) -> char {
-    match category {
-        Category::Preamble | Category::Other => '░',
-        Category::Prompts | Category::Advice => '▓',
-        Category::EarlierHistory | Category::Output | Category::SubAgents => '▒',
-        Category::ToolResults => '█',
-    }
+fn fill(category: Category) -> Fill {
+    let texture = match category {
+        Category::Preamble | Category::Other => Texture::Light,
+        Category::Prompts | Category::Advice => Texture::Dark,
+        Category::EarlierHistory | Category::Output | Category::SubAgents => Texture::Medium,
+        Category::ToolResults => Texture::Solid,
+    };
+    Fill::new(category_color(category), texture)
 }
 
 /// `height` rows, the axis, and a key to the marks on the axis.
 fn plot(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
-    let room = width.saturating_sub(AXIS_WIDTH).max(1);
-    let columns = columns(&report.samples, room);
-    let cells = room.min(columns.len() * MAX_COLUMN_WIDTH);
-    let column_at = |cell: usize| cell * columns.len() / cells;
-    let tokens_per_row = report.peak().max(1) as f64 / height as f64;
+    let columns = columns(&report.samples, ColumnChart::capacity(width, SCALE_WIDTH));
+    let chart = ColumnChart {
+        columns: columns.iter().map(stack).collect(),
+        spacing: Spacing::Joined,
+        max_column_width: MAX_COLUMN_WIDTH,
+        height,
+        width,
+        figure: |tokens| figures::tokens(tokens.round() as u64),
+    };
 
-    let mut lines = Vec::new();
-    for row in (0..height).rev() {
-        let mut line = if row + 1 == height {
-            scale(&figures::tokens(report.peak()), '┤')
-        } else {
-            scale("", '│')
-        };
-        for cell in 0..cells {
-            line.append(&cell_of(&columns[column_at(cell)], row, tokens_per_row));
-        }
-        lines.push(line);
+    let mut lines = chart.lines();
+    if let Some(key) = key_to_marks(&columns) {
+        lines.push(Line::spaces(chart.margin()).then(&key));
     }
-
-    let mut axis = scale("0", '└');
-    for cell in 0..cells {
-        let starts_column = cell == 0 || column_at(cell) != column_at(cell - 1);
-        match Mark::of(&columns[column_at(cell)]) {
-            Some(mark) if starts_column => axis.append(&mark.symbol()),
-            _ => axis.push("─", ThemeColor::Faint),
-        }
-    }
-    lines.push(axis);
-    lines.extend(key_to_marks(&columns));
     lines
 }
 
-fn scale(label: &str, tick: char) -> Line {
-    muted(format!("{label:>4} ")).and(tick.to_string(), ThemeColor::Faint)
-}
-
-/// A full cell shows the category at its middle, and the top of a column its height in eighths.
-fn cell_of(column: &Column, row: usize, tokens_per_row: f64) -> Line {
-    let filled = (column.tokens() as f64 / tokens_per_row - row as f64).clamp(0.0, 1.0);
-    let category = category_at(column, (row as f64 + filled / 2.0) * tokens_per_row);
-
-    let eighths = (filled * 8.0).round() as usize;
-    let glyph = EIGHTHS.get(eighths).copied().unwrap_or(fill(category));
-    Line::new(glyph.to_string(), category_color(category))
-}
-
-fn category_at(column: &Column, position: f64) -> Category {
-    let mut top = 0;
+fn stack(column: &Column) -> chart::Column {
+    let mut parts = Vec::new();
     for (&category, tokens) in Category::VARIANTS.iter().zip(column.by_category) {
-        top += tokens;
-        if position < top as f64 {
-            return category;
-        }
+        parts.push(Part {
+            size: tokens as f64,
+            fill: fill(category),
+        });
     }
-    Category::Other
+
+    chart::Column {
+        parts,
+        mark: Mark::of(column).map(Mark::symbol),
+        label: String::new(),
+    }
 }
 
 /// Something that happened at a request.
@@ -247,5 +222,5 @@ fn key_to_marks(columns: &[Column]) -> Option<Line> {
             key.push(&format!(" {}   ", mark.name()), ThemeColor::Muted);
         }
     }
-    (!key.is_empty()).then(|| Line::spaces(AXIS_WIDTH).then(&key))
+    (!key.is_empty()).then_some(key)
 }

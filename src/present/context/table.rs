@@ -6,7 +6,7 @@ use super::names::{category_color, group_name};
 use crate::analysis::context::{ContextReport, Costs, Figures, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
 use crate::present::{muted, plain};
-use crate::text::{Line, ThemeColor, figures};
+use crate::text::{Line, ThemeColor, chart, figures};
 
 const TOKENS_WIDTH: usize = 7;
 const COUNT_WIDTH: usize = 8;
@@ -89,11 +89,10 @@ impl<'a> PartTable<'a> {
         if self.bar_width == 0 {
             return line;
         }
-        let bar = figures::solid_bar(self.size_of(&group.figures) / self.largest, self.bar_width);
-        line.and(
-            format!("  {bar}"),
-            category_color(group.dearest.kind.category()),
-        )
+        let share = self.size_of(&group.figures) / self.largest;
+        let color = category_color(group.dearest.kind.category());
+        let bar = chart::solid_bar(share, color, self.bar_width);
+        line.then(&Line::spaces(2)).then(&bar)
     }
 
     /// One row for the groups that are not listed. It has no bar, which would dwarf those above it.

@@ -13,7 +13,7 @@ use crate::cost::{Books, Ledger, Tally};
 use crate::model::TurnId;
 use crate::present::{advisor, cache, heading, muted, note, plain, spending};
 use crate::session::Survey;
-use crate::text::{Line, Table, ThemeColor, figures};
+use crate::text::{Line, Table, ThemeColor, chart};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place};
 
@@ -91,7 +91,7 @@ impl Costs {
                 muted(turn.number.to_string()),
                 plain(&turn.prompt).clipped(width / 2),
                 plain(turn.tally.headline()),
-                figures::bar(executor, advisor, width / 4),
+                chart::split_bar(executor, advisor, width / 4),
             ]);
         }
 

@@ -1,5 +1,6 @@
 //! Text layout and exports.
 
+mod charts;
 mod exports;
 mod json_tree;
 mod markdown_safety;

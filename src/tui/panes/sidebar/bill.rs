@@ -5,7 +5,7 @@ use crate::cost::{Amount, Tally};
 use crate::model::Thread;
 use crate::present::{muted, plain};
 use crate::session::Session;
-use crate::text::{Line, ThemeColor, figures};
+use crate::text::{Line, ThemeColor, chart, figures};
 
 /// The conversation's cost, by executor and advisor, with what makes it uncertain.
 pub fn lines(session: &Session, width: usize) -> Vec<Line> {
@@ -56,7 +56,7 @@ fn bar(tally: &Tally, width: usize) -> Line {
 
     let executor = tally.executor().share_of(whole);
     let advisor = tally.advisor().share_of(whole);
-    figures::bar(executor, advisor, width)
+    chart::split_bar(executor, advisor, width)
 }
 
 fn with_share(label: Line, part: Amount, tally: &Tally) -> Line {

@@ -1,7 +1,7 @@
 //! The context in use, and how the cost is spread over the turns.
 
 use super::source::{ContextUse, SidebarSource, strong};
-use crate::text::{Line, ThemeColor, figures};
+use crate::text::{Line, ThemeColor, chart, figures};
 
 const LABEL_WIDTH: usize = 10;
 
@@ -56,5 +56,5 @@ fn cost_per_turn(source: &SidebarSource, width: usize) -> Option<Line> {
 
     shares.reverse();
     let label = strong("Per turn").padded(LABEL_WIDTH);
-    Some(label.and(figures::sparkline(&shares), ThemeColor::Muted))
+    Some(label.and(chart::sparkline(&shares), ThemeColor::Muted))
 }
