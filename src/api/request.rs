@@ -83,6 +83,8 @@ struct Field {
 pub struct ApiRequest {
     pub body: String,
     pub betas: Vec<String>,
+    /// The `anthropic-version`, where it is not counsel's own.
+    pub version: Option<String>,
 }
 
 /// The options that depend on the model, brought within what it accepts.
@@ -180,7 +182,7 @@ fn cache_control(caching: Caching) -> Option<Value> {
 }
 
 impl AdvisorTool {
-    fn to_json(&self, catalog: &Catalog) -> String {
+    pub fn to_json(&self, catalog: &Catalog) -> String {
         let mut tool = json!({ "type": ADVISOR_TOOL, "name": "advisor", "model": self.model });
         if let Some(max_uses) = self.max_uses {
             tool["max_uses"] = max_uses.into();
@@ -306,7 +308,11 @@ impl Plan {
         }
 
         let body = json::object(self.fields(&json::array(messages)));
-        ApiRequest { body, betas }
+        ApiRequest {
+            body,
+            betas,
+            version: None,
+        }
     }
 }
 
@@ -315,7 +321,14 @@ impl ApiRequest {
     pub fn headers(&self) -> HeaderMap {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert("anthropic-version", HeaderValue::from_static(API_VERSION));
+        let version = self
+            .version
+            .as_ref()
+            .and_then(|version| version.parse().ok());
+        headers.insert(
+            "anthropic-version",
+            version.unwrap_or(HeaderValue::from_static(API_VERSION)),
+        );
 
         // An inherited beta is outside text, and one that no header can hold must not cost the others.
         let is_sendable = |beta: &&str| HeaderValue::from_str(beta).is_ok();

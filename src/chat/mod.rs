@@ -18,6 +18,7 @@ mod operation;
 mod options;
 mod pdf;
 mod prompt;
+pub mod resend;
 pub mod resume;
 mod run;
 mod setup;

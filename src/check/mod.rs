@@ -11,6 +11,7 @@ mod violations;
 pub use exchanges::of_request;
 pub use finding::{Finding, Problem, Recovery};
 pub use repair::{RepairError, Repaired, repair};
+pub use request::{Adapted, adapt, missing_betas};
 
 use crate::catalog::Catalog;
 use crate::json;

@@ -3,11 +3,12 @@
 use std::io;
 use std::sync::Arc;
 
+use super::http::Threader;
 use super::journal::record::Record;
 use super::journal::sink::{Parts, Placement};
 use super::{Journal, Transcript};
 use crate::model::secrets::Secrets;
-use crate::model::{Cause, Kind, Notice, Origin};
+use crate::model::{Cause, Kind, Notice, Origin, TurnKey};
 use crate::timestamp::Timestamp;
 
 impl Transcript {
@@ -21,6 +22,13 @@ impl Transcript {
         self.sink
             .write_request(Some(at), place, parts, &Origin::default());
         self.fold_written();
+    }
+
+    /// Begins an empty transcript with the messages of a request, and returns the turn that they end in.
+    pub fn record_history(&mut self, at: Timestamp, parts: &Parts) -> TurnKey {
+        let turn = Threader::history(&mut self.sink, at, parts);
+        self.fold_written();
+        turn
     }
 
     fn fold_written(&mut self) {

@@ -3,12 +3,14 @@
 mod calls;
 mod rejection;
 mod request;
+mod resend;
 mod response;
 
 use std::collections::VecDeque;
 
 use super::budget::Reservation;
 use super::compact::Compaction;
+use super::resend::{CapturedRequest, Extent};
 use super::{FinishedTurn, Operation, OperationEvent, Order, Prompt, Shared};
 use crate::api::Options;
 use crate::config::Settings;
@@ -60,6 +62,8 @@ pub(super) enum Purpose {
     Summary(Compaction),
     /// To go on with a turn that ended in calls with no result.
     OpenCalls,
+    /// To send another program's request, in place of one that is built from the settings.
+    Resend(Box<CapturedRequest>, Extent),
 }
 
 /// A turn while it is running.
@@ -203,7 +207,7 @@ impl Run {
     pub(super) fn into_finished(self, outcome: TurnOutcome) -> FinishedTurn {
         let prompt = match self.purpose {
             Purpose::Prompt(prompt) => prompt,
-            Purpose::Summary(_) | Purpose::OpenCalls => Prompt::default(),
+            Purpose::Summary(_) | Purpose::OpenCalls | Purpose::Resend(..) => Prompt::default(),
         };
         FinishedTurn { outcome, prompt }
     }

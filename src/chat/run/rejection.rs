@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::resend::CapturedRemedy;
 use super::{Purpose, Run, RunContext};
 use crate::chat::{container, diagnostics};
 use crate::model::history::Target;
@@ -18,6 +19,7 @@ pub(super) enum Remedy {
     DropDiagnostics,
     /// Stop sending these inherited betas.
     DropBetas(Vec<String>),
+    OfCaptured(CapturedRemedy),
 }
 
 /// A kind of block that some servers reject, and the notice that leaves it out.
@@ -73,6 +75,14 @@ impl HistoryFix {
 
 impl Run {
     pub(super) fn remedy_for(&self, failure: &Failure, session: &Session) -> Option<Remedy> {
+        if let Some(captured) = self.captured() {
+            if captured.repeats_a_rejection {
+                return None;
+            }
+            if let Some(remedy) = Self::remedy_for_captured(failure, captured) {
+                return Some(remedy);
+            }
+        }
         if self.options.container.is_some() && container::was_rejected(failure) {
             return Some(Remedy::NewContainer);
         }
@@ -108,7 +118,10 @@ impl Run {
         let history = conversation.sendable_history(conversation.turn_of(self.turn), Target::ANY);
 
         let fix = HISTORY_FIXES.iter().find(|fix| {
-            let has_culprit = history.iter().any(|item| (fix.is_culprit)(&item.skeleton));
+            let has_culprit = match self.captured() {
+                Some(captured) => captured.has_block(fix.is_culprit),
+                None => history.iter().any(|item| (fix.is_culprit)(&item.skeleton)),
+            };
             fix.is_meant_by(&message) && has_culprit
         })?;
 
@@ -123,6 +136,9 @@ impl Run {
             Remedy::FixHistory(fix) => {
                 self.fixes.push(fix.notice);
                 self.note(fix.notice, fix.explanation, context);
+                if let Some(captured) = self.captured_mut() {
+                    captured.drop_rejected(fix.is_culprit, context.session.catalog());
+                }
             }
             Remedy::ShrinkSummary => {
                 if let Purpose::Summary(compaction) = &mut self.purpose {
@@ -142,18 +158,23 @@ impl Run {
                 self.note(Notice::Setting, message, context);
             }
             Remedy::DropBetas(betas) => self.drop_betas(&betas, context),
+            Remedy::OfCaptured(remedy) => self.apply_captured_remedy(remedy, context),
         }
     }
 
     fn drop_betas(&mut self, rejected: &[String], context: &mut RunContext) {
         let is_kept = |beta: &String| !rejected.contains(beta);
         self.options.betas.retain(is_kept);
-        for settings in [&mut self.settings, &mut *context.chat_settings] {
-            Arc::make_mut(&mut settings.inherited).betas.retain(is_kept);
+        if let Some(captured) = self.captured_mut() {
+            captured.betas.retain(is_kept);
+        } else {
+            for settings in [&mut self.settings, &mut *context.chat_settings] {
+                Arc::make_mut(&mut settings.inherited).betas.retain(is_kept);
+            }
+            context
+                .session
+                .save_settings(context.chat_settings, context.now);
         }
-        context
-            .session
-            .save_settings(context.chat_settings, context.now);
 
         let betas = rejected.join(", ");
         let message = format!("the API rejects the beta {betas}, so that is left out from here on");

@@ -67,6 +67,10 @@ impl Run {
     }
 
     fn send(&mut self, context: &mut RunContext) -> Result<()> {
+        if self.captured().is_some() {
+            return self.send_captured(context);
+        }
+
         let session = &*context.session;
         self.apply_advisor_cap(session)?;
         let leaf = session.conversation().turn_of(self.turn);
@@ -80,6 +84,26 @@ impl Run {
             .history(session, &plan)
             .context("cannot read the conversation back")?;
         let request = plan.request(&history.messages, history.has_advice);
+        self.admit_size(&request, plan.max_tokens, session)?;
+
+        let fields = plan.fields("").map(|(name, json)| (name.into(), json));
+        let parts = Parts {
+            fields: fields.collect(),
+            messages: history.messages.iter().map(String::as_str).collect(),
+            headers: &context.shared.backend.recordable_headers(&request),
+        };
+        let key = self.record_request(&parts, context);
+        self.start_request(key, request, context);
+        Ok(())
+    }
+
+    /// Refuses a request that is too large, and tells the budget the most that any other could cost.
+    pub(super) fn admit_size(
+        &self,
+        request: &ApiRequest,
+        max_tokens: u32,
+        session: &Session,
+    ) -> Result<()> {
         let size = request.body.len();
         ensure!(
             size <= sse::MAX_RECORD,
@@ -87,14 +111,20 @@ impl Run {
         );
 
         if let Some(reservation) = &self.reservation {
-            let ceiling = budget::ceiling(session.catalog(), &self.options, plan.max_tokens, size);
+            let ceiling = budget::ceiling(session.catalog(), &self.options, max_tokens, size);
             reservation.set_ceiling(ceiling);
         }
+        Ok(())
+    }
 
-        let key = self.record_request(&plan, &history, &request, context);
+    pub(super) fn start_request(
+        &mut self,
+        key: RequestKey,
+        request: ApiRequest,
+        context: &mut RunContext,
+    ) {
         self.phase = Phase::Streaming(key);
         self.start(Operation::Send(request), context);
-        Ok(())
     }
 
     /// Tools that a conversation has inherited may break the API's rules.
@@ -167,13 +197,7 @@ impl Run {
         })
     }
 
-    fn record_request(
-        &self,
-        plan: &Plan,
-        history: &History,
-        request: &ApiRequest,
-        context: &mut RunContext,
-    ) -> RequestKey {
+    pub(super) fn record_request(&self, parts: &Parts, context: &mut RunContext) -> RequestKey {
         let conversation = context.session.conversation();
         let leaf = conversation.turn_of(self.turn);
         let thread = leaf.map(|leaf| conversation[conversation[leaf].thread].key);
@@ -185,16 +209,10 @@ impl Run {
             after: previous.map(|exchange| exchange.key),
         };
 
-        let fields = plan.fields("").map(|(name, json)| (name.into(), json));
-        let parts = Parts {
-            fields: fields.collect(),
-            messages: history.messages.iter().map(String::as_str).collect(),
-            headers: &context.shared.backend.recordable_headers(request),
-        };
         context
             .session
             .transcript
-            .record_request(context.now, place, &parts);
+            .record_request(context.now, place, parts);
         place.request
     }
 }

@@ -151,6 +151,10 @@ impl Run {
             self.record_summary(id, context);
             return;
         }
+        if let Purpose::Resend(_, extent) = self.purpose {
+            self.on_captured_response(id, stop, extent, context);
+            return;
+        }
 
         match stop {
             StopReason::PauseTurn | StopReason::Compaction => self.resume_pause(context),
@@ -167,7 +171,7 @@ impl Run {
         }
     }
 
-    fn resume_pause(&mut self, context: &mut RunContext) {
+    pub(super) fn resume_pause(&mut self, context: &mut RunContext) {
         if self.resumed_pauses == MAX_RESUMED_PAUSES {
             let why = format!(
                 "stopped after resuming {MAX_RESUMED_PAUSES} pauses; send a prompt to go on"

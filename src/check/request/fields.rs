@@ -6,6 +6,8 @@ use crate::check::Finding;
 use crate::json;
 use crate::model::{Marks, Skeleton, content_blocks};
 
+pub(super) const NO_MAX_TOKENS: &str = "`max_tokens` is missing";
+
 pub(super) fn system_is_not_blank(request: &RequestBody) -> Option<Breach> {
     let system = request.field("system").filter(|system| *system != "\"\"")?;
     let mut blocks = content_blocks(system);
@@ -44,7 +46,7 @@ pub(super) fn max_tokens_is_present(request: &RequestBody) -> Option<Breach> {
 
     let budget = request.thinking_budget().unwrap_or(0);
     let max_tokens = budget.saturating_add(ROOM_FOR_AN_ANSWER).to_string();
-    let finding = Finding::setting("max_tokens", "`max_tokens` is missing")
+    let finding = Finding::setting("max_tokens", NO_MAX_TOKENS)
         .api_says("max_tokens: Field required")
         .remedy(format!("set it, for example to {max_tokens}"));
     Breach::fixed_by(finding, request.with("max_tokens", &max_tokens))

@@ -5,6 +5,7 @@
 mod advisor;
 mod body;
 mod cache;
+mod changes;
 mod fields;
 mod history;
 mod lists;
@@ -12,6 +13,8 @@ mod mcp;
 mod messages;
 mod model;
 mod tools;
+
+pub use changes::{Adapted, adapt, missing_betas};
 
 use super::Finding;
 use super::rejection::{Clues, Rejection};
@@ -65,11 +68,16 @@ const RULES: &[(Rule, Clues)] = &[
     (model::takes_sampling, &["temperature", "top_", "sampling"]),
 ];
 
+/// One fix can settle or uncover another, so each is made on the result of the last.
+const MAX_FIXES: usize = 3 * RULES.len();
+
 /// How a request breaks one rule.
 struct Breach {
     findings: Vec<Finding>,
     /// `None` where no edit is safe.
     fix: Option<Fix>,
+    /// The beta whose header would settle it.
+    missing_beta: Option<String>,
 }
 
 /// A request that no longer breaks some rule, or breaks it less often.
@@ -86,6 +94,7 @@ impl Breach {
         Some(Self {
             findings,
             fix: None,
+            missing_beta: None,
         })
     }
 
@@ -100,7 +109,9 @@ impl Breach {
         let finding = Finding::setting("anthropic-beta", cause)
             .api_says(format!("{feature} needs the beta {beta}"))
             .remedy(format!("send `anthropic-beta: {beta}`"));
-        Self::unfixable(vec![finding])
+        let mut breach = Self::unfixable(vec![finding])?;
+        breach.missing_beta = Some(beta.to_owned());
+        Some(breach)
     }
 
     /// One finding, and the body without it.
@@ -173,9 +184,6 @@ pub fn check(
 
 /// Applies every safe edit. `None` if `body` is not a request.
 pub fn repair(catalog: &Catalog, body: &str) -> Option<Fix> {
-    // One fix can settle or uncover another, so each is made on the result of the last.
-    const MAX_FIXES: usize = 3 * RULES.len();
-
     let mut repaired = Fix {
         body: body.to_owned(),
         fixed: Vec::new(),

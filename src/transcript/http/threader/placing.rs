@@ -52,15 +52,7 @@ impl Threader {
                 ..failed
             },
             None => {
-                let writer = TurnWriter {
-                    sink,
-                    origin,
-                    at,
-                    thread: ThreadKey::default(),
-                    parent: None,
-                    fork: None,
-                    current: None,
-                };
+                let writer = TurnWriter::new(sink, origin, at);
                 self.place(writer, request, &outline, owner, purpose)
             }
         };
@@ -75,6 +67,20 @@ impl Threader {
         self.latest_in_turn.insert(place.turn, request);
         self.note_agent(owner, place, parts);
         request
+    }
+
+    /// Records a request's messages as a transcript's first conversation, and returns the last turn.
+    pub fn history(sink: &mut EventSink, at: Timestamp, parts: &Parts) -> TurnKey {
+        sink.add_secrets(&parts.secrets());
+
+        let mut threader = Self::default();
+        let owner = Owner::default();
+        let outline = threader.requests.outline(parts, owner);
+        let origin = Origin::default();
+        let writer = TurnWriter::new(sink, &origin, Some(at));
+        threader
+            .place(writer, RequestKey::default(), &outline, owner, None)
+            .turn
     }
 
     fn side_purpose(&self, parts: &Parts, owner: Owner) -> Option<SidePurpose> {
@@ -238,7 +244,19 @@ impl Threader {
     }
 }
 
-impl TurnWriter<'_> {
+impl<'a> TurnWriter<'a> {
+    fn new(sink: &'a mut EventSink, origin: &'a Origin<'a>, at: Option<Timestamp>) -> Self {
+        Self {
+            sink,
+            origin,
+            at,
+            thread: ThreadKey::default(),
+            parent: None,
+            fork: None,
+            current: None,
+        }
+    }
+
     fn write(&mut self, record: Record) {
         self.sink.write(self.at, record, self.origin);
     }
