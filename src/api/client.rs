@@ -8,8 +8,10 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use super::endpoint::{http_client, text_headers};
+use super::renewal::RenewableEndpoint;
 use super::response::BodyReader;
 use super::{ApiRequest, Bursts, Delivery, Endpoint, Retry};
+use crate::config::CredentialCommand;
 use crate::model::headers::recordable_headers;
 use crate::model::{Cause, Failure};
 
@@ -18,7 +20,7 @@ const USER_AGENT: &str = concat!("counsel/", env!("CARGO_PKG_VERSION"));
 /// The HTTP client for one endpoint.
 #[derive(Debug)]
 pub struct Client {
-    pub endpoint: Endpoint,
+    pub endpoint: RenewableEndpoint,
     stall_timeout: Duration,
     http: OnceCell<reqwest::Client>,
 }
@@ -57,8 +59,17 @@ fn setup_failure(what: &str, cause: impl std::fmt::Display) -> Failure {
 
 impl Client {
     pub fn new(endpoint: Endpoint, stall_timeout: Duration) -> Arc<Self> {
+        Self::renewing(endpoint, None, stall_timeout)
+    }
+
+    /// `command` is the one that gave the endpoint its credential, if any did.
+    pub fn renewing(
+        endpoint: Endpoint,
+        command: Option<CredentialCommand>,
+        stall_timeout: Duration,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            endpoint,
+            endpoint: RenewableEndpoint::new(endpoint, command),
             stall_timeout,
             http: OnceCell::new(),
         })
@@ -72,7 +83,7 @@ impl Client {
     }
 
     async fn build(&self) -> Result<reqwest::Client, Failure> {
-        let base = self.endpoint.base.clone();
+        let base = self.endpoint.current().base.clone();
         tokio::task::spawn_blocking(move || http_client(&base))
             .await
             .map_err(|panic| setup_failure("the HTTP client", panic))?
@@ -103,15 +114,16 @@ impl Client {
         http: &reqwest::Client,
         request: ApiRequest,
     ) -> Result<reqwest::Response, Failure> {
+        let endpoint = self.endpoint.current();
         let sending = http
-            .post(self.endpoint.messages_url())
-            .headers(self.endpoint.headers_for(&request))
+            .post(endpoint.messages_url())
+            .headers(endpoint.headers_for(&request))
             .header("user-agent", USER_AGENT)
             .body(request.body)
             .send();
 
         match timeout(self.stall_timeout, sending).await {
-            Ok(response) => response.map_err(|error| request_failure(&self.endpoint.base, error)),
+            Ok(response) => response.map_err(|error| request_failure(&endpoint.base, error)),
             Err(_) => Err(stall_failure(self.stall_timeout)),
         }
     }
@@ -141,7 +153,7 @@ impl Client {
             }
         };
 
-        let ending = body.finish(failure, &self.endpoint.secrets, deliver);
+        let ending = body.finish(failure, &self.endpoint.current().secrets, deliver);
         deliver(ending);
     }
 }

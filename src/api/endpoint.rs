@@ -7,8 +7,9 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use super::ApiRequest;
 use super::request::BETA_HEADER;
+use super::{ApiRequest, Credential};
+use crate::config::CredentialKind;
 use crate::model::secrets::Secrets;
 use crate::platform;
 
@@ -34,7 +35,7 @@ pub struct Endpoint {
 pub enum BadEndpoint {
     #[error("{0} is not an http:// or https:// URL; set it to one such as {DEFAULT_ORIGIN}")]
     Url(&'static str),
-    #[error("the API key holds characters that cannot be sent in a header; copy it again")]
+    #[error("the key or token holds characters that cannot be sent in a header; copy it again")]
     Key,
     #[error("line {0} of {HEADERS_VARIABLE} is not of the form `Name: value`")]
     Header(usize),
@@ -122,9 +123,13 @@ impl Endpoint {
     }
 
     /// `None` with no credential and no base URL: there is then nowhere to go.
-    pub fn from_environment(fallback_key: Option<String>) -> Result<Option<Self>, BadEndpoint> {
-        let key = variable(KEY_VARIABLE).or(fallback_key);
-        let token = variable(TOKEN_VARIABLE);
+    pub fn from_environment(fallback: Option<&Credential>) -> Result<Option<Self>, BadEndpoint> {
+        let fallback_for = |kind| {
+            let credential = fallback.filter(|credential| credential.kind == kind)?;
+            Some(credential.value.clone())
+        };
+        let key = variable(KEY_VARIABLE).or(fallback_for(CredentialKind::Key));
+        let token = variable(TOKEN_VARIABLE).or(fallback_for(CredentialKind::Token));
         let base = variable(BASE_VARIABLE);
         if key.is_none() && token.is_none() && base.is_none() {
             return Ok(None);

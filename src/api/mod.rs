@@ -2,8 +2,10 @@
 
 mod bursts;
 mod client;
+mod credential;
 pub mod demo;
 pub mod endpoint;
+mod renewal;
 mod request;
 mod response;
 mod retry;
@@ -12,7 +14,9 @@ use std::sync::Arc;
 
 pub use bursts::Bursts;
 pub use client::{Client, request_failure, root_cause};
+pub use credential::Credential;
 pub use endpoint::Endpoint;
+pub use renewal::Renewals;
 pub use request::{
     API_VERSION, AdvisorTool, ApiRequest, Diagnostics, MIN_THINKING_BUDGET, Options, Plan,
 };
@@ -20,6 +24,7 @@ pub use response::Delivery;
 pub use retry::{MAX_RETRIES, Retry};
 
 use crate::catalog::Catalog;
+use crate::config::{CredentialKind, Resources};
 use crate::model::headers::recordable_headers;
 use crate::model::secrets::Secrets;
 
@@ -38,15 +43,39 @@ impl Backend {
     /// The credentials that go with each request.
     pub fn secrets(&self) -> Secrets {
         match self {
-            Self::Live(client) => client.endpoint.secrets.clone(),
+            Self::Live(client) => client.endpoint.current().secrets.clone(),
             Self::Demo => Secrets::default(),
         }
+    }
+
+    /// What the config's command prints, if that is where the credential came from.
+    pub fn renewable(&self) -> Option<CredentialKind> {
+        match self {
+            Self::Live(client) => Some(client.endpoint.command()?.kind),
+            Self::Demo => None,
+        }
+    }
+
+    pub fn renewals(&self) -> Renewals {
+        match self {
+            Self::Live(client) => client.endpoint.renewals(),
+            Self::Demo => Renewals::default(),
+        }
+    }
+
+    /// Gets a new credential after a 401. `seen` is from before the request that met it.
+    pub async fn renew(&self, seen: Renewals, resources: &Resources) -> anyhow::Result<()> {
+        if let Self::Live(client) = self {
+            client.endpoint.renew(seen).await?;
+            resources.credentials.add(self.secrets().values());
+        }
+        Ok(())
     }
 
     /// The request's headers that are safe to record, as a JSON object.
     pub fn recordable_headers(&self, request: &ApiRequest) -> String {
         let headers = match self {
-            Self::Live(client) => client.endpoint.headers_for(request),
+            Self::Live(client) => client.endpoint.current().headers_for(request),
             Self::Demo => request.headers(),
         };
         recordable_headers(endpoint::text_headers(&headers))

@@ -1,5 +1,6 @@
 //! Models, prices and advisor pairs, from `assets/models.toml` and the user's overrides.
 
+mod family;
 mod ids;
 mod model;
 mod options;
@@ -8,6 +9,7 @@ use foldhash::HashMap;
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
+pub use family::Family;
 pub use ids::{is_regional, normalise};
 pub use model::{Advice, LongContext, Model, Prices};
 pub use options::{Caching, Effort, Thinking, ThinkingType};

@@ -1,6 +1,7 @@
 //! Changing a setting between turns, and saying what that will do to the next one.
 
 use anyhow::{Result, bail};
+use strum::VariantArray;
 
 use super::spent::Spent;
 use super::{Chat, options};
@@ -24,45 +25,78 @@ impl Chat {
     ) -> Result<()> {
         let mut new = self.settings.clone();
         new.enter(setting, value, &session.resources)?;
+        // An executor that was named by its family does not change along with the advisor.
+        if setting == Setting::Advisor && new.model != self.settings.model {
+            new.model.clone_from(&self.settings.model);
+            new.model_family = None;
+        }
         check(&new, setting, session.catalog())?;
 
-        let old = std::mem::replace(&mut self.settings, new);
         if matches!(setting, Setting::Model | Setting::Advisor) {
             self.shared.account.budget.forget_unpriced();
         }
 
-        let message = self.describe_change(session, setting, &old, now);
-        session.announce(Notice::Setting, &message, now);
-        self.save_settings(session, now);
+        let mut headline = format!("{setting} → {}", shown(&new, setting, session.catalog()));
+        if setting != Setting::Budget {
+            headline = self.with_start(headline);
+        }
+        self.take_up(new, headline, Some(setting), session, now);
         Ok(())
     }
 
-    fn describe_change(
-        &self,
-        session: &Session,
-        setting: Setting,
-        old: &Settings,
+    /// Changes to the settings that came of applying a profile, all at once.
+    pub fn change_profile(
+        &mut self,
+        session: &mut Session,
+        new: Settings,
         now: Timestamp,
-    ) -> String {
-        let catalog = session.catalog();
+    ) -> Result<()> {
+        new.check_pair(session.catalog())?;
+        new.check_budget(session.catalog())?;
+        self.shared.account.budget.forget_unpriced();
+
+        let headline = format!("profile → {}", new.profile_name().unwrap_or("off"));
+        self.take_up(new, self.with_start(headline), None, session, now);
+        Ok(())
+    }
+
+    fn with_start(&self, headline: String) -> String {
+        if self.is_busy() {
+            return headline + ", from the next turn";
+        }
+        headline
+    }
+
+    /// Announces and saves new settings. The headline tells of `headlined`, and the rest follow it.
+    fn take_up(
+        &mut self,
+        new: Settings,
+        headline: String,
+        headlined: Option<Setting>,
+        session: &mut Session,
+        now: Timestamp,
+    ) {
+        let old = std::mem::replace(&mut self.settings, new);
         let new = &self.settings;
+        let catalog = session.catalog();
 
-        let mut headline = format!("{setting} → {}", shown(new, setting, catalog));
-        if self.is_busy() && setting != Setting::Budget {
-            headline.push_str(", from the next turn");
-        }
         let mut parts = vec![headline];
-
-        let advisor = shown(new, Setting::Advisor, catalog);
-        if setting == Setting::Model && advisor != shown(old, Setting::Advisor, catalog) {
-            parts.push(format!("advisor → {advisor}"));
+        for &setting in Setting::VARIANTS {
+            let value = shown(new, setting, catalog);
+            let differs = value != shown(&old, setting, catalog)
+                || (setting == Setting::System && new.system != old.system);
+            if differs && setting.shapes_requests() && Some(setting) != headlined {
+                parts.push(format!("{setting} → {value}"));
+            }
         }
-        parts.extend(consequences(session, old, new, now));
+        parts.extend(consequences(session, &old, new, now));
 
-        let old_notes = old.notes(catalog);
-        let notes = new.notes(catalog).into_iter();
-        parts.extend(notes.filter(|note| !old_notes.contains(note)));
-        parts.join(" · ")
+        let old_warnings = old.warnings(catalog);
+        let warnings = new.warnings(catalog).into_iter();
+        parts.extend(warnings.filter(|warning| !old_warnings.contains(warning)));
+
+        session.announce(Notice::Setting, &parts.join(" · "), now);
+        self.save_settings(session, now);
     }
 
     /// Records the settings in the journal, unless it has them already.
@@ -73,7 +107,7 @@ impl Chat {
 
 impl Session {
     pub(super) fn save_settings(&mut self, settings: &Settings, now: Timestamp) {
-        let mut saved = settings.saved();
+        let mut saved = settings.saved(self.catalog());
         Spent::before(self.conversation()).save(&mut saved);
 
         if self.conversation().facts.settings.as_deref() != Some(&saved) {

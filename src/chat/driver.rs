@@ -1,5 +1,6 @@
 //! Carries out a chat's operations and brings back their events.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -8,7 +9,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::task::AbortHandle;
 
 use super::{Chat, ChatEvent, Operation, OperationEvent, Order};
-use crate::api::{Backend, Delivery};
+use crate::api::{Backend, Delivery, Renewals};
 use crate::config::Resources;
 use crate::model::TurnKey;
 
@@ -21,6 +22,23 @@ pub struct Driver {
     receiver: mpsc::UnboundedReceiver<ChatEvent>,
     tasks: HashMap<TurnKey, AbortHandle>,
     burst: Arc<Notify>,
+    /// `None` unless the owner holds the terminal, and so has to run these itself.
+    held_renewals: Option<VecDeque<Renewal>>,
+}
+
+/// An order to get a new credential. The command may prompt, so it needs the terminal.
+pub struct Renewal {
+    seen: Renewals,
+    backend: Backend,
+    resources: Arc<Resources>,
+    reporter: Reporter,
+}
+
+impl Renewal {
+    pub async fn run(self) {
+        let renewed = self.backend.renew(self.seen, &self.resources).await;
+        self.reporter.report(OperationEvent::Renewed(renewed));
+    }
 }
 
 /// Sends the events of one operation back.
@@ -57,11 +75,23 @@ impl Default for Driver {
             receiver,
             tasks: HashMap::default(),
             burst: Arc::default(),
+            held_renewals: None,
         }
     }
 }
 
 impl Driver {
+    /// For an owner that holds the terminal. It must run what [`Self::take_renewal`] gives it.
+    pub fn behind_a_screen() -> Self {
+        let mut driver = Self::default();
+        driver.held_renewals = Some(VecDeque::new());
+        driver
+    }
+
+    pub fn take_renewal(&mut self) -> Option<Renewal> {
+        self.held_renewals.as_mut()?.pop_front()
+    }
+
     /// Starts whatever the chat is waiting to have done.
     pub fn serve(&mut self, chat: &mut Chat, resources: &Arc<Resources>) {
         for order in chat.take_orders() {
@@ -94,6 +124,19 @@ impl Driver {
                 let deliver = |delivery| reporter.report(OperationEvent::Delivery(delivery));
                 backend.send(&resources.catalog, request, deliver).await;
             }),
+            Operation::Renew(seen) => {
+                let renewal = Renewal {
+                    seen,
+                    backend,
+                    resources,
+                    reporter,
+                };
+                if let Some(held) = &mut self.held_renewals {
+                    held.push_back(renewal);
+                    return;
+                }
+                tokio::spawn(renewal.run())
+            }
             Operation::Run(invocation) => tokio::spawn(async move {
                 let emit = |text| reporter.report(OperationEvent::Output(text));
                 let secrets = backend.secrets();

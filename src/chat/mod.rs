@@ -30,7 +30,7 @@ use anyhow::{Context, Result, ensure};
 
 pub use budget::{Admission, Budget, BudgetError};
 pub use calls::{Answer, Consent, PendingApproval};
-pub use connect::{ApiKey, Connector, KeyCommand};
+pub use connect::Connector;
 pub use driver::Driver;
 pub use finish::{finish, now};
 pub use operation::{ChatEvent, Operation, OperationEvent, Order};
@@ -40,7 +40,7 @@ pub use run::{Phase, Run, TurnOutcome};
 pub use setup::Setup;
 pub use spent::Spent;
 
-use crate::api::{Backend, Options, Plan};
+use crate::api::{Backend, Options, Plan, Renewals};
 use crate::config::Settings;
 use crate::model::{Harness, Notice, TurnId, TurnKey, is_blank, text_block};
 use crate::session::Session;
@@ -61,6 +61,8 @@ pub struct FinishedTurn {
 #[derive(Debug)]
 struct Shared {
     backend: Backend,
+    /// The journal masks the credentials of this many renewals.
+    masked_renewals: Renewals,
     consent: Consent,
     account: Account,
     /// Where local tools run, if not in the working folder.
@@ -89,6 +91,7 @@ impl Chat {
             finished: Vec::new(),
             shared: Shared {
                 backend,
+                masked_renewals: Renewals::default(),
                 consent,
                 account: Account::new(Budget::default()),
                 folder: None,
@@ -225,6 +228,15 @@ impl Chat {
 
     /// Takes in what has happened to one of the operations that it asked for.
     pub fn on_event(&mut self, session: &mut Session, event: ChatEvent) {
+        // Any chat that shares the backend may have got a new credential, which this one sends too.
+        let renewals = self.shared.backend.renewals();
+        if renewals != self.shared.masked_renewals {
+            session
+                .transcript
+                .add_secrets(&self.shared.backend.secrets());
+            self.shared.masked_renewals = renewals;
+        }
+
         let is_target = |run: &Run| run.turn == event.turn && run.awaits(event.operation_id);
         if let Some(index) = self.runs.iter().position(is_target) {
             self.advance(index, session, event.at, |run, context| {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::api::{ApiRequest, Delivery};
+use crate::api::{ApiRequest, Delivery, Renewals};
 use crate::model::TurnKey;
 use crate::timestamp::Timestamp;
 use crate::tools::{Invocation, ToolOutcome};
@@ -12,6 +12,8 @@ use crate::tools::{Invocation, ToolOutcome};
 pub enum Operation {
     Wait(Duration),
     Send(ApiRequest),
+    /// Gets a new credential, unless that has been done since this count.
+    Renew(Renewals),
     Run(Invocation),
     /// Ends the turn's current operation.
     Abort,
@@ -33,6 +35,8 @@ pub enum OperationEvent {
     Ready,
     /// More of the response has arrived.
     Delivery(Delivery),
+    /// The command for a new credential has ended.
+    Renewed(anyhow::Result<()>),
     /// The tool has printed more.
     Output(String),
     /// The tool has ended.

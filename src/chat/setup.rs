@@ -1,4 +1,4 @@
-//! The setups that `compare` tries: `EXECUTOR[+ADVISOR][@EFFORT]`.
+//! The setups that `compare` tries: `EXECUTOR[+ADVISOR][@EFFORT]`, with a profile for the executor if wanted.
 
 use anyhow::{Result, ensure};
 use strum::VariantArray;
@@ -23,20 +23,16 @@ impl Setup {
         Ok(setups)
     }
 
-    /// What the name does not say comes from `base`, except that it has no advisor unless it names one.
+    /// What the name does not say comes from `base`, except that an executor has no advisor unless it names one.
     pub fn parse(name: &str, base: &Settings, resources: &Resources) -> Result<Self> {
-        let mut settings = Settings {
-            advisor: Advisor::Off,
-            ..base.clone()
-        };
-
+        let mut effort = None;
         let mut models = Vec::new();
         for part in name.split('+').map(str::trim) {
             // Model ids may hold `@` and `:` themselves, so only a known level counts as an effort.
             let (before, level) = part.rsplit_once(['@', ':']).unwrap_or(("", part));
             match level.parse() {
-                Ok(effort) => {
-                    settings.effort = Some(effort);
+                Ok(level) => {
+                    effort = Some(level);
                     models.push(before);
                 }
                 Err(_) => models.push(part),
@@ -48,7 +44,17 @@ impl Setup {
             "`{name}` is not a setup; write EXECUTOR[+ADVISOR][@EFFORT], such as sonnet-5+opus-4-8@medium"
         );
 
-        settings.enter(Setting::Model, models[0], resources)?;
+        let mut settings = base.clone();
+        if resources.profiles.contains_key(models[0]) {
+            settings.use_profile(models[0], resources)?;
+            // All the setups share one budget, which none of them may lift.
+            settings.budget = settings.budget.into_iter().chain(base.budget).min();
+        } else {
+            settings.advisor = Advisor::Off;
+            settings.enter(Setting::Model, models[0], resources)?;
+        }
+
+        settings.effort = effort.or(settings.effort);
         if let Some(advisor) = models.get(1) {
             settings.enter(Setting::Advisor, advisor, resources)?;
         }
@@ -59,6 +65,19 @@ impl Setup {
             name: name.to_owned(),
             settings,
         })
+    }
+
+    /// The name, followed by the models if it does not spell them out.
+    pub fn label(&self, catalog: &Catalog) -> String {
+        let mut models = vec![catalog.short(&self.settings.model).to_owned()];
+        if let Some(advisor) = self.settings.advisor_model(catalog) {
+            models.push(catalog.short(&advisor).to_owned());
+        }
+
+        if models.iter().all(|model| self.name.contains(model)) {
+            return self.name.clone();
+        }
+        format!("{}: {}", self.name, models.join("+"))
     }
 
     /// The executor alone, the pair, and the advisor's model alone.

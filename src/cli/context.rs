@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::flags::Assignment;
+use super::flags::Flags;
 use crate::api::Backend;
 use crate::chat::Connector;
 use crate::chat::resume::{self, Journaling, Resumed};
-use crate::config::{Config, Folders, Resources, Settings};
+use crate::config::{Assignment, Config, Folders, Resources, Settings};
 use crate::tui::keys::Keymap;
 
 /// The config, read and checked, with the settings that were given as flags.
@@ -18,7 +18,9 @@ pub struct Context {
     pub keymap: Keymap,
     pub connector: Connector,
     configured: Settings,
-    /// They outrank both the config and a resumed conversation's settings.
+    /// It outranks both the config and a resumed conversation's settings.
+    profile: Option<String>,
+    /// They outrank the profile too.
     flags: Vec<Assignment>,
 }
 
@@ -30,7 +32,7 @@ pub struct ChatBasis {
 }
 
 impl Context {
-    pub fn load(flags: impl IntoIterator<Item = Assignment>) -> Result<Self> {
+    pub fn load<O>(flags: Flags<O>) -> Result<Self> {
         let folders = Folders::find()?;
         let path = folders.config_file();
         let config = Config::load(folders)?;
@@ -42,17 +44,19 @@ impl Context {
             resources: config.resources.into(),
             keymap,
             connector: Connector {
-                key_command: config.key_command,
+                command: config.credential_command,
                 backend: None,
             },
             configured: config.settings,
-            flags: Vec::from_iter(flags),
+            profile: flags.profile,
+            flags: flags.assignments,
         })
     }
 
     /// Adds the flags that follow the subcommand.
-    pub fn with_flags(mut self, flags: impl IntoIterator<Item = Assignment>) -> Self {
-        self.flags.extend(flags);
+    pub fn with_flags<O>(mut self, flags: Flags<O>) -> Self {
+        self.profile = flags.profile.or(self.profile);
+        self.flags.extend(flags.assignments);
         self
     }
 
@@ -62,6 +66,9 @@ impl Context {
     }
 
     fn apply_flags(&self, mut settings: Settings) -> Result<Settings> {
+        if let Some(profile) = &self.profile {
+            settings.use_profile(profile, &self.resources)?;
+        }
         for flag in &self.flags {
             settings.enter(flag.setting, &flag.value, &self.resources)?;
         }
@@ -69,7 +76,7 @@ impl Context {
         Ok(settings)
     }
 
-    /// Runs the key command, if that is where the key comes from.
+    /// Runs the config's command, if that is where the credential comes from.
     pub fn connect(&mut self) -> Result<Backend> {
         self.connector.connect(&self.resources)
     }
@@ -79,7 +86,7 @@ impl Context {
         let backend = self.connect()?;
         ensure!(
             !backend.is_demo(),
-            "there is no key: set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local server. `counsel demo` needs neither"
+            "there is no key: set ANTHROPIC_API_KEY, put `key-command` or `token-command` in the config, or set ANTHROPIC_BASE_URL for a local server. `counsel demo` needs neither"
         );
         Ok(backend)
     }

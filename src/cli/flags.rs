@@ -5,14 +5,9 @@ use std::marker::PhantomData;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantArray;
 
-use crate::config::Setting;
+use crate::config::{Assignment, Setting};
 
-/// A value that was given for a setting, as it was typed.
-#[derive(Clone, Debug)]
-pub struct Assignment {
-    pub setting: Setting,
-    pub value: String,
-}
+const PROFILE: &str = "profile";
 
 /// Which settings a command offers as flags.
 pub trait Offer {
@@ -52,6 +47,7 @@ impl Offer for Screen {
 /// What was given for the flags of one [`Offer`].
 #[derive(Clone, Debug)]
 pub struct Flags<O> {
+    pub profile: Option<String>,
     pub assignments: Vec<Assignment>,
     offer: PhantomData<O>,
 }
@@ -65,19 +61,20 @@ impl<O: Offer> Flags<O> {
     }
 }
 
-impl<O> IntoIterator for Flags<O> {
-    type Item = Assignment;
-    type IntoIter = std::vec::IntoIter<Assignment>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.assignments.into_iter()
-    }
+fn profile_flag() -> Arg {
+    Arg::new(PROFILE)
+        .long(PROFILE)
+        .value_name("NAME")
+        .help("Use the settings of [profiles.NAME] in the config; other flags outrank them")
+        .help_heading("Settings")
+        .overrides_with(PROFILE)
 }
 
 fn flag(setting: Setting) -> Arg {
     let name: &str = setting.into();
     Arg::new(name)
         .long(name)
+        .short((setting == Setting::Model).then_some('m'))
         .value_name(setting.value_name())
         .help(setting.description())
         .help_heading("Settings")
@@ -97,7 +94,7 @@ fn assignment(setting: Setting, matches: &ArgMatches) -> Option<Assignment> {
 
 impl<O: Offer> clap::Args for Flags<O> {
     fn augment_args(command: Command) -> Command {
-        command.args(Self::offered().map(flag))
+        command.arg(profile_flag()).args(Self::offered().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -109,6 +106,7 @@ impl<O: Offer> clap::FromArgMatches for Flags<O> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::offered().filter_map(|setting| assignment(setting, matches));
         Ok(Self {
+            profile: matches.get_one(PROFILE).cloned(),
             assignments: given.collect(),
             offer: PhantomData,
         })

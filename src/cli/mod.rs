@@ -44,16 +44,17 @@ const UNUSABLE: u8 = 2;
     after_help = "\
 Examples:
   counsel                                chat; with no key and no base URL, the demo
-  counsel --model haiku-5-5 --advisor opus-4-8
-  counsel --resume                       go on with the latest chat
+  counsel -m haiku --advisor opus        the newest of each family that suit each other
+  counsel --profile deep                 the settings of [profiles.deep] in the config
+  counsel -c                             go on with the latest chat
   counsel session.jsonl                  inspect a transcript
 
-The key comes from ANTHROPIC_API_KEY. ANTHROPIC_BASE_URL names another server.
+The key comes from ANTHROPIC_API_KEY, or from key-command or token-command in the config. ANTHROPIC_BASE_URL names another server.
 Exits with 1 if a turn failed, `check` found something or --max-lost was passed, and with 2 for wrong arguments or input."
 )]
 struct Arguments {
     /// A transcript to inspect, or - for standard input
-    #[arg(conflicts_with = "resume")]
+    #[arg(conflicts_with = "resuming")]
     file: Option<PathBuf>,
     #[command(flatten)]
     conversation: Conversation,
@@ -64,14 +65,27 @@ struct Arguments {
 }
 
 // The arguments that say how a chat begins. A doc comment here would replace the command's own.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 struct Conversation {
     /// Go on with FILE, or with your most recent chat
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", group = "resuming")]
     resume: Option<Option<PathBuf>>,
+    /// Go on with your most recent chat
+    #[arg(short = 'c', long = "continue", group = "resuming")]
+    continue_latest: bool,
     /// Attach a text file, an image or a PDF to the prompt
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+}
+
+impl Conversation {
+    /// `None` for a new conversation, and `Some(None)` for the most recent one.
+    fn to_resume(&self) -> Option<Option<PathBuf>> {
+        if self.continue_latest {
+            return Some(None);
+        }
+        self.resume.clone()
+    }
 }
 
 #[derive(Subcommand)]
@@ -182,8 +196,8 @@ fn run(arguments: Arguments) -> Result<u8> {
     };
 
     ensure!(
-        file.is_none() && conversation.resume.is_none() && conversation.attach.is_empty(),
-        "put FILE, --resume and --attach after the subcommand"
+        file.is_none() && conversation.to_resume().is_none() && conversation.attach.is_empty(),
+        "put FILE, --resume, -c and --attach after the subcommand"
     );
     run_command(command, flags)
 }

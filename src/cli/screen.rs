@@ -108,11 +108,7 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
         Start::Chat(conversation) => prepare_chat(conversation, context)?,
         Start::Demo => {
             context.connector.backend = Some(Backend::Demo);
-            let conversation = Conversation {
-                resume: None,
-                attach: Vec::new(),
-            };
-            prepare_chat(conversation, context)?
+            prepare_chat(Conversation::default(), context)?
         }
         Start::View(file) => Opening::View(OpenedFile::read(&file)?),
         Start::Replay(file) => Opening::Replay(OpenedFile::read(&file)?),
@@ -132,7 +128,8 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
 fn prepare_chat(conversation: Conversation, context: &mut Context) -> Result<Opening> {
     let backend = context.connect()?;
     let journaling = Journaling::for_backend(&backend);
-    let ChatBasis { resumed, settings } = context.conversation(conversation.resume, journaling)?;
+    let ChatBasis { resumed, settings } =
+        context.conversation(conversation.to_resume(), journaling)?;
 
     let model = context.resources.catalog.get(&settings.model);
     Prompt::with_files("", &conversation.attach, model)?;

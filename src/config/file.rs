@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
+use strum::VariantArray;
 use toml::{Table, Value};
 
 use super::resources::OneOrMany;
+use super::values::is_absent;
 use super::{
-    BuiltInTool, Command, Credentials, Folders, INHERITED, Resources, Setting, Settings, UserTool,
-    expand_home, read_text,
+    Assignment, BuiltInTool, CredentialCommand, CredentialKind, Credentials, Folders, INHERITED,
+    Profile, Resources, Setting, Settings, UserTool, expand_home, read_text,
 };
 use crate::catalog::Catalog;
 
@@ -28,7 +30,7 @@ const MAX_TOOL_NAME_BYTES: usize = 64;
 pub struct Config {
     pub settings: Settings,
     pub resources: Resources,
-    pub key_command: Option<Command>,
+    pub credential_command: Option<CredentialCommand>,
     /// Action names and the keys that replace their defaults.
     pub keys: BTreeMap<String, Vec<String>>,
 }
@@ -55,15 +57,16 @@ impl Config {
 
     pub fn parse(text: &str, folders: Folders) -> Result<Self> {
         let mut table = parse_table(text)?;
-        let resources = take_resources(&mut table, folders)?;
+        let mut resources = take_resources(&mut table, folders)?;
+        resources.profiles = take_profiles(&mut table, &resources)?;
         let keys = take_keys(&mut table)?;
-        let key_command = take(&mut table, "key-command")?;
+        let credential_command = take_credential_command(&mut table)?;
         let settings = read_settings(table, &resources)?;
 
         Ok(Self {
             settings,
             resources,
-            key_command,
+            credential_command,
             keys,
         })
     }
@@ -103,6 +106,7 @@ fn take_resources(table: &mut Table, folders: Folders) -> Result<Resources> {
         tools,
         tool_timeout: take_timeout(table, "tool-timeout", DEFAULT_TOOL_TIMEOUT)?,
         stall_timeout: take_timeout(table, "stall-timeout", DEFAULT_STALL_TIMEOUT)?,
+        profiles: BTreeMap::new(),
         folders,
         credentials: Credentials::default(),
     })
@@ -144,6 +148,60 @@ fn take_keys(table: &mut Table) -> Result<BTreeMap<String, Vec<String>>> {
     Ok(bindings)
 }
 
+fn take_credential_command(table: &mut Table) -> Result<Option<CredentialCommand>> {
+    let mut commands = Vec::new();
+    for &kind in CredentialKind::VARIANTS {
+        if let Some(command) = take(table, &kind.config_key())? {
+            commands.push(CredentialCommand { kind, command });
+        }
+    }
+
+    ensure!(
+        commands.len() <= 1,
+        "a request has one credential, so keep either `key-command` or `token-command`"
+    );
+    Ok(commands.pop())
+}
+
+fn take_profiles(table: &mut Table, resources: &Resources) -> Result<BTreeMap<String, Profile>> {
+    let written: BTreeMap<String, Table> = take(table, "profiles")?.unwrap_or_default();
+
+    let mut profiles = BTreeMap::new();
+    for (name, table) in written {
+        let profile = read_profile(&name, table, resources)
+            .with_context(|| format!("in [profiles.{name}]"))?;
+        profiles.insert(name, profile);
+    }
+    Ok(profiles)
+}
+
+fn read_profile(name: &str, table: Table, resources: &Resources) -> Result<Profile> {
+    let is_allowed = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    ensure!(
+        name.chars().all(is_allowed) && !is_absent(name),
+        "a profile's name is made of letters, digits, `_` and `-`, and is not off, none or default"
+    );
+
+    let mut trial = Settings::default();
+    let mut assignments = Vec::new();
+    for (key, value) in table {
+        let setting = key.parse().map_err(|_| {
+            anyhow!(
+                "`{key}` is no setting, and a profile holds only those; \
+                 `counsel config` lists them, and other keys go above the first table"
+            )
+        })?;
+
+        let value = typed_value(setting, &value, &resources.folders);
+        // A profile's system prompt is read when the profile is used.
+        if setting != Setting::System {
+            trial.enter(setting, &value, resources)?;
+        }
+        assignments.push(Assignment { setting, value });
+    }
+    Ok(Profile { assignments })
+}
+
 /// Every key that is left in the table must be a setting.
 fn read_settings(table: Table, resources: &Resources) -> Result<Settings> {
     let mut settings = Settings::default();
@@ -152,18 +210,22 @@ fn read_settings(table: Table, resources: &Resources) -> Result<Settings> {
             .parse()
             .map_err(|_| anyhow!("unknown key `{key}`; `counsel config` lists the keys"))?;
 
-        let mut value = as_typed(&value);
-        if setting == Setting::System
-            && let Some(file) = value.strip_prefix('@')
-        {
-            // The file lies beside the config, not in the working folder.
-            let path = resources.folders.config.join(expand_home(file));
-            value = format!("@{}", path.display());
-        }
-
+        let value = typed_value(setting, &value, &resources.folders);
         settings.enter(setting, &value, resources)?;
     }
     Ok(settings)
+}
+
+fn typed_value(setting: Setting, value: &Value, folders: &Folders) -> String {
+    let value = as_typed(value);
+    if setting == Setting::System
+        && let Some(file) = value.strip_prefix('@')
+    {
+        // The file lies beside the config, not in the working folder.
+        let path = folders.config.join(expand_home(file));
+        return format!("@{}", path.display());
+    }
+    value
 }
 
 /// A value as it would be given to a flag.

@@ -1,20 +1,24 @@
 //! Settings, the config file and folders.
 
+mod defaults;
 mod file;
 mod folders;
 mod inherited;
 mod models;
+mod profiles;
 mod resources;
 mod setting;
 mod settings;
 mod text;
 mod values;
 
+pub use defaults::{SavedDefaults, save_defaults};
 pub use file::{BadConfig, Config, TEMPLATE};
 pub use folders::{Folders, expand_home};
 pub use inherited::{INHERITED, Inherited};
-pub use resources::{Command, Credentials, Resources, UserTool};
-pub use setting::{Advisor, BuiltInTool, Clipboard, Guidance, Setting};
+pub use profiles::{ActiveProfile, Profile};
+pub use resources::{Command, CredentialCommand, CredentialKind, Credentials, Resources, UserTool};
+pub use setting::{Advisor, Assignment, BuiltInTool, Clipboard, Guidance, Notify, Setting};
 pub use settings::Settings;
 pub use text::{decode_text, read_bounded, read_text};
 pub use values::{MIN_ADVISOR_TOKENS, list_items};

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::values::join;
 use super::{Advisor, Settings};
-use crate::catalog::{Catalog, Model, Pairing, Thinking};
+use crate::catalog::{Catalog, Family, Model, Pairing, Thinking};
 
 /// Its advice is readable, which that of the newer advisors is not.
 const DEFAULT_ADVISOR: &str = "claude-opus-4-8";
@@ -15,8 +15,27 @@ impl Settings {
         match &self.advisor {
             Advisor::Off => None,
             Advisor::Model(model) => Some(model.clone()),
+            Advisor::Family(family) => {
+                Some(catalog.newest(*family, |advisor| catalog.suits(&self.model, advisor)))
+            }
             Advisor::Auto => self.usual_advisor(catalog),
         }
+    }
+
+    /// If the executor was given as a family, takes the newest of it that suits the advisor.
+    pub(super) fn choose_executor(&mut self, catalog: &Catalog) {
+        let Some(family) = self.model_family else {
+            return;
+        };
+
+        self.model = catalog.newest(family, |executor| match &self.advisor {
+            Advisor::Auto | Advisor::Off => true,
+            Advisor::Model(advisor) => catalog.suits(executor, advisor),
+            Advisor::Family(advisors) => {
+                let suits = |advisor: &str| catalog.suits(executor, advisor);
+                suits(&catalog.newest(*advisors, suits))
+            }
+        });
     }
 
     /// The advisor that `auto` stands for.
@@ -72,8 +91,26 @@ impl Settings {
         Ok(())
     }
 
-    /// Where a request will differ from these settings, or may not be accepted.
+    /// Which models the names of families stand for, and then the [`Self::warnings`].
     pub fn notes(&self, catalog: &Catalog) -> Vec<String> {
+        let advisor = self.advisor_model(catalog).unwrap_or_default();
+        let mut notes = Vec::new();
+
+        if let Some(family) = self.model_family {
+            let choice = describe_choice(family, &self.model, &advisor, catalog);
+            notes.push(format!("the executor {choice}"));
+        }
+        if let Advisor::Family(family) = self.advisor {
+            let choice = describe_choice(family, &advisor, &self.model, catalog);
+            notes.push(format!("the advisor {choice}"));
+        }
+
+        notes.extend(self.warnings(catalog));
+        notes
+    }
+
+    /// Where a request will differ from these settings, or may not be accepted.
+    pub fn warnings(&self, catalog: &Catalog) -> Vec<String> {
         let name = catalog.short(&self.model);
         let mut notes = Vec::new();
 
@@ -122,4 +159,15 @@ impl Settings {
         }
         notes
     }
+}
+
+/// `partner` is the other model of the pair.
+fn describe_choice(family: Family, chosen: &str, partner: &str, catalog: &Catalog) -> String {
+    let name = catalog.short(chosen);
+    if chosen == catalog.newest(family, |_| true) {
+        return format!("is {name}, the newest {family}");
+    }
+
+    let partner = catalog.short(partner);
+    format!("is {name}, the newest {family} that suits {partner}")
 }

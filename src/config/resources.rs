@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
-use strum::VariantArray;
+use strum::{Display, VariantArray};
 
-use super::{BuiltInTool, Folders, expand_home};
+use super::{BuiltInTool, Folders, Profile, expand_home};
 use crate::catalog::Catalog;
 
 /// What every conversation of one process shares.
@@ -21,6 +21,7 @@ pub struct Resources {
     pub tool_timeout: Duration,
     /// How long a stream may stay silent. Pings count as speech.
     pub stall_timeout: Duration,
+    pub profiles: BTreeMap<String, Profile>,
     pub folders: Folders,
     pub credentials: Credentials,
 }
@@ -34,7 +35,7 @@ impl Resources {
 }
 
 /// The credentials that requests are sent with, which every journal must mask. They are known only
-/// once a chat has connected, since a key command may supply them.
+/// once a chat has connected, since a command may supply them.
 #[derive(Default)]
 pub struct Credentials {
     values: Mutex<BTreeSet<String>>,
@@ -57,6 +58,28 @@ impl Credentials {
 impl fmt::Debug for Credentials {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Credentials")
+    }
+}
+
+/// What a credential is, and so which header it goes in.
+#[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum CredentialKind {
+    Key,
+    Token,
+}
+
+/// The config's `key-command` or `token-command`.
+#[derive(Clone, Debug)]
+pub struct CredentialCommand {
+    pub kind: CredentialKind,
+    pub command: Command,
+}
+
+impl CredentialKind {
+    /// The key in the config of the command that prints it.
+    pub fn config_key(self) -> String {
+        format!("{self}-command")
     }
 }
 

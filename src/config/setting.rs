@@ -2,6 +2,8 @@
 
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use crate::catalog::Family;
+
 /// Names one field of [`Settings`](super::Settings).
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray,
@@ -26,6 +28,7 @@ pub enum Setting {
     Theme,
     Clipboard,
     Mouse,
+    Notify,
 }
 
 impl Setting {
@@ -46,13 +49,14 @@ impl Setting {
             Self::Tool | Self::Theme => "NAME",
             Self::Clipboard => "auto|system|osc52",
             Self::Mouse => "on|off",
+            Self::Notify => "auto|osc9|osc777|bell|off",
         }
     }
 
     /// What it does, in one line.
     pub fn description(self) -> &'static str {
         match self {
-            Self::Model => "The executor; `claude-` may be left out",
+            Self::Model => "The executor: an id, or opus, sonnet, haiku or fable for the newest",
             Self::Advisor => "The model that the executor may consult",
             Self::AdvisorCache => "Cache the advisor's prompt between its calls",
             Self::Cache => "Cache the executor's prompt between requests",
@@ -70,18 +74,31 @@ impl Setting {
             Self::Theme => "The colours: auto, dark, light, high-contrast, ansi, or your own",
             Self::Clipboard => "How copied text reaches the clipboard",
             Self::Mouse => "Use the mouse here, or leave it to the terminal's own selection",
+            Self::Notify => {
+                "How an unfocused terminal is told that a turn has ended or a question waits"
+            }
         }
     }
 
     /// Whether it belongs to the conversation, and so is kept in its journal, rather than to the screen.
     pub fn shapes_requests(self) -> bool {
-        !matches!(self, Self::Theme | Self::Clipboard | Self::Mouse)
+        !matches!(
+            self,
+            Self::Theme | Self::Clipboard | Self::Mouse | Self::Notify
+        )
     }
 
     /// Whether several values can be on at once.
     pub fn is_list(self) -> bool {
         matches!(self, Self::Tool | Self::Guidance)
     }
+}
+
+/// A value that was given for a setting, as it was typed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub setting: Setting,
+    pub value: String,
 }
 
 /// Which model the executor may consult.
@@ -91,6 +108,8 @@ pub enum Advisor {
     Auto,
     Off,
     Model(String),
+    /// The newest of the family that suits the executor.
+    Family(Family),
 }
 
 /// A paragraph about consulting that goes ahead of the system prompt.
@@ -127,4 +146,16 @@ pub enum Clipboard {
     Auto,
     System,
     Osc52,
+}
+
+/// How a terminal that is out of focus is told that counsel wants attention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Notify {
+    /// OSC 9, and the bell for a terminal that ignores that.
+    Auto,
+    Osc9,
+    Osc777,
+    Bell,
+    Off,
 }

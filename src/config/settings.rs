@@ -10,9 +10,10 @@ use strum::VariantArray;
 
 use super::values::{self, Expected, MIN_ADVISOR_TOKENS};
 use super::{
-    Advisor, Clipboard, Guidance, INHERITED, Inherited, Resources, Setting, expand_home, read_text,
+    ActiveProfile, Advisor, Clipboard, Guidance, INHERITED, Inherited, Notify, Resources, Setting,
+    expand_home, read_text,
 };
-use crate::catalog::{Caching, Effort, Thinking};
+use crate::catalog::{Caching, Catalog, Effort, Family, Thinking};
 use crate::json;
 
 const DEFAULT_EXECUTOR: &str = "claude-sonnet-5";
@@ -21,6 +22,8 @@ const DEFAULT_EXECUTOR: &str = "claude-sonnet-5";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub model: String,
+    /// The family whose name was given in place of `model`.
+    pub model_family: Option<Family>,
     pub advisor: Advisor,
     pub advisor_cache: Caching,
     pub cache: Caching,
@@ -40,12 +43,16 @@ pub struct Settings {
     pub theme: String,
     pub clipboard: Clipboard,
     pub mouse: bool,
+    pub notify: Notify,
+    /// The profile that was last applied.
+    pub profile: Option<Arc<ActiveProfile>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             model: DEFAULT_EXECUTOR.into(),
+            model_family: None,
             advisor: Advisor::Auto,
             advisor_cache: Caching::Off,
             cache: Caching::FiveMinutes,
@@ -64,12 +71,14 @@ impl Default for Settings {
             theme: "auto".into(),
             clipboard: Clipboard::Auto,
             mouse: true,
+            notify: Notify::Auto,
+            profile: None,
         }
     }
 }
 
 impl Settings {
-    /// Sets a value as a person typed it, so `system` may name a file.
+    /// Sets a value as a person typed it, so `system` may name a file, and `model` a family.
     pub fn enter(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<()> {
         if setting == Setting::System
             && let Some(path) = value.strip_prefix('@')
@@ -78,7 +87,37 @@ impl Settings {
                 .map_err(|error| anyhow!("cannot read the system prompt from {path}: {error}"))?;
             return self.set(setting, &text, resources);
         }
-        self.set(setting, value, resources)
+
+        self.set(setting, value, resources)?;
+        if setting == Setting::Model {
+            self.model_family = resources.catalog.family(value);
+        }
+        if matches!(setting, Setting::Model | Setting::Advisor) {
+            self.choose_executor(&resources.catalog);
+        }
+        Ok(())
+    }
+
+    /// The value in the form that [`Self::enter`] takes.
+    pub fn typed(&self, setting: Setting) -> String {
+        let value = self.get(setting);
+        match (setting, self.model_family) {
+            (Setting::Model, Some(family)) => family.to_string(),
+            // The space keeps the text from being taken for the name of a file.
+            (Setting::System, _) if value.starts_with('@') => format!(" {value}"),
+            _ => value,
+        }
+    }
+
+    /// These settings, with those that shape the screen taken from `screen`.
+    pub fn on_screen(&self, screen: &Self) -> Self {
+        Self {
+            theme: screen.theme.clone(),
+            clipboard: screen.clipboard,
+            mouse: screen.mouse,
+            notify: screen.notify,
+            ..self.clone()
+        }
     }
 
     fn set(&mut self, setting: Setting, value: &str, resources: &Resources) -> Result<()> {
@@ -93,7 +132,10 @@ impl Settings {
         resources: &Resources,
     ) -> Result<(), Expected> {
         match setting {
-            Setting::Model => self.model = values::model(value, &resources.catalog)?,
+            Setting::Model => {
+                self.model = values::model(value, &resources.catalog)?;
+                self.model_family = None;
+            }
             Setting::Advisor => self.advisor = values::advisor(value, &resources.catalog)?,
             Setting::AdvisorCache => self.advisor_cache = values::choice(value)?,
             Setting::Cache => self.cache = values::choice(value)?,
@@ -122,6 +164,7 @@ impl Settings {
             Setting::Theme => self.theme = value.to_owned(),
             Setting::Clipboard => self.clipboard = values::choice(value)?,
             Setting::Mouse => self.mouse = values::switch(value)?,
+            Setting::Notify => self.notify = values::choice(value)?,
         }
         Ok(())
     }
@@ -147,6 +190,7 @@ impl Settings {
                 Advisor::Auto => "auto".into(),
                 Advisor::Off => "off".into(),
                 Advisor::Model(model) => model.clone(),
+                Advisor::Family(family) => family.to_string(),
             },
             Setting::AdvisorCache => self.advisor_cache.to_string(),
             Setting::Cache => self.cache.to_string(),
@@ -164,16 +208,24 @@ impl Settings {
             Setting::Theme => self.theme.clone(),
             Setting::Clipboard => self.clipboard.to_string(),
             Setting::Mouse => if self.mouse { "on" } else { "off" }.into(),
+            Setting::Notify => self.notify.to_string(),
         }
     }
 
     /// What a journal keeps of them.
-    pub fn saved(&self) -> BTreeMap<String, String> {
+    pub fn saved(&self, catalog: &Catalog) -> BTreeMap<String, String> {
         let mut saved = BTreeMap::new();
         for &setting in Setting::VARIANTS {
             if setting.shapes_requests() {
                 saved.insert(setting.to_string(), self.get(setting));
             }
+        }
+
+        // A family's newest model changes with the catalog, and a conversation is to keep its own.
+        if let Advisor::Family(_) = self.advisor
+            && let Some(advisor) = self.advisor_model(catalog)
+        {
+            saved.insert(Setting::Advisor.to_string(), advisor);
         }
 
         if *self.inherited != Inherited::default() {
@@ -191,6 +243,7 @@ impl Settings {
         resources: &Resources,
     ) -> Vec<String> {
         let mut problems = Vec::new();
+        self.profile = None;
 
         // This comes first, because `tool` may refer to it.
         let inherited = saved.get(INHERITED).map_or("{}", String::as_str);

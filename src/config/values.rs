@@ -28,7 +28,7 @@ pub(super) fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &s
     items.join(separator)
 }
 
-fn is_absent(value: &str) -> bool {
+pub(super) fn is_absent(value: &str) -> bool {
     matches!(value, "off" | "none" | "default" | "")
 }
 
@@ -83,6 +83,10 @@ pub(super) fn model(value: &str, catalog: &Catalog) -> Parsed<String> {
 pub(super) fn advisor(value: &str, catalog: &Catalog) -> Parsed<Advisor> {
     if matches!(value, "auto" | "default" | "on") {
         return Ok(Advisor::Auto);
+    }
+
+    if let Some(family) = catalog.family(value) {
+        return Ok(Advisor::Family(family));
     }
 
     let model = optional(value, |value| model(value, catalog))?;

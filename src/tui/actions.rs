@@ -26,6 +26,8 @@ pub enum Action {
 pub enum AppAction {
     New,
     Open,
+    Profile,
+    SaveDefaults,
     Continue,
     Export,
     Branch(Direction),

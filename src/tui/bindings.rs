@@ -95,6 +95,8 @@ const fn jump(landmark: Landmark, direction: Direction) -> Action {
 
 #[rustfmt::skip]
 const CHAT: &[Spec] = &[
+    slash("profile", "NAME|off", App(AppAction::Profile), "alt+p", "Use the settings of a profile in the config"),
+    slash("save-defaults", "", App(AppAction::SaveDefaults), "", "Write the current settings to the config"),
     key("next-advisor-cache", Chat(ChatAction::NextAdvisorCache), "f3", "Step the advisor's cache through off, 5m and 1h"),
     key("next-cache", Chat(ChatAction::NextCache), "f4", "Step the executor's cache through off, 5m and 1h"),
     slash("retry", "", Chat(ChatAction::Retry), "ctrl+r", "Ask the last prompt again, as a new branch"),

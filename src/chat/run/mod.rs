@@ -2,6 +2,7 @@
 
 mod calls;
 mod rejection;
+mod renewal;
 mod request;
 mod resend;
 mod response;
@@ -12,7 +13,7 @@ use super::budget::Reservation;
 use super::compact::Compaction;
 use super::resend::{CapturedRequest, Extent};
 use super::{FinishedTurn, Operation, OperationEvent, Order, Prompt, Shared};
-use crate::api::Options;
+use crate::api::{Options, Renewals};
 use crate::config::Settings;
 use crate::model::{Cause, Failure, Notice, RequestKey, TurnKey};
 use crate::session::Session;
@@ -34,6 +35,8 @@ pub enum Phase {
         retry: u32,
         failure: Failure,
     },
+    /// The credential was turned down, and the config's command is getting another.
+    SigningIn,
     /// The user is asked whether a local tool may run.
     Asking(Invocation),
     /// The user is asked for the result of a tool that counsel cannot run.
@@ -85,6 +88,10 @@ pub struct Run {
     /// What has been left out of the history after a rejection. Each is tried once.
     fixes: Vec<Notice>,
     retries: u32,
+    /// The backend's count when the latest request was sent.
+    renewals: Renewals,
+    /// Whether the request in hand has had its one new credential.
+    has_renewed: bool,
     resumed_pauses: u32,
     tool_rounds: u32,
 }
@@ -124,6 +131,8 @@ impl Run {
             calls: VecDeque::new(),
             fixes: Vec::new(),
             retries: 0,
+            renewals: Renewals::default(),
+            has_renewed: false,
             resumed_pauses: 0,
             tool_rounds: 0,
         }
@@ -151,6 +160,9 @@ impl Run {
             ) => self.send_when_admitted(context),
             (OperationEvent::Delivery(delivery), &Phase::Streaming(request)) => {
                 self.on_delivery(request, delivery, context);
+            }
+            (OperationEvent::Renewed(renewed), Phase::SigningIn) => {
+                self.on_renewed(renewed, context)
             }
             (OperationEvent::Output(text), Phase::Running { .. }) => self.on_output(&text, context),
             (OperationEvent::Ran(outcome), Phase::Running { .. }) => {

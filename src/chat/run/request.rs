@@ -123,6 +123,7 @@ impl Run {
         request: ApiRequest,
         context: &mut RunContext,
     ) {
+        self.renewals = context.shared.backend.renewals();
         self.phase = Phase::Streaming(key);
         self.start(Operation::Send(request), context);
     }

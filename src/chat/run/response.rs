@@ -116,10 +116,13 @@ impl Run {
 
         let remedy = self.remedy_for(&failure, context.session);
         let delay = retry.delay(self.retries);
-        failure.retried = remedy.is_some() || delay.is_some();
+        let needs_renewal = self.needs_renewal(&failure, context);
+        failure.retried = needs_renewal || remedy.is_some() || delay.is_some();
         self.end_request(request, Some(failure.clone()), context);
 
-        if let Some(remedy) = remedy {
+        if needs_renewal {
+            self.renew(context);
+        } else if let Some(remedy) = remedy {
             self.apply_remedy(remedy, context);
             self.prepare(context);
         } else if let Some(delay) = delay {
@@ -139,6 +142,7 @@ impl Run {
     fn on_whole_response(&mut self, request: RequestKey, id: ExchangeId, context: &mut RunContext) {
         self.end_request(request, None, context);
         self.retries = 0;
+        self.has_renewed = false;
         self.options.force_advisor = false;
 
         let exchange = &context.session.conversation()[id];

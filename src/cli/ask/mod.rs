@@ -24,6 +24,7 @@ use narrator::Narrator;
 Examples:
   counsel ask 'Why does @src/pool.rs hang on shutdown?'
   git diff | counsel ask 'Review this' --guidance brief > review.md
+  counsel ask -c -m opus 'And with a bounded queue?'
   counsel ask --json 'Name a prime' | jq .cost.usd
   counsel ask --resume capture.har --result '18 C and sunny'
 
@@ -44,7 +45,7 @@ pub struct Arguments {
         long,
         value_name = "TEXT",
         allow_hyphen_values = true,
-        requires = "resume",
+        requires = "resuming",
         conflicts_with_all = ["prompt", "attach", "consult"]
     )]
     result: Vec<String>,
@@ -59,7 +60,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let mut context = context.with_flags(arguments.flags.clone());
     // The key must be known before a resume copies anything, to be masked there.
     context.connect()?;
-    let resume = arguments.conversation.resume.clone();
+    let resume = arguments.conversation.to_resume();
     let ChatBasis { resumed, settings } = context.conversation(resume, Journaling::On)?;
     let backend = context.live_backend()?;
 

@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The prompt, in which @FILE attaches a file. Piped input is added after it, and attaches none
     #[arg(conflicts_with = "prompts")]
     prompt: Vec<String>,
-    /// EXECUTOR[+ADVISOR][@EFFORT]; give it once for each setup. @low,medium,high is one setup for each effort
+    /// EXECUTOR[+ADVISOR][@EFFORT], or a profile in place of EXECUTOR; give it once for each setup. @low,medium,high is one setup for each effort
     #[arg(long)]
     setup: Vec<String>,
     /// A file with a prompt on each line, or JSON: strings or {"prompt": ...}, in an array or one by one

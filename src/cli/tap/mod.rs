@@ -105,7 +105,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
             upstream: origin,
             traffic,
         };
-        let status = screen::run(context.with_flags(arguments.flags.assignments), start);
+        let status = screen::run(context.with_flags(arguments.flags), start);
         drop(tap);
         status
     } else {

@@ -113,7 +113,7 @@ fn remedy_for_status(status: u16) -> Option<&'static str> {
         300..=399 => {
             Some("Redirects are not followed; set ANTHROPIC_BASE_URL to the final address")
         }
-        401 => Some("Check ANTHROPIC_API_KEY"),
+        401 => Some("Check ANTHROPIC_API_KEY, or what `key-command` or `token-command` prints"),
         402 | 403 => Some("Check the account's billing and permissions"),
         404 => Some("Check the model's name (`counsel models`) and ANTHROPIC_BASE_URL"),
         429 | 500.. => Some("Try again in a while"),

@@ -4,6 +4,7 @@
 //! Any other is a job, or an [`Effect`] if it needs the terminal.
 
 mod opening;
+mod settings;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use super::appearance::Appearance;
 use super::component::{Context, Outcome, Request};
 use super::host::Host;
 use super::input::{Input, InputQueue};
-use super::jobs::{JobHandle, Jobs, take_result};
+use super::jobs::{JobHandle, Jobs};
 use super::keys::Keymap;
 use super::launcher::{ChatStart, Launch, Launcher};
 use super::layers::Layers;
@@ -29,7 +30,7 @@ use super::screens::chat::ChatScreen;
 use super::widgets::canvas::Canvas;
 use crate::api::Backend;
 use crate::chat::ChatEvent;
-use crate::config::{self, Resources, Settings};
+use crate::config::{self, Resources, SavedDefaults, Settings};
 use crate::session::Session;
 use crate::tap::Batch;
 use crate::text::theme::Theme;
@@ -105,6 +106,7 @@ struct Parts {
     launcher: Launcher,
     outbox: Outbox,
     changing_preferences: Option<JobHandle<Result<Changed>>>,
+    saving_defaults: Option<JobHandle<Result<SavedDefaults>>>,
 }
 
 impl App {
@@ -114,6 +116,7 @@ impl App {
             launcher: Launcher::new(setup.jobs.clone(), setup.resources.clone(), setup.backend),
             outbox: Outbox::new(setup.host),
             changing_preferences: None,
+            saving_defaults: None,
         };
 
         Self {
@@ -192,6 +195,9 @@ impl App {
         let changed = self.poll_preferences();
         self.settle(changed);
 
+        let saved = self.poll_saved_defaults();
+        self.settle(saved);
+
         let (parts, mut context) = self.split();
         for outcome in parts.layers.poll(&mut context) {
             self.settle(outcome);
@@ -212,17 +218,6 @@ impl App {
         Ok(None)
     }
 
-    fn poll_preferences(&mut self) -> Outcome {
-        let Some(changed) = take_result(&mut self.parts.changing_preferences) else {
-            return Ok(None);
-        };
-        let changed = changed?;
-
-        self.settings = changed.settings;
-        self.appearance.theme = changed.theme;
-        Ok(Some(Request::Say(changed.report)))
-    }
-
     /// The next input, unless it has to wait for a job.
     fn next_input(&mut self) -> Option<Input> {
         let input = self.input.peek()?.clone();
@@ -231,6 +226,7 @@ impl App {
 
         let must_wait = parts.launcher.is_loading()
             || parts.changing_preferences.is_some()
+            || parts.saving_defaults.is_some()
             || parts.layers.must_wait(&input, &context);
         if must_wait {
             let since = *self.waiting_since.get_or_insert(self.now);
@@ -362,6 +358,8 @@ impl App {
             AppAction::New => self.start_chat(ChatStart::New),
             AppAction::Open if argument.is_empty() => self.show_home(),
             AppAction::Open => return Ok(Some(Request::OpenFile(config::expand_home(argument)))),
+            AppAction::Profile => self.use_profile(argument)?,
+            AppAction::SaveDefaults => self.save_defaults()?,
             AppAction::Continue => self.continue_in_chat()?,
             AppAction::Export => {
                 let place = layers.place()?;

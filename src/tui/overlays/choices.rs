@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use crate::catalog::{Advice, Caching, Catalog, Effort, Model, Pairing, Thinking};
-use crate::config::{Advisor, Clipboard, Guidance, Resources, Setting, Settings};
+use crate::config::{Advisor, Clipboard, Guidance, Notify, Resources, Setting, Settings};
 use crate::export::Format;
 use crate::present::models::price_tag;
 use crate::present::muted;
@@ -45,6 +45,10 @@ pub fn of_argument(action: Action, context: &Context, place: &Place) -> Vec<Choi
                 Some(_) | None => context.settings,
             };
             of_setting(setting, settings, &context.session.resources)
+        }
+        Action::App(AppAction::Profile) => {
+            let settings = place.chat_settings.unwrap_or(context.settings);
+            profiles(settings, &context.session.resources)
         }
         Action::App(AppAction::Export) => Format::VARIANTS
             .iter()
@@ -104,10 +108,35 @@ fn of_setting(
         Setting::Guidance => names(Guidance::VARIANTS),
         Setting::Tool => settings.tool_choices(resources),
         Setting::Clipboard => names(Clipboard::VARIANTS),
+        Setting::Notify => names(Notify::VARIANTS),
         Setting::Mouse => names(&["on", "off"]),
         _ => Vec::new(),
     };
     of_values(setting, &values, &settings.get(setting))
+}
+
+fn profiles(settings: &Settings, resources: &Resources) -> Vec<Choice<Command>> {
+    let action = Action::App(AppAction::Profile);
+    let current = settings.profile_name();
+
+    let mut choices = Vec::new();
+    for (name, profile) in &resources.profiles {
+        let mut contents = Vec::new();
+        for assignment in &profile.assignments {
+            contents.push(match assignment.setting {
+                Setting::System => "a system prompt".to_owned(),
+                setting => format!("{setting} {}", assignment.value),
+            });
+        }
+
+        let choice = choice(action, name).described(contents.join(" · "));
+        choices.push(choice.current_if(current == Some(name)));
+    }
+
+    if current.is_some() {
+        choices.push(choice(action, "off").described("the settings from before the profile"));
+    }
+    choices
 }
 
 fn executors(settings: &Settings, catalog: &Catalog) -> Vec<Choice<Command>> {

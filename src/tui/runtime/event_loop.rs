@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::future::pending;
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use tokio::time::{Instant, Sleep};
 use super::display::Display;
 use super::external_editor;
 use super::keyboard::Typed;
-use crate::api::Backend;
+use crate::api::{Backend, Credential};
 use crate::chat::{ChatEvent, Connector, Driver};
 use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::tap::Batch;
@@ -31,6 +32,8 @@ const FRAME: Duration = Duration::from_millis(100);
 const MAX_FRAME_WAIT: Duration = Duration::from_millis(6);
 /// The Ctrl+C that ended a program which had the terminal may reach us this long after its end.
 const LATE_SIGNAL: Duration = Duration::from_millis(500);
+
+const SIGNING_IN: &str = "counsel: signing in again after a 401; Ctrl+C gives up";
 
 /// Where messages come from, besides the terminal and the chat.
 pub struct Sources {
@@ -53,7 +56,7 @@ pub async fn run(app: &mut App, sources: Sources) -> Result<()> {
         returned_at: None,
         key_sender,
         keys,
-        driver: Driver::default(),
+        driver: Driver::behind_a_screen(),
         effects: VecDeque::new(),
         timer: Box::pin(tokio::time::sleep(Duration::ZERO)),
         last_frame: Instant::now(),
@@ -125,7 +128,10 @@ impl EventLoop<'_> {
             }
             if self.effects.is_empty() {
                 self.serve_chat();
-                self.handle_next().await?;
+                match self.driver.take_renewal() {
+                    Some(renewal) => self.renew(renewal.run()).await,
+                    None => self.handle_next().await?,
+                }
             }
         }
     }
@@ -287,7 +293,7 @@ impl EventLoop<'_> {
             Effect::Quit(Some(error)) => return Err(error),
             Effect::Write(bytes) => self.display()?.write(&bytes)?,
             Effect::Close(session) => {
-                self.driver = Driver::default();
+                self.driver = Driver::behind_a_screen();
                 drop(session);
             }
             Effect::Connect => self.connect().await,
@@ -305,24 +311,34 @@ impl EventLoop<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Finds the key, and tells the app which backend it has.
+    /// Finds the credential, and tells the app which backend it has.
     ///
-    /// A key command gets the terminal, since it may prompt.
+    /// The config's command gets the terminal, since it may prompt.
     async fn connect(&mut self) {
         let resources = self.app.session.resources.clone();
         self.next_frame = Some(Instant::now());
 
-        let Some(command) = self.sources.connector.pending_key_command() else {
+        let Some(command) = self.sources.connector.pending_command() else {
             let backend = self.sources.connector.connect(&resources);
             self.tell(Message::Connected(backend), now());
             return;
         };
 
-        let run = async { tokio::task::spawn_blocking(move || command.run()).await? };
-        if let Some(key) = self.lend_terminal(run).await {
-            let backend = key.and_then(|key| self.sources.connector.connect_with(key, &resources));
+        if let Some(credential) = self.lend_terminal(Credential::in_background(command)).await {
+            let connector = &mut self.sources.connector;
+            let backend = credential.and_then(|found| connector.connect_with(&found, &resources));
             self.tell(Message::Connected(backend), now());
         }
+    }
+
+    /// Runs the command again after a 401. As the first time, it gets the terminal.
+    async fn renew(&mut self, renewal: impl Future<Output = ()>) {
+        self.app.with_chat(|screen, _| screen.lose_keys());
+        self.lend_terminal(async {
+            let _ = writeln!(io::stderr(), "{SIGNING_IN}");
+            renewal.await;
+        })
+        .await;
     }
 
     async fn release_terminal(&mut self) {

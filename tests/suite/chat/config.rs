@@ -20,6 +20,8 @@ fn the_printed_config_is_valid_with_every_line_switched_on() {
         .lines()
         .filter_map(|line| line.strip_prefix("# "))
         .filter(|line| line.contains(" = ") || line.starts_with('['))
+        // It is the alternative to `key-command`.
+        .filter(|line| !line.starts_with("token-command"))
         .collect();
 
     let config = Config::parse(&lines.join("\n"), Folders::default()).unwrap();

@@ -30,7 +30,7 @@ impl LiveChat {
         let endpoint = Endpoint::new(&server.url, Some(KEY.into()), None, "").unwrap();
         let client = Client::new(endpoint, Duration::from_secs(60));
         let mut connector = Connector {
-            key_command: None,
+            command: None,
             backend: Some(Backend::Live(client)),
         };
         let backend = connector.connect(&resources).unwrap();

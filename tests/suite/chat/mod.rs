@@ -10,6 +10,7 @@ mod config;
 mod containers;
 mod diagnostics;
 mod failures;
+mod families;
 mod history;
 mod in_process;
 mod journal;
@@ -18,5 +19,8 @@ mod key_command;
 mod limits;
 #[cfg(unix)]
 mod local_tools;
+mod profiles;
 mod resuming;
 mod secrets;
+#[cfg(unix)]
+mod signing_in;

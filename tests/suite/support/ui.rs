@@ -288,6 +288,7 @@ impl Ui {
                 self.ran.push(invocation.shown);
                 vec![output, OperationEvent::Ran(ToolOutcome::succeeded())]
             }
+            Operation::Renew(_) => vec![OperationEvent::Renewed(Ok(()))],
             Operation::Abort => Vec::new(),
         };
 

@@ -94,8 +94,7 @@ impl Turns {
             return Ok(());
         };
 
-        // The space keeps a text that starts with `@` from being taken for another file.
-        let text = format!(" {}", read?.get(Setting::System));
+        let text = read?.typed(Setting::System);
         self.set(Setting::System, &text, context)
     }
 
@@ -228,7 +227,7 @@ impl Turns {
         let mut answers = Vec::new();
         for (setup, turn) in setups.into_iter().zip(turns) {
             if let Some(turn) = session.conversation().turn_of(turn) {
-                let setup = setup.name;
+                let setup = setup.label(session.catalog());
                 answers.push(ComparedAnswer { setup, turn });
             }
         }
