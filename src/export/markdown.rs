@@ -52,7 +52,8 @@ impl Block {
         match &section.form {
             Form::Markdown | Form::Thinking | Form::Plain(_) => Self::markdown(text),
             Form::Code(language) => Self::code(language, text),
-            Form::Diff => Self::code("diff", text),
+            Form::Listing { language, .. } => Self::code(language, section.unnumbered().trim_end()),
+            Form::Diff(_) => Self::code("diff", text),
             Form::Output(_) => Self::code("", text),
         }
     }

@@ -9,6 +9,7 @@ pub mod context;
 mod failure;
 pub mod findings;
 pub mod models;
+pub mod paths;
 pub mod rows;
 pub mod spending;
 pub mod view;

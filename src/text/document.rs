@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::highlight::Highlighter;
 use super::markdown::{self, code_heading, language_of};
 use super::pieces::{Fence, Piece, Shape, Splitter};
-use super::{Face, Form, Line, Section, Style, ThemeColor};
+use super::{Face, Form, Line, Section, SourceLine, Style, ThemeColor};
 
 /// How many pieces keep their layout. Beyond that, the ones far from the screen are dropped.
 const CACHED_PIECES: usize = 128;
@@ -159,14 +159,16 @@ impl Document {
                 let highlighter = highlighter.insert(self.highlighter_for(index, language));
                 self.fenced_lines(piece, fence, highlighter)
             }
-            (Shape::Lines, Form::Code(language)) => {
+            (Shape::Lines, Form::Plain(color)) => {
+                rows(text, |line| Line::new(line, *color).wrapped(self.width))
+            }
+            (Shape::Lines, form) => {
+                let language = form.language().unwrap_or_default();
                 let highlighter = highlighter.insert(self.highlighter_for(index, language));
-                rows(text, |line| highlighter.line(line).folded(self.width))
+                rows(text, |line| {
+                    SourceLine::new(form, line, highlighter).folded(self.width)
+                })
             }
-            (Shape::Lines, Form::Plain(_)) => {
-                rows(text, |line| section.plain_line(line).wrapped(self.width))
-            }
-            (Shape::Lines, _) => rows(text, |line| section.plain_line(line).folded(self.width)),
         };
 
         if !lines.is_empty() && self.has_gap_above(index) {

@@ -62,6 +62,7 @@ pub struct Highlighter {
     history: u64,
     /// `None` if the language is not known.
     previous: Option<Rc<ParsedLine>>,
+    language: Option<Rc<str>>,
 }
 
 impl Highlighter {
@@ -89,6 +90,14 @@ impl Highlighter {
         Self {
             history: hash(token),
             previous: Some(Rc::new(start)),
+            language: Some(token.into()),
+        }
+    }
+
+    /// Forgets the lines so far, for code that does not go on from them.
+    pub fn restart(&mut self) {
+        if let Some(language) = self.language.take() {
+            *self = Self::new(&language);
         }
     }
 

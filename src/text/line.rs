@@ -65,6 +65,14 @@ impl Line {
         }
     }
 
+    /// This line on a background.
+    pub fn on(mut self, background: ThemeColor) -> Self {
+        for run in &mut self.runs {
+            run.style.background = Some(background);
+        }
+        self
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -1,6 +1,8 @@
 //! A stretch of source text that is all shown in one way.
 
-use super::{Line, ThemeColor};
+use std::borrow::Cow;
+
+use super::{NumberedLine, ThemeColor};
 
 /// How the text of a section is to be read.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +15,25 @@ pub enum Form {
     Output(ThemeColor),
     /// In the named language.
     Code(String),
-    Diff,
+    /// Changes to code in the named language.
+    Diff(String),
+    /// Code whose lines start with their numbers, which take up to `digits` cells.
+    Listing {
+        language: String,
+        digits: usize,
+    },
+}
+
+impl Form {
+    /// `None` for what is not code.
+    pub fn language(&self) -> Option<&str> {
+        match self {
+            Self::Code(language) | Self::Diff(language) | Self::Listing { language, .. } => {
+                Some(language)
+            }
+            Self::Markdown | Self::Thinking | Self::Plain(_) | Self::Output(_) => None,
+        }
+    }
 }
 
 /// Source text with its form. It is as it was received, and not yet inert.
@@ -39,14 +59,16 @@ impl Section {
         matches!(self.form, Form::Markdown | Form::Thinking)
     }
 
-    /// One of its lines, without the cost of highlighting or Markdown.
-    pub fn plain_line(&self, line: &str) -> Line {
-        let color = match self.form {
-            Form::Plain(color) | Form::Output(color) => color,
-            Form::Diff if line.starts_with('+') => ThemeColor::Good,
-            Form::Diff if line.starts_with('-') => ThemeColor::Error,
-            _ => ThemeColor::Muted,
-        };
-        Line::new(line, color)
+    /// Its text without the line numbers of a listing.
+    pub fn unnumbered(&self) -> Cow<'_, str> {
+        if !matches!(self.form, Form::Listing { .. }) {
+            return Cow::Borrowed(&self.text);
+        }
+
+        let mut code = String::with_capacity(self.text.len());
+        for line in self.text.split_inclusive('\n') {
+            code.push_str(NumberedLine::parse(line).map_or(line, |line| line.code));
+        }
+        Cow::Owned(code)
     }
 }

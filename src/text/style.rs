@@ -31,8 +31,11 @@ pub enum ThemeColor {
     Comment,
     Function,
     Type,
-    /// A background, behind the chosen row of a list.
+    /// A background, behind the chosen row of a list, and behind a prompt.
     Selection,
+    /// The backgrounds of the lines of a diff.
+    Added,
+    Removed,
 }
 
 bitflags::bitflags! {
@@ -47,16 +50,21 @@ bitflags::bitflags! {
     }
 }
 
-/// The colour and the face of a span of text.
+/// The colours and the face of a span of text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
     pub color: ThemeColor,
     pub face: Face,
+    pub background: Option<ThemeColor>,
 }
 
 impl ThemeColor {
     pub fn with(self, face: Face) -> Style {
-        Style { color: self, face }
+        Style {
+            color: self,
+            face,
+            background: None,
+        }
     }
 
     pub fn bold(self) -> Style {

@@ -149,6 +149,11 @@ impl Theme {
         if depth == ColorDepth::Sixteen {
             self.colors[ThemeColor::Selection as usize] = None;
         }
+        // Nor has any palette a red and a green that are faint enough to lie under code.
+        if depth != ColorDepth::Full {
+            self.colors[ThemeColor::Added as usize] = None;
+            self.colors[ThemeColor::Removed as usize] = None;
+        }
         self
     }
 

@@ -29,6 +29,8 @@ pub enum Input {
     Key(Key, Origin),
     Paste(String),
     Click(Position),
+    /// The mouse moved with its button held.
+    Drag(Position),
     Wheel(Position, Motion),
 }
 
@@ -51,6 +53,7 @@ impl Input {
             MouseEventKind::ScrollDown => Some(Self::Wheel(at, Motion::Lines(WHEEL_LINES))),
             MouseEventKind::ScrollUp => Some(Self::Wheel(at, Motion::Lines(-WHEEL_LINES))),
             MouseEventKind::Down(MouseButton::Left) => Some(Self::Click(at)),
+            MouseEventKind::Drag(MouseButton::Left) => Some(Self::Drag(at)),
             _ => None,
         }
     }

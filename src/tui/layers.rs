@@ -257,6 +257,10 @@ impl Layers {
             home.draw(&mut canvas, body, context);
         }
         for overlay in &mut self.overlays {
+            // A theme is chosen by how the screen looks in it.
+            if overlay.theme().is_none() {
+                canvas.dim();
+            }
             canvas.hide_cursor();
             overlay.draw(&mut canvas, body, context);
         }

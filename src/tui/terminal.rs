@@ -14,8 +14,8 @@ use crossterm::terminal::{
 };
 use crossterm::{cursor, execute};
 
-/// Buttons and the wheel alone. crossterm's own command would also wake us for every movement.
-const REPORT_BUTTONS: &[u8] = b"\x1b[?1000h\x1b[?1006h";
+/// Buttons, drags and the wheel alone. crossterm's own command would also wake us for every movement.
+const REPORT_BUTTONS: &[u8] = b"\x1b[?1000h\x1b[?1002h\x1b[?1006h";
 /// The status with which Rust ends a program that panics.
 const PANIC_STATUS: i32 = 101;
 

@@ -14,6 +14,7 @@ use super::Export;
 use super::parts::{Part, Row, render_parts};
 use crate::model::Kind;
 use crate::present::view::{self, Look, View};
+use crate::text::{Form, Section};
 use crate::transcript::Transcript;
 
 /// Formats that can hold no script, as SVG can.
@@ -75,7 +76,15 @@ impl Page<'_> {
             "section"
         };
 
-        let mut html = format!("<{element} class=\"{}\">", class_of(view));
+        // A change is what a reader looks for among the calls.
+        let is_change = |section: &Section| matches!(section.form, Form::Diff(_));
+        let open = if view.sections.iter().any(is_change) {
+            " open"
+        } else {
+            ""
+        };
+
+        let mut html = format!("<{element} class=\"{}\"{open}>", class_of(view));
         if view.starts_folded() {
             html.extend(["<summary>", &label(row), "</summary>"]);
         } else if view.look == Look::Advisor {

@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use crate::text::highlight::Highlighter;
 use crate::text::markdown::{CodeBlock, OPTIONS, is_too_complex};
 use crate::text::sanitise::inert;
-use crate::text::{Form, Line, Section, ThemeColor};
+use crate::text::{Form, Line, Section, SourceLine, ThemeColor};
 
 /// Highlighting is a thousand times slower than copying, so a huge page has it only this far.
 const HIGHLIGHTED_BYTES: usize = 256 << 10;
@@ -31,12 +31,15 @@ fn push_escaped(text: &str, html: &mut String) {
 pub struct SectionWriter {
     /// How much code the page has had so far.
     code_bytes: AtomicUsize,
+    /// Files that were read count apart, or they would leave no colour for answers and changes.
+    listed_bytes: AtomicUsize,
 }
 
 impl SectionWriter {
     pub fn new() -> Self {
         Self {
             code_bytes: AtomicUsize::new(0),
+            listed_bytes: AtomicUsize::new(0),
         }
     }
 
@@ -50,8 +53,9 @@ impl SectionWriter {
                 push_escaped(text, html);
                 html.push_str("</pre>");
             }
-            Form::Code(language) => self.write_code(language, text, html),
-            Form::Diff => write_lines(text.lines().map(|line| section.plain_line(line)), html),
+            Form::Code(_) | Form::Diff(_) | Form::Listing { .. } => {
+                self.write_code(&section.form, text, html)
+            }
         }
     }
 
@@ -71,17 +75,28 @@ impl SectionWriter {
         push_html(html, events.filter_map(|event| filter.apply(event)));
     }
 
-    fn write_code(&self, language: &str, code: &str, html: &mut String) {
-        let earlier_bytes = self.code_bytes.fetch_add(code.len(), Ordering::Relaxed);
-        if earlier_bytes + code.len() > HIGHLIGHTED_BYTES {
-            html.push_str("<pre>");
-            push_escaped(code, html);
-            html.push_str("</pre>");
-            return;
-        }
+    fn write_code(&self, form: &Form, code: &str, html: &mut String) {
+        let counter = match form {
+            Form::Listing { .. } => &self.listed_bytes,
+            _ => &self.code_bytes,
+        };
+        let earlier_bytes = counter.fetch_add(code.len(), Ordering::Relaxed);
+        let is_highlighted = earlier_bytes + code.len() <= HIGHLIGHTED_BYTES;
 
-        let mut highlighter = Highlighter::new(language);
-        write_lines(code.lines().map(|line| highlighter.line(line)), html);
+        let mut highlighter = match form.language() {
+            Some(language) if is_highlighted => Highlighter::new(language),
+            _ => Highlighter::default(),
+        };
+
+        html.push_str("<pre>");
+        if is_highlighted || matches!(form, Form::Diff(_)) {
+            for line in code.lines() {
+                write_line(&SourceLine::new(form, line, &mut highlighter), html);
+            }
+        } else {
+            push_escaped(code, html);
+        }
+        html.push_str("</pre>");
     }
 }
 
@@ -91,22 +106,35 @@ fn write_plain(color: ThemeColor, text: &str, html: &mut String) {
     html.push_str("</div>");
 }
 
-/// Lines in their colours.
-fn write_lines(lines: impl Iterator<Item = Line>, html: &mut String) {
-    html.push_str("<pre>");
-    for line in lines {
-        for (text, style) in line.spans() {
-            if style.color == ThemeColor::Text {
-                push_escaped(text, html);
-            } else {
-                html.push_str(&format!("<span class=\"{}\">", style.color));
-                push_escaped(text, html);
-                html.push_str("</span>");
-            }
-        }
+/// A line in its colours. One with a margin is a box, so that it wraps clear of that.
+fn write_line(line: &SourceLine, html: &mut String) {
+    if line.margin.is_empty() {
+        write_spans(&line.text, html);
         html.push('\n');
+        return;
     }
-    html.push_str("</pre>");
+
+    match line.background {
+        Some(background) => html.push_str(&format!("<span class=\"line on-{background}\">")),
+        None => html.push_str("<span class=\"line\">"),
+    }
+    html.push_str("<span>");
+    write_spans(&line.margin, html);
+    html.push_str("</span><span>");
+    write_spans(&line.text, html);
+    html.push_str("\n</span></span>");
+}
+
+fn write_spans(line: &Line, html: &mut String) {
+    for (text, style) in line.spans() {
+        if style.color == ThemeColor::Text {
+            push_escaped(text, html);
+        } else {
+            html.push_str(&format!("<span class=\"{}\">", style.color));
+            push_escaped(text, html);
+            html.push_str("</span>");
+        }
+    }
 }
 
 /// Stands between the Markdown parser and its HTML writer, which would pass on any tag or address.
@@ -158,7 +186,7 @@ impl MarkdownFilter<'_> {
         let block = self.code.take()?;
         let mut html = String::new();
         self.writer
-            .write_code(&block.language, &block.code, &mut html);
+            .write_code(&Form::Code(block.language), &block.code, &mut html);
         Some(Event::Html(html.into()))
     }
 

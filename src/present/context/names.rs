@@ -1,6 +1,7 @@
 //! What to call the parts of a context, and their colours.
 
 use crate::analysis::context::{Category, Group, Grouping, PartKind, PartSubject};
+use crate::present::paths::relative_to;
 use crate::text::ThemeColor;
 
 /// A row's name: what it is, and what it is about.
@@ -51,22 +52,6 @@ pub fn group_name(group: &Group, grouping: Grouping, project: Option<&str>) -> N
         subject: String::new(),
         is_path: grouping == Grouping::File,
     }
-}
-
-fn relative_to(project: Option<&str>, text: &str) -> String {
-    let Some(project) = project.filter(|project| project.len() > 1) else {
-        return text.into();
-    };
-
-    let mut pieces = text.split(project);
-    let mut relative = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.strip_prefix(['/', '\\']) {
-            Some(within) => relative.push_str(within),
-            None => relative.extend([project, piece]),
-        }
-    }
-    relative
 }
 
 pub fn kind_name(kind: PartKind) -> &'static str {

@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use super::names::{category_color, group_name};
 use crate::analysis::context::{ContextReport, Costs, Figures, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
+use crate::present::paths::end_of_path;
 use crate::present::{muted, plain};
 use crate::text::{Line, ThemeColor, chart, figures};
 
@@ -160,18 +161,6 @@ impl<'a> PartTable<'a> {
             sum.tokens as f64
         }
     }
-}
-
-/// As many of a path's last folders as fit, and its file name in any case.
-fn end_of_path(path: &str, width: usize) -> String {
-    let mut shortened = path.to_owned();
-    for (separator, _) in path.match_indices(['/', '\\']) {
-        if plain(&shortened).width() <= width {
-            break;
-        }
-        shortened = format!("…{}", &path[separator..]);
-    }
-    shortened
 }
 
 pub fn token_count(count: u64, is_estimate: bool) -> String {

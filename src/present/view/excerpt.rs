@@ -20,6 +20,8 @@ pub struct Excerpt {
     progress: Option<CallProgress>,
     /// The whole view, if the row says how an exchange ended.
     outcome: Option<View>,
+    /// The folder that paths are shown relative to.
+    project: Option<Box<str>>,
 }
 
 impl Excerpt {
@@ -29,6 +31,7 @@ impl Excerpt {
             entries: parts.map(|part| conversation[part].clone()).collect(),
             progress: None,
             outcome: None,
+            project: conversation.facts.project.clone(),
         };
 
         let entry = &conversation[row];
@@ -79,7 +82,7 @@ pub fn describe_excerpt(excerpt: &Excerpt, bodies: &dyn Bodies) -> View {
     } else if let Some(outcome) = &excerpt.outcome {
         outcome.clone()
     } else {
-        describe_blocks(entry, &blocks)
+        describe_blocks(entry, &blocks, excerpt.project.as_deref())
     };
 
     if entry.is(Marks::RETRACTED) {
@@ -89,7 +92,7 @@ pub fn describe_excerpt(excerpt: &Excerpt, bodies: &dyn Bodies) -> View {
 }
 
 /// `entry` is that of the first block.
-fn describe_blocks(entry: &Entry, blocks: &[Cow<str>]) -> View {
+fn describe_blocks(entry: &Entry, blocks: &[Cow<str>], project: Option<&str>) -> View {
     let json = &blocks[0];
     let first = || Object::new(json);
 
@@ -104,10 +107,10 @@ fn describe_blocks(entry: &Entry, blocks: &[Cow<str>]) -> View {
         },
         Kind::Harness(kind) => harness::describe(kind, &first().text("text")),
         Kind::Thinking => thinking(entry, &first()),
-        Kind::Call(tool) => tool_call(tool, &first(), blocks.get(1)),
+        Kind::Call(tool) => tool_call(tool, &first(), blocks.get(1), project),
         Kind::Result(tool) => {
             let mut view = View::titled(tool_look(tool), "result without a call", "");
-            tool_result::add(&mut view, "", &first());
+            tool_result::add(&mut view, "", &first(), project);
             view
         }
         Kind::Media => media::describe(&first()),
@@ -135,7 +138,7 @@ fn thinking(entry: &Entry, block: &Object) -> View {
     view.with_section(Section::new(Form::Thinking, text))
 }
 
-fn tool_call(tool: Tool, call: &Object, result: Option<&Cow<str>>) -> View {
+fn tool_call(tool: Tool, call: &Object, result: Option<&Cow<str>>, project: Option<&str>) -> View {
     let name = call.text("name");
     let server = call.text("server_name");
     let title = if server.is_empty() {
@@ -145,9 +148,9 @@ fn tool_call(tool: Tool, call: &Object, result: Option<&Cow<str>>) -> View {
     };
 
     let mut view = View::titled(tool_look(tool), &title, "");
-    tool_input::add(&mut view, &name, call.raw("input"));
+    tool_input::add(&mut view, &name, call.raw("input"), project);
     if let Some(result) = result {
-        tool_result::add(&mut view, &name, &Object::new(result));
+        tool_result::add(&mut view, &name, &Object::new(result), project);
     }
     view
 }

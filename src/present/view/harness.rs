@@ -1,6 +1,6 @@
 //! Text in a user message that the user's program wrote, not the user.
 
-use super::{Look, View, file_section};
+use super::{Look, View, file};
 use crate::model::Harness;
 use crate::model::harness::{command_line, command_output};
 use crate::text::{Form, ThemeColor, figures};
@@ -29,5 +29,5 @@ fn attachment(text: &str) -> View {
 
     let mut view = View::titled(Look::Aside, "file", name);
     view.outcome = figures::bytes(content.len());
-    view.with_section(file_section(name, content))
+    view.with_section(file::section(name, content))
 }

@@ -5,6 +5,7 @@
 mod advice;
 mod answer;
 mod excerpt;
+mod file;
 mod harness;
 mod media;
 mod notices;
@@ -65,6 +66,8 @@ pub struct View {
     pub title: String,
     /// What the block is about: a command, a path, a query.
     pub subject: String,
+    /// The subject is the path of a file.
+    pub is_about_file: bool,
     /// How it came out, in a word or two.
     pub outcome: String,
     pub failed: bool,
@@ -145,11 +148,11 @@ impl View {
         let mut pieces = Vec::new();
         for section in &self.sections {
             match &section.form {
-                Form::Code(language) => pieces.push(Code {
+                Form::Code(language) | Form::Listing { language, .. } => pieces.push(Code {
                     language: language.clone(),
-                    text: section.text.clone(),
+                    text: section.unnumbered().into_owned(),
                 }),
-                Form::Diff => pieces.push(Code {
+                Form::Diff(_) => pieces.push(Code {
                     language: "diff".into(),
                     text: section.text.clone(),
                 }),
@@ -201,12 +204,6 @@ fn first_line(text: &str) -> String {
 
 fn json_section(json: &str) -> Section {
     Section::code("json", pretty(json))
-}
-
-/// The content of a file, in the language that its extension names.
-fn file_section(path: &str, content: &str) -> Section {
-    let (_, extension) = path.rsplit_once('.').unwrap_or_default();
-    Section::code(extension, content)
 }
 
 fn muted_section(text: impl Into<String>) -> Section {

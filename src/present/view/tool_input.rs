@@ -1,16 +1,19 @@
 //! The input of a tool call, read as what it is: an edit, a file, a command, a plan.
 
 use super::object::Object;
-use super::{Preview, View, file_section, first_line, json_section, muted_section};
+use super::{Preview, View, file, first_line, json_section, muted_section};
 use crate::json;
 use crate::model::tool_call;
+use crate::present::paths::relative_to;
 use crate::text::diff::{HUNK_SEPARATOR, unified};
 use crate::text::{Form, Section};
 
 /// How many lines of a change show while its row is folded.
 const CHANGE_PREVIEW_LINES: usize = 10;
 /// How many lines show of a file that is written whole.
-const FILE_PREVIEW_LINES: usize = 3;
+const FILE_PREVIEW_LINES: usize = 6;
+/// The fields of a call that reads a file. Its result says which lines it got.
+const READ_FIELDS: [&str; 3] = ["file_path", "offset", "limit"];
 
 /// An input that has a better form than JSON.
 enum Input {
@@ -22,18 +25,22 @@ enum Input {
 }
 
 /// Gives a view its subject, and a section for the input of a call to the tool `name`.
-pub fn add(view: &mut View, name: &str, input_json: &str) {
+pub fn add(view: &mut View, name: &str, input_json: &str, project: Option<&str>) {
     let input = Object::new(input_json);
     let subject = tool_call::subject(name, input.fields());
-    view.subject = first_line(&subject);
+    view.subject = first_line(&relative_to(project, &subject));
+    view.is_about_file = tool_call::file(name, input.fields()).is_some_and(|file| file == subject);
 
     if let Some(known) = recognise(name, &input) {
         add_known(view, known);
         return;
     }
 
+    let mut fields = input.fields().iter();
+    let is_plain_read = name == "Read" && fields.all(|(field, _)| READ_FIELDS.contains(&&**field));
+    let has_one_field = input.field_count() == 1 || is_plain_read;
     let subject_says_it_all =
-        input.field_count() == 1 && !subject.is_empty() && view.subject == subject;
+        has_one_field && !subject.is_empty() && first_line(&subject) == subject;
     if input.field_count() == 0 || subject_says_it_all {
         return;
     }
@@ -55,9 +62,11 @@ fn add_known(view: &mut View, input: Input) {
                 section: index,
                 lines: CHANGE_PREVIEW_LINES,
             });
-            view.sections.push(Section::new(Form::Diff, diff));
+            let language = file::language_of(&view.subject).to_owned();
+            view.sections.push(Section::new(Form::Diff(language), diff));
         }
         Input::NewFile(content) => {
+            view.outcome = file::count_of_lines(&content.text);
             view.preview = Some(Preview {
                 section: index,
                 lines: FILE_PREVIEW_LINES,
@@ -88,7 +97,7 @@ fn recognise(name: &str, input: &Object) -> Option<Input> {
     let path = input.first_text(&["file_path", "path"]);
     if !path.is_empty() && (input.has("file_text") || input.has("content")) {
         let content = input.first_text(&["file_text", "content"]);
-        return Some(Input::NewFile(file_section(&path, &content)));
+        return Some(Input::NewFile(file::section(&path, &content)));
     }
 
     let instructions = match name {

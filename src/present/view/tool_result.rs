@@ -1,9 +1,11 @@
 //! The result of a tool call, read as what it is: output, a page, a list of hits, an error.
 
+use super::file::{self, Listing};
 use super::object::Object;
 use super::{Preview, View, json_section, media, muted_section};
 use crate::json;
 use crate::model::content_blocks;
+use crate::present::paths::relative_to;
 use crate::text::diff::pretty;
 use crate::text::{Form, Section, ThemeColor, figures};
 
@@ -14,7 +16,7 @@ const PREVIEW_LINES: usize = 3;
 const TOOLS_WITHOUT_PREVIEW: [&str; 5] = ["Read", "web_fetch", "WebFetch", "Skill", "ToolSearch"];
 
 /// Adds a result to the view of a call to the tool `name`.
-pub fn add(view: &mut View, name: &str, result: &Object) {
+pub fn add(view: &mut View, name: &str, result: &Object, project: Option<&str>) {
     let first_section = view.sections.len();
     view.failed = result.is_true("is_error");
 
@@ -23,7 +25,7 @@ pub fn add(view: &mut View, name: &str, result: &Object) {
     if content.starts_with('{') {
         add_object(view, content);
     } else {
-        add_blocks(view, name, content);
+        add_blocks(view, name, content, project);
     }
 
     let has_sections = view.sections.len() > first_section;
@@ -50,7 +52,7 @@ fn add_object(view: &mut View, json: &str) {
     } else if content.has("return_code") {
         add_execution(view, &content);
     } else if kind.ends_with("_view_result") {
-        view.push_section(output(content.text("content")));
+        view.push_section(file::section(&view.subject, &content.text("content")));
     } else if kind.ends_with("_create_result") {
         let is_update = content.is_true("is_file_update");
         view.outcome = if is_update { "updated" } else { "created" }.into();
@@ -83,7 +85,7 @@ fn add_execution(view: &mut View, content: &Object) {
     view.push_section(output(files));
 }
 
-fn add_blocks(view: &mut View, name: &str, content: &str) {
+fn add_blocks(view: &mut View, name: &str, content: &str, project: Option<&str>) {
     let text = blocks_as_text(content);
     match name {
         "web_search" => {
@@ -91,6 +93,10 @@ fn add_blocks(view: &mut View, name: &str, content: &str) {
             view.push_section(muted_section(text));
         }
         "Task" | "Agent" if !view.failed => view.push_section(Section::new(Form::Markdown, text)),
+        "Grep" | "Glob" if !view.failed => {
+            view.push_section(output(with_relative_paths(&text, project)));
+            view.source = Some(text);
+        }
         _ => add_output(view, name, without_error_tags(text)),
     }
 }
@@ -101,11 +107,28 @@ fn add_output(view: &mut View, name: &str, text: String) {
         return;
     }
 
-    if name == "Read" && text.contains('\n') {
-        let line_breaks = memchr::memchr_iter(b'\n', text.trim_end().as_bytes()).count();
-        view.outcome = figures::count(line_breaks + 1, "line");
+    if view.is_about_file
+        && let Some(listing) = Listing::at_start_of(&text)
+    {
+        listing.add_to(view, text);
+    } else if name == "Read" && text.contains('\n') {
+        view.outcome = file::count_of_lines(text.trim_end());
+        view.push_section(file::section(&view.subject, &text));
+    } else {
+        view.push_section(output(text));
     }
-    view.push_section(output(text));
+}
+
+/// Only the path that starts a line of hits changes. The rest of it is a file's own text.
+fn with_relative_paths(hits: &str, project: Option<&str>) -> String {
+    let path_bytes = project.map_or(0, str::len) + "/x".len();
+
+    let mut relative = String::with_capacity(hits.len());
+    for line in hits.split_inclusive('\n') {
+        let (start, rest) = line.split_at(line.ceil_char_boundary(path_bytes));
+        relative.extend([&relative_to(project, start), rest]);
+    }
+    relative
 }
 
 /// Claude Code puts these tags around an error of its own.

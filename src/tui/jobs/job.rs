@@ -16,6 +16,8 @@ pub enum Lane {
     Cards,
     /// Tabs of the detail pane, one at a time for the same reason.
     Details,
+    /// Highlighting code that is on screen already.
+    Colors,
     /// Freeing what is large.
     Cleanup,
 }
@@ -78,6 +80,28 @@ impl Jobs {
         lane: Lane,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> JobHandle<T> {
+        let (job, handle) = self.job(lane, work);
+        self.runner.run(job);
+        handle
+    }
+
+    /// As [`Self::start_in`], for a result that no frame should wait for.
+    pub fn start_unawaited<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> JobHandle<T> {
+        let (mut job, handle) = self.job(lane, work);
+        job.is_brief = false;
+        self.runner.run(job);
+        handle
+    }
+
+    fn job<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> (Job, JobHandle<T>) {
         let (reporter, handle) = self.channel(1);
         let work = move || {
             if reporter.is_wanted() {
@@ -85,12 +109,12 @@ impl Jobs {
             }
         };
 
-        self.runner.run(Job {
+        let job = Job {
             lane,
             is_brief: true,
             work: Box::new(work),
-        });
-        handle
+        };
+        (job, handle)
     }
 
     /// Starts a job that reports as it goes, on a thread of its own.

@@ -144,6 +144,7 @@ impl Screen for FileScreen {
             empty_state: self.empty_state(context.keymap),
             clock: self.is_live().then_some(context.now),
             is_live: self.is_live(),
+            is_loading: !self.follower.is_pipe() && !self.follower.has_caught_up(),
             ..Surroundings::default()
         };
         self.viewer.draw(canvas, regions, &surroundings, context);

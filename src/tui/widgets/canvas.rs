@@ -11,6 +11,7 @@ enum Layer {
     Text { area: Rect, lines: Vec<Line> },
     Border { area: Rect, color: ThemeColor },
     Highlight(Rect),
+    Dim,
 }
 
 /// One frame. What is drawn later covers what was drawn before.
@@ -107,6 +108,11 @@ impl Canvas {
         self.layers.push(Layer::Highlight(row));
     }
 
+    /// Dims all that has been drawn, for a box that opens over it.
+    pub fn dim(&mut self) {
+        self.layers.push(Layer::Dim);
+    }
+
     pub fn cursor(&self) -> Option<Position> {
         self.cursor
     }
@@ -130,6 +136,7 @@ impl Canvas {
                 Layer::Text { area, lines } => paint::text(buffer, *area, lines, theme),
                 Layer::Border { area, color } => paint::border(buffer, *area, *color, theme),
                 Layer::Highlight(area) => paint::highlight(buffer, *area, theme),
+                Layer::Dim => paint::dim(buffer, theme),
             }
         }
     }

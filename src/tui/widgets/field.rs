@@ -38,7 +38,7 @@ impl Field {
                 let first_line = text.lines().next().unwrap_or_default();
                 self.editor.insert(TracedText::pasted(first_line));
             }
-            Input::Click(_) | Input::Wheel(..) => {}
+            Input::Click(_) | Input::Drag(_) | Input::Wheel(..) => {}
         }
         self.text() != before
     }

@@ -26,7 +26,7 @@ impl ListAction {
     pub fn of_input(input: &Input) -> Self {
         match input {
             Input::Key(key, _) => Self::of_key(*key),
-            Input::Paste(_) => Self::Narrow,
+            Input::Paste(_) | Input::Drag(_) => Self::Narrow,
             Input::Click(at) => Self::Click(*at),
             Input::Wheel(_, motion) => Self::Move(*motion),
         }

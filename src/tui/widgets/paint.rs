@@ -77,6 +77,7 @@ fn paint_ascii(buffer: &mut Buffer, x: u16, y: u16, text: &str, style: Style) {
     for (index, cell) in cells.iter_mut().enumerate() {
         cell.set_symbol(&text[index..=index]);
         cell.fg = style.fg.unwrap_or_default();
+        cell.bg = style.bg.unwrap_or(cell.bg);
         cell.modifier = style.add_modifier;
     }
 }
@@ -112,6 +113,21 @@ pub fn highlight(buffer: &mut Buffer, area: Rect, theme: &Theme) {
     buffer.set_style(area, Style::new().bg(background));
 }
 
+/// Without colours, the terminal's own dim text does the same job.
+pub fn dim(buffer: &mut Buffer, theme: &Theme) {
+    let color = terminal_color(ThemeColor::Faint, theme);
+    let modifier = match color {
+        Color::Reset => Modifier::DIM,
+        _ => Modifier::empty(),
+    };
+
+    for cell in &mut buffer.content {
+        cell.fg = color;
+        cell.bg = Color::Reset;
+        cell.modifier = modifier;
+    }
+}
+
 fn terminal_color(color: ThemeColor, theme: &Theme) -> Color {
     match theme.color(color) {
         None => Color::Reset,
@@ -126,6 +142,7 @@ fn terminal_color(color: ThemeColor, theme: &Theme) -> Color {
 
 fn terminal_style(style: text::Style, theme: &Theme) -> Style {
     let mut painted = Style::new().fg(terminal_color(style.color, theme));
+    painted.bg = style.background.map(|color| terminal_color(color, theme));
     for (face, modifier) in MODIFIERS {
         if style.face.contains(face) {
             painted = painted.add_modifier(modifier);

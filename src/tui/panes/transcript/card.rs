@@ -1,12 +1,13 @@
 //! What is kept of a row between frames, and keeping it up to date.
 
+use super::preview::{End, Preview};
 use super::render_context::RenderContext;
 use crate::analysis::cache;
 use crate::model::{Conversation, Digest, Entry, EntryId, Kind, Tool};
 use crate::present::cache::miss_summary;
 use crate::present::rows;
 use crate::present::view::{self, Excerpt, View};
-use crate::text::{Document, Line, Section, SplitText, ThemeColor, figures};
+use crate::text::{Document, Line, SplitText, ThemeColor, figures};
 use crate::tui::jobs::{JobHandle, Lane, take_result};
 
 /// Below this size, a growing block is simply described again.
@@ -15,15 +16,6 @@ const SMALL: usize = 2048;
 const MEDIUM: usize = 64 << 10;
 /// From this size, a row is described in a job.
 const LARGE: usize = 1 << 20;
-/// No screen is wider, so the rest of a previewed line is never laid out.
-const MAX_PREVIEW_LINE_BYTES: usize = 1000;
-
-/// What shows of a body while it is folded.
-#[derive(Default)]
-pub struct Preview {
-    pub lines: Vec<Line>,
-    pub hidden_lines: usize,
-}
 
 /// A row as it is described, with its body ready to be laid out.
 #[derive(Default)]
@@ -83,7 +75,13 @@ impl Description {
         if let Some(shown) = view.preview
             && let Some(section) = view.sections.get(shown.section)
         {
-            preview = preview_of(section, shown.lines, arriving);
+            // The newest output of a running command is the part that matters.
+            let end = if arriving.has_output {
+                End::Last
+            } else {
+                End::First
+            };
+            preview = Preview::of(section, shown.lines, end);
         }
 
         // Only a lone text can be appended to.
@@ -100,35 +98,6 @@ impl Description {
             split: SplitText::new(std::mem::take(&mut view.sections)),
             view,
         }
-    }
-}
-
-fn preview_of(section: &Section, most_lines: usize, arriving: Arriving) -> Preview {
-    let text = section.text.trim_matches('\n');
-    let total = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
-
-    // The newest output of a running command is the part that matters.
-    let skipped = if arriving.has_output {
-        total.saturating_sub(most_lines)
-    } else {
-        0
-    };
-    // One more line takes no more room than saying that there is one.
-    let fits = total <= most_lines + 1;
-    let shown = if fits { total } else { most_lines };
-
-    let lines: Vec<Line> = text
-        .lines()
-        .skip(skipped)
-        .filter(|line| !line.trim_start().is_empty())
-        .take(shown)
-        .map(|line| section.plain_line(&line[..line.floor_char_boundary(MAX_PREVIEW_LINE_BYTES)]))
-        .collect();
-
-    let hidden_lines = if fits { 0 } else { total - lines.len() };
-    Preview {
-        lines,
-        hidden_lines,
     }
 }
 
@@ -182,6 +151,8 @@ impl Card {
 
     /// Returns whether a description has arrived.
     pub fn poll(&mut self) -> bool {
+        self.preview.poll();
+
         let Some(description) = take_result(&mut self.describing) else {
             return false;
         };

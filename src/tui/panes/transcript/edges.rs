@@ -4,8 +4,8 @@ use super::card::Card;
 use super::render_context::RenderContext;
 use crate::model::{EntryId, Kind, Marks, StopReason, TurnId};
 use crate::present::view::Look;
-use crate::present::{captions, findings, muted};
-use crate::text::{Face, Line, ThemeColor, figures};
+use crate::present::{captions, findings, muted, paths, plain};
+use crate::text::{Face, Line, ThemeColor};
 
 /// A row with its card, at a width.
 pub struct Edges<'a> {
@@ -79,11 +79,18 @@ impl Edges<'_> {
             ThemeColor::Tool
         };
 
-        muted(self.fold_marker())
+        let name = muted(self.fold_marker())
             .and(&view.title, color.bold())
-            .and(after_name, ThemeColor::Tool)
-            .and(&view.subject, ThemeColor::Text)
-            .spread(&self.tool_state().clipped(self.width / 2), self.width)
+            .and(after_name, ThemeColor::Tool);
+        let state = self.tool_state().clipped(self.width / 2);
+
+        let subject = if view.is_about_file {
+            let room = self.width.saturating_sub(name.width() + state.width() + 1);
+            paths::line(&view.subject, room)
+        } else {
+            plain(&view.subject)
+        };
+        name.then(&subject).spread(&state, self.width)
     }
 
     fn tool_state(&self) -> Line {
@@ -143,16 +150,7 @@ impl Edges<'_> {
             return vec![muted(format!("▸ {start}")).clipped(width)];
         }
 
-        let preview = &self.card.preview;
-        let mut lines = Vec::new();
-        for line in &preview.lines {
-            lines.push(line.clone().clipped(width));
-        }
-        if preview.hidden_lines > 0 {
-            let more = figures::count(preview.hidden_lines, "more line");
-            lines.push(Line::new(format!("… {more}"), ThemeColor::Comment));
-        }
-        lines
+        self.card.preview.lines(width)
     }
 }
 

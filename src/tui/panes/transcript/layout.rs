@@ -57,6 +57,11 @@ impl Scrollable for Layout<'_> {
         } else if part == tail {
             self.tail(row).into()
         } else {
+            let context = self.context;
+            let is_arriving = context.conversation()[self.entry(row)].partial().is_some();
+            if !context.is_loading && !is_arriving {
+                self.card(row).preview.start_coloring(context.jobs);
+            }
             self.edges_of(row).preview().into()
         };
         self.edges.insert((row, part), lines.clone());

@@ -6,6 +6,7 @@ mod edges;
 mod layout;
 mod painter;
 mod pane;
+mod preview;
 mod render_context;
 mod rows;
 mod search;

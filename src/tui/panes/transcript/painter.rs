@@ -36,6 +36,11 @@ impl LinePainter<'_> {
 
         let lines = layout.lines(spot.row, spot.part);
         let line = &lines[spot.line];
+        // The spaces that carry a background to the edge are no part of the text.
+        let line = match self.marker {
+            Marker::Bare => &line.trimmed(),
+            Marker::Shown(_) | Marker::Hidden => line,
+        };
         let Some(search) = self.search else {
             return margin.then(line);
         };

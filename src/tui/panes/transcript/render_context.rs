@@ -13,6 +13,8 @@ pub struct RenderContext<'a> {
     pub jobs: &'a Jobs,
     /// The time to show running timers at, if the conversation is live.
     pub clock: Option<Timestamp>,
+    /// The file is still being read, so what only adds colour can wait.
+    pub is_loading: bool,
     /// Each names the row to show it at.
     pub findings: &'a [Finding],
 }

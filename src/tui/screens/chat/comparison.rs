@@ -34,7 +34,7 @@ impl ComparisonAction {
             Input::Key(key, _) => Self::of_key(*key, keymap),
             Input::Click(at) => Some(Self::Click(*at)),
             Input::Wheel(_, motion) => Some(Self::Scroll(*motion)),
-            Input::Paste(_) => None,
+            Input::Paste(_) | Input::Drag(_) => None,
         }
     }
 
@@ -254,6 +254,7 @@ fn render_context<'a>(chat: &Chat, context: &'a Context) -> RenderContext<'a> {
         session: context.session,
         jobs: context.jobs,
         clock: chat.is_busy().then_some(context.now),
+        is_loading: false,
         findings: &[],
     }
 }

@@ -30,6 +30,7 @@ impl ChatScreen {
         }
 
         let surroundings = Surroundings {
+            is_loading: false,
             heading: activity::heading(chat),
             empty_state: activity::empty_state(chat, context),
             trouble: self.save_trouble.as_deref(),

@@ -172,7 +172,7 @@ impl Question {
             Input::Paste(text) if self.wanted == Wanted::Result => {
                 return Some(QuestionAction::Paste(text.clone()));
             }
-            Input::Paste(_) | Input::Click(_) | Input::Wheel(..) => return None,
+            Input::Paste(_) | Input::Click(_) | Input::Drag(_) | Input::Wheel(..) => return None,
         };
 
         if key.code == KeyCode::Enter && key.modifiers.is_empty() {

@@ -309,7 +309,11 @@ impl Screen for ChatScreen {
                 self.asking.set_aside(&mut self.composer);
                 self.viewer.focus_composer();
             }
-            Input::Key(..) | Input::Paste(_) | Input::Click(_) | Input::Wheel(..) => {
+            Input::Key(..)
+            | Input::Paste(_)
+            | Input::Click(_)
+            | Input::Drag(_)
+            | Input::Wheel(..) => {
                 let scopes = [Scope::Transcript, Scope::Chat, Scope::Anywhere];
                 return Ok(self.viewer.on_input(input, &scopes, context));
             }

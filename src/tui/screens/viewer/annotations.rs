@@ -13,6 +13,7 @@ pub struct Annotations {
     pub findings: Vec<Finding>,
     /// The time that the last frame showed running timers at.
     pub clock: Option<Timestamp>,
+    pub is_loading: bool,
 }
 
 impl Annotations {
@@ -21,6 +22,7 @@ impl Annotations {
             session: context.session,
             jobs: context.jobs,
             clock: self.clock,
+            is_loading: self.is_loading,
             findings: &self.findings,
         }
     }

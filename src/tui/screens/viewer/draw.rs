@@ -41,6 +41,7 @@ impl Viewer {
         };
         self.areas = Areas::new(regions, &needs);
         self.annotations.clock = surroundings.clock;
+        self.annotations.is_loading = surroundings.is_loading;
 
         self.draw_header(canvas, surroundings, context);
         canvas.text(canvas::padded(self.areas.trouble), trouble);

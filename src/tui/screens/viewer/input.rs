@@ -62,7 +62,7 @@ impl Viewer {
                 self.on_search_input(input, context);
             }
             Input::Key(key, _) => return self.action_of(*key, scopes, context).map(Request::from),
-            Input::Paste(_) => {}
+            Input::Paste(_) | Input::Drag(_) => {}
             Input::Click(at) => self.click(*at, context),
             Input::Wheel(at, motion) => self.turn_wheel(*at, *motion, context),
         }

@@ -40,6 +40,8 @@ pub struct Surroundings<'a> {
     pub clock: Option<Timestamp>,
     /// Whether more rows may arrive at any moment.
     pub is_live: bool,
+    /// Whether a file is still being read for the first time.
+    pub is_loading: bool,
     pub chat: Option<&'a Chat>,
     /// The rows to leave at the bottom for the composer, or for a replay's timeline.
     pub dock_height: u16,
