@@ -12,6 +12,7 @@ mod input;
 mod manual;
 mod output;
 mod screen;
+mod search;
 mod survey;
 mod tap;
 mod turn;
@@ -50,10 +51,10 @@ Examples:
   counsel session.jsonl                  inspect a transcript
 
 The key comes from ANTHROPIC_API_KEY, or from key-command or token-command in the config. ANTHROPIC_BASE_URL names another server.
-Exits with 1 if a turn failed, `check` found something or --max-lost was passed, and with 2 for wrong arguments or input."
+Exits with 1 if a turn failed, `check` found something, `search` found nothing or --max-lost was passed, and with 2 for wrong arguments or input."
 )]
 struct Arguments {
-    /// A transcript to inspect, or - for standard input
+    /// A transcript to inspect, FILE:LINE for one of its blocks, or - for standard input
     #[arg(conflicts_with = "resuming")]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -102,7 +103,7 @@ enum Command {
         after_help = "Examples:\n  counsel open\n  counsel open capture.har\n  claude -p 'Fix it' --output-format stream-json --verbose | counsel open -"
     )]
     Open {
-        /// A transcript in any format, or - for standard input
+        /// A transcript in any format, FILE:LINE for one of its blocks, or - for standard input
         file: Option<PathBuf>,
         #[command(flatten)]
         flags: Flags<flags::Screen>,
@@ -116,6 +117,7 @@ enum Command {
         flags: Flags<flags::Screen>,
     },
     Export(export::Arguments),
+    Search(search::Arguments),
     Cost(cost::Arguments),
     Context(context_report::Arguments),
     Check(check::Arguments),
@@ -218,6 +220,7 @@ fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
         }
         Command::Ask(arguments) => ask::run(context()?, arguments),
         Command::Export(arguments) => export::run(&context()?, arguments),
+        Command::Search(arguments) => search::run(&context()?, arguments),
         Command::Cost(arguments) => cost::run(&context()?, arguments),
         Command::Context(arguments) => context_report::run(&context()?, arguments),
         Command::Check(arguments) => check::run(&context()?, arguments),

@@ -20,7 +20,7 @@ use crate::tap::Batch;
 use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
-use crate::tui::{self, App, AppSetup, Appearance, OpenedFile, Sources, ThisMachine};
+use crate::tui::{self, App, AppSetup, Appearance, Destination, OpenedFile, Sources, ThisMachine};
 
 /// What the screen opens on.
 pub enum Start {
@@ -66,7 +66,8 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
     if !io::stdout().is_terminal()
         && let Start::View(file) = &start
     {
-        return export::to_standard_output(&context, file, Format::Markdown);
+        let file = Destination::named(file).path;
+        return export::to_standard_output(&context, &file, Format::Markdown);
     }
     ensure!(
         io::stdout().is_terminal(),

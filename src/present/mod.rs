@@ -8,6 +8,7 @@ pub mod captions;
 pub mod context;
 mod failure;
 pub mod findings;
+pub mod hits;
 pub mod models;
 pub mod paths;
 pub mod rows;

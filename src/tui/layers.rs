@@ -30,6 +30,8 @@ pub struct Layers {
     /// `None` while only Home has been opened.
     screen: Option<OpenScreen>,
     home: Option<HomeScreen>,
+    /// Home as it was when the file on screen was opened from it.
+    left_home: Option<HomeScreen>,
     overlays: Vec<Box<dyn Overlay>>,
     /// In place of the hints, until the next key.
     message: Option<Line>,
@@ -102,9 +104,26 @@ impl Layers {
 
     /// Shows another conversation's screen, with nothing over it.
     pub fn show(&mut self, screen: OpenScreen) {
+        let home = self.home.take();
+        self.left_home = match screen {
+            OpenScreen::File(_) => home,
+            _ => None,
+        };
         self.screen = Some(screen);
-        self.home = None;
         self.overlays.clear();
+    }
+
+    /// Closes the innermost thing. With none left, a file that was opened from Home gives way to it.
+    pub fn go_back(&mut self, context: &mut Context) -> Result<()> {
+        if let Some(OpenScreen::File(file)) = &mut self.screen
+            && self.left_home.is_some()
+        {
+            if !file.close_innermost() {
+                self.home = self.left_home.take();
+            }
+            return Ok(());
+        }
+        self.screen()?.go_back(context)
     }
 
     pub fn open_home(&mut self, home: HomeScreen) {
@@ -157,7 +176,7 @@ impl Layers {
             outcomes.push(screen.poll(context));
             outcomes.push(screen.viewer_mut().poll(context));
         }
-        if let Some(home) = &mut self.home {
+        for home in self.home.iter_mut().chain(&mut self.left_home) {
             outcomes.push(home.poll(context).map(|()| None));
         }
         for overlay in &mut self.overlays {

@@ -25,6 +25,7 @@ const TRANSCRIPT_LAYERS: Layers = &[
         "recording",
         "requests",
         "request_settings",
+        "search",
         "wire_events",
     ],
     &["read"],

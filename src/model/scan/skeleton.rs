@@ -196,26 +196,32 @@ fn server_result_marks(content: &str) -> Marks {
 }
 
 fn harness_of(quoted: &str) -> Option<Harness> {
-    const OPENINGS: [(&str, Harness); 12] = [
-        ("<command-name>", Harness::Command),
-        ("<command-message>", Harness::Command),
-        ("<bash-input>", Harness::Command),
-        ("<local-command-stdout>", Harness::Output),
-        ("<local-command-stderr>", Harness::Output),
-        ("<bash-stdout>", Harness::Output),
-        ("<task-notification>", Harness::Output),
-        ("[Request interrupted by user", Harness::Interrupt),
-        ("<local-command-caveat>", Harness::Reminder),
-        ("<system-reminder>", Harness::Reminder),
-        ("<ide_opened_file>", Harness::Reminder),
-        ("<ide_selection>", Harness::Reminder),
-    ];
+    Harness::by_opening(quoted.strip_prefix('"')?.as_bytes())
+}
 
-    let text = quoted.strip_prefix('"')?;
-    for (opening, harness) in OPENINGS {
-        if text.starts_with(opening) {
-            return Some(harness);
+impl Harness {
+    /// What the first words of a user's text show it to be.
+    pub fn by_opening(text: &[u8]) -> Option<Self> {
+        const OPENINGS: [(&str, Harness); 12] = [
+            ("<command-name>", Harness::Command),
+            ("<command-message>", Harness::Command),
+            ("<bash-input>", Harness::Command),
+            ("<local-command-stdout>", Harness::Output),
+            ("<local-command-stderr>", Harness::Output),
+            ("<bash-stdout>", Harness::Output),
+            ("<task-notification>", Harness::Output),
+            ("[Request interrupted by user", Harness::Interrupt),
+            ("<local-command-caveat>", Harness::Reminder),
+            ("<system-reminder>", Harness::Reminder),
+            ("<ide_opened_file>", Harness::Reminder),
+            ("<ide_selection>", Harness::Reminder),
+        ];
+
+        for (opening, harness) in OPENINGS {
+            if text.starts_with(opening.as_bytes()) {
+                return Some(harness);
+            }
         }
+        None
     }
-    None
 }

@@ -8,7 +8,6 @@ use crate::model::{
 use crate::timestamp::Timestamp;
 use crate::transcript::http::Threader;
 use crate::transcript::journal::sink::EventSink;
-use crate::transcript::search::Query;
 
 /// How much of a log a job needs. Lines that it does not need are not parsed.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +16,6 @@ pub enum Need {
     Everything,
     /// Usage, advisor calls, prompts and titles.
     Costs,
-    Mentions(Query),
 }
 
 /// What the readers of a log and of its sub-agents' logs share.

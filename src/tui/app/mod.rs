@@ -370,7 +370,7 @@ impl App {
                 return layers.viewer()?.switch_branch(direction, &mut context);
             }
             AppAction::NextPane => layers.screen()?.next_pane(&context),
-            AppAction::Back => layers.screen()?.go_back(&mut context)?,
+            AppAction::Back => layers.go_back(&mut context)?,
             AppAction::Redraw => self.hand_over(Effect::Redraw),
             AppAction::Suspend => self.hand_over(Effect::Suspend),
             AppAction::Interrupt => {

@@ -10,8 +10,10 @@ use crate::present::muted;
 use crate::text::Line;
 use crate::tui::actions::{Action, AppAction, TranscriptAction, ViewerAction};
 use crate::tui::component::{Context, Outcome, Request};
+use crate::tui::input::Input;
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::keys::Keymap;
+use crate::tui::landing::Landing;
 use crate::tui::panes::transcript::Anchor;
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::hints::HintBar;
@@ -26,11 +28,18 @@ pub struct FileScreen {
     checking: Option<JobHandle<Vec<Finding>>>,
     /// How many entries there were at the last check.
     checked: usize,
+    /// Where to go once the file has been read.
+    landing: Option<Landing>,
+    /// How many entries there were before those of any sub-agent's file.
+    own_entries: Option<usize>,
+    /// The search that came with the landing, which the user did not start here.
+    landed_search: Option<String>,
 }
 
 impl FileScreen {
     /// The session must be over the file's empty transcript.
-    pub fn new(file: OpenedFile, mut viewer: Viewer, context: &mut Context) -> Self {
+    pub fn new(mut file: OpenedFile, mut viewer: Viewer, context: &mut Context) -> Self {
+        let landing = file.landing.take();
         let (follower, events) = Follower::new(file);
         context.session.transcript.apply(&events);
 
@@ -42,6 +51,32 @@ impl FileScreen {
             follower,
             checking: None,
             checked: 0,
+            landing,
+            own_entries: None,
+            landed_search: None,
+        }
+    }
+
+    /// Closes the innermost thing that the user opened here. Returns false if there was none.
+    pub fn close_innermost(&mut self) -> bool {
+        let search = self.viewer.transcript().search_text();
+        let is_as_landed = search.is_some() && search == self.landed_search.as_deref();
+        if is_as_landed && !self.viewer.has_detail() {
+            return false;
+        }
+        self.viewer.go_back()
+    }
+
+    fn land(&mut self, context: &mut Context) {
+        let Some(landing) = self.landing.take() else {
+            return;
+        };
+
+        let conversation = context.session.conversation();
+        let own_entries = self.own_entries.unwrap_or(usize::MAX);
+        if let Some(entry) = landing.entry(conversation, own_entries) {
+            self.viewer.land_on(entry, &landing.text, context);
+            self.landed_search = Some(landing.text);
         }
     }
 
@@ -111,19 +146,35 @@ impl Screen for FileScreen {
         Some(&self.follower)
     }
 
+    fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
+        self.landing.is_some() || self.viewer.must_wait(input, context)
+    }
+
     fn poll(&mut self, context: &mut Context) -> Outcome {
         if let Some(findings) = take_result(&mut self.checking) {
             self.viewer.set_findings(findings);
         }
 
         match self.follower.poll(context) {
-            Some(FileChange::Events { events, .. }) => context.session.transcript.apply(&events),
-            Some(FileChange::CaughtUp) => self.check(context),
+            Some(FileChange::Events { events, file }) => {
+                if file > 0 {
+                    let entries = context.session.conversation().entries().len();
+                    self.own_entries.get_or_insert(entries);
+                }
+                context.session.transcript.apply(&events);
+            }
+            Some(FileChange::CaughtUp) => {
+                self.land(context);
+                self.check(context);
+            }
             Some(FileChange::Replaced) => {
                 self.start_over();
                 return Ok(Some(Request::Say(REPLACED.to_owned())));
             }
-            Some(FileChange::Failed(error)) => return self.follower.report(error),
+            Some(FileChange::Failed(error)) => {
+                self.landing = None;
+                return self.follower.report(error);
+            }
             None => {}
         }
         Ok(None)

@@ -11,6 +11,7 @@ use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::{Loader, ReadError, Store, Transcript, Update};
 use crate::tui::component::{Context, Outcome, Request};
 use crate::tui::jobs::{JobHandle, Reporter, Urgency};
+use crate::tui::landing::{Destination, Landing};
 use crate::tui::panes::header::Heading;
 
 pub const REPLACED: &str = "The file was replaced, and has been read again";
@@ -21,14 +22,20 @@ pub struct OpenedFile {
     path: PathBuf,
     loader: Loader,
     first_events: Vec<Event>,
+    pub landing: Option<Landing>,
 }
 
 impl OpenedFile {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::read_start(path).with_context(|| path.display().to_string())
+    /// Opens `FILE` or `FILE:LINE`.
+    pub fn read(name: &Path) -> Result<Self> {
+        Self::at(Destination::named(name))
     }
 
-    fn read_start(path: &Path) -> Result<Self, ReadError> {
+    pub fn at(Destination { path, landing }: Destination) -> Result<Self> {
+        Self::read_start(&path, landing).with_context(|| path.display().to_string())
+    }
+
+    fn read_start(path: &Path, landing: Option<Landing>) -> Result<Self, ReadError> {
         let mut loader = Loader::open_whole(path)?;
 
         // A pipe may stay silent for as long as it likes.
@@ -44,6 +51,7 @@ impl OpenedFile {
             path: path.to_owned(),
             loader,
             first_events,
+            landing,
         })
     }
 

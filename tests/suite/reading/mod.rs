@@ -20,6 +20,7 @@ mod prices;
 mod recordings;
 pub mod robustness;
 mod samples;
+mod search;
 mod sent_history;
 pub mod sized_log;
 mod tap;

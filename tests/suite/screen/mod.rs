@@ -9,6 +9,7 @@ mod defaults;
 mod drafts;
 mod failures;
 mod home;
+mod landing;
 mod money;
 mod navigation;
 mod profiles;

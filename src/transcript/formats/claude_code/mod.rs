@@ -131,7 +131,6 @@ impl FormatReader for LogReader {
     fn skip_line(&mut self, line: &[u8], need: &Need) -> bool {
         match need {
             Need::Everything => false,
-            Need::Mentions(query) => !query.may_match(line),
             Need::Costs => self.skip_line_for_costs(line),
         }
     }

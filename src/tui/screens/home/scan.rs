@@ -9,15 +9,13 @@ use rayon::prelude::*;
 use crate::catalog::Catalog;
 use crate::config::Resources;
 use crate::cost::{Amount, Ledger};
-use crate::model::{Conversation, Kind};
+use crate::model::Conversation;
+use crate::transcript::Transcript;
 use crate::transcript::read::discover::{self, Found};
-use crate::transcript::search::{Query, searchable};
-use crate::transcript::{Loader, Need, Transcript};
+use crate::transcript::search::{self, Query};
 use crate::tui::jobs::{Reporter, Urgency};
 
 const MAX_BATCH_FILES: usize = 256;
-/// A block that is still arriving is among this many at the end.
-const OPEN_BLOCKS: usize = 3;
 
 /// What the list says of a conversation.
 #[derive(Debug, Default)]
@@ -149,30 +147,15 @@ fn latest_models<'a>(catalog: &'a Catalog, conversation: &'a Conversation) -> Ve
 
 /// Reads a file only as far as its first match, and returns the words around that.
 fn first_match(path: &Path, query: &Query, reporter: &Reporter<Searching>) -> Option<String> {
-    let mut loader = Loader::open(path, Need::Mentions(query.clone())).ok()?;
     let mut snippet = None;
-    let mut searched = 0;
-
-    let read = Transcript::read(&mut loader, |transcript, _| {
-        let entries = &transcript.conversation.entries()[searched..];
-        let bodies = transcript.store.sequential();
-        snippet = entries
-            .iter()
-            .filter(|entry| !matches!(entry.kind(), Kind::Notice(_)))
-            .find_map(|entry| query.snippet(&searchable(entry), &bodies));
-
-        // A block that is still arriving is looked at again after the next chunk.
-        let mut last_blocks = entries.iter().rev().take(OPEN_BLOCKS);
-        let arriving = last_blocks.position(|entry| entry.partial().is_some());
-        searched += entries.len() - arriving.map_or(0, |from_end| from_end + 1);
-
+    let searched = search::hits_in(path, query, |hits| {
+        snippet = hits.into_iter().next().map(|hit| hit.snippet.text);
         if snippet.is_none() && reporter.is_wanted() {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())
         }
     });
-
-    read.ok()?;
+    searched.ok()?;
     snippet
 }

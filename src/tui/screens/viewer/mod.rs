@@ -6,6 +6,7 @@ mod copy;
 mod draw;
 mod hints;
 mod input;
+mod land;
 mod layout;
 mod search_field;
 mod state;
