@@ -15,7 +15,7 @@ use crate::config::CredentialCommand;
 use crate::model::headers::recordable_headers;
 use crate::model::{Cause, Failure};
 
-const USER_AGENT: &str = concat!("counsel/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("counsel/", env!("CARGO_PKG_VERSION"));
 
 /// The HTTP client for one endpoint.
 #[derive(Debug)]

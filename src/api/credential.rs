@@ -51,7 +51,9 @@ fn run(source: &CredentialCommand) -> Result<String> {
     };
 
     // Unlike a tool, it keeps the environment, where `ANTHROPIC_PROFILE` may say which key is meant.
-    let output = std::process::Command::new(&source.command.program)
+    let mut command = std::process::Command::new(&source.command.program);
+    platform::remove_withheld(&mut command);
+    let output = command
         .args(&source.command.arguments)
         .stdin(input)
         .stderr(Stdio::inherit())

@@ -95,6 +95,11 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// A client that follows no redirect, since one would carry the key to another origin.
 pub fn http_client(base: &Url) -> reqwest::Result<reqwest::Client> {
+    http_builder(base).build()
+}
+
+/// The settings of [`http_client`], for a caller that changes some.
+pub fn http_builder(base: &Url) -> reqwest::ClientBuilder {
     let mut builder = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
@@ -107,7 +112,7 @@ pub fn http_client(base: &Url) -> reqwest::Result<reqwest::Client> {
         // Loading the system's certificates is most of what building a client costs.
         builder = builder.tls_certs_only([]);
     }
-    builder.build()
+    builder
 }
 
 /// The headers whose values are text.

@@ -13,7 +13,7 @@ mod retry;
 use std::sync::Arc;
 
 pub use bursts::Bursts;
-pub use client::{Client, request_failure, root_cause};
+pub use client::{Client, USER_AGENT, request_failure, root_cause};
 pub use credential::Credential;
 pub use endpoint::Endpoint;
 pub use renewal::Renewals;

@@ -5,7 +5,7 @@ use std::io;
 use anyhow::Result;
 
 use super::run::Purpose;
-use super::{Chat, Phase, Run, advisor_calls_left, options};
+use super::{Chat, Phase, Run, Shared, advisor_calls_left, options};
 use crate::model::history::Target;
 use crate::model::{Kind, Role, Tool};
 use crate::session::Session;
@@ -25,7 +25,7 @@ pub enum Consent {
 pub enum Answer {
     Yes,
     No,
-    /// Yes, for the rest of the conversation.
+    /// Yes, and to every call of the same tool for the rest of the conversation.
     Always,
 }
 
@@ -34,6 +34,15 @@ pub enum Answer {
 pub struct PendingApproval<'a> {
     pub run: &'a Run,
     pub invocation: &'a Invocation,
+}
+
+impl Shared {
+    pub(super) fn consent_to(&self, invocation: &Invocation) -> Consent {
+        if invocation.is_allowed || self.allowed_tools.contains(&invocation.tool) {
+            return Consent::Granted;
+        }
+        self.consent
+    }
 }
 
 impl Chat {
@@ -47,14 +56,15 @@ impl Chat {
 
     /// Answers [`Self::pending_approval`].
     pub fn answer(&mut self, session: &mut Session, answer: Answer, now: Timestamp) {
-        if self.pending_approval().is_none() {
+        let Some(pending) = self.pending_approval() else {
             return;
-        }
+        };
+        let tool = pending.invocation.tool.clone();
         if answer == Answer::Always {
-            self.shared.consent = Consent::Granted;
+            self.shared.allowed_tools.insert(tool.clone());
         }
 
-        let is_asking = |run: &Run| matches!(run.phase, Phase::Asking(_));
+        let is_asking = |run: &Run| matches!(&run.phase, Phase::Asking(call) if call.tool == tool);
         while let Some(index) = self.runs.iter().position(is_asking) {
             self.advance(index, session, now, |run, context| {
                 run.on_answer(answer, context)
@@ -135,7 +145,7 @@ impl Chat {
                 continue;
             }
             let call = ToolCall::read(&entry.json(&session.transcript.store)?);
-            if call.handler(&self.settings, &session.resources) == Handler::User {
+            if call.handler(&self.settings, &session.resources, &[]) == Handler::User {
                 calls.push(call);
             }
         }

@@ -12,6 +12,7 @@ use crate::config::{Setting, Settings};
 use crate::model::{Entry, Exchange, Kind, Notice};
 use crate::session::Session;
 use crate::timestamp::Timestamp;
+use crate::tools::mcp::Servers;
 use crate::transcript::journal::record::Record;
 
 impl Chat {
@@ -89,7 +90,7 @@ impl Chat {
                 parts.push(format!("{setting} → {value}"));
             }
         }
-        parts.extend(consequences(session, &old, new, now));
+        parts.extend(consequences(session, self.servers(), &old, new, now));
 
         let old_warnings = old.warnings(catalog);
         let warnings = new.warnings(catalog).into_iter();
@@ -143,14 +144,24 @@ fn shown(settings: &Settings, setting: Setting, catalog: &Catalog) -> String {
     }
 }
 
-fn plan_for(settings: &Settings, session: &Session) -> Plan {
+fn plan_for(settings: &Settings, session: &Session, servers: &Servers) -> Plan {
     let calls_left = options::advisor_calls_left(settings, session);
-    let options = options::for_turn(settings, session, calls_left);
+    let mut options = options::for_turn(settings, session, calls_left);
+
+    let names = settings.servers(&session.resources);
+    let listings: Vec<_> = names.filter_map(|name| servers.listing(name)).collect();
+    options.tools = options::tools(settings, session, &listings);
     Plan::new(session.catalog(), &options)
 }
 
 /// What the next request loses by the change: its cache, and earlier thinking.
-fn consequences(session: &Session, old: &Settings, new: &Settings, now: Timestamp) -> Vec<String> {
+fn consequences(
+    session: &Session,
+    servers: &Servers,
+    old: &Settings,
+    new: &Settings,
+    now: Timestamp,
+) -> Vec<String> {
     let conversation = session.conversation();
     let head = conversation.head();
     let last_response = conversation.last_exchange(head, Exchange::is_response);
@@ -159,11 +170,16 @@ fn consequences(session: &Session, old: &Settings, new: &Settings, now: Timestam
     };
 
     // A change that only undoes an earlier one loses nothing.
-    let before = plan_for(old, session);
-    let after = plan_for(new, session);
+    let before = plan_for(old, session, servers);
+    let after = plan_for(new, session, servers);
     let differs = |name| before.field(name) != after.field(name);
     let binding = after.setup.binding();
-    let rebinds = binding != before.setup.binding() && binding != sent.setup.binding();
+    // A server that has only now been turned on has yet to list its tools.
+    let adds_server = new
+        .servers(&session.resources)
+        .any(|name| !old.offers_tool(name));
+    let rebinds =
+        adds_server || (binding != before.setup.binding() && binding != sent.setup.binding());
     let switches_model = differs("model") && after.setup.model != sent.setup.model;
     let stops_caching = new.cache == Caching::Off && old.cache != Caching::Off;
     let thinks_differently = differs("thinking") || differs("output_config");

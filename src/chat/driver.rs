@@ -12,6 +12,7 @@ use super::{Chat, ChatEvent, Operation, OperationEvent, Order};
 use crate::api::{Backend, Delivery, Renewals};
 use crate::config::Resources;
 use crate::model::TurnKey;
+use crate::tools::{Target, known_secrets};
 
 /// More stream events than any model sends at once.
 const BURST: usize = 32;
@@ -92,14 +93,22 @@ impl Driver {
         self.held_renewals.as_mut()?.pop_front()
     }
 
-    /// Starts whatever the chat is waiting to have done.
+    /// Starts whatever the chat is waiting to have done, and the MCP servers that it has turned on.
     pub fn serve(&mut self, chat: &mut Chat, resources: &Arc<Resources>) {
+        if !resources.servers.is_empty() {
+            let wanted = chat.wanted_servers(resources);
+            let folder = chat.shared.folder.as_deref();
+            chat.servers().keep_on(&wanted, resources, folder);
+        }
+
         for order in chat.take_orders() {
-            self.start(order, chat.backend().clone(), resources.clone());
+            self.start(order, chat, resources.clone());
         }
     }
 
-    fn start(&mut self, order: Order, backend: Backend, resources: Arc<Resources>) {
+    fn start(&mut self, order: Order, chat: &Chat, resources: Arc<Resources>) {
+        let backend = chat.backend().clone();
+        let servers = chat.servers().clone();
         let reporter = Reporter {
             turn: order.turn,
             operation_id: order.operation_id,
@@ -138,10 +147,19 @@ impl Driver {
                 tokio::spawn(renewal.run())
             }
             Operation::Run(invocation) => tokio::spawn(async move {
-                let emit = |text| reporter.report(OperationEvent::Output(text));
-                let secrets = backend.secrets();
-                let outcome = invocation.run(resources.tool_timeout, &secrets, emit).await;
+                let outcome = match invocation.target {
+                    Target::Server(call) => servers.call(call).await,
+                    Target::Command(command) => {
+                        let emit = |text| reporter.report(OperationEvent::Output(text));
+                        let mut secrets = known_secrets(&resources);
+                        secrets.merge(&backend.secrets());
+                        command.run(resources.tool_timeout, &secrets, emit).await
+                    }
+                };
                 reporter.report(OperationEvent::Ran(outcome));
+            }),
+            Operation::ListTools(names) => tokio::spawn(async move {
+                reporter.report(OperationEvent::Listed(servers.all_started(&names).await));
             }),
         };
 

@@ -24,6 +24,7 @@ mod run;
 mod setup;
 mod spent;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -41,10 +42,11 @@ pub use setup::Setup;
 pub use spent::Spent;
 
 use crate::api::{Backend, Options, Plan, Renewals};
-use crate::config::Settings;
+use crate::config::{Resources, Settings};
 use crate::model::{Harness, Notice, TurnId, TurnKey, is_blank, text_block};
 use crate::session::Session;
 use crate::timestamp::Timestamp;
+use crate::tools::mcp::Servers;
 use budget::Account;
 use compact::Compaction;
 use run::{Purpose, RunContext};
@@ -64,6 +66,11 @@ struct Shared {
     /// The journal masks the credentials of this many renewals.
     masked_renewals: Renewals,
     consent: Consent,
+    /// The tools that the user has allowed for the rest of the conversation.
+    allowed_tools: BTreeSet<String>,
+    servers: Servers,
+    /// Whether a turn fails if a server does not start, rather than go on without its tools.
+    needs_every_server: bool,
     account: Account,
     /// Where local tools run, if not in the working folder.
     folder: Option<PathBuf>,
@@ -93,6 +100,9 @@ impl Chat {
                 backend,
                 masked_renewals: Renewals::default(),
                 consent,
+                allowed_tools: BTreeSet::new(),
+                servers: Servers::default(),
+                needs_every_server: false,
                 account: Account::new(Budget::default()),
                 folder: None,
                 orders: Vec::new(),
@@ -110,6 +120,26 @@ impl Chat {
     pub fn in_folder(mut self, folder: Option<&Path>) -> Self {
         self.shared.folder = folder.map(PathBuf::from);
         self
+    }
+
+    /// Has a turn fail if one of its MCP servers does not start.
+    pub fn needing_every_server(mut self) -> Self {
+        self.shared.needs_every_server = true;
+        self
+    }
+
+    /// The MCP servers that the driver has started for this chat. They end with it.
+    pub fn servers(&self) -> &Servers {
+        &self.shared.servers
+    }
+
+    /// The servers of the next turn, and of those that are running.
+    fn wanted_servers(&self, resources: &Resources) -> Vec<&str> {
+        let mut wanted = Vec::from_iter(self.settings.servers(resources));
+        for run in &self.runs {
+            wanted.extend(run.settings.servers(resources));
+        }
+        wanted
     }
 
     pub fn backend(&self) -> &Backend {

@@ -1,10 +1,12 @@
 //! What passes between a chat and its driver.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::api::{ApiRequest, Delivery, Renewals};
 use crate::model::TurnKey;
 use crate::timestamp::Timestamp;
+use crate::tools::mcp::Listing;
 use crate::tools::{Invocation, ToolOutcome};
 
 /// IO that a turn needs. Each turn has one going at a time.
@@ -15,6 +17,8 @@ pub enum Operation {
     /// Gets a new credential, unless that has been done since this count.
     Renew(Renewals),
     Run(Invocation),
+    /// Waits for these MCP servers to start.
+    ListTools(Vec<String>),
     /// Ends the turn's current operation.
     Abort,
 }
@@ -41,6 +45,8 @@ pub enum OperationEvent {
     Output(String),
     /// The tool has ended.
     Ran(ToolOutcome),
+    /// The tools of each server, or why it did not start.
+    Listed(Vec<Result<Arc<Listing>, String>>),
 }
 
 /// An [`OperationEvent`] on its way back to the turn that ordered the operation.

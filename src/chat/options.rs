@@ -1,5 +1,7 @@
 //! From settings to the options of a turn's requests.
 
+use std::sync::Arc;
+
 use super::guidance;
 use super::spent::Spent;
 use crate::api::{AdvisorTool, Options};
@@ -7,7 +9,7 @@ use crate::catalog::Catalog;
 use crate::config::{Guidance, Settings};
 use crate::json;
 use crate::session::Session;
-use crate::tools;
+use crate::tools::{self, mcp::Listing};
 
 /// With a cap on the conversation, `max_uses` stays at this until fewer calls remain, because
 /// each change to the tool costs the cache and earlier thinking.
@@ -20,6 +22,8 @@ pub fn advisor_calls_left(settings: &Settings, session: &Session) -> Option<u32>
 }
 
 /// The options of a turn's requests, from the settings. `calls_left` caps the advisor.
+///
+/// The tools of MCP servers are not among them, since a turn has to wait for those.
 pub fn for_turn(settings: &Settings, session: &Session, calls_left: Option<u32>) -> Options {
     let advisor = advisor_tool(settings, session.catalog(), calls_left);
     let guidance: &[_] = match advisor {
@@ -30,7 +34,6 @@ pub fn for_turn(settings: &Settings, session: &Session, calls_left: Option<u32>)
     // What is sent must be what the journal has, or a resume would change the request.
     let secrets = session.transcript.secrets();
     let mask = |json: String| secrets.mask_json(&json).into_owned();
-    let tools = tools::definitions(settings, &session.resources);
 
     Options {
         model: settings.model.clone(),
@@ -40,12 +43,20 @@ pub fn for_turn(settings: &Settings, session: &Session, calls_left: Option<u32>)
         effort: settings.effort,
         thinking: settings.thinking,
         advisor,
-        tools: tools.into_iter().map(mask).collect(),
+        tools: tools(settings, session, &[]),
         force_advisor: false,
         container: None,
         diagnostics: None,
         betas: settings.inherited.betas.clone(),
     }
+}
+
+/// The definitions of all tools but the advisor, masked as the journal will have them.
+pub fn tools(settings: &Settings, session: &Session, listings: &[Arc<Listing>]) -> Vec<String> {
+    let secrets = session.transcript.secrets();
+    let definitions = tools::definitions(settings, &session.resources, listings);
+    let masked = definitions.iter().map(|tool| secrets.mask_json(tool));
+    masked.map(String::from).collect()
 }
 
 fn advisor_tool(

@@ -15,8 +15,10 @@ mod screen;
 mod search;
 mod survey;
 mod tap;
+mod tools;
 mod turn;
 
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -26,6 +28,7 @@ use clap::{Parser, Subcommand};
 
 use crate::config::Folders;
 use crate::present::models;
+use crate::tools::mcp;
 use context::Context;
 use flags::Flags;
 use output::Output;
@@ -123,6 +126,7 @@ enum Command {
     Check(check::Arguments),
     Compare(compare::Arguments),
     Tap(tap::Arguments),
+    Tools(tools::Arguments),
     /// List prices and valid advisor pairs
     #[command(after_help = "Examples:\n  counsel models\n  counsel models --json")]
     Models {
@@ -152,6 +156,10 @@ enum Command {
     Acknowledgements,
     #[command(hide = true, name = crate::tui::clipboard::OWNER_COMMAND)]
     HoldClipboard,
+    #[command(hide = true, name = mcp::guard::COMMAND)]
+    GuardServer {
+        command: Vec<OsString>,
+    },
 }
 
 /// Runs a future on this thread. Work that is still blocked when it ends is not waited for.
@@ -166,7 +174,10 @@ fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
 
 /// The whole program.
 pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let ending = run(Arguments::parse());
+    mcp::wait_for_servers_to_end();
+
+    match ending {
         Ok(status) => status.into(),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -226,6 +237,7 @@ fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
         Command::Check(arguments) => check::run(&context()?, arguments),
         Command::Compare(arguments) => compare::run(context()?, arguments),
         Command::Tap(arguments) => tap::run(context()?, arguments),
+        Command::Tools(arguments) => tools::run(context()?, arguments),
         Command::Models { all, json } => {
             let catalog = &context()?.resources.catalog;
             let mut out = Output::standard();
@@ -245,6 +257,7 @@ fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
         Command::Man => succeeded(manual::man()),
         Command::Acknowledgements => succeeded(manual::acknowledgements()),
         Command::HoldClipboard => succeeded(crate::tui::clipboard::hold()),
+        Command::GuardServer { command } => block_on(mcp::guard::run(&command))?,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::session::Session;
 /// The flag that lets local tools run where nobody can be asked.
 #[derive(clap::Args, Clone, Copy)]
 pub struct ConsentFlag {
-    /// Let local tools run without asking
+    /// Let local tools and MCP tools run without asking
     #[arg(long)]
     yes: bool,
 }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use strum::VariantArray;
 use toml::{Table, Value};
 
+use super::mcp::{self, McpServer};
 use super::resources::OneOrMany;
 use super::values::is_absent;
 use super::{
@@ -17,6 +18,7 @@ use super::{
     Profile, Resources, Setting, Settings, UserTool, expand_home, read_text,
 };
 use crate::catalog::Catalog;
+use crate::platform;
 
 /// A config in which every line is commented out.
 pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
@@ -103,6 +105,7 @@ fn take_resources(table: &mut Table, folders: Folders) -> Result<Resources> {
 
     Ok(Resources {
         catalog,
+        servers: take_servers(table, &tools)?,
         tools,
         tool_timeout: take_timeout(table, "tool-timeout", DEFAULT_TOOL_TIMEOUT)?,
         stall_timeout: take_timeout(table, "stall-timeout", DEFAULT_STALL_TIMEOUT)?,
@@ -119,16 +122,37 @@ fn take_timeout(table: &mut Table, key: &str, default: Duration) -> Result<Durat
     Duration::try_from_secs_f64(seconds).map_err(|_| anyhow!("a time-out is a number of seconds"))
 }
 
-fn check_tool(name: &str, tool: &UserTool) -> Result<()> {
+fn take_servers(
+    table: &mut Table,
+    tools: &BTreeMap<String, UserTool>,
+) -> Result<BTreeMap<String, McpServer>> {
+    let servers: BTreeMap<String, McpServer> = take(table, "mcp")?.unwrap_or_default();
+
+    for (name, server) in &servers {
+        check_tool_name("mcp", name)?;
+        mcp::check_server_name(name, tools.keys())?;
+        if let Some(variable) = &server.token_variable {
+            platform::withhold(variable);
+        }
+    }
+    Ok(servers)
+}
+
+/// `table` is the one that the name is a key of.
+fn check_tool_name(table: &str, name: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let is_well_formed =
         (1..=MAX_TOOL_NAME_BYTES).contains(&name.len()) && name.chars().all(is_allowed);
     let is_taken = name == "advisor" || name == INHERITED || name.parse::<BuiltInTool>().is_ok();
     ensure!(
         is_well_formed && !is_taken,
-        "[tools.{name}] needs a name of its own, made of letters, digits, `_` and `-`"
+        "[{table}.{name}] needs a name of its own, made of letters, digits, `_` and `-`"
     );
+    Ok(())
+}
 
+fn check_tool(name: &str, tool: &UserTool) -> Result<()> {
+    check_tool_name("tools", name)?;
     tool.input_schema()
         .with_context(|| format!("in the schema of [tools.{name}]"))?;
     Ok(())

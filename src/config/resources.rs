@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
-use super::{BuiltInTool, Folders, Profile, expand_home};
+use super::{BuiltInTool, Folders, McpServer, Profile, expand_home};
 use crate::catalog::Catalog;
 
 /// What every conversation of one process shares.
@@ -18,6 +18,7 @@ use crate::catalog::Catalog;
 pub struct Resources {
     pub catalog: Catalog,
     pub tools: BTreeMap<String, UserTool>,
+    pub servers: BTreeMap<String, McpServer>,
     pub tool_timeout: Duration,
     /// How long a stream may stay silent. Pings count as speech.
     pub stall_timeout: Duration,
@@ -27,10 +28,11 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// The tools that can be turned on: the built-in ones, then the user's.
+    /// The tools that can be turned on: the built-in ones, the user's, and the MCP servers.
     pub fn tool_names(&self) -> Vec<String> {
         let built_in = BuiltInTool::VARIANTS.iter().map(ToString::to_string);
-        built_in.chain(self.tools.keys().cloned()).collect()
+        let configured = self.tools.keys().chain(self.servers.keys());
+        built_in.chain(configured.cloned()).collect()
     }
 }
 

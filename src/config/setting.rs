@@ -70,7 +70,9 @@ impl Setting {
             Self::MaxSteps => "The most rounds of tool calls in one turn",
             Self::System => "The system prompt",
             Self::Guidance => "Tell the executor when to consult, and the advisor to be brief",
-            Self::Tool => "Offer a tool: web-search, web-fetch, code, bash, or one from the config",
+            Self::Tool => {
+                "Offer a tool: web-search, web-fetch, code, bash, or a tool or MCP server from the config"
+            }
             Self::Theme => "The colours: auto, dark, light, high-contrast, ansi, or your own",
             Self::Clipboard => "How copied text reaches the clipboard",
             Self::Mouse => "Use the mouse here, or leave it to the terminal's own selection",

@@ -182,6 +182,12 @@ impl Settings {
         self.tools.iter().any(|offered| offered == name)
     }
 
+    /// The names of the MCP servers that are turned on.
+    pub fn servers(&self, resources: &Resources) -> impl Iterator<Item = &str> {
+        let names = self.tools.iter().map(String::as_str);
+        names.filter(|&name| resources.servers.contains_key(name))
+    }
+
     /// The value in the form that sets it.
     pub fn get(&self, setting: Setting) -> String {
         match setting {

@@ -10,15 +10,20 @@ use std::io::{self, BufWriter, Write};
 use std::ops::Deref;
 use std::path::Path;
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 pub use native::{
-    DEFAULT_EDITOR, Interruptions, clipboard_needs_owner, create_private_folder, detach, exit_code,
-    file_identity, hide_own_environment, kill_group, make_private, private_file, read_at, suspend,
-    sync_folder, terminate, write_all_at,
+    DEFAULT_EDITOR, Interruptions, adopt_orphans, clipboard_needs_owner, create_private_folder,
+    detach, exit_code, file_identity, hide_own_environment, kill_group, kill_orphans, make_private,
+    private_file, read_at, suspend, sync_folder, terminate, terminate_group, wait_among_orphans,
+    write_all_at,
 };
 
 /// A shorter value of a key's variable is a placeholder, which other variables may hold by chance.
 const MIN_KEY_BYTES: usize = 12;
+
+/// The variables that hold the tokens of MCP servers.
+static WITHHELD: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// What the operating system asks of us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +58,7 @@ pub fn is_api_variable(name: &str) -> bool {
     name.starts_with("ANTHROPIC_") || name == "CLAUDE_CODE_OAUTH_TOKEN"
 }
 
-/// The way to start a child process: without the API's credentials.
+/// The way to start a child process: without the API's credentials, or a server's.
 pub fn child(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
 
@@ -72,7 +77,35 @@ pub fn child(program: impl AsRef<OsStr>) -> Command {
     }
 
     remove_variables_holding(&mut command, keys.iter().map(String::as_str));
+    remove_withheld(&mut command);
     command
+}
+
+/// A [`child`] that is this very program, even if an upgrade has replaced its file.
+pub fn own_child() -> io::Result<Command> {
+    if cfg!(target_os = "linux") {
+        return Ok(child("/proc/self/exe"));
+    }
+    Ok(child(std::env::current_exe()?))
+}
+
+/// Keeps a variable from every child from now on, unless one is given it by name.
+pub fn withhold(variable: &str) {
+    let mut withheld = WITHHELD.lock().unwrap_or_else(PoisonError::into_inner);
+    withheld.push(variable.to_owned());
+}
+
+/// Takes away the variables that [`withhold`] named, and any that hold the same token.
+pub fn remove_withheld(command: &mut Command) {
+    let withheld = WITHHELD.lock().unwrap_or_else(PoisonError::into_inner);
+    for name in withheld.iter() {
+        command.env_remove(name);
+
+        let token = std::env::var(name).unwrap_or_default();
+        if token.trim().len() >= MIN_KEY_BYTES {
+            remove_variables_holding(command, [token.trim()].into_iter());
+        }
+    }
 }
 
 /// People keep the same key under names of their own.

@@ -5,10 +5,11 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::task::Poll;
 
-use rustix::process::{Pid, Signal};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions};
 use tokio::signal::unix::{self as signal, SignalKind};
 
 use super::{FileIdentity, Interruption, Suspend};
@@ -81,11 +82,69 @@ pub fn terminate(process: u32) {
     }
 }
 
+/// Asks a detached process and all that it started to end.
+pub fn terminate_group(leader: u32) {
+    if let Some(leader) = pid(leader) {
+        let _ = rustix::process::kill_process_group(leader, Signal::TERM);
+    }
+}
+
 /// Ends a detached process and all that it started.
 pub fn kill_group(leader: u32) {
     if let Some(leader) = pid(leader) {
         let _ = rustix::process::kill_process_group(leader, Signal::KILL);
     }
+}
+
+/// Makes every descendant whose parent ends a child of ours, even one that has left the process
+/// group. Only Linux can.
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// Waits for a child, and meanwhile for any orphan that ends. Returns its status as [`exit_code`] does.
+pub fn wait_among_orphans(child: Child) -> i32 {
+    loop {
+        match rustix::process::wait(WaitOptions::empty()) {
+            Ok(Some((ended, status))) if Some(ended) == pid(child.id()) => {
+                return exit_code(ExitStatus::from_raw(status.as_raw()));
+            }
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(_) => return 1,
+        }
+    }
+}
+
+/// Ends the orphans that have been adopted, and those that their end makes orphans.
+pub fn kill_orphans() {
+    loop {
+        let mut killed = own_children();
+        killed.retain(|&orphan| rustix::process::kill_process(orphan, Signal::KILL).is_ok());
+        if killed.is_empty() {
+            return;
+        }
+        for orphan in killed {
+            let _ = rustix::process::waitpid(Some(orphan), WaitOptions::empty());
+        }
+    }
+}
+
+/// There are none on a system with no `/proc`.
+fn own_children() -> Vec<Pid> {
+    let parent_line = format!("\nPPid:\t{}\n", std::process::id());
+
+    let mut children = Vec::new();
+    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let Ok(id) = entry.file_name().to_string_lossy().parse() else {
+            continue;
+        };
+        let status = std::fs::read(entry.path().join("status")).unwrap_or_default();
+        if String::from_utf8_lossy(&status).contains(&parent_line) {
+            children.extend(pid(id));
+        }
+    }
+    children
 }
 
 /// Keeps children from reading our environment, and the key in it, through `/proc`.

@@ -5,7 +5,7 @@ use std::io;
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use tokio::signal::windows::{self as signal, CtrlC, CtrlClose};
 
@@ -82,6 +82,18 @@ pub fn kill_group(leader: u32) {
         .stderr(Stdio::null())
         .status();
 }
+
+pub fn terminate_group(leader: u32) {
+    kill_group(leader);
+}
+
+pub fn adopt_orphans() {}
+
+pub fn wait_among_orphans(mut child: Child) -> i32 {
+    child.wait().map_or(1, exit_code)
+}
+
+pub fn kill_orphans() {}
 
 pub fn hide_own_environment() {}
 

@@ -13,6 +13,7 @@ pub mod models;
 pub mod paths;
 pub mod rows;
 pub mod spending;
+pub mod tools;
 pub mod view;
 
 pub use failure::failure;

@@ -1,8 +1,10 @@
 //! A model's call to a client tool, and who is to answer it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use super::definitions;
+use super::mcp::{Listing, ServerCall, ServerTool};
+use super::{LocalCommand, definitions};
 use crate::config::{BuiltInTool, Command, Resources, Settings};
 use crate::json;
 
@@ -18,7 +20,7 @@ pub struct ToolCall {
 /// Where the result of a call comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Handler {
-    /// A program on this machine, once the user allows it.
+    /// A program on this machine or an MCP server, once the user allows it.
     Local(Invocation),
     /// The tool is another program's, so only the user can say what it returns.
     User,
@@ -26,33 +28,30 @@ pub enum Handler {
     Error(String),
 }
 
-/// A call that can be run here.
+/// A call that can be made from here.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invocation {
     pub tool: String,
     /// Everything that the model chose, for the user to approve.
     pub shown: String,
-    pub(super) command: Command,
-    /// What the command gets on standard input.
-    pub(super) input: Option<String>,
-    /// Where it runs, if not in the working folder.
-    pub(super) folder: Option<PathBuf>,
+    /// Whether the config lets it run without asking.
+    pub is_allowed: bool,
+    pub target: Target,
+}
+
+/// What answers an [`Invocation`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Command(LocalCommand),
+    Server(ServerCall),
 }
 
 impl Invocation {
-    /// A command of the user's own, to run under the same rules as a tool.
-    pub fn of_command(command: Command, input: String) -> Self {
-        Self {
-            tool: command.program.display().to_string(),
-            shown: String::new(),
-            command,
-            input: Some(input),
-            folder: None,
-        }
-    }
-
+    /// Has a command run in `folder`. A server is in its chat's folder already.
     pub fn in_folder(mut self, folder: Option<&Path>) -> Self {
-        self.folder = folder.map(PathBuf::from);
+        if let Target::Command(command) = self.target {
+            self.target = Target::Command(command.in_folder(folder));
+        }
         self
     }
 }
@@ -68,21 +67,28 @@ impl ToolCall {
         }
     }
 
+    /// `listings` are the servers' tools that the model was offered.
+    ///
     /// An inherited tool never runs here, even one that is named `bash`.
-    pub fn handler(&self, settings: &Settings, resources: &Resources) -> Handler {
+    pub fn handler(
+        &self,
+        settings: &Settings,
+        resources: &Resources,
+        listings: &[Arc<Listing>],
+    ) -> Handler {
         if settings.offers_tool(&self.tool) {
             if self.tool.parse() == Ok(BuiltInTool::Bash) {
                 return self.as_bash();
             }
             if let Some(tool) = resources.tools.get(&self.tool) {
-                return Handler::Local(Invocation {
-                    tool: self.tool.clone(),
-                    shown: self.input.clone(),
-                    command: tool.command.clone(),
-                    input: Some(self.input.clone()),
-                    folder: None,
-                });
+                let command = LocalCommand::new(tool.command.clone()).reading(self.input.clone());
+                return self.as_command(command, self.input.clone());
             }
+        }
+
+        let mut server_tools = listings.iter().flat_map(|listing| &listing.tools);
+        if let Some(tool) = server_tools.find(|tool| tool.name == self.tool) {
+            return self.as_server_call(tool);
         }
 
         let inherited = definitions::inherited(settings);
@@ -97,15 +103,35 @@ impl ToolCall {
             return Handler::Error("The input needs a `command` string.".to_owned());
         };
 
+        let command = LocalCommand::new(Command {
+            program: "bash".into(),
+            arguments: vec!["-c".into(), "--".into(), line.to_string()],
+        });
+        self.as_command(command, line.into_owned())
+    }
+
+    fn as_command(&self, command: LocalCommand, shown: String) -> Handler {
         Handler::Local(Invocation {
             tool: self.tool.clone(),
-            shown: line.to_string(),
-            command: Command {
-                program: "bash".into(),
-                arguments: vec!["-c".into(), "--".into(), line.into_owned()],
-            },
-            input: None,
-            folder: None,
+            shown,
+            is_allowed: false,
+            target: Target::Command(command),
+        })
+    }
+
+    fn as_server_call(&self, tool: &ServerTool) -> Handler {
+        let input = match serde_json::from_str(&self.input) {
+            Ok(input) => input,
+            Err(error) => return Handler::Error(format!("The input cannot be read: {error}.")),
+        };
+
+        // The user sees what the server will get, even if the model wrote a key twice.
+        let call = tool.call(input);
+        Handler::Local(Invocation {
+            tool: self.tool.clone(),
+            shown: serde_json::to_string_pretty(&call.arguments).unwrap_or_default(),
+            is_allowed: tool.is_allowed,
+            target: Target::Server(call),
         })
     }
 }

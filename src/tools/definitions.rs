@@ -1,26 +1,51 @@
 //! The entries of a request's `tools`.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
+use super::mcp::Listing;
 use crate::catalog::ThinkingType;
 use crate::config::{BuiltInTool, INHERITED, Resources, Settings};
+use crate::json;
 
 const BASH_DESCRIPTION: &str = "Run a command with bash in the user's working folder, once the user has approved it. Each call \
 starts a new shell with no terminal and no input, and whatever it leaves running is stopped when it returns.";
 
-/// The tools that these settings offer, each as JSON: those of a continued request, then our own.
-pub fn definitions(settings: &Settings, resources: &Resources) -> Vec<String> {
-    let own: Vec<_> = settings
+/// The tools that these settings offer, each as JSON: those of a continued request, our own, and
+/// those in the servers' `listings`.
+pub fn definitions(
+    settings: &Settings,
+    resources: &Resources,
+    listings: &[Arc<Listing>],
+) -> Vec<String> {
+    let mut own: Vec<_> = settings
         .tools
         .iter()
         .filter_map(|name| define(name, settings, resources))
         .collect();
+    for listing in listings {
+        own.extend(listing.tools.iter().map(|tool| tool.definition.clone()));
+    }
 
     // Names must be unique, and the user's own choice comes first.
     let is_replaced = |tool: &Value| own.iter().any(|own| own["name"] == tool["name"]);
     let inherited = inherited(settings).iter().filter(|tool| !is_replaced(tool));
 
     inherited.chain(&own).map(Value::to_string).collect()
+}
+
+/// The size of what one name of the `tool` setting adds to a request.
+///
+/// `None` for a server, and for a tool whose real definition only the API has.
+pub fn definition_bytes(name: &str, settings: &Settings, resources: &Resources) -> Option<usize> {
+    if name == INHERITED {
+        return Some(json::encode(&settings.inherited.tools).len());
+    }
+    if name.parse().is_ok_and(BuiltInTool::runs_on_the_server) {
+        return None;
+    }
+    Some(define(name, settings, resources)?.to_string().len())
 }
 
 /// The tools of a continued request, unless they have been turned off.

@@ -1,10 +1,14 @@
-//! The tools beside the advisor: their definitions, and running those that are local.
+//! The tools beside the advisor: their definitions, and running local commands and MCP servers.
 
 mod call;
 mod definitions;
+pub mod mcp;
 mod output;
 mod process;
+mod secrets;
 
-pub use call::{Handler, Invocation, ToolCall};
-pub use definitions::definitions;
-pub use process::ToolOutcome;
+pub use call::{Handler, Invocation, Target, ToolCall};
+pub use definitions::{definition_bytes, definitions};
+pub use output::ToolOutcome;
+pub use process::LocalCommand;
+pub use secrets::known_secrets;

@@ -1,9 +1,38 @@
-//! Passing on a command's output, up to a limit.
+//! What comes of a call: its output, up to a limit, and how it ended.
 
 use crate::model::secrets::Secrets;
 
-/// What is kept of a command's output. The rest would cost tokens on every later request.
-const LIMIT: usize = 32 << 10;
+/// What is kept of a call's text. The rest would cost tokens on every later request.
+pub(super) const LIMIT: usize = 32 << 10;
+
+/// How a call ended, apart from what it printed on the way.
+#[derive(Debug, Default)]
+pub struct ToolOutcome {
+    pub failed: bool,
+    /// The content that came all at once, as the JSON of text and image blocks.
+    pub blocks: Vec<String>,
+    /// Remarks for the model, which follow the output.
+    pub notes: Vec<String>,
+}
+
+impl ToolOutcome {
+    pub fn succeeded() -> Self {
+        Self::default()
+    }
+
+    pub fn failed(note: impl Into<String>) -> Self {
+        Self {
+            failed: true,
+            blocks: Vec::new(),
+            notes: vec![note.into()],
+        }
+    }
+}
+
+pub(super) fn cap_note(dropped_bytes: usize) -> String {
+    let limit = LIMIT >> 10;
+    format!("output capped at {limit} KB; {dropped_bytes} more bytes were left out")
+}
 
 /// Hands output on in whole words, so that neither a character nor a credential is cut in two.
 pub struct CappedOutput<F> {
@@ -51,12 +80,6 @@ impl<F: FnMut(String)> CappedOutput<F> {
             (self.emit)(word);
         }
 
-        (self.dropped > 0).then(|| {
-            format!(
-                "output capped at {} KB; {} more bytes were left out",
-                LIMIT >> 10,
-                self.dropped
-            )
-        })
+        (self.dropped > 0).then(|| cap_note(self.dropped))
     }
 }

@@ -1,46 +1,43 @@
 //! Running a local tool: with no terminal, no credentials, and a limit on its time.
 
 use std::io::{self, PipeReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::process::Child;
 use tokio::sync::mpsc;
 
-use super::Invocation;
-use super::output::CappedOutput;
+use super::output::{CappedOutput, ToolOutcome};
+use crate::config::Command;
 use crate::model::secrets::Secrets;
 use crate::platform;
 
 /// A process that left the group may hold the pipe open for ever.
 const WAIT_FOR_LAST_OUTPUT: Duration = Duration::from_millis(250);
 
-/// How a call ended, apart from its output.
-#[derive(Debug, Default)]
-pub struct ToolOutcome {
-    pub failed: bool,
-    /// Remarks for the model, which follow the output.
-    pub notes: Vec<String>,
+/// A command to run on this machine, under the rules for tools.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LocalCommand {
+    command: Command,
+    /// What it gets on standard input.
+    input: Option<String>,
+    /// Where it runs, if not in the working folder.
+    folder: Option<PathBuf>,
 }
 
-impl ToolOutcome {
-    pub fn succeeded() -> Self {
-        Self::default()
-    }
+/// Keeps the terminal and every credential from a child.
+pub(super) fn isolate(command: &mut std::process::Command, secrets: &Secrets) {
+    platform::hide_own_environment();
+    platform::remove_variables_holding(command, secrets.values());
+    platform::detach(command);
+}
 
-    pub fn failed(note: impl Into<String>) -> Self {
-        Self {
-            failed: true,
-            notes: vec![note.into()],
-        }
-    }
-
-    fn of(status: io::Result<ExitStatus>) -> Self {
-        match status {
-            Ok(status) if status.success() => Self::default(),
-            Ok(status) => Self::failed(format!("exit status {}", platform::exit_code(status))),
-            Err(error) => Self::failed(error.to_string()),
-        }
+fn outcome_of(status: io::Result<ExitStatus>) -> ToolOutcome {
+    match status {
+        Ok(status) if status.success() => ToolOutcome::succeeded(),
+        Ok(status) => ToolOutcome::failed(format!("exit status {}", platform::exit_code(status))),
+        Err(error) => ToolOutcome::failed(error.to_string()),
     }
 }
 
@@ -64,7 +61,26 @@ impl Drop for ProcessGroup {
     }
 }
 
-impl Invocation {
+impl LocalCommand {
+    pub fn new(command: Command) -> Self {
+        Self {
+            command,
+            input: None,
+            folder: None,
+        }
+    }
+
+    /// Gives it `input` on standard input.
+    pub fn reading(mut self, input: String) -> Self {
+        self.input = Some(input);
+        self
+    }
+
+    pub fn in_folder(mut self, folder: Option<&Path>) -> Self {
+        self.folder = folder.map(PathBuf::from);
+        self
+    }
+
     /// Dropping the future ends its process group.
     pub async fn run(
         self,
@@ -85,7 +101,7 @@ impl Invocation {
         let mut outcome = loop {
             tokio::select! {
                 Some(chunk) = process.output.recv() => output.add(&chunk),
-                status = process.child.wait() => break ToolOutcome::of(status),
+                status = process.child.wait() => break outcome_of(status),
                 () = &mut deadline => {
                     let seconds = limit.as_secs_f32();
                     break ToolOutcome::failed(format!("timed out after {seconds} s"));
@@ -108,10 +124,8 @@ impl Invocation {
     }
 
     fn spawn(&self, secrets: &Secrets) -> io::Result<Process> {
-        platform::hide_own_environment();
         let mut command = platform::child(&self.command.program);
-        platform::remove_variables_holding(&mut command, secrets.values());
-        platform::detach(&mut command);
+        isolate(&mut command, secrets);
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }

@@ -4,6 +4,7 @@
 //! of its jobs, and draws itself. Whatever it cannot do alone, it returns as a [`Request`].
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use ratatui::layout::Rect;
 
@@ -20,6 +21,7 @@ use crate::present::rows::Category;
 use crate::session::Session;
 use crate::text::theme::Theme;
 use crate::timestamp::Timestamp;
+use crate::tools::mcp::Servers;
 use crate::transcript::Transcript;
 
 /// What all components share.
@@ -52,6 +54,8 @@ pub struct Place<'a> {
     pub scopes: Vec<Scope>,
     /// The settings of the chat, if this is one.
     pub chat_settings: Option<&'a Settings>,
+    /// The MCP servers of the chat, if this is one.
+    pub servers: Option<&'a Servers>,
 }
 
 /// What came of some input: a request, nothing, or an error to show.
@@ -125,6 +129,11 @@ pub trait Overlay {
 
     /// Takes the results of its jobs. Every overlay is polled, whatever lies over it.
     fn poll(&mut self, _context: &Context) {}
+
+    /// How soon it must be drawn again, if it shows something that changes unasked.
+    fn next_tick(&self) -> Option<Duration> {
+        None
+    }
 
     /// Whether keys should wait for one of its jobs.
     fn is_loading(&self) -> bool {

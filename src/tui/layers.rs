@@ -246,7 +246,9 @@ impl Layers {
     }
 
     pub fn next_tick(&self, context: &Context) -> Option<Duration> {
-        self.screen.as_ref()?.get().next_tick(context)
+        let for_screen = self.screen.as_ref()?.get().next_tick(context);
+        let for_overlay = self.overlays.last().and_then(|overlay| overlay.next_tick());
+        for_screen.into_iter().chain(for_overlay).min()
     }
 
     /// `is_input_waiting` says that the next key was pressed before this frame.

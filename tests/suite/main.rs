@@ -6,6 +6,8 @@ mod chat;
 mod check;
 mod docs;
 mod imports;
+#[cfg(unix)]
+mod mcp;
 mod output;
 mod reading;
 mod screen;

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::parts::Parts;
 use super::walk::Arrival;
 use super::{PartKind, Source};
+use crate::config::SERVER_SEPARATOR;
 use crate::model::{Digest, Exchange};
 use crate::transcript::RequestSettings;
 
@@ -80,9 +81,9 @@ fn name_of(tool: &Value) -> String {
         .as_str()
         .or(tool["type"].as_str())
         .unwrap_or_default();
-    let prefixed = name
-        .strip_prefix("mcp__")
-        .and_then(|rest| rest.split("__").next());
+    // Claude Code writes `mcp__files__read`, and counsel `files__read`.
+    let bare = name.strip_prefix("mcp__").unwrap_or(name);
+    let prefixed = bare.split_once(SERVER_SEPARATOR).map(|(server, _)| server);
 
     match prefixed.or(tool["mcp_server_name"].as_str()) {
         Some(server) => format!("MCP server {server}"),

@@ -11,10 +11,10 @@ pub use journals::{COMPARE_PREFIX, TAP_PREFIX, latest_chat, rename};
 pub use settings::settings_of;
 
 use crate::api::Backend;
-use crate::api::endpoint::environment_secrets;
 use crate::config::Resources;
 use crate::model::TurnId;
-use crate::model::secrets::{MASK, Secrets};
+use crate::model::secrets::MASK;
+pub use crate::tools::known_secrets;
 use crate::transcript::journal::record::Record;
 use crate::transcript::{Journal, Loader, ReadError, Transcript};
 use settings::Trust;
@@ -52,15 +52,6 @@ impl Resumed {
             note: (!notes.is_empty()).then(|| notes.join(" · ")),
         }
     }
-}
-
-/// Every credential that this process knows of.
-pub fn known_secrets(resources: &Resources) -> Secrets {
-    let mut secrets = environment_secrets().clone();
-    for value in resources.credentials.values() {
-        secrets.add(&value);
-    }
-    secrets
 }
 
 /// An empty conversation, with a journal if `journaling` is on.

@@ -4,7 +4,7 @@ use super::{Phase, Run, RunContext};
 use crate::chat::{Answer, Consent, Operation};
 use crate::json;
 use crate::model::sendable::{error_result, tool_result};
-use crate::model::{Notice, is_blank};
+use crate::model::{Notice, is_blank, text_block};
 use crate::tools::{Handler, Invocation, ToolCall, ToolOutcome};
 use crate::transcript::journal::record::{self, Record};
 
@@ -23,33 +23,37 @@ impl Run {
         context: &mut RunContext,
     ) {
         // The user's come last, so that a turn which stops for one has no other call open.
-        let resources = &context.session.resources;
-        calls.sort_by_cached_key(|call| call.handler(&self.settings, resources) == Handler::User);
+        calls.sort_by_cached_key(|call| self.handler(call, context) == Handler::User);
 
         self.calls = calls.into();
         self.next_call(context);
     }
 
+    fn handler(&self, call: &ToolCall, context: &RunContext) -> Handler {
+        call.handler(&self.settings, &context.session.resources, self.listings())
+    }
+
     fn next_call(&mut self, context: &mut RunContext) {
         while let Some(call) = self.calls.front() {
-            let handler = call.handler(&self.settings, &context.session.resources);
-            let problem = match (handler, context.shared.consent) {
-                (Handler::Local(invocation), Consent::Granted) => {
-                    self.run_locally(invocation, context);
-                    return;
-                }
-                (Handler::Local(invocation), Consent::Ask) => {
-                    self.phase = Phase::Asking(invocation);
-                    return;
-                }
-                (Handler::User, _) => {
+            let problem = match self.handler(call, context) {
+                Handler::Local(invocation) => match context.shared.consent_to(&invocation) {
+                    Consent::Granted => {
+                        self.run_locally(invocation, context);
+                        return;
+                    }
+                    Consent::Ask => {
+                        self.phase = Phase::Asking(invocation);
+                        return;
+                    }
+                    Consent::Refused => {
+                        "not run: the user did not allow local tools (--yes)".to_owned()
+                    }
+                },
+                Handler::User => {
                     self.phase = Phase::AwaitingResult(call.clone());
                     return;
                 }
-                (Handler::Local(_), Consent::Refused) => {
-                    "not run: the user did not allow local tools (--yes)".to_owned()
-                }
-                (Handler::Error(problem), _) => problem,
+                Handler::Error(problem) => problem,
             };
             self.record_result(None, ToolOutcome::failed(problem), context);
         }
@@ -148,21 +152,34 @@ impl Run {
             _ => given.unwrap_or_default().to_owned(),
         };
 
-        let content = result_text(output, &outcome.notes);
-        let block = if outcome.failed {
-            error_result(&call.id, &content)
-        } else {
-            tool_result(&call.id, &content)
-        };
+        let block = result_block(&call.id, output, outcome);
         context
             .session
             .add_input(self.turn, None, &block, context.now);
 
-        if context.session.transcript.secrets().are_in(&content) {
+        if context.session.transcript.secrets().mask_json(&block) != block {
             let place = format!("the result of {}", call.tool);
             context.session.note_masking(self.turn, &place, context.now);
         }
     }
+}
+
+/// A `tool_result` block. Its content is a string, unless the outcome has blocks.
+fn result_block(call_id: &str, output: String, mut outcome: ToolOutcome) -> String {
+    let text = result_text(output, &outcome.notes);
+    let block = if outcome.failed {
+        error_result(call_id, &text)
+    } else {
+        tool_result(call_id, &text)
+    };
+    if outcome.blocks.is_empty() {
+        return block;
+    }
+
+    if !outcome.notes.is_empty() {
+        outcome.blocks.push(text_block(&text));
+    }
+    json::with_field(&block, "content", &json::array(&outcome.blocks))
 }
 
 /// The output, and then each note in brackets on a line of its own.

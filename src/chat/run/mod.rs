@@ -6,8 +6,10 @@ mod renewal;
 mod request;
 mod resend;
 mod response;
+mod servers;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::budget::Reservation;
 use super::compact::Compaction;
@@ -18,6 +20,7 @@ use crate::config::Settings;
 use crate::model::{Cause, Failure, Notice, RequestKey, TurnKey};
 use crate::session::Session;
 use crate::timestamp::Timestamp;
+use crate::tools::mcp::Listing;
 use crate::tools::{Invocation, ToolCall};
 use crate::transcript::journal::record::Record;
 
@@ -28,6 +31,8 @@ pub enum Phase {
     Preparing,
     /// Other requests in flight may use up the budget, so this one waits for them.
     WaitingForBudget,
+    /// The MCP servers have yet to list their tools.
+    WaitingForServers,
     Streaming(RequestKey),
     /// A failed request will be made again.
     Backoff {
@@ -79,6 +84,8 @@ pub struct Run {
     pub settings: Settings,
     purpose: Purpose,
     options: Options,
+    /// The tools of its MCP servers, once it has asked for them.
+    listings: Option<Vec<Arc<Listing>>>,
     /// The number of its latest order. Events from any earlier one are stale.
     operation_id: u32,
     /// Its place in the budget, from just before a request is built until that has ended.
@@ -126,6 +133,7 @@ impl Run {
             settings,
             purpose,
             options,
+            listings: None,
             operation_id: 0,
             reservation: None,
             calls: VecDeque::new(),
@@ -167,6 +175,9 @@ impl Run {
             (OperationEvent::Output(text), Phase::Running { .. }) => self.on_output(&text, context),
             (OperationEvent::Ran(outcome), Phase::Running { .. }) => {
                 self.on_result(None, outcome, context)
+            }
+            (OperationEvent::Listed(listed), Phase::WaitingForServers) => {
+                self.on_listed(listed, context)
             }
             // A response goes on delivering after the event that ended it.
             _ => {}

@@ -27,6 +27,10 @@ struct History {
 impl Run {
     /// The request is built on the next event, so that the screen need not wait for it.
     pub(in crate::chat) fn prepare(&mut self, context: &mut RunContext) {
+        if self.ask_for_listings(context) {
+            return;
+        }
+
         // A turn that is under way keeps its place ahead of those that wait. A refusal can wait for the event.
         let _ = self.reserve(context);
 
@@ -163,6 +167,7 @@ impl Run {
         }
 
         self.options = options::for_turn(&self.settings, session, Some(0));
+        self.options.tools = options::tools(&self.settings, session, self.listings());
         Ok(())
     }
 

@@ -52,13 +52,10 @@ fn is_token(text: &str) -> bool {
 }
 
 fn mask_url(url: &str, secrets: &mut Secrets) -> String {
-    secrets.add_url(url);
+    secrets.add_server_url(url);
 
     let mut credentials = recognise::in_url(url);
-    for credential in recognise::in_url_path(url) {
-        secrets.add(credential);
-        credentials.push(credential);
-    }
+    credentials.extend(recognise::in_url_path(url));
 
     let mut places: Vec<_> = credentials
         .into_iter()

@@ -97,6 +97,14 @@ impl Secrets {
         }
     }
 
+    /// As [`Self::add_url`], for an MCP server, which may have its token in the path too.
+    pub fn add_server_url(&mut self, url: &str) {
+        self.add_url(url);
+        for credential in recognise::in_url_path(url) {
+            self.add(credential);
+        }
+    }
+
     /// Adds all of `others`. For those that are known already this is only a comparison.
     pub fn merge(&mut self, others: &Self) {
         for secret in &others.known {

@@ -3,6 +3,7 @@
 use super::file::{self, Listing};
 use super::object::Object;
 use super::{Preview, View, json_section, media, muted_section};
+use crate::config::SERVER_SEPARATOR;
 use crate::json;
 use crate::model::content_blocks;
 use crate::present::paths::relative_to;
@@ -24,6 +25,8 @@ pub fn add(view: &mut View, name: &str, result: &Object, project: Option<&str>) 
     let content = result.raw("content");
     if content.starts_with('{') {
         add_object(view, content);
+    } else if name.contains(SERVER_SEPARATOR) && !view.failed {
+        add_from_mcp_server(view, content);
     } else {
         add_blocks(view, name, content, project);
     }
@@ -62,6 +65,31 @@ fn add_object(view: &mut View, json: &str) {
         view.push_section(output(blocks_as_text(content.raw("tool_references"))));
     } else {
         view.push_section(json_section(json));
+    }
+}
+
+/// Each block has a section of its own, so that a structured one shows as JSON.
+fn add_from_mcp_server(view: &mut View, content: &str) {
+    let mut images = 0;
+    for block in content_blocks(content) {
+        if Object::new(block).text("type") == "image" {
+            images += 1;
+        }
+
+        let text = block_as_text(block);
+        view.push_section(
+            if !json::is_object(&text) && json::items(&text).is_empty() {
+                output(text)
+            } else if text.trim_end().contains('\n') {
+                Section::code("json", text)
+            } else {
+                json_section(&text)
+            },
+        );
+    }
+
+    if images > 0 {
+        view.outcome = figures::count(images, "image");
     }
 }
 

@@ -4,6 +4,7 @@ use super::ask::ask;
 use super::choices;
 use super::menu::Menu;
 use super::themes::ThemePicker;
+use super::tools::ToolPanel;
 use crate::chat::Setup;
 use crate::config::Setting;
 use crate::tui::actions::{Action, ChatAction, Spec};
@@ -24,6 +25,10 @@ pub fn ask_for(action: Action, context: &Context, place: &Place) -> Option<Reque
         Action::Set(Setting::Theme) => {
             let picker = ThemePicker::open(spec.help, context);
             Some(Request::Show(Box::new(picker)))
+        }
+        Action::Set(Setting::Tool) => {
+            let panel = ToolPanel::open(settings, place.servers?, context);
+            Some(Request::Show(Box::new(panel)))
         }
         Action::Set(setting) => {
             menu(spec, context, place).or_else(|| Some(dialog(spec, &settings.get(setting))))

@@ -13,6 +13,7 @@ mod page;
 pub mod palette;
 mod themes;
 pub mod threads;
+mod tools;
 
 use anyhow::Context as _;
 

@@ -6,7 +6,7 @@ use counsel::chat::Answer;
 
 use super::in_process::{LiveChat, NOW};
 use crate::support::assert_has;
-use crate::support::program::{Home, KEY, eventually};
+use crate::support::program::{Home, KEY, eventually, has_ended};
 use crate::support::server::{Server, stream};
 
 /// The result that the model gets for its first call.
@@ -15,16 +15,6 @@ fn result_of(home: &Home, server: &Server, arguments: &[&str]) -> String {
         .with_status(0);
     let result = &server.last_body()["messages"][2]["content"][0]["content"];
     result.as_str().unwrap().to_owned()
-}
-
-fn has_ended(process: &str) -> bool {
-    let mut ps = std::process::Command::new("ps");
-    let state = ps
-        .args(["-o", "stat=", "-p", process])
-        .output()
-        .unwrap()
-        .stdout;
-    state.is_empty() || state.starts_with(b"Z")
 }
 
 #[test]

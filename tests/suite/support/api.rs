@@ -5,7 +5,7 @@
 //! | `#say WORDS` | Answers with these words |
 //! | `#advise`, `#foreign` | Consults the advisor; the second gets advice that cannot be sent back |
 //! | `#pause`, `#defer` | Leaves a consultation pending, behind `pause_turn` or behind a call to bash |
-//! | `#run COMMAND`, `#use TOOL` | Calls bash, or another client tool |
+//! | `#run COMMAND`, `#use TOOL [JSON]` | Calls bash, or another client tool |
 //! | `#max`, `#refuse` | Stops at `max_tokens` inside a call, or with a refusal |
 //! | `#cut`, `#error` | Breaks off in the text, silently or with an error event |
 //! | `#busy`, `#long` | Rejects the request as overloaded, or as too long |
@@ -14,6 +14,7 @@
 //! Each executor iteration is 1,000 tokens in and 100 out, and each consultation twice that. On the
 //! default pair a plain turn therefore costs $0.003, and one with advice $0.021.
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::rules::{self, list, text};
@@ -274,7 +275,12 @@ impl<'a> Writer<'a> {
         if script.asks("#use") {
             for rest in script.arguments_of("#use ") {
                 let tool = rest.split_whitespace().next().unwrap();
-                self.call(tool, r#"{"city":"Oslo"}"#);
+                let given = rest[tool.len()..].trim_start();
+                let mut values = serde_json::Deserializer::from_str(given).into_iter::<&RawValue>();
+                match values.next() {
+                    Some(Ok(input)) if given.starts_with('{') => self.call(tool, input.get()),
+                    _ => self.call(tool, r#"{"city":"Oslo"}"#),
+                }
             }
         }
         if script.asks("#run") {
@@ -291,7 +297,7 @@ impl<'a> Writer<'a> {
         let id = format!("toolu_{}_{}", self.number, self.calls);
         self.calls += 1;
 
-        let (start, end) = input.split_at(5);
+        let (start, end) = input.split_at(input.floor_char_boundary(5));
         let deltas =
             [start, end].map(|part| json!({ "type": "input_json_delta", "partial_json": part }));
         let opening = json!({ "type": "tool_use", "id": id, "name": tool, "input": {} });

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod log;
+pub mod mcp;
 pub mod pictures;
 pub mod program;
 #[cfg(unix)]

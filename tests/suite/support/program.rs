@@ -172,3 +172,14 @@ pub fn eventually(mut has_happened: impl FnMut() -> bool) -> bool {
     }
     false
 }
+
+/// Whether the process of this id is gone.
+pub fn has_ended(process: &str) -> bool {
+    let mut ps = Command::new("ps");
+    let state = ps
+        .args(["-o", "stat=", "-p", process])
+        .output()
+        .unwrap()
+        .stdout;
+    state.is_empty() || state.starts_with(b"Z")
+}

@@ -15,6 +15,7 @@ use counsel::model::{Cause, Failure};
 use counsel::text::theme::ColorDepth;
 use counsel::timestamp::Timestamp;
 use counsel::tools::ToolOutcome;
+use counsel::tools::mcp::Listing;
 use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
 use counsel::tui::{App, AppSetup, Appearance, Effect, Message, OpenedFile};
@@ -289,6 +290,14 @@ impl Ui {
                 vec![output, OperationEvent::Ran(ToolOutcome::succeeded())]
             }
             Operation::Renew(_) => vec![OperationEvent::Renewed(Ok(()))],
+            Operation::ListTools(servers) => {
+                let resources = &self.app.session.resources;
+                let list = |name: &String| {
+                    let allow = &resources.servers[name].allow;
+                    Ok(Arc::new(Listing::new(name, allow, &super::mcp::tools())))
+                };
+                vec![OperationEvent::Listed(servers.iter().map(list).collect())]
+            }
             Operation::Abort => Vec::new(),
         };
 

@@ -27,6 +27,7 @@ pub fn of_run(run: &Run, conversation: &Conversation, now: Timestamp) -> Line {
             Line::new("waiting for you", ThemeColor::Warning)
         }
         Phase::SigningIn => Line::new("signing in again", ThemeColor::Accent),
+        Phase::WaitingForServers => Line::new("waiting for the MCP servers", ThemeColor::Accent),
         Phase::WaitingForBudget => Line::new("waiting for the budget", ThemeColor::Accent),
         Phase::Preparing | Phase::Over(_) => Line::new("sending", ThemeColor::Accent),
     };

@@ -10,6 +10,7 @@ mod hints;
 mod question;
 mod reading;
 mod screen;
+mod servers;
 mod turns;
 
 pub use screen::ChatScreen;

@@ -11,6 +11,7 @@ use super::asking::Asking;
 use super::autosave::Autosave;
 use super::comparison::{Comparison, ComparisonVerdict};
 use super::question::Response;
+use super::servers::ServerWatch;
 use super::turns::Turns;
 use crate::chat::{Chat, ChatEvent};
 use crate::model::Notice;
@@ -38,6 +39,7 @@ pub struct ChatScreen {
     pub(super) asking: Asking,
     pub(super) comparison: Option<Comparison>,
     pub(super) autosave: Autosave,
+    server_watch: ServerWatch,
     /// Why the journal cannot be written at the moment.
     pub(super) save_trouble: Option<String>,
 }
@@ -54,6 +56,7 @@ impl ChatScreen {
             asking: Asking::default(),
             comparison: None,
             autosave: Autosave::new(session),
+            server_watch: ServerWatch::default(),
             save_trouble: None,
         }
     }
@@ -251,6 +254,7 @@ impl ChatScreen {
 pub(super) fn place_in<'a>(viewer: &Viewer, chat: &'a Chat) -> Place<'a> {
     Place {
         chat_settings: Some(&chat.settings),
+        servers: Some(chat.servers()),
         ..viewer.place(&[Scope::Chat, Scope::Composer])
     }
 }
@@ -360,11 +364,13 @@ impl Screen for ChatScreen {
             self.turns.send(draft, &mut self.composer, context)?;
             self.save_draft(context);
         }
+        self.server_watch.poll(self.turns.chat().servers())?;
         Ok(None)
     }
 
     fn next_tick(&self, context: &Context) -> Option<Duration> {
-        let timers = self.chat().is_busy().then_some(TIMER_TICK);
+        let awaits_server = self.server_watch.is_waiting(self.chat().servers());
+        let timers = (self.chat().is_busy() || awaits_server).then_some(TIMER_TICK);
         let waits = [
             timers,
             self.autosave.wait(context.now),

@@ -146,6 +146,7 @@ impl Viewer {
             filter: self.transcript.filter(),
             scopes,
             chat_settings: None,
+            servers: None,
         }
     }
 

@@ -52,6 +52,7 @@ fn judge_tool(tool: &Value) -> Result<()> {
                 "custom.name: String should match pattern"
             );
             ensure!(has("input_schema"), "input_schema: Field required");
+            judge_schema(&tool["input_schema"])?;
         }
         "advisor_20260301" => {
             ensure!(
@@ -69,6 +70,30 @@ fn judge_tool(tool: &Value) -> Result<()> {
     ensure!(
         !has("allowed_domains") || !has("blocked_domains"),
         "use allowed_domains or blocked_domains, not both"
+    );
+    Ok(())
+}
+
+fn judge_schema(schema: &Value) -> Result<()> {
+    ensure!(
+        ["oneOf", "allOf", "anyOf"]
+            .iter()
+            .all(|keyword| schema.get(keyword).is_none()),
+        "input_schema does not support oneOf, allOf, or anyOf at the top level"
+    );
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        ensure!(
+            is_word(name, "_.-") && name.len() <= 64,
+            "input_schema.properties: Property keys should match pattern"
+        );
+        ensure!(
+            property.is_object() || property.is_boolean(),
+            "JSON schema is invalid"
+        );
+    }
+    ensure!(
+        list(&schema["required"]).iter().all(Value::is_string),
+        "JSON schema is invalid"
     );
     Ok(())
 }
