@@ -12,6 +12,7 @@ pub mod cli;
 pub mod config;
 pub mod cost;
 pub mod export;
+pub mod history;
 pub mod json;
 pub mod model;
 pub mod platform;

@@ -3,6 +3,8 @@
 pub mod advisor;
 pub mod cache;
 pub mod context;
+pub mod conversations;
 pub mod period;
 mod size;
 pub mod spending;
+pub mod status;

@@ -1,4 +1,4 @@
-//! The postings of a survey, grouped for a report.
+//! The subtotals of a survey, grouped for a report.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,16 +7,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::civil::Date;
 
-use super::period::Period;
+use super::period::{Period, monday_of};
 use crate::catalog::Catalog;
-use crate::cost::{
-    Amount, Booked, Certainty, Posting, PostingKind, Remainder, Spend, UnreadReason,
-};
-use crate::model::Tokens;
+pub use crate::cost::Sums;
+use crate::cost::{Amount, FileNumber, Remainder, Subtotal, UnreadReason};
 use crate::session::Survey;
 
 const UNDATED: &str = "undated";
-const NO_USAGE: &str = "a request has run, and there is no usage of it that counsel can read";
+const NONE: &str = "(none)";
 
 /// What the rows of a report are.
 #[derive(
@@ -25,51 +23,15 @@ const NO_USAGE: &str = "a request has run, and there is no usage of it that coun
 #[strum(serialize_all = "lowercase")]
 pub enum Grouping {
     Day,
+    /// From Monday to Sunday, and named by the Monday.
+    Week,
     Month,
     Model,
     Project,
+    Branch,
     Conversation,
-}
-
-/// One row of a report.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Sums {
-    pub responses: u64,
-    pub tokens: Tokens,
-    pub total: Amount,
-    pub advisor: Amount,
-    pub advisor_calls: u64,
-}
-
-impl Sums {
-    fn add_posting(&mut self, booked: Booked) {
-        if booked.posting.is_response() {
-            self.responses += 1;
-        }
-        self.tokens += booked.posting.tokens();
-        self.total += booked.total();
-        self.advisor += booked.advisor();
-        self.advisor_calls += u64::from(booked.posting.advisor_calls);
-    }
-
-    fn add_spend(&mut self, spend: &Spend, certainty: Certainty) {
-        let amount = spend.amount.as_reported(certainty);
-        self.tokens += spend.tokens;
-        self.total += amount;
-
-        if spend.is_advisor() {
-            self.advisor += amount;
-            self.advisor_calls += 1;
-        }
-    }
-
-    fn add(&mut self, other: Self) {
-        self.responses += other.responses;
-        self.tokens += other.tokens;
-        self.total += other.total;
-        self.advisor += other.advisor;
-        self.advisor_calls += other.advisor_calls;
-    }
+    /// Its rows are postings, which a report does not hold.
+    Response,
 }
 
 /// Something that may have cost money, and could not be read.
@@ -79,7 +41,12 @@ pub struct Unread {
     pub path: String,
     /// 0 for a whole file.
     pub line: u32,
+    #[serde(serialize_with = "as_text")]
     pub reason: UnreadReason,
+}
+
+fn as_text<S: serde::Serializer>(reason: &UnreadReason, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(reason.text())
 }
 
 impl Unread {
@@ -97,6 +64,7 @@ pub struct SpendingReport {
     pub remainders: BTreeMap<Remainder, Amount>,
     pub unpriced: BTreeSet<Arc<str>>,
     pub unread: BTreeSet<Unread>,
+    pub deleted_logs: BTreeSet<FileNumber>,
     pub web_searches: u64,
     /// Responses that lack their final usage.
     pub incomplete: u64,
@@ -115,70 +83,62 @@ enum GroupKey<'a> {
 }
 
 impl SpendingReport {
-    /// Sums the survey's postings of a period, and notes what makes the total a lower bound.
+    /// Sums the survey's subtotals of a period, and notes what makes the total a lower bound.
     pub fn of(catalog: &Catalog, survey: &Survey, grouping: Grouping, period: &Period) -> Self {
         let mut report = Self::default();
         let mut by_spelling: HashMap<&str, Sums> = HashMap::default();
         let mut groups: HashMap<GroupKey, Sums> = HashMap::default();
         let mut has_undated = false;
 
-        for booked in survey.books.postings() {
-            let posting = booked.posting;
-            if period.is_bounded() && posting.at.is_none() {
+        for subtotal in &survey.subtotals {
+            if period.is_bounded() && subtotal.at.is_none() {
                 has_undated = true;
-                if posting.is_response() {
-                    report.undated_left_out += 1;
-                }
-                report.note_unread(survey, posting);
+                report.undated_left_out += subtotal.sums.responses;
+                report.note_unread(survey, subtotal);
             }
-            if !period.holds(posting.at) {
+            if !period.holds(subtotal.at) {
                 continue;
             }
 
-            let date = posting.at.map(|at| period.date(at));
-            report.add(survey, booked, date);
-            add_by_model(&mut by_spelling, booked);
-            if let Some(key) = group_key(survey, posting, grouping, date) {
-                groups.entry(key).or_default().add_posting(booked);
+            let is_deleted = survey.is_deleted(subtotal.file);
+            let marked = |sums: Sums| if is_deleted { sums.as_deleted() } else { sums };
+            if is_deleted {
+                report.deleted_logs.insert(subtotal.file);
+            }
+
+            let date = subtotal.at.map(|at| period.date(at));
+            report.sums += marked(subtotal.sums);
+            report.add_notes(survey, subtotal, date);
+            for (model, sums) in &subtotal.models {
+                *by_spelling.entry(model).or_default() += marked(*sums);
+            }
+            if let Some(key) = group_key(survey, subtotal, grouping, date) {
+                *groups.entry(key).or_default() += marked(subtotal.sums);
             }
         }
 
         for (spelling, sums) in by_spelling {
             let name = catalog.complete(catalog.short(spelling));
-            report.models.entry(name).or_default().add(sums);
+            *report.models.entry(name).or_default() += sums;
         }
         report.groups = report.named_groups(survey, grouping, groups);
 
         // What has no date may belong to the period. It gets a row, so that no output looks complete.
         if has_undated {
             report.sums.total += Amount::UNKNOWN;
-            report.groups.push((
-                UNDATED.into(),
-                Sums {
-                    total: Amount::UNKNOWN,
-                    ..Sums::default()
-                },
-            ));
+            report.groups.push((UNDATED.into(), Sums::unknown()));
         }
         report
     }
 
-    fn add(&mut self, survey: &Survey, booked: Booked, date: Option<Date>) {
-        let posting = booked.posting;
-        self.sums.add_posting(booked);
-        if booked.is_incomplete() {
-            self.incomplete += 1;
-        }
-        self.web_searches += u64::from(posting.web_searches);
+    fn add_notes(&mut self, survey: &Survey, subtotal: &Subtotal, date: Option<Date>) {
+        self.incomplete += subtotal.incomplete;
+        self.web_searches += subtotal.web_searches;
+        self.unpriced.extend(subtotal.unpriced.iter().cloned());
+        self.note_unread(survey, subtotal);
 
-        for spend in posting.spends.iter().filter(|spend| !spend.is_priced) {
-            self.unpriced.insert(Arc::clone(&spend.model));
-        }
-        if let PostingKind::Remainder(kind) = posting.kind {
-            *self.remainders.entry(kind).or_default() += booked.total();
-        }
-        if booked.certainty() == Certainty::AtLeast {
-            self.note_unread(survey, posting);
+        for &(kind, amount) in &subtotal.remainders {
+            *self.remainders.entry(kind).or_default() += amount;
         }
         if date.is_some() {
             self.first_date = self.first_date.min(date).or(date);
@@ -186,26 +146,14 @@ impl SpendingReport {
         }
     }
 
-    fn note_unread(&mut self, survey: &Survey, posting: &Posting) {
-        let reason = match &posting.kind {
-            PostingKind::Unread(reason) => UnreadReason::clone(reason),
-            PostingKind::Response
-                if posting.tokens().total() == 0 && posting.certainty == Certainty::AtLeast =>
-            {
-                UnreadReason::Other(NO_USAGE.into())
-            }
-            PostingKind::Response | PostingKind::Free | PostingKind::Remainder(_) => return,
-        };
-
-        let label = survey.label(posting.file);
-        let path = label
-            .map(|label| label.path.display().to_string())
-            .unwrap_or_default();
-        self.unread.insert(Unread {
-            path,
-            line: posting.line,
-            reason,
-        });
+    fn note_unread(&mut self, survey: &Survey, subtotal: &Subtotal) {
+        for unread in &subtotal.unread {
+            self.unread.insert(Unread {
+                path: survey.path_of(subtotal.file),
+                line: unread.line,
+                reason: unread.reason.clone(),
+            });
+        }
     }
 
     fn named_groups(
@@ -234,64 +182,36 @@ impl SpendingReport {
         }
 
         named.sort_by(|(one, _), (other, _)| one.cmp(other));
-        if !matches!(grouping, Grouping::Day | Grouping::Month) {
+        if !matches!(grouping, Grouping::Day | Grouping::Week | Grouping::Month) {
             named.sort_by_key(|(_, sums)| Reverse(sums.total.usd));
         }
         named
     }
 }
 
-/// Adds a posting to the totals of each of its models.
-///
-/// A response counts once for each model that had a part in it.
-fn add_by_model<'a>(by_spelling: &mut HashMap<&'a str, Sums>, booked: Booked<'a>) {
-    let posting = booked.posting;
-
-    if posting.spends.is_empty() {
-        let sums = by_spelling
-            .entry(posting.model.as_deref().unwrap_or(Posting::NO_MODEL))
-            .or_default();
-        sums.total += booked.total();
-        if posting.is_response() {
-            sums.responses += 1;
-        }
-    }
-
-    for (position, spend) in posting.spends.iter().enumerate() {
-        let sums = by_spelling.entry(&spend.model).or_default();
-        sums.add_spend(spend, booked.certainty());
-
-        let is_new_model = posting.spends[..position]
-            .iter()
-            .all(|earlier| earlier.model != spend.model);
-        if is_new_model && posting.is_response() {
-            sums.responses += 1;
-        }
-        if position == 0 && posting.web_searches > 0 {
-            sums.total += Amount::exact(posting.searching);
-        }
-    }
-}
-
-/// `None` when grouping by model, which splits postings.
+/// `None` for the groupings that split subtotals.
 fn group_key<'a>(
     survey: &'a Survey,
-    posting: &Posting,
+    subtotal: &'a Subtotal,
     grouping: Grouping,
     date: Option<Date>,
 ) -> Option<GroupKey<'a>> {
     Some(match grouping {
-        Grouping::Model => return None,
+        Grouping::Model | Grouping::Response => return None,
         Grouping::Day => date.map_or(GroupKey::Undated, GroupKey::Date),
+        Grouping::Week => date
+            .map(monday_of)
+            .map_or(GroupKey::Undated, GroupKey::Date),
+        Grouping::Branch => GroupKey::Name(subtotal.branch.as_deref().unwrap_or(NONE)),
         Grouping::Month => date
             .map(Date::first_of_month)
             .map_or(GroupKey::Undated, GroupKey::Date),
-        Grouping::Conversation => GroupKey::Name(survey.conversation_of(posting.file)),
+        Grouping::Conversation => GroupKey::Name(survey.conversation_of(subtotal.file)),
         Grouping::Project => {
             let project = survey
-                .label(posting.file)
+                .label(subtotal.file)
                 .and_then(|label| label.project.as_deref());
-            GroupKey::Name(project.unwrap_or("(none)"))
+            GroupKey::Name(project.unwrap_or(NONE))
         }
     })
 }

@@ -27,6 +27,8 @@ pub struct Catalog {
     bytes_per_token: f64,
     models: Vec<Model>,
     by_name: HashMap<String, usize>,
+    /// The config's `[models]` table, as text.
+    overrides: String,
 }
 
 /// Whether the API accepts an advisor for an executor.
@@ -66,6 +68,7 @@ impl Catalog {
     pub fn with_overrides(overrides: toml::Table) -> Result<Self, BadModel> {
         let mut source: Source = toml::from_str(BUILT_IN).expect("the built-in catalog is valid");
         let built_in_count = source.models.len();
+        let overrides_text = overrides.to_string();
 
         for (id, fields) in overrides {
             let entry = source.models.entry(normalise(&id));
@@ -79,6 +82,7 @@ impl Catalog {
             bytes_per_token: source.bytes_per_token,
             models: Vec::new(),
             by_name: HashMap::default(),
+            overrides: overrides_text,
         };
         for (name, fields) in source.models {
             let mut model = Model::deserialize(fields).map_err(|cause| BadModel {
@@ -99,6 +103,11 @@ impl Catalog {
         }
         self.by_name.insert(model.name.clone(), index);
         self.models.push(model);
+    }
+
+    /// All that it was made from. If any price changes, so does this.
+    pub fn source(&self) -> [&str; 2] {
+        [BUILT_IN, &self.overrides]
     }
 
     pub fn models(&self) -> &[Model] {

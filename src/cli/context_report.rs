@@ -14,7 +14,7 @@ use crate::analysis::context::{ContextReport, Grouping, PartTotals, Subjects};
 use crate::catalog::Catalog;
 use crate::present::context::{self, TableRows};
 use crate::present::{LIST_PRICES, note};
-use crate::session::Survey;
+use crate::session::{Detail, Survey};
 use crate::text::Line;
 use crate::transcript::{Loader, Need, Transcript, is_standard_input};
 
@@ -93,7 +93,9 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
         "standard input cannot be read beside other paths; save it to a file first"
     );
 
-    let survey = survey::run(context, &arguments.paths, Plan::COSTS_ONLY);
+    let mut survey = survey::run(context, &arguments.paths, Plan::of(Detail::Books));
+    // What a deleted log's context held is not known.
+    survey.keep_files(|label| !label.is_deleted);
     let status = survey::report_failures(&survey);
     if status == UNUSABLE && survey.transcripts == 0 {
         return Ok(status);

@@ -3,30 +3,33 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
-use jiff::civil::Date;
 use rust_decimal::Decimal;
 use strum::VariantNames;
 
+use super::filter::Filter;
 use super::output::{Output, complain};
 use super::survey::{self, Plan};
 use super::{Context, FAILED, UNUSABLE};
-use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::json;
 use crate::present::analyses::{ANALYSES, Analysis, AnalysisListing, Limit, Scope};
+use crate::present::responses::Responses;
 use crate::present::{muted, note, spending};
-use crate::session::Survey;
+use crate::session::{Detail, Survey};
 use crate::text::{Line, figures};
+
+const NOTHING_FOUND: &str = "No responses were found. Give a transcript or a folder of them, or widen --since, --until and --project.";
 
 /// Say what files or folders cost
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   counsel cost                           everything that counsel and Claude Code have saved
-  counsel cost --by project --since 2026-12-01
+  counsel cost --by project --since 30d
+  counsel cost --by response --csv       rows for DuckDB or a spreadsheet
   counsel cost session.jsonl --advisor   what should change about the advisor?
   counsel cost capture.har --cache       why did the cache miss?")]
 pub struct Arguments {
@@ -35,12 +38,8 @@ pub struct Arguments {
     /// What to group by [default: day for folders, model for files]
     #[arg(long, value_parser = groupings())]
     by: Option<Grouping>,
-    /// The first day to count, as YYYY-MM-DD in the local time zone
-    #[arg(long, value_name = "DATE")]
-    since: Option<Date>,
-    /// The last day to count
-    #[arg(long, value_name = "DATE")]
-    until: Option<Date>,
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     analysis: ChosenAnalysis,
     /// Print JSON
@@ -141,7 +140,7 @@ struct Findings<'a> {
 
 /// Prints what the transcripts cost, with any analysis that was asked for, and returns the exit status.
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
-    let period = arguments.period()?;
+    let period = arguments.filter.period()?;
     let scope = Scope {
         catalog: &context.resources.catalog,
         period: &period,
@@ -149,14 +148,15 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     let analysis = arguments.analysis.listing.map(|listing| (listing.start)());
 
     let plan = Plan {
-        wants_titles: arguments.grouping() == Grouping::Conversation,
+        detail: arguments.detail(analysis.as_deref()),
         analysis: analysis.as_deref().map(|analysis| (analysis, scope)),
     };
-    let survey = survey::run(context, &arguments.paths, plan);
+    let mut survey = survey::run(context, &arguments.paths, plan);
     let status = survey::report_failures(&survey);
     if status == UNUSABLE && survey.transcripts == 0 {
         return Ok(status);
     }
+    arguments.filter.keep_project(&mut survey);
 
     let findings = Findings {
         arguments: &arguments,
@@ -180,14 +180,28 @@ impl Findings<'_> {
             return out.json(&self.json());
         }
         if self.arguments.csv {
-            spending::write_csv(&self.report, self.arguments.grouping(), out.raw())?;
+            match self.responses() {
+                Some(responses) => responses.write_csv(out.raw())?,
+                None => spending::write_csv(&self.report, self.arguments.grouping(), out.raw())?,
+            }
             return out.raw().flush();
         }
         out.lines(self.lines(out.width))
     }
 
+    fn responses(&self) -> Option<Responses<'_>> {
+        let Scope { catalog, period } = self.scope;
+        let is_wanted = self.arguments.grouping() == Grouping::Response;
+        is_wanted.then(|| Responses::of(catalog, self.survey, period))
+    }
+
     fn json(&self) -> String {
-        let object = spending::to_json(self.scope.catalog, &self.report, self.arguments.grouping());
+        let mut object =
+            spending::to_json(self.scope.catalog, &self.report, self.arguments.grouping());
+        if let Some(responses) = self.responses() {
+            object = json::with_field(&object, "groups", &responses.to_json());
+        }
+
         let (Some(listing), Some(analysis)) = (self.arguments.analysis.listing, self.analysis)
         else {
             return object;
@@ -199,13 +213,22 @@ impl Findings<'_> {
         )
     }
 
+    fn body(&self, width: usize) -> Vec<Line> {
+        if self.report.models.is_empty() && self.report.groups.is_empty() {
+            return note(NOTHING_FOUND, width);
+        }
+        if let Some(analysis) = self.analysis {
+            return analysis.lines(self.scope, self.survey, width);
+        }
+
+        match self.responses() {
+            Some(responses) => responses.table(width),
+            None => spending::table(&self.report, self.arguments.grouping(), width),
+        }
+    }
+
     fn lines(&self, width: usize) -> Vec<Line> {
-        let mut lines = match self.analysis {
-            Some(analysis) if !self.report.groups.is_empty() => {
-                analysis.lines(self.scope, self.survey, width)
-            }
-            _ => table(&self.report, self.arguments.grouping(), width),
-        };
+        let mut lines = self.body(width);
         lines.push(Line::default());
 
         if self.survey.skipped > 0 && !self.arguments.paths.is_empty() {
@@ -233,15 +256,13 @@ impl Findings<'_> {
 }
 
 impl Arguments {
-    fn period(&self) -> Result<Period> {
-        if let (Some(since), Some(until)) = (self.since, self.until) {
-            ensure!(since <= until, "--since is after --until");
+    fn detail(&self, analysis: Option<&dyn Analysis>) -> Detail {
+        match analysis {
+            Some(analysis) if analysis.reads_transcripts() => Detail::Transcripts,
+            Some(_) => Detail::Books,
+            None if self.grouping() == Grouping::Response => Detail::Books,
+            None => Detail::Subtotals,
         }
-        Ok(Period {
-            since: self.since,
-            until: self.until,
-            ..Period::all_time()
-        })
     }
 
     fn grouping(&self) -> Grouping {
@@ -252,14 +273,4 @@ impl Arguments {
             Grouping::Model
         })
     }
-}
-
-fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<Line> {
-    if report.groups.is_empty() {
-        return note(
-            "No responses were found. Give a transcript or a folder of them, or widen --since and --until.",
-            width,
-        );
-    }
-    spending::table(report, grouping, width)
 }

@@ -7,12 +7,16 @@ mod context;
 mod context_report;
 mod cost;
 mod export;
+mod filter;
 mod flags;
+mod forget;
 mod input;
+mod list;
 mod manual;
 mod output;
 mod screen;
 mod search;
+mod status;
 mod survey;
 mod tap;
 mod tools;
@@ -27,6 +31,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
 use crate::config::Folders;
+use crate::platform;
 use crate::present::models;
 use crate::tools::mcp;
 use context::Context;
@@ -121,7 +126,10 @@ enum Command {
     },
     Export(export::Arguments),
     Search(search::Arguments),
+    List(list::Arguments),
     Cost(cost::Arguments),
+    Status(status::Arguments),
+    Forget(forget::Arguments),
     Context(context_report::Arguments),
     Check(check::Arguments),
     Compare(compare::Arguments),
@@ -174,6 +182,8 @@ fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
 
 /// The whole program.
 pub fn main() -> ExitCode {
+    platform::survive_file_size_limit();
+
     let ending = run(Arguments::parse());
     mcp::wait_for_servers_to_end();
 
@@ -232,6 +242,9 @@ fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
         Command::Ask(arguments) => ask::run(context()?, arguments),
         Command::Export(arguments) => export::run(&context()?, arguments),
         Command::Search(arguments) => search::run(&context()?, arguments),
+        Command::List(arguments) => list::run(&context()?, arguments),
+        Command::Status(arguments) => status::run(context(), arguments),
+        Command::Forget(arguments) => forget::run(&context()?, arguments),
         Command::Cost(arguments) => cost::run(&context()?, arguments),
         Command::Context(arguments) => context_report::run(&context()?, arguments),
         Command::Check(arguments) => check::run(&context()?, arguments),

@@ -48,14 +48,19 @@ impl Output {
             return output;
         }
 
-        // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
-        if ColorDepth::of_terminal(variable) != ColorDepth::None {
-            output.theme = Theme::built_in("ansi", Background::Dark);
-        }
+        output.use_colors();
         if let Ok((columns @ 1.., _rows)) = crossterm::terminal::size() {
             output.width = columns.into();
         }
         output
+    }
+
+    /// As far as the environment allows them.
+    pub fn use_colors(&mut self) {
+        // The terminal's own sixteen colours suit any background, so there is no need to ask for it.
+        if ColorDepth::of_terminal(variable) != ColorDepth::None {
+            self.theme = Theme::built_in("ansi", Background::Dark);
+        }
     }
 
     pub fn prose_width(&self) -> usize {
@@ -121,6 +126,11 @@ impl Progress {
             bar: bar.with_style(style),
             shows_at: is_terminal.then(|| Instant::now() + PROGRESS_DELAY),
         }
+    }
+
+    /// There is this much more to do.
+    pub fn expect(&self, more: u64) {
+        self.bar.inc_length(more);
     }
 
     pub fn advance(&self, by: u64) {

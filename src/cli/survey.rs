@@ -1,4 +1,4 @@
-//! Reading the paths of a command into one set of books, with a progress bar.
+//! Reading the paths of a command into one survey, with a progress bar.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -6,42 +6,49 @@ use std::sync::OnceLock;
 use super::output::{Progress, complain};
 use super::{Context, UNUSABLE};
 use crate::cost::FileNumber;
+use crate::history;
 use crate::present::analyses::{Analysis, Scope};
-use crate::session::{Selection, Survey, Watcher};
-use crate::transcript::{Need, Transcript};
+use crate::session::{Detail, Survey, Watcher};
+use crate::transcript::Transcript;
+use crate::transcript::read::discover::Selection;
 
-/// What a command wants of a survey, beyond the books.
+/// What a command wants of a survey.
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
-    pub wants_titles: bool,
-    /// It is shown each transcript.
+    pub detail: Detail,
+    /// It is shown each transcript, if the detail is that of transcripts.
     pub analysis: Option<(&'a dyn Analysis, Scope<'a>)>,
 }
 
 impl Plan<'_> {
-    pub const COSTS_ONLY: Self = Self {
-        wants_titles: false,
-        analysis: None,
-    };
+    pub fn of(detail: Detail) -> Self {
+        Self {
+            detail,
+            analysis: None,
+        }
+    }
 }
 
-/// With no paths, it reads all that counsel and Claude Code have saved.
+/// With no paths, it is of all that counsel and Claude Code have saved, deleted logs included.
 pub fn run(context: &Context, paths: &[PathBuf], plan: Plan) -> Survey {
-    let catalog = &context.resources.catalog;
+    let resources = &context.resources;
     let watcher = PlanWatcher {
         plan,
         progress: OnceLock::new(),
     };
 
     if paths.is_empty() {
-        let folders = context.resources.folders.with_conversations();
-        return Survey::of_paths(catalog, &folders, Selection::Logs, &watcher);
+        return history::survey(resources, plan.detail, &watcher);
     }
-    Survey::of_paths(catalog, paths, Selection::EveryFile, &watcher)
+    let selection = Selection::EveryFile;
+    Survey::of_paths(&resources.catalog, paths, selection, plan.detail, &watcher)
 }
 
 /// Names the files that could not be read, and returns the exit status.
 pub fn report_failures(survey: &Survey) -> u8 {
+    if let Some(warning) = &survey.warning {
+        complain(warning);
+    }
     for failure in &survey.failures {
         complain(format!("{}: {}", failure.path.display(), failure.error));
     }
@@ -58,20 +65,9 @@ struct PlanWatcher<'a> {
 }
 
 impl Watcher for PlanWatcher<'_> {
-    fn need(&self) -> Need {
-        match self.plan.analysis {
-            Some((analysis, _)) => analysis.need(),
-            None => Need::Costs,
-        }
-    }
-
-    fn wants_titles(&self) -> bool {
-        self.plan.wants_titles
-    }
-
     fn expect(&self, bytes: u64) {
-        self.progress
-            .get_or_init(|| Progress::new(bytes, "{wide_bar} {bytes}/{total_bytes}"));
+        let start = || Progress::new(0, "{wide_bar} {bytes}/{total_bytes}");
+        self.progress.get_or_init(start).expect(bytes);
     }
 
     fn advance(&self, bytes: u64) {

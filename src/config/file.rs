@@ -110,6 +110,7 @@ fn take_resources(table: &mut Table, folders: Folders) -> Result<Resources> {
         tool_timeout: take_timeout(table, "tool-timeout", DEFAULT_TOOL_TIMEOUT)?,
         stall_timeout: take_timeout(table, "stall-timeout", DEFAULT_STALL_TIMEOUT)?,
         profiles: BTreeMap::new(),
+        history: take(table, "history")?.unwrap_or_default(),
         folders,
         credentials: Credentials::default(),
     })

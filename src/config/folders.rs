@@ -48,6 +48,11 @@ impl Folders {
         self.conversations.with_file_name("exports")
     }
 
+    /// The database of every log that counsel has seen.
+    pub fn history(&self) -> PathBuf {
+        self.conversations.with_file_name("history.sqlite")
+    }
+
     /// Every folder that holds conversations, counsel's own first.
     pub fn with_conversations(&self) -> Vec<PathBuf> {
         let all = std::iter::once(&self.conversations).chain(&self.claude_code);

@@ -19,7 +19,9 @@ pub use folders::{Folders, expand_home};
 pub use inherited::{INHERITED, Inherited};
 pub use mcp::{McpServer, SERVER_SEPARATOR, Transport};
 pub use profiles::{ActiveProfile, Profile};
-pub use resources::{Command, CredentialCommand, CredentialKind, Credentials, Resources, UserTool};
+pub use resources::{
+    Command, CredentialCommand, CredentialKind, Credentials, History, Resources, UserTool,
+};
 pub use setting::{Advisor, Assignment, BuiltInTool, Clipboard, Guidance, Notify, Setting};
 pub use settings::Settings;
 pub use text::{decode_text, read_bounded, read_text};

@@ -23,6 +23,7 @@ pub struct Resources {
     /// How long a stream may stay silent. Pings count as speech.
     pub stall_timeout: Duration,
     pub profiles: BTreeMap<String, Profile>,
+    pub history: History,
     pub folders: Folders,
     pub credentials: Credentials,
 }
@@ -34,6 +35,15 @@ impl Resources {
         let configured = self.tools.keys().chain(self.servers.keys());
         built_in.chain(configured.cloned()).collect()
     }
+}
+
+/// Whether counsel remembers the usage of the logs that it sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum History {
+    #[default]
+    On,
+    Off,
 }
 
 /// The credentials that requests are sent with, which every journal must mask. They are known only

@@ -6,11 +6,11 @@ use std::ops::{Add, AddAssign};
 
 use rust_decimal::prelude::ToPrimitive;
 use rust_decimal::{Decimal, RoundingStrategy};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 /// How sure a figure is. A sum is as sure as its least sure part.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Certainty {
     #[default]
     Exact,
@@ -20,8 +20,9 @@ pub enum Certainty {
 }
 
 /// Dollars, and whether they are exact, a lower bound or an estimate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Amount {
+    #[serde(with = "rust_decimal::serde::str")]
     pub usd: Decimal,
     pub certainty: Certainty,
     /// It is an estimate, and a part of it is only a lower bound.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
 
 use super::forecast::forecast;
 use super::rates::price_of_searches;
@@ -13,6 +14,14 @@ use crate::model::{
     Terms, Tokens, Tool,
 };
 
+/// The model refused before writing anything, which is free except in some categories.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Waiver {
+    Certain,
+    /// The refusal's category is not on record.
+    Possible,
+}
+
 /// The price of one iteration.
 #[derive(Clone, Debug)]
 pub struct Charge {
@@ -21,8 +30,7 @@ pub struct Charge {
     pub tokens: Tokens,
     /// `None` when the model has no price.
     pub rates: Option<Rates>,
-    /// The model refused before writing anything, which is free.
-    pub waived: bool,
+    pub waiver: Option<Waiver>,
     pub lifetime_assumed: bool,
     pub amount: Amount,
 }
@@ -58,15 +66,18 @@ impl Charge {
             model: model.cloned(),
             tokens,
             rates,
-            waived: false,
+            waiver: None,
             lifetime_assumed,
             amount,
         }
     }
 
-    fn waive(&mut self, amount: Amount) {
-        self.waived = true;
-        self.amount = amount;
+    pub(super) fn waive(&mut self, waiver: Waiver) {
+        self.waiver = Some(waiver);
+        self.amount = match waiver {
+            Waiver::Certain => Amount::default(),
+            Waiver::Possible => Amount::UNKNOWN,
+        };
     }
 }
 
@@ -175,9 +186,9 @@ impl Bill {
 
             let gave_way = fallback == Some(position + 1) && charge.tokens.output == 0;
             if gave_way && is_billable.is_none() {
-                charge.waive(Amount::UNKNOWN);
+                charge.waive(Waiver::Possible);
             } else if gave_way || refused_outright {
-                charge.waive(Amount::default());
+                charge.waive(Waiver::Certain);
             }
         }
     }

@@ -4,61 +4,13 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::account::{Account, Hidden, draw_up};
 use super::claim::{Claim, ClaimVerdict, Claims, Slot};
 use super::evidence::Evidence;
 use super::reconcile::{self, Adjustments};
-use super::{Booked, FileNumber, Posting, PostingKind, Tally, UnreadReason};
+use super::{Booked, FileNumber, Posting, PostingKind, Tally};
 use crate::catalog::Catalog;
-use crate::model::{Conversation, ExchangeId, SourceId, TurnId, TurnKey};
-
-/// One file's part of the books, which can be drawn up on any thread.
-#[derive(Default)]
-pub struct Account {
-    file: FileNumber,
-    postings: Vec<(Option<Claim>, Posting)>,
-    evidence: Evidence,
-}
-
-impl Account {
-    pub fn of(catalog: &Catalog, conversation: &Conversation, file: FileNumber) -> Self {
-        let exchanges = conversation.exchange_ids();
-        Self {
-            file,
-            postings: exchanges
-                .map(|id| draw_up(catalog, conversation, id, file))
-                .collect(),
-            evidence: Evidence::of(conversation, file),
-        }
-    }
-
-    /// The account of a file that could not be read at all.
-    pub fn unread(file: FileNumber, reason: String) -> Self {
-        let mut account = Self {
-            file,
-            ..Self::default()
-        };
-        account
-            .evidence
-            .unread
-            .push(Posting::unread(file, 0, UnreadReason::Other(reason)));
-        account
-    }
-}
-
-/// A conversation may be made of several files, and each of them has claims of its own.
-pub(super) fn draw_up(
-    catalog: &Catalog,
-    conversation: &Conversation,
-    id: ExchangeId,
-    file: FileNumber,
-) -> (Option<Claim>, Posting) {
-    let exchange = &conversation[id];
-
-    let FileNumber(first_file) = file;
-    let SourceId(files_after_first) = exchange.source;
-    let claim = Claim::of(exchange, first_file + files_after_first);
-    (claim, Posting::of(catalog, conversation, id, file))
-}
+use crate::model::{Conversation, ExchangeId, TurnId, TurnKey};
 
 /// What a slot of the books holds.
 #[derive(Clone, Debug)]
@@ -80,14 +32,23 @@ pub struct Books {
     /// A ledger fills the slots itself, and has no entry here.
     slots_of_files: HashMap<FileNumber, Range<Slot>>,
     claims: Claims,
+    /// What stays in the books, since other postings are set against it, and shows in no report.
+    hidden: HashMap<FileNumber, Vec<Hidden>>,
     pub(super) evidence: Evidence,
     pub(super) adjustments: Adjustments,
 }
 
 impl Books {
     pub fn of(catalog: &Catalog, conversation: &Conversation) -> Self {
+        let account = Account::of(catalog, conversation, FileNumber::default());
+        Self::of_accounts(catalog, [account])
+    }
+
+    pub fn of_accounts(catalog: &Catalog, accounts: impl IntoIterator<Item = Account>) -> Self {
         let mut books = Self::default();
-        books.add(Account::of(catalog, conversation, FileNumber::default()));
+        for account in accounts {
+            books.add(account);
+        }
         books.reconcile(catalog);
         books
     }
@@ -117,12 +78,24 @@ impl Books {
     pub fn add(&mut self, account: Account) {
         let first = self.slot_count();
         self.evidence.append(account.evidence, first);
+        for hidden in account.hidden {
+            self.hide(account.file, hidden);
+        }
 
         for (claim, posting) in account.postings {
             self.post(self.slot_count(), claim, posting);
         }
         self.slots_of_files
             .insert(account.file, first..self.slot_count());
+    }
+
+    pub fn hide(&mut self, file: FileNumber, hidden: Hidden) {
+        self.hidden.entry(file).or_default().push(hidden);
+    }
+
+    fn shows(&self, booked: &Booked) -> bool {
+        let mut hidden = self.hidden.get(&booked.posting.file).into_iter().flatten();
+        !hidden.any(|hidden| hidden.covers(booked.posting.at))
     }
 
     /// Fills the next slot, or an earlier one anew. Returns the posting that this displaces, if any.
@@ -202,7 +175,8 @@ impl Books {
             .get(&file)
             .cloned()
             .unwrap_or(0..self.slot_count());
-        self.booked(slots.nth(id.index())?)
+        let booked = self.booked(slots.nth(id.index())?)?;
+        self.shows(&booked).then_some(booked)
     }
 
     /// The postings that no file has a response for, each with the turn that spent it if that is known.
@@ -216,6 +190,7 @@ impl Books {
         slots
             .filter_map(|slot| self.booked(slot))
             .chain(self.unread())
+            .filter(|booked| self.shows(booked))
     }
 
     pub fn unread(&self) -> impl Iterator<Item = Booked<'_>> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Digest, Exchange, ExchangeId, Provenance};
 use crate::timestamp::Timestamp;
@@ -20,18 +21,19 @@ pub fn slot_of(ExchangeId(position): ExchangeId) -> Slot {
 }
 
 /// One file's account of a response: enough to tell whether another file's is of the same one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Claim {
-    id: Digest,
+    pub(super) id: Digest,
     at: Option<Timestamp>,
     /// Half of the digest of the `request-id`, or 0.
     request_id: u32,
-    file: u32,
+    #[serde(skip)]
+    pub(super) file: u32,
     first_prompt: u32,
     whole_prompt: u32,
     tokens: u32,
     /// The id looks generated, and no other response in its file has it.
-    id_is_unique: bool,
+    pub(super) id_is_unique: bool,
     is_final: bool,
     is_own: bool,
     is_from_traffic: bool,

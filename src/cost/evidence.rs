@@ -1,6 +1,7 @@
 //! What a file says about money, apart from its responses.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::claim::{Slot, slot_of};
 use super::{FileNumber, Posting, UnreadReason};
@@ -10,7 +11,7 @@ use crate::model::{
 };
 
 /// The running totals, agent reports and damage of one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Evidence {
     pub totals: Vec<FiledTotal>,
     pub reports: Vec<FiledReport>,
@@ -23,25 +24,28 @@ pub struct Evidence {
 }
 
 /// A running total, with its place in the books.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct FiledTotal {
     pub total: RunningTotal,
+    #[serde(skip)]
     pub file: FileNumber,
     /// The postings of its own file since the total before it.
     pub slots: Vec<Slot>,
 }
 
 /// An agent report, with its place in the books.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct FiledReport {
     pub report: AgentReport,
+    #[serde(skip)]
     pub file: FileNumber,
 }
 
 /// A compaction, with its place in the books.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct FiledCompaction {
     pub compaction: LoggedCompaction,
+    #[serde(skip)]
     pub file: FileNumber,
 }
 
@@ -112,6 +116,27 @@ impl Evidence {
         }
         if neighbours.is_empty() {
             self.unread.push(posting);
+        }
+    }
+
+    /// Whether a client reports any usage apart from its responses.
+    pub fn has_reports(&self) -> bool {
+        !self.totals.is_empty() || !self.reports.is_empty() || !self.compactions.is_empty()
+    }
+
+    /// Gives it the number that its file has in these books.
+    pub fn renumber(&mut self, file: FileNumber) {
+        for filed in &mut self.totals {
+            filed.file = file;
+        }
+        for filed in &mut self.reports {
+            filed.file = file;
+        }
+        for filed in &mut self.compactions {
+            filed.file = file;
+        }
+        for posting in &mut self.unread {
+            posting.file = file;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::books::draw_up;
+use super::account::draw_up;
 use super::claim::{Slot, slot_of};
 use super::evidence::Evidence;
 use super::{Amount, Books, Certainty, FileNumber, PostingKind, Tally};

@@ -12,10 +12,13 @@
 //! | [`Spend`] | A charge cut down in the same way |
 //! | [`Booked`] | A posting, with what running totals have settled about it |
 //! | `Claim` | A response's ids and counts, by which the books tell that another file's is a copy |
+//! | [`Account`] | One file's postings, which the history stores without their dollars |
+//! | [`Subtotal`] | What one file spent in a quarter of an hour, from which reports are made |
 //! | [`Tally`] | A sum of postings, by executor and advisor, from which one can be taken out again |
 //!
 //! `chat::Spent` is no part of this: it is what counts against a budget.
 
+mod account;
 mod amount;
 mod bill;
 mod books;
@@ -26,14 +29,17 @@ mod ledger;
 mod posting;
 mod rates;
 mod reconcile;
+mod subtotal;
 mod tally;
 
+pub use account::{Account, Hidden};
 pub use amount::{Amount, Certainty, Usd};
-pub use bill::{Bill, Charge};
-pub use books::{Account, Books};
+pub use bill::{Bill, Charge, Waiver};
+pub use books::Books;
 pub use ledger::Ledger;
 pub use posting::{
     AdvisorCall, Booked, FileNumber, Posting, PostingKind, Remainder, Spend, UnreadReason,
 };
 pub use rates::{Factor, LineItem, Rates};
+pub use subtotal::{Subtotal, Sums, UnreadLine};
 pub use tally::Tally;

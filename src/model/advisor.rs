@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Conversation, EntryId, Exchange, ExchangeId, Harness, Kind, Marks, Notice, StopReason, Tool,
+    TurnId,
 };
 
 /// Whether a request let the executor consult an advisor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Offer {
     Absent,
     /// The transcript has only the response.
@@ -32,7 +34,9 @@ impl Exchange {
 }
 
 /// How far a consultation has come, or how it ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray, Deserialize, Serialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum CallProgress {
     Waiting,
@@ -206,9 +210,14 @@ impl Conversation {
 
     /// Whether the history was compacted between the consultation before this call and the call.
     pub fn follows_compaction(&self, call: EntryId) -> bool {
+        self.would_follow_compaction(self[call].turn, call)
+    }
+
+    /// The same for a call that would be made in this turn, and be given this id.
+    pub fn would_follow_compaction(&self, turn: TurnId, call: EntryId) -> bool {
         let mut end = None;
 
-        for turn in self.lineage(Some(self[call].turn)) {
+        for turn in self.lineage(Some(turn)) {
             let entries = &self[turn].entries;
             let before_call = entries.partition_point(|&entry| entry < call);
             let on_branch = end.map_or(before_call, |end| before_call.min(end as usize));

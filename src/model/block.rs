@@ -1,11 +1,9 @@
 //! The skeleton of a content block: enough to pair, filter and validate it without its body.
 
-use std::hash::{BuildHasher, Hash};
-
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Body, Marks, Origin, Scanned};
+use super::{Body, Digest, Marks, Origin, Scanned};
 use crate::json;
 
 /// Whose message a block is in.
@@ -116,16 +114,6 @@ impl Notice {
                 | Self::DroppedSpacing
                 | Self::AdviceNeedsTool
         )
-    }
-}
-
-/// A hash that stands in for an id, so that skeletons hold no strings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Digest(pub u64);
-
-impl Digest {
-    pub fn of(value: impl Hash) -> Self {
-        Self(foldhash::quality::FixedState::default().hash_one(value))
     }
 }
 

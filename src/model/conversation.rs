@@ -43,7 +43,7 @@ id!(ExchangeId, Exchange, exchanges);
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub title: Option<Box<str>>,
-    pub(super) title_was_chosen: bool,
+    pub title_was_chosen: bool,
     pub project: Option<Box<str>>,
     pub session: Option<Box<str>>,
     /// The file lacks the beginning of its conversation.

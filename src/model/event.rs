@@ -136,6 +136,8 @@ pub struct Logged {
     /// The model was asked for through one of Bedrock's regional endpoints.
     pub is_regional: bool,
     pub effort: Option<Effort>,
+    /// The git branch that the client was on.
+    pub branch: Option<Arc<str>>,
     /// The client names the advisor whenever it offers one, so no name means no offer.
     pub notes_offers: bool,
 }

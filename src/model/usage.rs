@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use strum::Display;
 
@@ -11,7 +11,7 @@ use super::Tokens;
 use crate::json::Str;
 
 /// Who ran an iteration, and why.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum IterationKind {
     #[default]
@@ -28,7 +28,7 @@ pub enum IterationKind {
 }
 
 /// A single model's run over the prompt.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Iteration {
     pub kind: IterationKind,
     pub model: Option<Arc<str>>,
@@ -48,7 +48,7 @@ impl Iteration {
 }
 
 /// The API's `service_tier`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize, Serialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tier {
     #[default]
@@ -58,7 +58,7 @@ pub enum Tier {
 }
 
 /// What holds for a whole response and changes its price.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Terms {
     pub tier: Tier,
     pub fast: bool,
@@ -68,7 +68,7 @@ pub struct Terms {
 }
 
 /// All that a response has reported of its usage.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Usage {
     /// The top-level counts, which leave out the advisor.
     top_level: Iteration,

@@ -1,10 +1,12 @@
 //! Linux, macOS and other Unix systems.
 
+use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::task::Poll;
 
@@ -29,6 +31,15 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
         device: metadata.dev(),
         number: metadata.ino(),
     }
+}
+
+/// A number that changes when a file is written to, even if its time is then set back.
+pub fn last_change(metadata: &Metadata) -> i128 {
+    i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+}
+
+pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
 }
 
 /// Options that create a file which only its owner can read.
@@ -171,6 +182,11 @@ pub fn clipboard_needs_owner() -> bool {
     !cfg!(target_os = "macos")
 }
 
+/// With a handler in place, a write past a quota fails like one to a full disk, and does not kill us.
+pub fn survive_file_size_limit() {
+    let _ = signal_hook::flag::register(Signal::XFSZ.as_raw(), Default::default());
+}
+
 /// The signals that ask this process to stop.
 pub struct Interruptions {
     listeners: Vec<Listener>,
@@ -184,9 +200,6 @@ struct Listener {
 impl Interruptions {
     /// A program that has put the terminal in raw mode must also hear of `Suspend`.
     pub fn listen(suspend: Suspend) -> io::Result<Self> {
-        // With a handler in place, a write past a quota fails like one to a full disk, and does not kill us.
-        let _ = signal::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
-
         let mut wanted = vec![
             (Signal::INT, Interruption::Interrupt),
             (Signal::TERM, Interruption::Terminate),

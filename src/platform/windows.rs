@@ -4,7 +4,7 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use tokio::signal::windows::{self as signal, CtrlC, CtrlClose};
@@ -30,6 +30,16 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
         device: 0,
         number: metadata.creation_time(),
     }
+}
+
+pub fn last_change(metadata: &Metadata) -> i128 {
+    metadata.creation_time().into()
+}
+
+pub fn survive_file_size_limit() {}
+
+pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 /// Files under the user's profile are private to the user already.

@@ -162,10 +162,10 @@ fn notes_on_iteration(charge: &Charge, rates: &Rates) -> Vec<String> {
     for factor in &rates.factors {
         notes.push(format!("× {} for {}.", factor.value, factor.reason));
     }
-    if charge.waived {
+    if charge.waiver.is_some() {
         notes.push("Not billed: the model declined before it wrote anything.".into());
     }
-    if charge.waived && charge.amount.is_unknown() {
+    if charge.waiver.is_some() && charge.amount.is_unknown() {
         notes.push("Some categories of refusal are billed, and this one's is not reported.".into());
     }
     if charge.lifetime_assumed {

@@ -6,13 +6,16 @@ pub mod arithmetic;
 pub mod cache;
 pub mod captions;
 pub mod context;
+pub mod conversations;
 mod failure;
 pub mod findings;
 pub mod hits;
 pub mod models;
 pub mod paths;
+pub mod responses;
 pub mod rows;
 pub mod spending;
+pub mod status;
 pub mod tools;
 pub mod view;
 

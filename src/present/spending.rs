@@ -12,12 +12,15 @@ use crate::text::chart::{self, Fill};
 use crate::text::sanitise::inert_line;
 use crate::text::{Line, Style, Table, ThemeColor, figures};
 
+/// Marks what only the history still knows of.
+pub const DELETED_MARK: &str = "†";
+
 /// From this width on, each kind of token has a column.
 const WIDE: usize = 110;
 /// The JSON has them all.
 const MAX_UNREAD_LISTED: usize = 10;
 
-const CSV_COLUMNS: [&str; 10] = [
+const CSV_COLUMNS: [&str; 11] = [
     "responses",
     "input_tokens",
     "cache_read_tokens",
@@ -28,6 +31,7 @@ const CSV_COLUMNS: [&str; 10] = [
     "advisor_usd",
     "usd",
     "complete",
+    "deleted_usd",
 ];
 
 /// A row for each group and one for the total. A wide table has a column for each kind of token.
@@ -64,10 +68,11 @@ pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<L
 }
 
 fn cells(name: &str, sums: &Sums, style: Style, width: usize) -> Vec<Line> {
-    let mut cells = vec![
-        Line::new(name, style),
-        plain(figures::grouped(sums.responses)),
-    ];
+    let mut name = Line::new(name, style);
+    if sums.deleted.is_some() {
+        name.push(&format!(" {DELETED_MARK}"), ThemeColor::Muted);
+    }
+    let mut cells = vec![name, plain(figures::grouped(sums.responses))];
 
     let tokens = sums.tokens;
     let counts = if width >= WIDE {
@@ -118,6 +123,12 @@ pub fn notes(
     let mut notes = Vec::new();
     for (remainder, amount) in &report.remainders {
         notes.push(format!("Includes {amount} for {remainder}."));
+    }
+    if let Some(deleted) = sums.deleted {
+        let logs = figures::count(report.deleted_logs.len(), "deleted log");
+        notes.push(format!(
+            "{DELETED_MARK} Includes {deleted} from {logs}, kept in the history."
+        ));
     }
     notes.extend(doubts(report));
 
@@ -199,21 +210,27 @@ fn describe_unread(unread: &Unread) -> String {
     }
 }
 
-fn is_exact(amount: Amount) -> String {
+pub fn is_exact(amount: Amount) -> String {
     (amount.certainty == Certainty::Exact).to_string()
 }
 
-fn sums_json(sums: &Sums) -> String {
-    let usd = if sums.total.is_unknown() {
-        "null".into()
-    } else {
-        sums.total.unrounded()
-    };
+pub fn usd_or_null(amount: Amount) -> String {
+    if amount.is_unknown() {
+        return "null".into();
+    }
+    amount.unrounded()
+}
 
+fn deleted_usd(sums: &Sums) -> String {
+    sums.deleted.unwrap_or_default().unrounded()
+}
+
+fn sums_json(sums: &Sums) -> String {
     let mut object = json::encode(&sums.tokens);
     object = json::with_field(&object, "responses", &sums.responses.to_string());
     object = json::with_field(&object, "advisor_usd", &sums.advisor.unrounded());
-    object = json::with_field(&object, "usd", &usd);
+    object = json::with_field(&object, "usd", &usd_or_null(sums.total));
+    object = json::with_field(&object, "deleted_usd", &deleted_usd(sums));
     json::with_field(&object, "complete", &is_exact(sums.total))
 }
 
@@ -254,6 +271,8 @@ pub fn to_json(catalog: &Catalog, report: &SpendingReport, grouping: Grouping) -
         ("damaged_lines", damaged_lines.count().to_string()),
         ("unread", json::encode(&report.unread)),
         ("remainder_usd", remainder.unrounded()),
+        ("deleted_logs", report.deleted_logs.len().to_string()),
+        ("deleted_usd", deleted_usd(sums)),
         ("web_searches", report.web_searches.to_string()),
         ("models", json::object(models)),
         ("advisor", advisor),
@@ -292,13 +311,18 @@ pub fn write_csv(
         } else {
             sums.total.unrounded()
         };
-        csv.write_record([sums.advisor.unrounded(), usd, is_exact(sums.total)])?;
+        csv.write_record([
+            sums.advisor.unrounded(),
+            usd,
+            is_exact(sums.total),
+            deleted_usd(sums),
+        ])?;
     }
     out.write_all(&csv.into_inner().map_err(io::Error::other)?)
 }
 
 /// A spreadsheet would run a title that starts like a formula.
-fn as_text_cell(text: &str) -> String {
+pub fn as_text_cell(text: &str) -> String {
     let text = inert_line(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         return format!("'{text}");

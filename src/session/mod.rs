@@ -1,10 +1,17 @@
 //! Transcripts with their bills: the one answer to what they cost, for every screen and command.
 
+mod file;
+mod label;
+mod paths;
+mod project;
 mod survey;
 
 use std::sync::Arc;
 
-pub use survey::{Label, Selection, Survey, Watcher};
+pub use file::{Failure, FileSurveyor, SurveyedFile, Unwatched, Watcher};
+pub use label::{FileContent, Label, LatestResponse};
+pub use project::{ProjectFilter, project_name};
+pub use survey::{Detail, Survey};
 
 use crate::catalog::Catalog;
 use crate::config::Resources;

@@ -17,7 +17,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use formats::{Format, Need};
+pub use formats::{Bookmark, Format, Need};
 pub use journal::Journal;
 pub use read::{Loader, ReadError, Update, decoded, is_standard_input};
 pub use request_settings::RequestSettings;

@@ -5,6 +5,7 @@
 mod chat;
 mod check;
 mod docs;
+mod history;
 mod imports;
 #[cfg(unix)]
 mod mcp;

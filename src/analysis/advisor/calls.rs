@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::Scope;
 use super::turns::Turns;
-use super::{ErrorCodes, Scope};
 use crate::catalog::{Caching, Catalog, Effort, Model};
 use crate::cost::{AdvisorCall, Amount, Booked, FileNumber, Posting, PostingKind, Rates, Spend};
 use crate::model::Tokens;
@@ -133,9 +133,8 @@ impl<'a> BookedCall<'a> {
         }
     }
 
-    pub fn priced(&self, survey: &Survey, turns: &Turns, codes: &ErrorCodes) -> PricedCall {
+    pub fn priced(&self, survey: &Survey, turns: &Turns) -> PricedCall {
         let posting = self.booked.posting;
-        let result = self.call.result;
 
         PricedCall {
             call: AdvisorCall {
@@ -144,7 +143,7 @@ impl<'a> BookedCall<'a> {
             },
             spend: self.spend.cloned(),
             cost: self.cost(),
-            error_code: result.and_then(|result| codes.get(posting.file, result).cloned()),
+            error_code: self.call.error_code.clone(),
             moment: self.moment(turns),
             executor: posting.model.clone(),
             effort: posting.effort,

@@ -4,7 +4,6 @@
 mod caching;
 mod calls;
 mod changes;
-mod error_codes;
 mod outcomes;
 mod rereading;
 mod setups;
@@ -14,7 +13,6 @@ mod turns;
 pub use caching::CacheSetting;
 pub use calls::{Moment, PricedCall};
 pub use changes::{Action, Change, SUGGESTED_MAX_TOKENS, Stake};
-pub use error_codes::ErrorCodes;
 pub use outcomes::{CallGroup, Failures, StateGroup, Waits};
 pub use rereading::CostParts;
 pub use setups::OtherAdvisor;
@@ -24,7 +22,7 @@ use self::spent::AuditTotals;
 use self::turns::Turns;
 use super::period::Period;
 use crate::catalog::Catalog;
-use crate::cost::{Amount, Booked, Books, Certainty, FileNumber};
+use crate::cost::{Amount, Booked, Certainty};
 use crate::session::Survey;
 use crate::transcript::Transcript;
 
@@ -70,23 +68,11 @@ pub struct AdvisorReport {
 impl AdvisorReport {
     /// The audit of one transcript that is in memory.
     pub fn of_transcript(catalog: &Catalog, transcript: &Transcript) -> Self {
-        let survey = Survey::of_books(Books::of(catalog, &transcript.conversation));
-        let codes = ErrorCodes::of(transcript, FileNumber::default());
-        Self::with_error_codes(catalog, &survey, &Period::all_time(), &codes)
+        let survey = Survey::of_transcript(catalog, transcript);
+        Self::of(catalog, &survey, &Period::all_time())
     }
 
-    /// The audit as far as the books alone can tell, which is all but why calls failed.
     pub fn of(catalog: &Catalog, survey: &Survey, period: &Period) -> Self {
-        Self::with_error_codes(catalog, survey, period, &ErrorCodes::default())
-    }
-
-    /// The whole audit. `codes` say why calls failed.
-    pub fn with_error_codes(
-        catalog: &Catalog,
-        survey: &Survey,
-        period: &Period,
-        codes: &ErrorCodes,
-    ) -> Self {
         let scope = Scope {
             catalog,
             survey,
@@ -99,7 +85,7 @@ impl AdvisorReport {
 
         let priced: Vec<_> = calls
             .iter()
-            .map(|call| call.priced(survey, &turns, codes))
+            .map(|call| call.priced(survey, &turns))
             .collect();
         let mut report = Self {
             all: spent.all,

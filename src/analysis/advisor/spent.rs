@@ -113,7 +113,7 @@ impl<'a> AuditTotals<'a> {
         let mut alone = Amount::exact(posting.searching);
         for spend in &posting.spends {
             conversation.has_unpriced |= !spend.is_priced;
-            if !spend.is_waived && !spend.is_advisor() {
+            if spend.waiver.is_none() && !spend.is_advisor() {
                 let rates = rates_for(catalog, conversation.advisor, posting, spend);
                 conversation.has_unpriced |= rates.is_none();
                 alone += price(rates.as_ref(), spend.tokens);

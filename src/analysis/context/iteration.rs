@@ -54,7 +54,7 @@ pub fn unbilled_iterations(exchange: &Exchange) -> Vec<PricedIteration<'_>> {
 }
 
 fn rates_of(catalog: &Catalog, posting: &Posting, spend: &Spend) -> Option<Rates> {
-    if spend.is_waived {
+    if spend.waiver.is_some() {
         return None;
     }
 

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::first_response_of_turn;
 use crate::cost::Bill;
 use crate::model::advisor::{CallProgress, Consultation};
@@ -10,11 +12,14 @@ use crate::model::{Conversation, EntryId, Exchange, ExchangeId, IterationKind, W
 use crate::timestamp::Timestamp;
 
 /// One consultation, for reports.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct AdvisorCall {
     pub line: u32,
     /// `None` if there is none yet, or if the transcript has only the call's usage.
+    #[serde(skip)]
     pub result: Option<EntryId>,
+    /// Why it failed. Only an account that was given the transcript's bodies has this.
+    pub error_code: Option<Arc<str>>,
     pub at: Option<Timestamp>,
     pub wait: Option<Duration>,
     pub progress: Option<CallProgress>,

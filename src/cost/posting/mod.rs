@@ -9,13 +9,15 @@ use rust_decimal::Decimal;
 
 pub use advisor_calls::AdvisorCall;
 
+use serde::{Deserialize, Serialize};
+
 use super::rates::price_of_searches;
-use super::{Amount, Bill, Certainty, Charge};
+use super::{Amount, Bill, Certainty, Charge, Waiver};
 use crate::catalog::{Catalog, Effort};
 use crate::model::advisor::Offer;
 use crate::model::{
-    Conversation, Digest, Exchange, ExchangeId, IterationKind, Owner, SidePurpose, Terms, Tokens,
-    Usage,
+    Conversation, Digest, Exchange, ExchangeId, Iteration, IterationKind, Owner, SidePurpose,
+    Terms, Tokens, Usage,
 };
 use crate::timestamp::Timestamp;
 
@@ -27,9 +29,12 @@ const MAX_REQUESTS_BEFORE_A_RESPONSE: usize = 16;
 pub struct FileNumber(pub u32);
 
 /// All that reports need of one response, small enough to keep for a million of them.
-#[derive(Clone, Debug, Default)]
+///
+/// The history stores it without its dollars. A change to its fields needs a migration there.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Posting {
     pub kind: PostingKind,
+    #[serde(skip)]
     pub file: FileNumber,
     pub line: u32,
     pub thread: u32,
@@ -42,7 +47,9 @@ pub struct Posting {
     pub model: Option<Arc<str>>,
     pub effort: Option<Effort>,
     pub offer: Offer,
-    pub has_message_id: bool,
+    pub message_id: Option<Arc<str>>,
+    /// The git branch that the client was on.
+    pub branch: Option<Arc<str>>,
     /// It is the side request that asked for a summary of the history.
     pub is_compaction: bool,
     /// It was recorded as it passed, and not logged by its client.
@@ -53,6 +60,7 @@ pub struct Posting {
     pub spends: Box<[Spend]>,
     pub web_searches: u32,
     /// What the web searches cost.
+    #[serde(skip)]
     pub searching: Decimal,
     /// The consultations that ended in this response.
     pub calls: Box<[AdvisorCall]>,
@@ -61,7 +69,7 @@ pub struct Posting {
 }
 
 /// What a posting stands for.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub enum PostingKind {
     #[default]
     Response,
@@ -73,8 +81,7 @@ pub enum PostingKind {
 }
 
 /// What kept something from being read.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum UnreadReason {
     /// The words begin with the number of the line.
     DamagedLine(String),
@@ -90,7 +97,9 @@ impl UnreadReason {
 }
 
 /// Usage that a running total has beyond the responses that it covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, Deserialize, Serialize,
+)]
 pub enum Remainder {
     /// From a log's `cost-state`.
     #[strum(
@@ -103,13 +112,15 @@ pub enum Remainder {
 }
 
 /// One iteration's part of a posting.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Spend {
     pub kind: IterationKind,
+    #[serde(skip)]
     pub is_priced: bool,
-    pub is_waived: bool,
+    pub waiver: Option<Waiver>,
     pub model: Arc<str>,
     pub tokens: Tokens,
+    #[serde(skip)]
     pub amount: Amount,
 }
 
@@ -118,7 +129,7 @@ impl From<Charge> for Spend {
         Self {
             kind: charge.kind,
             is_priced: charge.rates.is_some(),
-            is_waived: charge.waived,
+            waiver: charge.waiver,
             model: charge.model.unwrap_or_else(|| Posting::NO_MODEL.into()),
             tokens: charge.tokens,
             amount: charge.amount,
@@ -163,13 +174,14 @@ impl Posting {
             file,
             line: exchange.line,
             thread: conversation[exchange.turn].thread.0,
-            turn: turn_identity(conversation, exchange, file),
+            turn: turn_identity(conversation, exchange),
             at: exchange.started,
             owner: shared_owner.or_else(|| owner.session.map(|_| Arc::new(owner))),
             model: exchange.model().cloned(),
             effort: exchange.effort(),
             offer: exchange.offer(),
-            has_message_id: exchange.reply.id.is_some(),
+            message_id: exchange.reply.id.clone(),
+            branch: exchange.logged.branch.clone(),
             is_captured: exchange.sent().is_some(),
             is_compaction: conversation[conversation[exchange.turn].thread].side_purpose
                 == Some(SidePurpose::Compaction),
@@ -203,6 +215,24 @@ impl Posting {
         }
         self.spends = spends.into();
         self
+    }
+
+    /// Works out the dollars of a posting that was stored without them.
+    pub(super) fn price(&mut self, catalog: &Catalog) {
+        self.searching = price_of_searches(catalog, self.web_searches);
+
+        for spend in &mut self.spends {
+            let iteration = Iteration {
+                kind: spend.kind,
+                tokens: spend.tokens,
+                ..Iteration::default()
+            };
+            let mut charge = Charge::of(catalog, &iteration, Some(&spend.model), self.terms);
+            if let Some(waiver) = spend.waiver {
+                charge.waive(waiver);
+            }
+            *spend = charge.into();
+        }
     }
 
     /// Something that may have cost money, and could not be read.
@@ -254,11 +284,7 @@ fn first_response_of_turn<'a>(
 }
 
 /// A log and a tap's journal number their turns differently, and agree on the ids of responses.
-fn turn_identity(
-    conversation: &Conversation,
-    exchange: &Exchange,
-    file: FileNumber,
-) -> Option<NonZeroU32> {
+fn turn_identity(conversation: &Conversation, exchange: &Exchange) -> Option<NonZeroU32> {
     let thread = &conversation[conversation[exchange.turn].thread];
     if thread.is_side_request() || !exchange.is_response() {
         return None;
@@ -270,7 +296,7 @@ fn turn_identity(
     let first = first_response_of_turn(conversation, exchange);
     let Digest(digest) = match &first.reply.id {
         Some(id) if !first.shares_id => Digest::of(id),
-        Some(_) | None => Digest::of((file, exchange.turn)),
+        Some(_) | None => Digest::of((first.line, first.started, exchange.turn)),
     };
     NonZeroU32::new((digest as u32).max(1))
 }

@@ -55,7 +55,8 @@ pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
 
     let mut unnamed: HashMap<Fingerprint, Vec<Slot>> = HashMap::default();
     for (slot, posting) in responses(books) {
-        if !posting.has_message_id
+        if posting.message_id.is_none()
+            && posting.owner().agent.is_some()
             && let Some(fingerprint) = Fingerprint::of_posting(posting.owner().session, posting)
         {
             unnamed.entry(fingerprint).or_default().push(slot);
@@ -66,7 +67,7 @@ pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
     }
 
     for (_, posting) in
-        responses(books).filter(|(_, posting)| posting.has_message_id && posting.is_captured)
+        responses(books).filter(|(_, posting)| posting.message_id.is_some() && posting.is_captured)
     {
         let fingerprint = Fingerprint::of_posting(posting.owner().session, posting);
         let Some(slots) = fingerprint.and_then(|fingerprint| unnamed.get_mut(&fingerprint)) else {

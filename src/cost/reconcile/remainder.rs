@@ -283,7 +283,7 @@ fn remainder(
     let spend = Spend {
         kind,
         is_priced: amount.is_some(),
-        is_waived: false,
+        waiver: None,
         model: Arc::clone(&reported.model),
         tokens,
         amount: amount.unwrap_or(Amount::UNKNOWN),

@@ -6,11 +6,11 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{Analysis, AnalysisListing, Limit, Scope};
 use crate::analysis::cache::{CacheFindings, CacheReport};
-use crate::cost::{Amount, FileNumber};
-use crate::present::cache;
+use crate::cost::{Amount, Certainty, FileNumber};
+use crate::present::{cache, note};
 use crate::session::Survey;
 use crate::text::Line;
-use crate::transcript::{Need, Transcript};
+use crate::transcript::Transcript;
 
 pub const LISTING: AnalysisListing = AnalysisListing {
     flag: "cache",
@@ -42,14 +42,25 @@ impl Cache {
     fn report(&self, scope: Scope, survey: &Survey) -> &CacheReport {
         self.report.get_or_init(|| {
             let files = std::mem::take(&mut *self.by_file());
-            CacheReport::of(files, &survey.books, scope.period)
+            let mut report = CacheReport::of(files, &survey.books, scope.period);
+            if has_deleted_logs(scope, survey) {
+                report.lost = report.lost.no_surer_than(Certainty::AtLeast);
+                report.is_complete = false;
+            }
+            report
         })
     }
 }
 
+/// A miss is explained from the conversation itself, which the history does not keep.
+fn has_deleted_logs(scope: Scope, survey: &Survey) -> bool {
+    let mut subtotals = survey.subtotals.iter();
+    subtotals.any(|subtotal| survey.is_deleted(subtotal.file) && scope.period.holds(subtotal.at))
+}
+
 impl Analysis for Cache {
-    fn need(&self) -> Need {
-        Need::Everything
+    fn reads_transcripts(&self) -> bool {
+        true
     }
 
     fn visit(&self, scope: Scope, file: FileNumber, _: &Path, transcript: &Transcript) {
@@ -63,7 +74,11 @@ impl Analysis for Cache {
             1 => String::new(),
             _ => survey.path_of(file),
         };
-        cache::lines(report, &path_of, MAX_MISSES_LISTED, width.min(MAX_WIDTH))
+        let mut lines = cache::lines(report, &path_of, MAX_MISSES_LISTED, width.min(MAX_WIDTH));
+        if has_deleted_logs(scope, survey) {
+            lines.extend(note("The misses of deleted logs are not known.", width));
+        }
+        lines
     }
 
     fn json(&self, scope: Scope, survey: &Survey) -> String {

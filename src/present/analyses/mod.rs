@@ -10,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::cost::{Amount, FileNumber};
 use crate::session::Survey;
 use crate::text::Line;
-use crate::transcript::{Need, Transcript};
+use crate::transcript::Transcript;
 
 pub const ANALYSES: &[AnalysisListing] = &[advisor::LISTING, cache::LISTING];
 
@@ -42,9 +42,9 @@ pub struct Scope<'a> {
 
 /// A question about some transcripts, with its answer as lines and as JSON.
 pub trait Analysis: Sync {
-    /// How much of each transcript `visit` needs.
-    fn need(&self) -> Need {
-        Need::Costs
+    /// Whether it needs `visit`, and not only the books.
+    fn reads_transcripts(&self) -> bool {
+        false
     }
 
     /// Sees each transcript while it is in memory. It is called from several threads.

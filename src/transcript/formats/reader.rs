@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::{Need, Output};
+use serde::{Deserialize, Serialize};
+
+use super::{Bookmark, Need, Output};
 use crate::json;
-use crate::model::Origin;
+use crate::model::{Conversation, Origin};
 
 /// The family that a file belongs to, which is all that its users need to know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Format {
     Journal,
     ClaudeCode,
@@ -97,6 +99,16 @@ pub trait FormatReader: Send {
     /// Whether a line that is damaged may have held usage.
     fn may_hold_usage(&self, _line: &[u8]) -> bool {
         true
+    }
+
+    /// Whether a reading that began at a bookmark holds, now that it has come to `conversation`.
+    fn stands_alone(&self, _conversation: &Conversation) -> bool {
+        true
+    }
+
+    /// Where a reading for costs can go on once the file has grown. With none, it is read whole.
+    fn bookmark(&mut self, _conversation: &Conversation) -> Option<Bookmark> {
+        None
     }
 }
 

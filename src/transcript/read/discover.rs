@@ -7,6 +7,9 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::model::Digest;
+use crate::platform;
+
 const COMPRESSED: [&str; 3] = [".gz", ".zst", ".zstd"];
 /// Claude Code keeps its compaction calls in `calls.jsonl.record`.
 const LOG_ENDINGS: [&str; 2] = [".jsonl", ".jsonl.record"];
@@ -17,6 +20,24 @@ pub struct Found {
     pub path: PathBuf,
     pub size: u64,
     pub modified: SystemTime,
+    /// Changes whenever the file is written to or replaced.
+    pub stamp: Digest,
+}
+
+/// What to look at in a folder.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Selection {
+    EveryFile,
+    /// Only files that are named like logs, for folders that programs keep other things in too.
+    Logs,
+}
+
+/// What some folders hold.
+pub struct Listing {
+    /// Oldest first, and each once.
+    pub files: Vec<Found>,
+    /// What could not be looked at, and may be a log or hold some.
+    pub unlisted: Vec<PathBuf>,
 }
 
 /// A part of a folder that could not be looked at.
@@ -41,6 +62,28 @@ pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, Unlisted>> + us
             Some(Err(Unlisted { path }))
         }
     })
+}
+
+pub fn list(folders: &[PathBuf], selection: Selection) -> Listing {
+    let mut paths = Vec::new();
+    let mut unlisted = Vec::new();
+
+    for found in folders.iter().flat_map(|folder| walk(folder)) {
+        match found {
+            Ok(path) if selection == Selection::EveryFile || is_log(&path) => paths.push(path),
+            Err(Unlisted { path }) if path.exists() || is_log(&path) => unlisted.push(path),
+            Ok(_) | Err(_) => {}
+        }
+    }
+
+    let mut files = by_age(paths);
+    files.dedup_by(|one, other| one.path.as_os_str() == other.path.as_os_str());
+    Listing { files, unlisted }
+}
+
+/// The same for every way of naming one file or folder.
+pub fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn may_hold_transcripts(entry: &DirEntry) -> bool {
@@ -68,6 +111,7 @@ fn look_up(path: PathBuf) -> Option<Found> {
         path,
         size: metadata.len(),
         modified,
+        stamp: Digest::of((metadata.len(), modified, platform::last_change(&metadata))),
     })
 }
 

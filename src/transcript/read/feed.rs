@@ -63,6 +63,13 @@ impl Feed {
         }
     }
 
+    /// Begins at a line in the middle of the file.
+    pub fn skip_to(&mut self, offset: u64, line: u32) {
+        self.offset = offset;
+        self.line = line;
+        self.layout = Layout::Lines;
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.offset
     }

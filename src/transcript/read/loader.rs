@@ -11,8 +11,8 @@ use super::feed::Feed;
 use super::input::{Descriptor, Growth, Input};
 use super::sub_agent_files::{self, Layouts};
 use super::{ReadError, discover};
-use crate::model::{Block, Change, Event, Fact, Notice, TurnKey};
-use crate::transcript::formats::{FileContext, Format, Need, Output};
+use crate::model::{Block, Change, Conversation, Event, Fact, Notice, TurnKey};
+use crate::transcript::formats::{Bookmark, FileContext, Format, LogReader, Need, Output};
 use crate::transcript::store::Store;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -77,6 +77,35 @@ impl Loader {
     /// Reads the file, then the files of its sub-agents.
     pub fn open_whole(path: &Path) -> Result<Self, ReadError> {
         Ok(Self::open(path, Need::Everything)?.with_sub_agents())
+    }
+
+    /// Reads the costs of a log from a bookmark on. `facts` are those that were known there.
+    pub fn open_at(path: &Path, bookmark: Bookmark, facts: Vec<Fact>) -> Result<Self, ReadError> {
+        let mut loader = Self::open(path, Need::Costs)?;
+        for fact in facts {
+            loader.out.sink.emit(None, Change::Fact(fact));
+        }
+
+        let feed = &mut loader.feeds[MAIN];
+        feed.skip_to(bookmark.offset, bookmark.seam.line);
+        let reader = LogReader::at_bookmark(feed.reader.file(), bookmark, &mut loader.out);
+        feed.reader.set_format_reader(Box::new(reader));
+        Ok(loader)
+    }
+
+    /// Whether a reading that began at a bookmark holds, now that it has come to `conversation`.
+    pub fn stands_alone(&mut self, conversation: &Conversation) -> bool {
+        let reader = self.feeds[MAIN].reader.format_reader();
+        reader.is_some_and(|reader| reader.stands_alone(conversation))
+    }
+
+    /// Where a reading for costs can go on once the file has grown.
+    pub fn bookmark(&mut self, conversation: &Conversation) -> Option<Bookmark> {
+        let feed = &mut self.feeds[MAIN];
+        if !feed.is_plain_lines() {
+            return None;
+        }
+        feed.reader.format_reader()?.bookmark(conversation)
     }
 
     pub fn of_text(text: String) -> Result<Self, ReadError> {

@@ -9,7 +9,7 @@ use crate::analysis::cache::CacheReport;
 use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::catalog::Catalog;
-use crate::cost::{Books, Ledger, Tally};
+use crate::cost::{Ledger, Tally};
 use crate::model::TurnId;
 use crate::present::{advisor, cache, heading, muted, note, plain, spending};
 use crate::session::Survey;
@@ -55,7 +55,7 @@ struct TurnCost {
 
 impl Costs {
     fn of(catalog: &Catalog, transcript: &Transcript) -> Self {
-        let survey = Survey::of_books(Books::of(catalog, &transcript.conversation));
+        let survey = Survey::of_transcript(catalog, transcript);
         let period = Period::all_time();
         let turns = turn_costs(catalog, transcript);
 

@@ -9,6 +9,8 @@ use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledTotal;
 use crate::cost::reconcile::remainder::ByModel;
 use crate::cost::{Certainty, FileNumber, Remainder};
+use crate::model::Digest;
+use crate::timestamp::Timestamp;
 
 /// A log's total, with what tells which other total it carries on.
 struct LogTotal<'a> {
@@ -50,6 +52,7 @@ impl Reconciler<'_> {
         // A total is never smaller than one that it carries on.
         pending.sort_by_key(|total| total.by_model.size());
         let held = self.responses_by_file(family);
+        let ends = window_ends(family);
         let mut window_starts = HashMap::default();
         let mut segments: BTreeMap<FileNumber, Vec<Segment>> = BTreeMap::new();
 
@@ -75,14 +78,9 @@ impl Reconciler<'_> {
                 None => current.by_model.clone(),
             };
 
-            let from = window_starts
-                .insert(*file, total.until)
-                .flatten()
-                .or(total.from);
-            let window = Window {
-                from,
-                until: total.until,
-            };
+            let until = total.until.or(ends.get(&total.sum_digest()).copied());
+            let from = window_starts.insert(*file, until).flatten().or(total.from);
+            let window = Window { from, until };
             if let Some(session) = total.session {
                 self.logged_sessions
                     .entry(session)
@@ -174,4 +172,15 @@ impl Reconciler<'_> {
         }
         held
     }
+}
+
+/// When the session went on after each total. An older copy of its log does not know.
+fn window_ends(family: &[&FiledTotal]) -> HashMap<Digest, Timestamp> {
+    let mut ends = HashMap::default();
+    for FiledTotal { total, .. } in family {
+        if let Some(until) = total.until {
+            ends.insert(total.sum_digest(), until);
+        }
+    }
+    ends
 }

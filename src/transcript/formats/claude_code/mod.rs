@@ -1,5 +1,6 @@
 //! Claude Code session logs.
 
+mod bookmark;
 mod excerpts;
 mod glance;
 mod model_calls;
@@ -11,8 +12,10 @@ mod session;
 mod sub_agents;
 mod tree;
 
+pub use bookmark::Bookmark;
 pub use sub_agents::Delegations;
 
+use self::bookmark::Trail;
 use self::excerpts::Excerpts;
 use self::glance::{Frame, Glance, glance};
 use self::model_calls::ModelCalls;
@@ -24,7 +27,9 @@ use self::tree::Tree;
 use super::client_records::{is_of_another_type, unknown_record};
 use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
 use crate::json;
-use crate::model::{Block, Change, Digest, Kind, Marks, MessageFields, Notice, Origin, Scanned};
+use crate::model::{
+    Block, Change, Conversation, Digest, Kind, Marks, MessageFields, Notice, Origin, Owner, Scanned,
+};
 use crate::timestamp::Timestamp;
 
 /// A record, with the text that it was read from.
@@ -60,6 +65,7 @@ pub struct LogReader {
     model_calls: ModelCalls,
     reorder: Reorder,
     frame: Frame,
+    trail: Trail,
 }
 
 impl FormatReader for LogReader {
@@ -102,6 +108,7 @@ impl FormatReader for LogReader {
             model_calls: ModelCalls::default(),
             reorder: Reorder::default(),
             frame: Frame::default(),
+            trail: Trail::default(),
         }
     }
 
@@ -112,6 +119,7 @@ impl FormatReader for LogReader {
     fn read(&mut self, text: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
         let line = Line::parse(text, origin)?;
         if !out.needs_everything() {
+            self.trail.note_line(&line);
             return self.read_line(&line, out);
         }
 
@@ -138,12 +146,22 @@ impl FormatReader for LogReader {
     fn may_hold_usage(&self, line: &[u8]) -> bool {
         glance(line) == Glance::Wanted
     }
+
+    fn stands_alone(&self, conversation: &Conversation) -> bool {
+        self.is_independent_of_start(conversation)
+    }
+
+    fn bookmark(&mut self, conversation: &Conversation) -> Option<Bookmark> {
+        self.take_bookmark(conversation)
+    }
 }
 
 impl LogReader {
     fn skip_line_for_costs(&mut self, line: &[u8]) -> bool {
         if let Some(uuid) = self.frame.repeated_by(line) {
-            self.tree.alias(Digest::of(uuid));
+            let uuid = Digest::of(uuid);
+            self.tree.alias(uuid);
+            self.trail.note_id(uuid);
             return true;
         }
         self.frame.forget();
@@ -258,6 +276,7 @@ impl LogReader {
 
         let mut request = None;
         if !message.is_synthetic() {
+            let session = self.session.state();
             let key = self.responses.request_for(
                 line,
                 message,
@@ -266,6 +285,9 @@ impl LogReader {
                 out,
             );
             self.session.note_response(key, line.at);
+            let first_uncovered = self.session.first_uncovered_request();
+            self.trail
+                .note_response(line, key, session, first_uncovered);
             request = Some(key);
         }
 
@@ -301,6 +323,11 @@ impl LogReader {
 
     fn read_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let turn = self.tree.place(line, None, out).turn;
+        if &*line.record.kind == "api-request"
+            && let Some(id) = json::text_field(line.text, "id")
+        {
+            self.trail.note_id(Digest::of(&*id));
+        }
         if &*line.record.kind != "progress" {
             return notices::read(line, turn, &self.tree, &mut self.session, out);
         }
@@ -319,7 +346,7 @@ impl LogReader {
 }
 
 fn is_of_a_model_call(record: &Record) -> bool {
-    if record.agent_id.as_deref() == Some(model_calls::AGENT_ID) {
+    if record.agent_id.as_deref() == Some(Owner::MODEL_CALLS) {
         return &*record.kind != "assistant";
     }
 

@@ -16,9 +16,6 @@ use crate::model::{
 use crate::transcript::formats::Output;
 use crate::transcript::formats::output::RequestFacts;
 
-/// The `agentId` of every record in that file.
-pub const AGENT_ID: &str = "model-calls";
-
 struct Call {
     turn: TurnKey,
     request: RequestKey,

@@ -1,5 +1,7 @@
 //! The fields of a Claude Code record that the reader needs.
 
+use std::borrow::Cow;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -34,6 +36,8 @@ pub struct Record<'a> {
     pub session_id: Option<Str<'a>>,
     pub forked_from: Option<IgnoredAny>,
     pub cwd: Option<Str<'a>>,
+    /// Raw, as `effort` is.
+    git_branch: Option<&'a RawValue>,
     pub message: Option<MessageFields<'a>>,
     pub tool_use_result: Option<&'a RawValue>,
     attachment: Option<&'a RawValue>,
@@ -83,6 +87,11 @@ impl<'a> Record<'a> {
 
     pub fn effort(&self) -> Option<Effort> {
         json::string(self.effort?.get())?.parse().ok()
+    }
+
+    /// Outside a repository the field is empty.
+    pub fn git_branch(&self) -> Option<Cow<'a, str>> {
+        json::string(self.git_branch?.get()).filter(|branch| !branch.is_empty())
     }
 
     /// A compaction starts a new chain, and names the record that it follows on screen.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 
 use super::Line;
 use super::record::digest;
@@ -27,6 +28,8 @@ pub struct Session {
     named_after: Option<Digest>,
     owner: Arc<Owner>,
     knows_project: bool,
+    /// One allocation serves a whole run of responses.
+    branch: Option<Arc<str>>,
     /// The time of the file's first dated record. A fork writes one before the records that it copies.
     created: Option<Timestamp>,
     /// The ids of the file's own `api-request` records.
@@ -39,6 +42,15 @@ pub struct Session {
     has_open_total: bool,
 }
 
+/// What a bookmark keeps of a session.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct SessionState {
+    owner: Owner,
+    created: Option<Timestamp>,
+    repeats_parent: bool,
+    latest_response: Option<Timestamp>,
+}
+
 impl Session {
     pub fn new(file: &FileContext) -> Self {
         let is_uuid = file.stem.len() == UUID_LENGTH && file.stem.matches('-').count() == 4;
@@ -47,6 +59,32 @@ impl Session {
             named_after: is_uuid.then(|| Digest::of(file.stem.as_str())),
             ..Self::default()
         }
+    }
+
+    /// `None` while a running total waits for the time at which it ends.
+    pub fn state(&self) -> Option<SessionState> {
+        let state = SessionState {
+            owner: self.owner(),
+            created: self.created,
+            repeats_parent: self.repeats_parent,
+            latest_response: self.latest_response,
+        };
+        (!self.has_open_total).then_some(state)
+    }
+
+    pub fn restore(&mut self, state: &SessionState) {
+        self.owner = Arc::new(state.owner);
+        self.created = state.created;
+        self.repeats_parent = state.repeats_parent;
+        self.latest_response = state.latest_response;
+    }
+
+    /// The first request since the last running total, if all after it follow without a gap.
+    pub fn first_uncovered_request(&self) -> Option<RequestKey> {
+        let first = *self.requests_since_total.first()?;
+        let last = *self.requests_since_total.last()?;
+        let has_no_gap = (last.0 - first.0) as usize == self.requests_since_total.len() - 1;
+        has_no_gap.then_some(first)
     }
 
     /// Whether the time of the next record matters, whatever its type.
@@ -154,6 +192,11 @@ impl Session {
         let record = &line.record;
         let is_copied = std::mem::take(&mut self.repeats_parent) || self.is_copied(line);
 
+        let branch = record.git_branch();
+        if branch.as_deref() != self.branch.as_deref() {
+            self.branch = branch.map(Arc::from);
+        }
+
         RequestFacts {
             advisor: record.advisor_model.as_deref(),
             provenance: if is_copied {
@@ -167,6 +210,7 @@ impl Session {
                 request_ref: digest(&record.request_ref),
                 is_regional: record.requested_model.as_deref().is_some_and(is_regional),
                 effort: record.effort(),
+                branch: self.branch.clone(),
                 notes_offers: true,
             },
         }

@@ -47,7 +47,7 @@ pub struct Tree {
     /// The oldest logs hold their sub-agents' records among their own.
     latest_in_sidechain: Option<Place>,
     /// The file began with a sidechain record, so it is a sub-agent's own.
-    is_agent_file: Option<bool>,
+    pub is_agent_file: Option<bool>,
     /// A turn that only holds what came before the first prompt.
     preamble: Option<TurnKey>,
 }
@@ -58,6 +58,16 @@ impl Tree {
             is_companion,
             ..Self::default()
         }
+    }
+
+    /// Opens the turn that a reading from a bookmark begins in.
+    pub fn begin_midway(&mut self, is_agent_file: Option<bool>, out: &mut Output) -> TurnKey {
+        let thread = out.new_thread();
+        let turn = out.open_turn(None, thread, None);
+
+        self.is_agent_file = is_agent_file;
+        self.latest_in_own_chain = Some(Place { thread, turn });
+        turn
     }
 
     pub fn is_empty(&self) -> bool {

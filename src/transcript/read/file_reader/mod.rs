@@ -65,6 +65,15 @@ impl FileReader {
         }
     }
 
+    /// Has the records go to this reader, whatever they look like.
+    pub fn set_format_reader(&mut self, reader: Box<dyn FormatReader>) {
+        self.reader = Some(reader);
+    }
+
+    pub fn format_reader(&mut self) -> Option<&mut Box<dyn FormatReader>> {
+        self.reader.as_mut()
+    }
+
     pub fn file(&self) -> &FileContext {
         &self.file
     }

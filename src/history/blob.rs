@@ -1,0 +1,64 @@
+//! Values as the database holds them: postcard, with a checksum, since SQLite keeps none.
+
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::database::HistoryError;
+
+/// Quick enough not to show beside reading the log.
+const COMPRESSION_LEVEL: i32 = -1;
+
+/// A value, encoded.
+#[derive(Clone, Debug, Default)]
+pub struct Blob(pub Vec<u8>);
+
+impl Blob {
+    pub fn of(value: &impl Serialize) -> Result<Self, HistoryError> {
+        Ok(Self::sealed(postcard::to_stdvec(value)?))
+    }
+
+    /// For a value that is large, and repeats itself.
+    pub fn compressed(value: &impl Serialize) -> Result<Self, HistoryError> {
+        let plain = postcard::to_stdvec(value)?;
+        Ok(Self::sealed(zstd::bulk::compress(
+            &plain,
+            COMPRESSION_LEVEL,
+        )?))
+    }
+
+    fn sealed(mut bytes: Vec<u8>) -> Self {
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes.shrink_to_fit();
+        Self(bytes)
+    }
+
+    pub fn value<T: DeserializeOwned>(&self) -> Result<T, HistoryError> {
+        Ok(postcard::from_bytes(self.checked()?)?)
+    }
+
+    pub fn decompressed<T: DeserializeOwned>(&self) -> Result<T, HistoryError> {
+        let plain = zstd::decode_all(self.checked()?)?;
+        Ok(postcard::from_bytes(&plain)?)
+    }
+
+    pub fn checked(&self) -> Result<&[u8], HistoryError> {
+        match self.0.split_last_chunk() {
+            Some((bytes, sum)) if xxh3_64(bytes).to_le_bytes() == *sum => Ok(bytes),
+            _ => Err(HistoryError::Damaged("a checksum is wrong".into())),
+        }
+    }
+}
+
+impl ToSql for Blob {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(assign)
+    }
+}
+
+impl FromSql for Blob {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        Ok(Self(value.as_blob()?.to_vec()))
+    }
+}

@@ -1,0 +1,124 @@
+//! Making a survey of a history that is level with the folders.
+
+use rayon::prelude::*;
+
+use super::Visit;
+use super::blob::Blob;
+use super::database::{Database, HistoryError};
+use super::logs::{Log, Part};
+use super::sync::Synced;
+use crate::cost::{Account, FileNumber, Subtotal};
+use crate::session::{Detail, Survey, SurveyedFile};
+use crate::transcript::Need;
+
+/// So many accounts wait in memory to go into the books, in their order.
+const ACCOUNTS_AT_A_TIME: usize = 64;
+
+/// A log with the part of it that the survey is made from.
+struct Stored {
+    file: FileNumber,
+    log: Log,
+    blob: Blob,
+}
+
+pub fn survey(
+    visit: &Visit,
+    database: &Database,
+    synced: Synced,
+    detail: Detail,
+) -> Result<Survey, HistoryError> {
+    let part = match detail {
+        Detail::Subtotals => Part::Subtotals,
+        Detail::Books | Detail::Transcripts => Part::Accounts,
+    };
+
+    let mut stored = Vec::new();
+    for (number, log) in (0..).zip(synced.logs) {
+        stored.push(Stored {
+            file: FileNumber(number),
+            blob: database.part(log.id, part)?,
+            log,
+        });
+    }
+    synced.transaction.commit()?;
+
+    let first_unreadable = stored.len() as u32;
+    let mut survey = Survey::default();
+    match detail {
+        Detail::Subtotals => add_subtotals(&mut survey, stored)?,
+        Detail::Books | Detail::Transcripts => add_accounts(visit, &mut survey, &stored, detail)?,
+    }
+
+    // Reading one fails again, and is reported as any such failure is.
+    for (number, path) in (first_unreadable..).zip(synced.unreadable) {
+        let file = FileNumber(number);
+        let surveyed = visit.files.read(&path, file, Need::Costs, |_, _| {});
+        if surveyed.was_refused() {
+            survey.add_file(file, surveyed);
+        }
+    }
+
+    survey.settle(visit.files.catalog);
+    Ok(survey)
+}
+
+fn add_subtotals(survey: &mut Survey, stored: Vec<Stored>) -> Result<(), HistoryError> {
+    for Stored { file, log, blob } in stored {
+        for subtotal in blob.value::<Vec<Subtotal>>()? {
+            survey.subtotals.push(Subtotal { file, ..subtotal });
+        }
+        survey.add_label(file, log.facts.label);
+    }
+    Ok(())
+}
+
+fn add_accounts(
+    visit: &Visit,
+    survey: &mut Survey,
+    stored: &[Stored],
+    detail: Detail,
+) -> Result<(), HistoryError> {
+    if detail == Detail::Transcripts {
+        let existing = stored.iter().filter(|stored| stored.log.facts.exists());
+        let bytes = existing.map(|stored| stored.log.facts.label.bytes).sum();
+        visit.files.watcher.expect(bytes);
+    }
+
+    for some in stored.chunks(ACCOUNTS_AT_A_TIME) {
+        let surveyed: Vec<_> = some
+            .par_iter()
+            .with_max_len(1)
+            .map(|stored| surveyed(visit, stored, detail))
+            .collect();
+
+        for (stored, surveyed) in some.iter().zip(surveyed) {
+            survey.add_file(stored.file, surveyed?);
+        }
+    }
+    Ok(())
+}
+
+fn surveyed(visit: &Visit, stored: &Stored, detail: Detail) -> Result<SurveyedFile, HistoryError> {
+    let Stored { file, log, blob } = stored;
+
+    // What the watcher finds is matched with the books by position, so both come from one reading.
+    if detail == Detail::Transcripts && log.facts.exists() {
+        let path = &log.facts.path;
+        let mut fresh = visit
+            .files
+            .read(path, *file, Need::Everything, |transcript, _| {
+                visit.files.watcher.visit(*file, path, transcript);
+            });
+        fresh.label.bytes = log.facts.label.bytes;
+        if !fresh.was_refused() {
+            return Ok(fresh);
+        }
+    }
+
+    let account: Account = blob.decompressed()?;
+    Ok(SurveyedFile {
+        label: log.facts.label.clone(),
+        account: account.priced(visit.files.catalog, *file),
+        error: None,
+    })
+}

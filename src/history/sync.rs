@@ -1,0 +1,319 @@
+//! Bringing the database level with the folders, in one transaction.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use rusqlite::Transaction;
+
+use super::Visit;
+use super::blob::Blob;
+use super::database::{Database, HistoryError};
+use super::groups::{self, NewLinks};
+use super::logs::{Log, LogId, Part};
+use super::reading::{self, Earlier, Outcome, Reading};
+use crate::session::SurveyedFile;
+use crate::transcript::read::discover::{self, Found, Listing, Selection};
+
+/// A log that was read in pieces is read whole once it has been quiet for this long. Samples can
+/// miss an edit that keeps every line's length.
+const QUIET_BEFORE_A_CHECK: Duration = Duration::from_secs(3600);
+
+/// The history as it stands, level with the folders.
+pub struct Synced<'a> {
+    /// The logs of the default folders, oldest first.
+    pub logs: Vec<Log>,
+    /// What could not be read this time. The database has nothing of that.
+    pub unreadable: Vec<PathBuf>,
+    /// It keeps the database as it is, and must be committed.
+    pub transaction: Transaction<'a>,
+}
+
+/// How the folders differ from the database.
+#[derive(Default)]
+struct Differences<'a> {
+    changed: Vec<Change<'a>>,
+    vanished: Vec<&'a Log>,
+}
+
+/// A file that needs reading.
+struct Change<'a> {
+    found: &'a Found,
+    before: Option<&'a Log>,
+}
+
+pub fn sync<'a>(visit: &Visit, database: &'a Database) -> Result<Synced<'a>, HistoryError> {
+    let listing = discover::list(&visit.folders, Selection::Logs);
+    let transaction = database.begin_reading()?;
+    let logs = visible_logs(visit, database)?;
+
+    let differences = Differences::between(visit, &logs, &listing);
+    if differences.is_empty() && groups::are_priced(visit, &logs) {
+        return Ok(Synced {
+            logs,
+            unreadable: listing.unlisted,
+            transaction,
+        });
+    }
+
+    // Both may change while this waits for another counsel.
+    drop(transaction);
+    let transaction = database.begin_writing()?;
+    let logs = visible_logs(visit, database)?;
+    let listing = discover::list(&visit.folders, Selection::Logs);
+
+    let differences = Differences::between(visit, &logs, &listing);
+    let mut unreadable = apply(visit, database, differences)?;
+    unreadable.extend(listing.unlisted);
+
+    let logs = visible_logs(visit, database)?;
+    groups::price(visit, database, &logs)?;
+    Ok(Synced {
+        logs,
+        unreadable,
+        transaction,
+    })
+}
+
+/// A folder that exists and is no default one now is another profile's, as under another
+/// `CLAUDE_CONFIG_DIR`. The logs of a folder that is gone count as deleted.
+fn visible_logs(visit: &Visit, database: &Database) -> Result<Vec<Log>, HistoryError> {
+    let mut is_visible = HashMap::<PathBuf, bool>::default();
+    let mut logs = database.logs()?;
+
+    logs.retain(|log| {
+        let folder = &log.facts.folder;
+        if let Some(&known) = is_visible.get(folder) {
+            return known;
+        }
+
+        let is_default = visit.folders.iter().any(|own| folder.starts_with(own));
+        let is_moved = || discover::resolved(folder) != *folder;
+        let visible = is_default || !folder.is_dir() || is_moved();
+        is_visible.insert(folder.clone(), visible);
+        visible
+    });
+    Ok(logs)
+}
+
+impl<'a> Differences<'a> {
+    fn between(visit: &Visit, logs: &'a [Log], listing: &'a Listing) -> Self {
+        let mut known = HashMap::default();
+        for log in logs.iter().filter(|log| log.facts.exists()) {
+            known.insert(log.facts.path.as_os_str(), log);
+        }
+
+        let mut changed = Vec::new();
+        for found in &listing.files {
+            let before = known.remove(found.path.as_os_str());
+            if !before.is_some_and(|log| is_up_to_date(visit, log, found)) {
+                changed.push(Change { found, before });
+            }
+        }
+
+        Self {
+            changed,
+            vanished: known.into_values().collect(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.changed.is_empty() && self.vanished.is_empty()
+    }
+}
+
+fn is_up_to_date(visit: &Visit, log: &Log, found: &Found) -> bool {
+    let Some(seen) = log.facts.seen else {
+        return false;
+    };
+
+    let is_quiet = || {
+        let age = found.modified.elapsed();
+        age.is_ok_and(|age| age > QUIET_BEFORE_A_CHECK)
+    };
+    seen.stamp == found.stamp && seen.reader == visit.reader && !(seen.was_resumed && is_quiet())
+}
+
+/// Returns the files that could not be read.
+fn apply(
+    visit: &Visit,
+    database: &Database,
+    differences: Differences,
+) -> Result<Vec<PathBuf>, HistoryError> {
+    let outcomes = read_all(visit, database, &differences.changed)?;
+
+    let mut writer = Writer {
+        visit,
+        database,
+        next_id: database.next_id()?,
+        links: NewLinks::default(),
+        touched: HashSet::default(),
+    };
+    let mut unreadable = Vec::new();
+
+    for (change, outcome) in differences.changed.iter().zip(outcomes) {
+        match outcome {
+            Outcome::Read(reading) => writer.add(change, reading)?,
+            Outcome::Refused(SurveyedFile { label, .. }) => unreadable.push(label.path),
+        }
+    }
+    for log in differences.vanished {
+        writer.retire(log)?;
+    }
+
+    writer.trim_former_versions()?;
+    groups::link(database, writer.links)?;
+    Ok(unreadable)
+}
+
+fn read_all(
+    visit: &Visit,
+    database: &Database,
+    changes: &[Change],
+) -> Result<Vec<Outcome>, HistoryError> {
+    let mut jobs = Vec::new();
+    for change in changes {
+        jobs.push((change.found, earlier_reading(visit, database, change)?));
+    }
+
+    let bytes = changes.iter().map(|change| change.found.size).sum();
+    visit.files.watcher.expect(bytes);
+
+    let jobs = jobs.into_par_iter().with_max_len(8);
+    jobs.map(|(found, earlier)| reading::read(visit, found, earlier))
+        .collect()
+}
+
+fn earlier_reading(
+    visit: &Visit,
+    database: &Database,
+    change: &Change,
+) -> Result<Option<Earlier>, HistoryError> {
+    let Some(log) = change.before else {
+        return Ok(None);
+    };
+    if log
+        .facts
+        .seen
+        .is_none_or(|seen| seen.reader != visit.reader)
+    {
+        return Ok(None);
+    }
+    let Some(position) = database.find_part(log.id, Part::Bookmarks)? else {
+        return Ok(None);
+    };
+
+    Ok(Some(Earlier {
+        position,
+        account: database.part(log.id, Part::Accounts)?,
+        label: log.facts.label.clone(),
+    }))
+}
+
+/// Writes what was read, and what has gone.
+struct Writer<'a> {
+    visit: &'a Visit<'a>,
+    database: &'a Database,
+    next_id: LogId,
+    links: NewLinks,
+    /// The logs that were added or retired.
+    touched: HashSet<LogId>,
+}
+
+impl Writer<'_> {
+    fn add(&mut self, change: &Change, reading: Reading) -> Result<(), HistoryError> {
+        if let Some(before) = change.before {
+            // Only a rewritten file can have lost anything. If the same bytes now read otherwise,
+            // the earlier reading was the worse one.
+            let is_unchanged = before
+                .facts
+                .seen
+                .is_some_and(|seen| seen.stamp == change.found.stamp);
+            let has_grown = reading.facts.seen.is_some_and(|seen| seen.was_resumed);
+            if is_unchanged || has_grown {
+                self.database.remove(before.id)?;
+            } else {
+                self.retire(before)?;
+            }
+        }
+
+        let id = self.next_id;
+        self.next_id += 1;
+        let log = Log {
+            id,
+            group: id,
+            priced_as: groups::pricing_of(self.visit, [&reading.facts]),
+            facts: reading.facts,
+        };
+
+        let database = self.database;
+        database.save(&log)?;
+        database.save_part(id, Part::Accounts, &reading.account)?;
+        database.save_part(id, Part::Subtotals, &reading.subtotals)?;
+        database.save_part(id, Part::Links, &Blob::of(&reading.links)?)?;
+        if let Some(position) = &reading.position {
+            database.save_part(id, Part::Bookmarks, position)?;
+        }
+
+        self.links.add(id, &reading.links);
+        self.touched.insert(id);
+        Ok(())
+    }
+
+    /// Keeps only the counts of a version that is no longer on disk.
+    fn retire(&mut self, log: &Log) -> Result<(), HistoryError> {
+        if log.facts.lineage.is_none() && self.database.account(log.id)?.is_empty() {
+            return self.database.remove(log.id);
+        }
+
+        let mut log = log.clone();
+        log.facts.seen = None;
+        log.facts.label.title = None;
+
+        self.touched.insert(log.id);
+        self.database.remove_part(log.id, Part::Bookmarks)?;
+        self.database.save(&log)
+    }
+
+    /// Cuts each former version down to what the logs that carry it on do not have.
+    fn trim_former_versions(&self) -> Result<(), HistoryError> {
+        let logs = visible_logs(self.visit, self.database)?;
+        let (current, former): (Vec<_>, Vec<_>) = logs.iter().partition(|log| log.facts.exists());
+
+        let mut by_path = HashMap::<&Path, &Log>::default();
+        let mut by_lineage = HashMap::<_, Vec<&Log>>::default();
+        for log in current {
+            by_path.insert(&log.facts.path, log);
+            if let Some(lineage) = log.facts.lineage {
+                by_lineage.entry(lineage).or_default().push(log);
+            }
+        }
+
+        for log in former {
+            let relatives = log.facts.lineage.and_then(|key| by_lineage.get(&key));
+            let mut successors = relatives.cloned().unwrap_or_default();
+            successors.extend(by_path.get(log.facts.path.as_path()));
+
+            let is_news = |id| self.touched.contains(&id);
+            successors.retain(|successor| is_news(log.id) || is_news(successor.id));
+            successors.dedup_by_key(|successor| successor.id);
+            if !successors.is_empty() {
+                self.trim(log.clone(), &successors)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn trim(&self, mut log: Log, successors: &[&Log]) -> Result<(), HistoryError> {
+        let mut account = self.database.account(log.id)?;
+
+        for successor in successors {
+            match account.beyond(&self.database.account(successor.id)?) {
+                Some(rest) => account = rest,
+                None => return self.database.remove(log.id),
+            }
+        }
+        self.database.save_with_account(&mut log, &account)
+    }
+}
