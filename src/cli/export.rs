@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::Context;
 use super::output::{Output, complain};
 use crate::api::endpoint::environment_secrets;
-use crate::export::{Destination, Export, Format, Overwrite, WriteError};
+use crate::export::{Destination, Export, Format, Overwrite, TurnRange, WriteError};
 use crate::model::{Entry, Kind, Marks, Notice};
 use crate::transcript::{self, Transcript};
 
@@ -21,6 +21,7 @@ const REPORTED_DAMAGE: usize = 10;
 #[command(after_help = "\
 Examples:
   counsel export session.jsonl --format html -o session.html
+  counsel export session.jsonl --turns 3..5
   counsel export stream.sse --format responses | jq '.[0].usage'
   counsel export session.jsonl --format outline     safe to attach to a bug report")]
 pub struct Arguments {
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// What to write
     #[arg(long, short, default_value = "markdown", value_parser = format_parser())]
     format: Format,
+    /// Only these turns, numbered as on screen: 3, 3..5, 3.., ..5, or -2.. for the last two
+    #[arg(long, value_name = "A..B", allow_hyphen_values = true)]
+    turns: Option<TurnRange>,
     /// Write to this file, not to standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -45,28 +49,42 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
+    let transcript = load(&arguments.file)?;
+    let mut export = Export::new(&context.resources.catalog, &transcript, None);
+    if let Some(turns) = arguments.turns {
+        export = export.of_turns(turns).context("--turns")?;
+    }
+
     match &arguments.output {
         Some(output) if !transcript::is_standard_input(output) => {
-            to_file(context, &arguments, output)
+            to_file(context, &arguments, &transcript, &export, output)
         }
-        _ => to_standard_output(context, &arguments.file, arguments.format),
+        _ => print(&export, arguments.format),
     }
 }
 
 pub fn to_standard_output(context: &Context, file: &Path, format: Format) -> Result<u8> {
     let transcript = load(file)?;
-    let export = Export::new(&context.resources.catalog, &transcript, None);
+    print(
+        &Export::new(&context.resources.catalog, &transcript, None),
+        format,
+    )
+}
 
+fn print(export: &Export, format: Format) -> Result<u8> {
     let mut out = Output::standard();
     export.write(format, out.raw())?;
     out.raw().flush()?;
     Ok(0)
 }
 
-fn to_file(context: &Context, arguments: &Arguments, output: &Path) -> Result<u8> {
-    let transcript = load(&arguments.file)?;
-    let export = Export::new(&context.resources.catalog, &transcript, None);
-
+fn to_file(
+    context: &Context,
+    arguments: &Arguments,
+    transcript: &Transcript,
+    export: &Export,
+    output: &Path,
+) -> Result<u8> {
     let session = transcript.conversation.facts.session.as_deref();
     let destination =
         Destination::new(output, &context.resources.folders).with_source(&arguments.file, session);

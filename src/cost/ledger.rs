@@ -1,6 +1,6 @@
 //! One conversation's books, kept up to date as events are folded, with its running totals.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::account::draw_up;
 use super::claim::{Slot, slot_of};
@@ -214,6 +214,47 @@ impl Ledger {
             .get(thread.index())
             .copied()
             .unwrap_or_default()
+    }
+
+    /// What a part of the conversation cost: some responses, what else is booked to some whole
+    /// turns, and some whole threads.
+    ///
+    /// Spending that is tied to no response may belong to the part, which is then a lower bound.
+    pub fn part(
+        &self,
+        conversation: &Conversation,
+        exchanges: &HashSet<ExchangeId>,
+        turns: &HashSet<TurnId>,
+        threads: &HashSet<ThreadId>,
+    ) -> Tally {
+        let mut tally = Tally::default();
+        for &exchange in exchanges {
+            tally += self.tally(slot_of(exchange));
+        }
+
+        let is_in_thread = |turn: TurnId| threads.contains(&conversation[turn].thread);
+        for id in conversation.exchange_ids() {
+            if is_in_thread(conversation[id].turn) && !exchanges.contains(&id) {
+                tally += self.tally(slot_of(id));
+            }
+        }
+
+        let turns_reached: HashSet<TurnId> =
+            exchanges.iter().map(|&id| conversation[id].turn).collect();
+        let mut is_uncertain = self.books.unread().next().is_some();
+        for (booked, turn) in self.books.additions() {
+            match turn.and_then(|key| conversation.turn_of(key)) {
+                Some(turn) if turns.contains(&turn) || is_in_thread(turn) => {
+                    tally += Tally::of(booked)
+                }
+                Some(turn) => is_uncertain |= turns_reached.contains(&turn),
+                None => is_uncertain = true,
+            }
+        }
+        if is_uncertain {
+            tally += Tally::unknown();
+        }
+        tally
     }
 
     /// With the sub-agents that the turn started.

@@ -14,7 +14,10 @@ pub fn write_responses(export: &Export, out: &mut dyn Write) -> io::Result<()> {
 pub fn write_messages(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     let conversation = &export.transcript.conversation;
     let bodies = export.transcript.store.sequential();
-    let history = conversation.sendable_history(export.leaf, Target::ANY);
+    let history = match &export.portion {
+        Some(portion) => conversation.sendable_part(portion.leaf, &portion.entries),
+        None => conversation.sendable_history(export.leaf, Target::ANY),
+    };
 
     // One message at a time, so that the history is never in memory whole.
     let messages = history

@@ -6,22 +6,28 @@
 use std::io::{self, Write};
 
 use super::Export;
-use super::parts::{Part, Row, render_parts};
+use super::parts::{Part, Row, entry_places, places, render_parts};
 use crate::present::view::{Look, View};
 use crate::text::markdown::{fenced, inline_code, self_contained, separator_between};
 use crate::text::sanitise::{inert, inert_line};
 use crate::text::{Form, Section};
 
 pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
-    let mut writer = BlockWriter {
-        out,
-        previous: String::new(),
-    };
+    let mut writer = BlockWriter::new(out);
     writer.write(vec![
         Block::heading(&export.title()),
         Block::line(&export.cost_line()),
     ])?;
-    render_parts(export, blocks_of, |blocks| writer.write(blocks))
+    render_parts(export, &places(export), blocks_of, |blocks| {
+        writer.write(blocks)
+    })
+}
+
+pub fn write_blocks(export: &Export, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = BlockWriter::new(out);
+    render_parts(export, &entry_places(export), blocks_of, |blocks| {
+        writer.write(blocks)
+    })
 }
 
 /// Markdown that is inert and self-contained.
@@ -78,7 +84,14 @@ struct BlockWriter<'a> {
     previous: String,
 }
 
-impl BlockWriter<'_> {
+impl<'a> BlockWriter<'a> {
+    fn new(out: &'a mut dyn Write) -> Self {
+        Self {
+            out,
+            previous: String::new(),
+        }
+    }
+
     fn write(&mut self, blocks: Vec<Block>) -> io::Result<()> {
         for Block(text) in blocks {
             let separator = separator_between(&self.previous, &text);

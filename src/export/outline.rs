@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::Export;
 use crate::json;
 use crate::model::{
-    Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Notice, Tool,
+    Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Marks, Notice, Tool, TurnId,
 };
 use crate::timestamp::Timestamp;
 
@@ -20,12 +20,22 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "counsel {version} outline. {}", export.cost_line())?;
 
     for (number, turn) in conversation.turns().iter().enumerate() {
+        let id = TurnId(number as u32);
+        if !export.holds(id, |portion| portion.turns.contains(&id)) {
+            continue;
+        }
+
         write!(out, "turn {number} in thread {}", turn.thread.index())?;
         if let Some(parent) = turn.parent {
             write!(out, ", after turn {}", parent.index())?;
         }
         writeln!(out)?;
-        write_turn(conversation, &turn.exchanges, &turn.entries, &bodies, out)?;
+
+        let mut exchanges = turn.exchanges.clone();
+        exchanges.retain(|&id| export.holds_exchange(id));
+        let mut entries = turn.entries.clone();
+        entries.retain(|&id| export.holds_entry(id));
+        write_turn(conversation, &exchanges, &entries, &bodies, out)?;
     }
     Ok(())
 }
@@ -115,7 +125,12 @@ fn labels(entry: &Entry, block: &str) -> String {
         Kind::Result(_) => vec![role, field("type"), field("tool_use_id")],
         _ => vec![role, field("type")],
     };
-    for (mark, _) in entry.skeleton.marks.iter_names() {
+    let mut marks = entry.skeleton.marks;
+    if let Kind::Call(_) = entry.kind() {
+        // It says something of the tool's name, which an outline keeps to itself.
+        marks.remove(Marks::NOTABLE);
+    }
+    for (mark, _) in marks.iter_names() {
         labels.push(mark.to_lowercase());
     }
 

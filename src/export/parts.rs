@@ -36,7 +36,7 @@ pub struct Row {
 
 /// A place in the transcript that may give a [`Part`].
 #[derive(Clone, Copy)]
-enum Place {
+pub enum Place {
     Thread(ThreadId),
     Entry(EntryId),
     EndOfTurn(TurnId),
@@ -48,12 +48,13 @@ type Consultations = HashMap<EntryId, Vec<String>>;
 /// Has all cores `render` the parts, and hands the results to `write` in order.
 pub fn render_parts<T: Send>(
     export: &Export,
+    places: &[Place],
     render: impl Fn(Part) -> T + Sync,
     mut write: impl FnMut(T) -> io::Result<()>,
 ) -> io::Result<()> {
     let consultations = captions::consultations(export.catalog, &export.transcript.conversation);
 
-    for window in places(export).chunks(WINDOW_PLACES) {
+    for window in places.chunks(WINDOW_PLACES) {
         let batches: Vec<Vec<T>> = window
             .par_chunks(BATCH_PLACES)
             .map(|batch| render_batch(export, &consultations, batch, &render))
@@ -81,14 +82,14 @@ fn render_batch<T>(
 }
 
 /// The chosen branch, and then the current branch of each other thread.
-fn places(export: &Export) -> Vec<Place> {
+pub fn places(export: &Export) -> Vec<Place> {
     let conversation = &export.transcript.conversation;
     let chosen_thread = export.leaf.map(|leaf| conversation[leaf].thread);
 
     let mut places = Vec::new();
     push_branch(export, export.leaf, &mut places);
     for thread in conversation.listed_threads() {
-        if Some(thread) != chosen_thread {
+        if Some(thread) != chosen_thread && export.holds_thread(thread) {
             places.push(Place::Thread(thread));
             push_branch(export, conversation[thread].head, &mut places);
         }
@@ -96,10 +97,24 @@ fn places(export: &Export) -> Vec<Place> {
     places
 }
 
+/// The entries of the chosen branch, and nothing else.
+pub fn entry_places(export: &Export) -> Vec<Place> {
+    let entries = export.transcript.conversation.branch_entries(export.leaf);
+    entries
+        .filter(|&id| export.holds_entry(id))
+        .map(Place::Entry)
+        .collect()
+}
+
 fn push_branch(export: &Export, leaf: Option<TurnId>, places: &mut Vec<Place>) {
     for (turn, entries) in export.transcript.conversation.branch(leaf) {
-        places.extend(entries.iter().copied().map(Place::Entry));
-        places.push(Place::EndOfTurn(turn));
+        let held = entries.iter().copied().filter(|&id| export.holds_entry(id));
+        places.extend(held.map(Place::Entry));
+
+        // A footer has the cost of the whole turn.
+        if export.holds(turn, |portion| portion.whole_turns.contains(&turn)) {
+            places.push(Place::EndOfTurn(turn));
+        }
     }
 }
 

@@ -32,6 +32,9 @@ bitflags::bitflags! {
         const DELEGATES = 1 << 12;
         /// Text with citations.
         const CITED = 1 << 13;
+        /// A call whose tool's name says that it changes a file, states a plan or asks the user.
+        /// Every bit is taken, and only text is ever cited.
+        const NOTABLE = Self::CITED.bits();
         /// A call or result whose id does not match the API's pattern.
         const BAD_ID = 1 << 14;
         /// A result with `status: "running"`, which keeps its call open.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io;
 
+use foldhash::HashSet;
+
 use super::history::Target;
 use super::images::{self, Image, SoundImages};
 use super::rules::{self, Allowance, Item, ItemSource};
@@ -32,6 +34,21 @@ impl Conversation {
         self.drop_stale_thinking(&mut items, target);
         drop_excess_breakpoints(&mut items);
         rules::fix(&mut items, allowance);
+        items
+    }
+
+    /// As [`Self::sendable_history`], of only the entries that are `wanted`.
+    pub fn sendable_part(
+        &self,
+        leaf: Option<TurnId>,
+        wanted: &HashSet<EntryId>,
+    ) -> Vec<Item<EntryId>> {
+        let sent: HashSet<EntryId> = wanted.iter().map(|&id| self.as_sent(id)).collect();
+
+        let mut items = self.recorded_history(leaf, Target::ANY);
+        items.retain(|item| sent.contains(&item.source.handle()));
+        drop_excess_breakpoints(&mut items);
+        rules::fix(&mut items, Allowance::default());
         items
     }
 

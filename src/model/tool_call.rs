@@ -23,6 +23,42 @@ const FILE_FIELDS: [&str; 3] = ["file_path", "notebook_path", "path"];
 /// The `path` of these is the folder that they search.
 const SEARCH_TOOLS: [&str; 2] = ["Grep", "Glob"];
 
+/// The fields that hold what a call puts in a file.
+const CHANGE_FIELDS: [&str; 7] = [
+    "new_string",
+    "new_str",
+    "edits",
+    "content",
+    "file_text",
+    "insert_text",
+    "new_source",
+];
+/// Every agent has its own names for its tools, and they are made of the same few words.
+const NOTABLE_WORDS: [&str; 7] = [
+    "edit",
+    "write",
+    "patch",
+    "replace",
+    "create_file",
+    "plan",
+    "question",
+];
+
+/// Whether a tool's name says that it changes a file, states a plan or asks the user.
+pub fn is_notable(tool: &str) -> bool {
+    NOTABLE_WORDS.iter().any(|word| {
+        let mut parts = tool.as_bytes().windows(word.len());
+        parts.any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    })
+}
+
+/// Whether a call that names a file also has new content for it.
+pub fn has_change(input: &[(Cow<str>, &str)]) -> bool {
+    CHANGE_FIELDS
+        .iter()
+        .any(|name| json::find(input, name).is_some())
+}
+
 /// A command, a path, a query. It is empty if the input has none of the usual fields.
 pub fn subject<'a>(tool: &str, input: &[(Cow<str>, &'a str)]) -> Cow<'a, str> {
     let names = if SEARCH_TOOLS.contains(&tool) {

@@ -33,6 +33,28 @@ pub fn unified(old: &str, new: &str) -> String {
     hunks.join(HUNK_SEPARATOR)
 }
 
+/// A diff without the indentation that all its lines share.
+pub fn dedented(diff: &str) -> String {
+    let lines = diff.split_inclusive('\n');
+    let changed = lines.clone().filter(|&line| line != HUNK_SEPARATOR);
+    let code = changed
+        .filter_map(|line| line.get(1..))
+        .filter(|code| !code.trim().is_empty());
+    let indents = code.map(|code| code.len() - code.trim_start_matches([' ', '\t']).len());
+    let shared = indents.min().unwrap_or(0);
+
+    let mut dedented = String::new();
+    for line in lines {
+        match (line.get(..1), line.get(1 + shared..)) {
+            (Some(sign), Some(code)) if line != HUNK_SEPARATOR && !code.is_empty() => {
+                dedented.extend([sign, code])
+            }
+            _ => dedented.push_str(line),
+        }
+    }
+    dedented
+}
+
 /// JSON over many lines, or as it is if it will not parse.
 pub fn pretty(json: &str) -> String {
     match serde_json::from_str::<serde_json::Value>(json) {

@@ -8,6 +8,7 @@ pub mod highlight;
 mod json_tree;
 mod line;
 pub mod markdown;
+pub mod paths;
 mod pieces;
 pub mod sanitise;
 mod section;

@@ -61,6 +61,8 @@ pub enum TranscriptAction {
     Jump(Landmark, Direction),
     Match(Direction),
     FoldAll,
+    /// Starts a range of blocks, or drops it.
+    Range,
     Filter,
     Bookkeeping,
 }

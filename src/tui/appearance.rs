@@ -4,11 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
 use crate::api::endpoint::variable;
 use crate::config;
 use crate::text::theme::{BUILT_IN, Background, ColorDepth, Theme};
+use crate::timestamp::Timestamp;
 
 /// How long the terminal gets to say what its background is.
 const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
@@ -17,6 +20,8 @@ const BACKGROUND_TIMEOUT: Duration = Duration::from_millis(300);
 #[derive(Clone, Debug)]
 pub struct Appearance {
     pub theme: Theme,
+    /// The zone that times are shown in, if it is not the system's.
+    pub zone: Option<TimeZone>,
     depth: ColorDepth,
     background: Background,
 }
@@ -26,6 +31,7 @@ impl Appearance {
     pub fn new(depth: ColorDepth) -> Self {
         Self {
             theme: Theme::default(),
+            zone: None,
             depth,
             background: Background::Dark,
         }
@@ -71,6 +77,13 @@ impl Appearance {
             })?
         };
         Ok(theme.at_depth(self.depth))
+    }
+
+    /// The date and the time of day on the user's clock.
+    pub fn local(&self, at: Timestamp) -> DateTime {
+        // Finding the system's zone reads files, so it waits until there is a time to show.
+        let zone = self.zone.clone().unwrap_or_else(TimeZone::system);
+        zone.to_datetime(at.timestamp())
     }
 
     fn read_theme_file(&self, file: &Path) -> Result<Theme> {

@@ -49,6 +49,8 @@ pub struct Place<'a> {
     /// The end of the branch in view.
     pub leaf: Option<TurnId>,
     pub selected: Option<EntryId>,
+    /// The rows of the range that is being selected.
+    pub range: Option<&'a [EntryId]>,
     pub filter: Option<Category>,
     /// The scopes whose actions work here.
     pub scopes: Vec<Scope>,
@@ -107,6 +109,8 @@ pub enum FileContent {
     Export {
         transcript: Box<Transcript>,
         leaf: Option<TurnId>,
+        /// The rows to export, if not all of it.
+        rows: Option<Vec<EntryId>>,
         format: Format,
     },
 }

@@ -146,13 +146,20 @@ pub fn export(argument: &str, place: &Place, context: &Context) -> Result<Reques
     let content = FileContent::Export {
         transcript: Box::new(context.session.transcript.snapshot()),
         leaf: place.leaf,
+        rows: place.range.map(<[_]>::to_vec),
         format,
     };
     if !file.trim().is_empty() {
         return Ok(content.save_as(file.trim()));
     }
 
-    let explanation = format!("The {format} export: {}.", format.description());
+    let explanation = match place.range {
+        Some(rows) => format!(
+            "The {format} export of {}.",
+            figures::count(rows.len(), "selected block")
+        ),
+        None => format!("The {format} export: {}.", format.description()),
+    };
     let offered = format!("conversation.{}", format.extension());
     let dialog = Dialog::new("Export to", explanation, &offered);
     Ok(ask(dialog, |file| content.save_as(file)))
@@ -179,8 +186,15 @@ fn write(
         FileContent::Export {
             transcript,
             leaf,
+            rows,
             format,
-        } => Export::new(&resources.catalog, transcript, *leaf).write(*format, out),
+        } => {
+            let mut export = Export::new(&resources.catalog, transcript, *leaf);
+            if let Some(rows) = rows {
+                export = export.of_rows(rows);
+            }
+            export.write(*format, out)
+        }
     });
 
     match written {

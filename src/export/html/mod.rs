@@ -11,7 +11,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 
 use self::sections::{SectionWriter, escaped};
 use super::Export;
-use super::parts::{Part, Row, render_parts};
+use super::parts::{Part, Row, places, render_parts};
 use crate::model::Kind;
 use crate::present::view::{self, Look, View};
 use crate::text::{Form, Section};
@@ -25,7 +25,10 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<!doctype html>\n<html>{}", head::head(&title))?;
     writeln!(out, "<body><main><h1>{title}</h1>")?;
     writeln!(out, "{}", cost_html(export))?;
-    out.write_all(money::section(export).as_bytes())?;
+    // The chart and its tables are about the whole conversation, and name what a portion leaves out.
+    if export.portion.is_none() {
+        out.write_all(money::section(export).as_bytes())?;
+    }
 
     let page = Page {
         transcript: export.transcript,
@@ -33,6 +36,7 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     };
     render_parts(
         export,
+        &places(export),
         |part| page.part_html(part),
         |html| out.write_all(html.as_bytes()),
     )?;
@@ -43,7 +47,7 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
 /// The cost in words, and a bar of the advisor's share.
 fn cost_html(export: &Export) -> String {
     let words = escaped(&export.cost_line());
-    let tally = export.ledger.total();
+    let tally = export.tally();
     let percent = tally.advisor().share_of(tally.total()) * 100.0;
     format!(
         "<div class=\"facts\">{words}</div>\

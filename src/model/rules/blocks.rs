@@ -44,7 +44,7 @@ fn is_spacing<T>(message: &[Item<T>], index: usize) -> bool {
     let is_cited = |index: usize| {
         message
             .get(index)
-            .is_some_and(|item| item.skeleton.is(Marks::CITED))
+            .is_some_and(|item| item.skeleton.kind == Kind::Text && item.skeleton.is(Marks::CITED))
     };
     index > 0 && is_cited(index - 1) && is_cited(index + 1)
 }

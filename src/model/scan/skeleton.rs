@@ -5,7 +5,9 @@ use memchr::memmem;
 use super::Scanned;
 use crate::json;
 use crate::model::images::{self, Image, ResultContent};
-use crate::model::{Digest, Harness, Kind, Marks, Notice, RoughSize, Skeleton, Tool, is_blank};
+use crate::model::{
+    Digest, Harness, Kind, Marks, Notice, RoughSize, Skeleton, Tool, is_blank, tool_call,
+};
 
 impl Scanned<'_> {
     /// Also recognises the wrappers that agent programs put in user messages.
@@ -106,6 +108,7 @@ impl Scanned<'_> {
         let mut marks = Marks::empty();
         marks.set(Marks::BAD_INPUT, !self.input.starts_with('{'));
         marks.set(Marks::DELEGATES, delegates);
+        marks.set(Marks::NOTABLE, tool_call::is_notable(self.name));
         marks
     }
 

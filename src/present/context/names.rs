@@ -1,8 +1,8 @@
 //! What to call the parts of a context, and their colours.
 
 use crate::analysis::context::{Category, Group, Grouping, PartKind, PartSubject};
-use crate::present::paths::relative_to;
 use crate::text::ThemeColor;
+use crate::text::paths::relative_to;
 
 /// A row's name: what it is, and what it is about.
 pub struct Name {

@@ -5,8 +5,8 @@ use rust_decimal::Decimal;
 use super::names::{category_color, group_name};
 use crate::analysis::context::{ContextReport, Costs, Figures, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
-use crate::present::paths::end_of_path;
 use crate::present::{muted, plain};
+use crate::text::paths::end_of_path;
 use crate::text::{Line, ThemeColor, chart, figures};
 
 const TOKENS_WIDTH: usize = 7;

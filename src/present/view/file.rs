@@ -1,7 +1,7 @@
 //! The content of a file, as code in the language that its name implies.
 
 use super::{View, muted_section};
-use crate::present::paths::file_name;
+use crate::text::paths::file_name;
 use crate::text::{Form, NumberedLine, Section, figures};
 
 /// The extension, or else the whole name, as with `Makefile`.

@@ -4,8 +4,8 @@ use super::object::Object;
 use super::{Preview, View, file, first_line, json_section, muted_section};
 use crate::json;
 use crate::model::tool_call;
-use crate::present::paths::relative_to;
 use crate::text::diff::{HUNK_SEPARATOR, unified};
+use crate::text::paths::relative_to;
 use crate::text::{Form, Section};
 
 /// How many lines of a change show while its row is folded.

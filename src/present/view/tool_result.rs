@@ -6,8 +6,8 @@ use super::{Preview, View, json_section, media, muted_section};
 use crate::config::SERVER_SEPARATOR;
 use crate::json;
 use crate::model::content_blocks;
-use crate::present::paths::relative_to;
 use crate::text::diff::pretty;
+use crate::text::paths::relative_to;
 use crate::text::{Form, Section, ThemeColor, figures};
 
 /// How many lines of a result show while its row is folded.

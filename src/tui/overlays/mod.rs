@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod ask;
+pub mod calls;
 pub mod choices;
 pub mod context;
 pub mod costs;
@@ -27,6 +28,8 @@ pub const LISTED: &[listing::OverlayListing] = &[
     costs::LISTING,
     context::LISTING,
     outline::LISTING,
+    calls::FILES,
+    calls::TOOLS,
     threads::LISTING,
 ];
 

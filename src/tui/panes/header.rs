@@ -1,7 +1,9 @@
-//! The top line: the conversation's title, and badges that say what is special about the view.
+//! The top line: the conversation's title, what is special about the view, and where the reader is.
 
-use crate::model::TurnId;
+use crate::model::{EntryId, TurnId};
+use crate::present::muted;
 use crate::present::rows::Category;
+use crate::present::turns::TurnNumbers;
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
 use crate::tui::actions::{Action, Landmark, TranscriptAction, ViewerAction};
@@ -12,6 +14,8 @@ use crate::tui::overlays::threads;
 const NAME: &str = "counsel";
 /// From this width on, a screen's longer badge is shown.
 const WIDE: usize = 100;
+/// The date gives way before the name and the title get less than this.
+const MIN_TITLE_WIDTH: usize = 44;
 
 /// What a screen adds to the header.
 #[derive(Default)]
@@ -30,6 +34,8 @@ pub struct Header<'a> {
     pub heading: &'a Heading,
     /// The end of the branch in view.
     pub leaf: Option<TurnId>,
+    pub selected: Option<EntryId>,
+    pub turns: &'a TurnNumbers,
     pub findings: usize,
     pub filter: Option<Category>,
 }
@@ -41,11 +47,40 @@ impl Header<'_> {
         let title = self.title(context.session);
         if let Some(title) = title.as_ref().or(self.heading.fallback_title.as_ref()) {
             line.push(" · ", ThemeColor::Faint);
-            line.push(title, ThemeColor::Text);
+            line.push(title, ThemeColor::Text.bold());
         }
 
-        let badges = self.badges(context, width);
+        let mut badges = self.badges(context, width);
+        let room = width.saturating_sub(badges.width());
+        let with_date = self.position(context, "%a %-d %b %H:%M");
+        if with_date.width() + MIN_TITLE_WIDTH <= room {
+            badges.append(&with_date);
+        } else {
+            let short = self.position(context, "%H:%M");
+            if short.width() + NAME.len() < room {
+                badges.append(&short);
+            }
+        }
         line.spread(&badges.clipped(width.saturating_sub(NAME.len() + 1)), width)
+    }
+
+    /// The turn and the time of the selected block. `format` is as for `strftime`.
+    fn position(&self, context: &Context, format: &str) -> Line {
+        let Some(selected) = self.selected else {
+            return Line::default();
+        };
+        let entry = &context.session.conversation()[selected];
+
+        let number = self.turns.number_of(entry.turn);
+        let mut line = muted("  turn ")
+            .and(number.to_string(), ThemeColor::Text.bold())
+            .and(format!("/{}", self.turns.count()), ThemeColor::Muted);
+        if let Some(at) = entry.at {
+            let time = context.appearance.local(at).strftime(format).to_string();
+            line.push(" · ", ThemeColor::Faint);
+            line.push(&time, ThemeColor::Muted);
+        }
+        line
     }
 
     fn title(&self, session: &Session) -> Option<String> {

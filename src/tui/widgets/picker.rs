@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{self, Border, Canvas};
 use super::field::{self, Field};
 use super::list::{ListAction, ListCursor, fuzzy};
-use crate::text::{Line, ThemeColor};
+use crate::text::{Line, ThemeColor, paths};
 use crate::tui::input::Input;
 
 const WIDTH: u16 = 92;
@@ -21,6 +21,7 @@ pub struct Choice<T> {
     /// Shown at the right edge.
     tag: Line,
     is_current: bool,
+    is_path: bool,
 }
 
 impl<T> Choice<T> {
@@ -31,6 +32,7 @@ impl<T> Choice<T> {
             detail: Line::default(),
             tag: Line::default(),
             is_current: false,
+            is_path: false,
         }
     }
 
@@ -44,6 +46,12 @@ impl<T> Choice<T> {
         self
     }
 
+    /// Marks the label as a path, whose end is kept where it does not fit.
+    pub fn of_path(mut self) -> Self {
+        self.is_path = true;
+        self
+    }
+
     /// Ticks the choice if it is the one in force.
     pub fn current_if(mut self, is_current: bool) -> Self {
         self.is_current = is_current;
@@ -52,7 +60,13 @@ impl<T> Choice<T> {
 
     pub fn line(&self, label_width: usize, width: usize) -> Line {
         let tick = if self.is_current { "✓ " } else { "  " };
-        let mut line = Line::new(tick, ThemeColor::Good).and(&self.label, ThemeColor::Text);
+        let mut line = Line::new(tick, ThemeColor::Good);
+        if self.is_path {
+            let room = width.saturating_sub(line.width() + self.tag.width() + 1);
+            line.append(&paths::line(&self.label, room));
+        } else {
+            line.push(&self.label, ThemeColor::Text);
+        }
         if !self.detail.is_empty() {
             line = line.padded(label_width + 4).then(&self.detail);
         }
@@ -75,6 +89,8 @@ pub struct Picker<T> {
     cursor: ListCursor,
     /// What to say while no choice matches.
     no_match: &'static str,
+    /// What to say while there are no choices.
+    no_choices: &'static str,
 }
 
 impl<T> Picker<T> {
@@ -87,6 +103,7 @@ impl<T> Picker<T> {
             field: Field::default(),
             cursor: ListCursor::default(),
             no_match: "Nothing matches. Backspace widens the list.",
+            no_choices: "Nothing to list yet.",
         };
         picker.replace_choices(choices);
         picker
@@ -94,6 +111,10 @@ impl<T> Picker<T> {
 
     pub fn say_without_match(&mut self, advice: &'static str) {
         self.no_match = advice;
+    }
+
+    pub fn say_while_empty(&mut self, text: &'static str) {
+        self.no_choices = text;
     }
 
     /// Returns the choices that it had.
@@ -184,7 +205,7 @@ impl<T> Picker<T> {
 
         if self.shown.is_empty() {
             let advice = if self.choices.is_empty() {
-                "Nothing to list yet."
+                self.no_choices
             } else {
                 self.no_match
             };

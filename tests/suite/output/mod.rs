@@ -6,3 +6,4 @@ mod json_tree;
 mod markdown_safety;
 mod replacing_files;
 mod streaming_markdown;
+mod turn_ranges;

@@ -74,5 +74,8 @@ fn the_view_stays_put_while_it_is_scrolled_up() {
 }
 
 fn top_lines(ui: &mut Ui) -> String {
-    ui.screen().lines().take(6).collect()
+    // The scrollbar, in the last column, shows that the conversation has grown.
+    let screen = ui.screen();
+    let lines = screen.lines().take(6);
+    lines.flat_map(|line| line.chars().take(79)).collect()
 }

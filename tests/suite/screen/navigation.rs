@@ -1,6 +1,6 @@
 //! Finding one's way in a transcript, by keys and by the mouse.
 
-use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{MouseButton, MouseEventKind};
 use ratatui::layout::Size;
 use serde_json::json;
 
@@ -59,15 +59,6 @@ fn enter_steps_into_a_sub_agent_and_esc_steps_out() {
     ui.keys("tdig<enter>").shows("Found it");
 }
 
-fn mouse(kind: MouseEventKind, row: usize) -> Vec<Event> {
-    vec![Event::Mouse(MouseEvent {
-        kind,
-        column: 8,
-        row: row as u16,
-        modifiers: KeyModifiers::NONE,
-    })]
-}
-
 #[test]
 fn the_mouse_folds_and_scrolls_and_can_be_turned_off() {
     let mut ui = Ui::chat();
@@ -75,12 +66,12 @@ fn the_mouse_folds_and_scrolls_and_can_be_turned_off() {
     let thinking = screen.lines().position(|line| line.contains("thinking"));
 
     let click = MouseEventKind::Down(MouseButton::Left);
-    ui.input(mouse(click, thinking.unwrap()));
+    ui.mouse(click, 8, thinking.unwrap());
     ui.shows("may still be busy");
 
     ui.size = Size::new(80, 10);
     ui.keys("g").shows("❯ #advise");
-    ui.input(mouse(MouseEventKind::ScrollDown, 2))
+    ui.mouse(MouseEventKind::ScrollDown, 8, 2)
         .hides("❯ #advise");
 
     assert!(ui.app.wants_mouse());

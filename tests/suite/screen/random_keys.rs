@@ -16,6 +16,7 @@ const KEYS: &[&str] = &[
     "/e", "n", "N", "y", "c", "Y", "C", "b", "f", "o", "t", "$", "?", "J", "K", "r", "R", ">", "(", ")", ",", "i",
     "<left>", "<right>", "<up>", "<down>", "<pageup>", "<pagedown>", "<f2>", "<f9>", "<ctrl+r>", "<ctrl+n>",
     "<ctrl+o>", "<ctrl+w>", "<alt+z>", "<ctrl+y>", "<backspace>", "<home>", "🦀", "@", "#advise<enter>",
+    "v", "v", "F", "T", "d", "x",
 ];
 
 proptest! {

@@ -81,6 +81,18 @@ impl Log {
         self.prompt(prompt).block(&id, text(answer))
     }
 
+    /// A response that makes one call, and its result.
+    pub fn used(self, tool: &str, input: Value, output: &str) -> Self {
+        let id = format!("t{}", self.records.len());
+        self.block(&format!("msg_{id}"), call(&id, tool, input))
+            .user(json!([result(&id, output)]))
+    }
+
+    /// Makes the last record's result an error.
+    pub fn failed(self) -> Self {
+        self.with("/message/content/0/is_error", true)
+    }
+
     /// Makes every record a sub-agent's.
     pub fn of_agent(mut self, agent: &str) -> Self {
         for record in &mut self.records {

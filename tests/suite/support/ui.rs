@@ -19,7 +19,7 @@ use counsel::tools::mcp::Listing;
 use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
 use counsel::tui::{App, AppSetup, Appearance, Effect, Message, OpenedFile};
-use crossterm::event::{Event, KeyEvent};
+use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
 use serde_json::Value;
@@ -66,6 +66,7 @@ impl Ui {
         let config = Config::parse(config, home.folders()).unwrap();
         let themes = config.resources.folders.themes();
         let mut appearance = Appearance::new(depth);
+        appearance.zone = Some(jiff::tz::TimeZone::UTC);
         appearance.theme = appearance
             .read_theme(&config.settings.theme, &themes)
             .unwrap();
@@ -180,6 +181,15 @@ impl Ui {
 
     pub fn paste(&mut self, text: &str) -> &mut Self {
         self.input(vec![Event::Paste(text.into())])
+    }
+
+    pub fn mouse(&mut self, kind: MouseEventKind, column: usize, row: usize) -> &mut Self {
+        self.input(vec![Event::Mouse(MouseEvent {
+            kind,
+            column: column as u16,
+            row: row as u16,
+            modifiers: KeyModifiers::NONE,
+        })])
     }
 
     /// Sends a prompt or a slash command.

@@ -1,6 +1,6 @@
 //! The conversation's bill, split between the executor and the advisor.
 
-use super::source::strong;
+use super::source::{SidebarSource, strong};
 use crate::cost::{Amount, Tally};
 use crate::model::Thread;
 use crate::present::{muted, plain};
@@ -8,25 +8,18 @@ use crate::session::Session;
 use crate::text::{Line, ThemeColor, chart, figures};
 
 /// The conversation's cost, by executor and advisor, with what makes it uncertain.
-pub fn lines(session: &Session, width: usize) -> Vec<Line> {
+pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
+    let session = source.session();
     let tally = session.ledger.total();
 
-    let executor = Line::new("■ executor", ThemeColor::Executor);
-    let executor = with_share(executor, tally.executor(), tally);
-
-    let advisor = Line::new("◆ advisor", ThemeColor::Advisor);
-    let mut advisor = with_share(advisor, tally.advisor(), tally);
-    if tally.advisor_calls > 0 {
-        let calls = figures::count(tally.advisor_calls, "call");
-        advisor.push(&calls, ThemeColor::Muted);
+    let mut lines = vec![strong("Conversation").spread(&strong(tally.headline()), width)];
+    let has_advisor = tally.advisor_calls > 0 || !tally.advisor().usd.is_zero();
+    if has_advisor || source.chat.is_some() {
+        lines.extend(split(tally, width));
+    } else {
+        lines.push(muted("no advisor calls"));
     }
 
-    let mut lines = vec![
-        strong("Conversation").spread(&strong(tally.headline()), width),
-        bar(tally, width),
-        executor.spread(&dollars(tally.executor(), tally), width),
-        advisor.spread(&dollars(tally.advisor(), tally), width),
-    ];
     lines.extend(threads(
         session,
         "sub-agent",
@@ -46,6 +39,30 @@ pub fn lines(session: &Session, width: usize) -> Vec<Line> {
         lines.push(muted("≥ something could not be read"));
     }
     lines
+}
+
+fn split(tally: &Tally, width: usize) -> [Line; 3] {
+    let executor = with_share(
+        Line::new("● executor", ThemeColor::Executor),
+        tally.executor(),
+        tally,
+    );
+
+    let mut advisor = with_share(
+        Line::new("◆ advisor", ThemeColor::Advisor),
+        tally.advisor(),
+        tally,
+    );
+    if tally.advisor_calls > 0 {
+        let calls = figures::count(tally.advisor_calls, "call");
+        advisor.push(&calls, ThemeColor::Muted);
+    }
+
+    [
+        bar(tally, width),
+        executor.spread(&dollars(tally.executor(), tally), width),
+        advisor.spread(&dollars(tally.advisor(), tally), width),
+    ]
 }
 
 fn bar(tally: &Tally, width: usize) -> Line {

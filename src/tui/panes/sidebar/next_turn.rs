@@ -23,7 +23,7 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
         return Vec::new();
     };
     let settings = &chat.settings;
-    let session = source.session;
+    let session = source.session();
 
     let executor = session.catalog().short(&settings.model);
     let executor = row("executor", Line::new(executor, ThemeColor::Executor));

@@ -2,26 +2,38 @@
 
 use crate::chat::Chat;
 use crate::cost::{Amount, Certainty};
-use crate::model::{Conversation, Notice, TurnId};
+use crate::model::{Conversation, EntryId, Exchange, ExchangeId, Notice, TurnId};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor};
-use crate::timestamp::Timestamp;
+use crate::tui::keys::Keymap;
+use crate::tui::panes::transcript::{BranchIndex, RenderContext};
 
 /// From this share of the context window on, the sidebar warns.
 const NEARLY_FULL: f64 = 0.8;
-/// How far back to look for turns that got a response.
-const MAX_TURNS: usize = 500;
 
 /// The conversation, and where the user is in it.
 pub struct SidebarSource<'a> {
-    pub session: &'a Session,
+    pub context: RenderContext<'a>,
+    pub keymap: &'a Keymap,
     pub chat: Option<&'a Chat>,
     /// The end of the branch on screen.
     pub leaf: Option<TurnId>,
-    /// The turn of the selected block if the user has chosen one, and else the leaf.
-    pub turn: Option<TurnId>,
-    /// The time to show running timers at, if the conversation is live.
-    pub clock: Option<Timestamp>,
+    pub branch: &'a BranchIndex,
+    /// The block that the user has chosen. Without one, the sidebar is about the end.
+    pub selected: Option<EntryId>,
+}
+
+/// A line of the sidebar, and the block that a click on it leads to.
+#[derive(Default)]
+pub struct Row {
+    pub line: Line,
+    pub target: Option<EntryId>,
+}
+
+impl From<Line> for Row {
+    fn from(line: Line) -> Self {
+        Self { line, target: None }
+    }
 }
 
 /// How much of the context window is in use.
@@ -41,32 +53,58 @@ impl ContextUse {
 }
 
 impl SidebarSource<'_> {
-    pub fn conversation(&self) -> &Conversation {
-        self.session.conversation()
+    pub fn session(&self) -> &Session {
+        self.context.session
     }
 
-    /// The turns of a branch that got a response, latest first.
-    pub fn answered_turns(&self, from: Option<TurnId>) -> impl Iterator<Item = TurnId> {
+    pub fn conversation(&self) -> &Conversation {
+        self.context.conversation()
+    }
+
+    /// The turn of the selected block, or else the latest that got a response.
+    pub fn turn(&self) -> Option<TurnId> {
         let conversation = self.conversation();
-        let turns = conversation.lineage(from).take(MAX_TURNS);
-        turns.filter(|&turn| {
-            conversation[turn]
-                .exchanges
-                .iter()
-                .any(|&exchange| conversation[exchange].is_response())
-        })
+        match self.selected {
+            Some(row) => Some(conversation[row].turn),
+            None => Some(conversation[*self.branch.requests.last()?].turn),
+        }
+    }
+
+    pub fn turn_number(&self) -> usize {
+        let turn = self.turn().or(self.leaf);
+        turn.map_or(1, |turn| self.branch.turns.number_of(turn))
+    }
+
+    /// The request that the selected block came in or went out in, or else the latest.
+    pub fn request(&self) -> Option<ExchangeId> {
+        let conversation = self.conversation();
+        let requests = &self.branch.requests;
+        let Some(row) = self.selected else {
+            return requests.last().copied();
+        };
+        if let Some(request) = conversation[row].exchange {
+            return Some(request);
+        }
+
+        let next = requests.partition_point(|&id| conversation[id].blocks.first() < Some(&row));
+        match requests.get(next) {
+            Some(&next) if conversation[next].turn == conversation[row].turn => Some(next),
+            Some(_) | None => requests[..next].last().copied(),
+        }
     }
 
     /// Unknown between a compaction and the next response.
     pub fn context_use(&self) -> Option<ContextUse> {
-        let last = self.conversation().last_exchange(self.turn, |exchange| {
-            exchange.reply.usage.is_some() && exchange.is_response()
-        })?;
+        let conversation = self.conversation();
+        let has_usage =
+            |exchange: &Exchange| exchange.reply.usage.is_some() && exchange.is_response();
+        let last = match self.selected {
+            Some(_) => &conversation[self.request()?],
+            None => conversation.last_exchange(self.leaf, has_usage)?,
+        };
 
-        let was_compaction = self
-            .session
-            .has_notice(last.turn, |notice| notice == Notice::Summarising);
-        if self.chat.is_some() && was_compaction {
+        let is_summary = |notice| notice == Notice::Summarising;
+        if self.chat.is_some() && self.session().has_notice(last.turn, is_summary) {
             return None;
         }
 
@@ -76,7 +114,7 @@ impl SidebarSource<'_> {
         };
         Some(ContextUse {
             tokens: last.reply.usage.as_ref()?.context(),
-            window: model.and_then(|model| self.session.catalog().get(model)?.context),
+            window: model.and_then(|model| self.session().catalog().get(model)?.context),
         })
     }
 }

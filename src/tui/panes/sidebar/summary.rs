@@ -5,7 +5,7 @@ use crate::present::muted;
 use crate::text::{Line, ThemeColor, figures};
 
 pub fn line(source: &SidebarSource, width: usize) -> Line {
-    let mut line = strong(source.session.ledger.total().headline());
+    let mut line = strong(source.session().ledger.total().headline());
     let facts = [advisor_calls(source), budget(source), context(source)];
     for fact in facts.iter().flatten() {
         line = line.and(" ─ ", ThemeColor::Faint).then(fact);
@@ -20,7 +20,7 @@ pub fn line(source: &SidebarSource, width: usize) -> Line {
 }
 
 fn advisor_calls(source: &SidebarSource) -> Option<Line> {
-    let total = source.session.ledger.total();
+    let total = source.session().ledger.total();
     if total.advisor_calls <= 0 {
         return None;
     }
@@ -55,7 +55,7 @@ fn models(source: &SidebarSource) -> Line {
     let Some(chat) = source.chat else {
         return Line::default();
     };
-    let catalog = source.session.catalog();
+    let catalog = source.session().catalog();
 
     let executor = catalog.short(&chat.settings.model);
     let mut line = Line::new(format!(" {executor}"), ThemeColor::Executor);

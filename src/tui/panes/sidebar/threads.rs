@@ -9,7 +9,7 @@ const MAX_THREADS_LISTED: usize = 6;
 
 /// The latest conversations of the transcript with their costs, if it has several.
 pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
-    let session = source.session;
+    let session = source.session();
     let conversation = source.conversation();
     let threads: Vec<ThreadId> = conversation
         .thread_ids()

@@ -6,38 +6,62 @@ use super::source::{SidebarSource, strong, without_dollar_sign};
 use crate::analysis::cache::executor_loss;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Bill, Charge};
-use crate::model::{Conversation, IterationKind, Kind, Tool, TurnId};
+use crate::model::{Conversation, ExchangeId, IterationKind, Kind, Tool, TurnId};
 use crate::present::{captions, muted, plain};
 use crate::text::{Line, ThemeColor, figures};
 use crate::timestamp::Timestamp;
 
 /// The columns to the right of the timeline, for its label.
-const LABEL_WIDTH: usize = 11;
+const LABEL_WIDTH: usize = 12;
 /// A shorter turn, in seconds, has no timeline.
 const MIN_TIMELINE_SECONDS: f64 = 0.05;
 /// How many of a turn's last blocks are searched for advisor calls.
 const MAX_BLOCKS: usize = 2000;
+/// A turn with more requests shows only the selected one.
+const MAX_REQUESTS: usize = 3;
+const MAX_ROWS: usize = 6;
 
-pub fn lines(source: &SidebarSource, width: usize, most_rows: usize) -> Vec<Line> {
-    let Some(turn) = source.answered_turns(source.turn).next() else {
+/// The heading, the timeline, and the iterations: all of a short turn's, else the selected request's.
+pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
+    let Some(turn) = source.turn() else {
         return Vec::new();
     };
+    let conversation = source.conversation();
+    let exchanges = &conversation[turn].exchanges;
+
+    let name = strong(format!("Turn {}", source.turn_number()));
+    if exchanges.is_empty() {
+        return vec![name.spread(&muted("no request"), width)];
+    }
+
+    let requests = figures::count(exchanges.len(), "request");
+    let cost = source.session().ledger.turn(conversation, turn).headline();
+    let heading = name.and(format!("  {requests}"), ThemeColor::Muted);
+    let mut lines = vec![heading.spread(&strong(cost), width)];
+    lines.extend(timeline(source, turn, width));
+
+    let mut shown = &exchanges[..];
+    let mut label = String::new();
+    if exchanges.len() > MAX_REQUESTS {
+        let selected = source
+            .request()
+            .and_then(|id| exchanges.binary_search(&id).ok());
+        let position = selected.unwrap_or(exchanges.len() - 1);
+        shown = &exchanges[position..=position];
+        label = format!("request {}", position + 1);
+    }
 
     let columns = format!("{:>5}{:>6}{:>6}{:>8}", "in", "cache", "out", "$");
-    let mut lines = vec![strong("This turn").spread(&muted(columns), width)];
-    lines.extend(rows(source, turn, width, most_rows));
-    lines.extend(timeline(source, turn, width));
+    lines.push(muted(label).spread(&muted(columns), width));
+    lines.extend(rows(source, shown, width));
     lines
 }
 
-/// The latest iterations. If there are more than fit, the first row sums up the whole turn.
-fn rows(source: &SidebarSource, turn: TurnId, width: usize, most_rows: usize) -> Vec<Line> {
-    let session = source.session;
-    let exchanges = &source.conversation()[turn].exchanges;
-    let recent = &exchanges[exchanges.len().saturating_sub(most_rows)..];
+fn rows(source: &SidebarSource, exchanges: &[ExchangeId], width: usize) -> Vec<Line> {
+    let session = source.session();
 
     let mut rows = Vec::new();
-    for &exchange in recent {
+    for &exchange in exchanges {
         rows.extend(bill_rows(session.catalog(), &session.bill(exchange), width));
 
         if let Some(lost) = executor_loss(session.catalog(), source.conversation(), exchange) {
@@ -46,14 +70,9 @@ fn rows(source: &SidebarSource, turn: TurnId, width: usize, most_rows: usize) ->
         }
     }
 
-    if rows.len() > most_rows || recent.len() < exchanges.len() {
-        let requests = figures::count(exchanges.len(), "request");
-        let total = session.ledger.turn(source.conversation(), turn).total();
-        let total = muted(without_dollar_sign(total));
-        let summary = muted(format!("⋮ {requests} in all")).spread(&total, width);
-
-        let hidden = (rows.len() + 1).saturating_sub(most_rows);
-        rows.splice(..hidden, [summary]);
+    if rows.len() > MAX_ROWS {
+        let hidden = rows.len() + 1 - MAX_ROWS;
+        rows.splice(..hidden, [muted(format!("⋮ {hidden} earlier"))]);
     }
     rows
 }
@@ -106,7 +125,7 @@ fn timeline(source: &SidebarSource, turn: TurnId, width: usize) -> Option<Line> 
 
     let last_exchange = conversation[turn].exchanges.last();
     let is_running = last_exchange.is_some_and(|&last| conversation[last].is_open());
-    let ended = match source.clock {
+    let ended = match source.context.clock {
         Some(now) if is_running => now,
         Some(_) | None => last_heard,
     };

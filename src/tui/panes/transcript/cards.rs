@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::card::Card;
 use super::render_context::RenderContext;
+use super::run_card::RunCard;
 use crate::model::EntryId;
 
 /// Past either limit, cards that have not been used in the last few rounds are let go.
@@ -18,10 +19,17 @@ struct Slot {
     used_in: Option<u64>,
 }
 
+struct RunSlot {
+    card: RunCard,
+    used_in: u64,
+}
+
 /// A cache of cards. Each is brought up to date once in a round of layout.
 #[derive(Default)]
 pub struct Cards {
     slots: HashMap<EntryId, Slot>,
+    /// By the first row of each run.
+    runs: HashMap<EntryId, RunSlot>,
     round: u64,
     /// Rows whose fold is the opposite of what it would be.
     toggled: HashSet<EntryId>,
@@ -36,6 +44,22 @@ impl Cards {
             slot.card.catch_up(row, context);
         }
         &mut slot.card
+    }
+
+    /// `rows` are those of the run, and never empty.
+    pub fn of_run(&mut self, rows: &[EntryId], context: RenderContext) -> &RunCard {
+        let slot = self.runs.entry(rows[0]).or_insert_with(|| RunSlot {
+            card: RunCard::new(rows, context),
+            used_in: 0,
+        });
+        slot.used_in = self.round;
+        slot.card.catch_up(rows, context);
+        &slot.card
+    }
+
+    /// For when the rows have changed, so that a run may now end elsewhere.
+    pub fn forget_runs(&mut self) {
+        self.runs.clear();
     }
 
     /// Returns whether any card that was loading has arrived.
@@ -53,6 +77,10 @@ impl Cards {
             let round = self.round;
             self.slots
                 .retain(|_, slot| slot.used_in.is_some_and(|used| used + ROUNDS_KEPT > round));
+        }
+        if self.runs.len() > MAX_CARDS {
+            self.runs
+                .retain(|_, slot| slot.used_in + ROUNDS_KEPT > self.round);
         }
         self.round += 1;
     }

@@ -4,8 +4,8 @@ use super::card::Card;
 use super::render_context::RenderContext;
 use crate::model::{EntryId, Kind, Marks, StopReason, TurnId};
 use crate::present::view::Look;
-use crate::present::{captions, findings, muted, paths, plain};
-use crate::text::{Face, Line, ThemeColor};
+use crate::present::{captions, findings, muted, plain};
+use crate::text::{Face, Line, ThemeColor, paths};
 
 /// A row with its card, at a width.
 pub struct Edges<'a> {

@@ -1,70 +1,64 @@
-//! Rows as lines. A row's parts are its head, the pieces of its body, and its tail.
+//! Items as lines. An item's parts are what leads to it, its head, the pieces of its body, and its tail.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::breaks::Break;
 use super::card::Card;
 use super::cards::Cards;
 use super::edges::{self, Edges, inset};
+use super::items::{Item, Items};
 use super::render_context::RenderContext;
 use super::rows::{PaneSubject, TranscriptRows};
-use crate::model::{EntryId, Kind, Notice, Tool};
-use crate::present::plain;
+use super::scrollbar::Point;
+use crate::model::{EntryId, Kind, Marks, Notice, Tool};
+use crate::present::calls::is_call;
 use crate::present::rows::{self, Category};
 use crate::present::view::Look;
-use crate::text::{Line, ThemeColor};
+use crate::text::Line;
 use crate::tui::widgets::scroll::{Scrollable, Spot};
 
-pub const GUTTER_WIDTH: usize = 2;
-const HEAD: usize = 0;
+/// The gap above an item, with any pause, new day or cache miss.
+const LEAD: usize = 0;
+pub const HEAD: usize = 1;
 /// The part that holds the first piece of the body.
-pub const BODY: usize = 1;
+pub const BODY: usize = 2;
 
-/// One round of layout at one width.
+/// One round of layout at one width. What scrolling calls a row is the index of an item.
 pub struct Layout<'a> {
     context: RenderContext<'a>,
     rows: &'a TranscriptRows,
+    items: &'a Items,
     cards: &'a mut Cards,
     width: usize,
-    /// By row and part. Heads and tails hold figures that change, so they last only for the round.
+    /// By item and part. Heads and tails hold figures that change, so they last only for the round.
     edges: HashMap<(usize, usize), Rc<[Line]>>,
 }
 
 impl Scrollable for Layout<'_> {
     fn row_count(&self) -> usize {
-        self.rows.list().len()
+        self.items.list().len()
     }
 
-    fn part_count(&mut self, row: usize) -> usize {
-        self.tail_part(row) + 1
+    fn part_count(&mut self, index: usize) -> usize {
+        self.tail_part(index) + 1
     }
 
-    fn lines(&mut self, row: usize, part: usize) -> Rc<[Line]> {
-        let tail = self.tail_part(row);
-        if (BODY..tail).contains(&part) && !self.is_folded(row) {
-            let width = self.width;
-            let card = self.card(row);
-            let width = width.saturating_sub(inset(card.view.look));
-            return card.document.lines(part - BODY, width);
-        }
-
-        if let Some(lines) = self.edges.get(&(row, part)) {
+    fn lines(&mut self, index: usize, part: usize) -> Rc<[Line]> {
+        if let Some(lines) = self.edges.get(&(index, part)) {
             return lines.clone();
         }
-        let lines: Rc<[Line]> = if part == HEAD {
-            self.head(row).into()
-        } else if part == tail {
-            self.tail(row).into()
-        } else {
-            let context = self.context;
-            let is_arriving = context.conversation()[self.entry(row)].partial().is_some();
-            if !context.is_loading && !is_arriving {
-                self.card(row).preview.start_coloring(context.jobs);
-            }
-            self.edges_of(row).preview().into()
+
+        let lines = match part {
+            LEAD => self.lead(index),
+            HEAD => self.head(index),
+            _ if part == self.tail_part(index) => self.tail(index),
+            _ if self.is_folded(index) => self.preview(index),
+            _ => return self.piece(index, part - BODY),
         };
-        self.edges.insert((row, part), lines.clone());
+        let lines: Rc<[Line]> = lines.into();
+        self.edges.insert((index, part), lines.clone());
         lines
     }
 }
@@ -73,6 +67,7 @@ impl<'a> Layout<'a> {
     pub fn new(
         context: RenderContext<'a>,
         rows: &'a TranscriptRows,
+        items: &'a Items,
         cards: &'a mut Cards,
         width: usize,
     ) -> Self {
@@ -80,76 +75,131 @@ impl<'a> Layout<'a> {
         Self {
             context,
             rows,
+            items,
             cards,
             width: width.max(1),
             edges: HashMap::default(),
         }
     }
 
-    fn entry(&self, row: usize) -> EntryId {
-        self.rows.list()[row]
+    pub fn width(&self) -> usize {
+        self.width
     }
 
-    pub fn card(&mut self, row: usize) -> &mut Card {
-        self.cards.get(self.entry(row), self.context)
+    pub fn item(&self, index: usize) -> Item {
+        self.items.list()[index]
     }
 
-    fn is_folded(&mut self, row: usize) -> bool {
-        self.cards.is_folded(self.entry(row), self.context)
+    /// For the head of a run, its first row.
+    fn entry(&self, index: usize) -> EntryId {
+        self.rows.list()[self.item(index).row()]
     }
 
-    pub fn unfold(&mut self, row: usize) {
-        if self.is_folded(row) {
-            self.cards.toggle(self.entry(row));
+    pub fn card(&mut self, index: usize) -> &mut Card {
+        self.cards.get(self.entry(index), self.context)
+    }
+
+    /// `None` for the head of a run.
+    pub fn look(&mut self, index: usize) -> Option<Look> {
+        if self.item(index).is_run() {
+            return None;
+        }
+        Some(self.card(index).view.look)
+    }
+
+    pub fn is_in_run(&self, index: usize) -> bool {
+        let item = self.item(index);
+        !item.is_run() && self.items.runs().containing(item.row()).is_some()
+    }
+
+    fn is_folded(&mut self, index: usize) -> bool {
+        self.cards.is_folded(self.entry(index), self.context)
+    }
+
+    pub fn unfold(&mut self, index: usize) {
+        if self.is_folded(index) {
+            self.cards.toggle(self.entry(index));
+            self.edges.clear();
         }
     }
 
-    fn tail_part(&mut self, row: usize) -> usize {
-        if self.is_folded(row) {
+    fn tail_part(&mut self, index: usize) -> usize {
+        if self.item(index).is_run() {
+            BODY
+        } else if self.is_folded(index) {
             BODY + 1
         } else {
-            BODY + self.card(row).document.piece_count()
+            BODY + self.card(index).document.piece_count()
         }
     }
 
-    fn edges_of(&mut self, row: usize) -> Edges<'_> {
+    fn edges_of(&mut self, index: usize) -> Edges<'_> {
         Edges {
             context: self.context,
-            row: self.entry(row),
-            is_folded: self.is_folded(row),
+            row: self.entry(index),
+            is_folded: self.is_folded(index),
             width: self.width,
-            card: self.card(row),
+            card: self.card(index),
         }
     }
 
-    fn head(&mut self, row: usize) -> Vec<Line> {
+    fn lead(&mut self, index: usize) -> Vec<Line> {
+        let width = self.width;
+
         let mut lines = Vec::new();
-        if self.has_gap_above(row) {
+        if let Some(rule) = self.break_above(index).line(width) {
+            lines.extend([Line::default(), rule, Line::default()]);
+        } else if self.has_gap_above(index) {
             lines.push(Line::default());
         }
-        let width = self.width;
-        lines.extend(self.card(row).miss.clone().map(|miss| miss.clipped(width)));
-        lines.extend(self.edges_of(row).head());
+
+        if !self.item(index).is_run() {
+            lines.extend(
+                self.card(index)
+                    .miss
+                    .clone()
+                    .map(|miss| miss.clipped(width)),
+            );
+        }
         lines
     }
 
-    fn has_gap_above(&self, row: usize) -> bool {
-        let Some(above) = row.checked_sub(1) else {
+    fn break_above(&self, index: usize) -> Break {
+        let entry = self.entry(index);
+        let above = (0..index).rev().map(|above| self.entry(above));
+        let found = Break::new_day(entry, above, self.context);
+
+        let follows_own_head = index > 0 && self.entry(index - 1) == entry;
+        if !self.rows.is_unfiltered() || follows_own_head {
+            return found;
+        }
+        let before = &self.rows.list()[..self.item(index).row()];
+        found.with_pause(entry, before, self.context.conversation())
+    }
+
+    fn has_gap_above(&self, index: usize) -> bool {
+        let Some(above) = index.checked_sub(1) else {
             return false;
         };
         let conversation = self.context.conversation();
-        if conversation[self.entry(above)].turn != conversation[self.entry(row)].turn {
+        if conversation[self.entry(above)].turn != conversation[self.entry(index)].turn {
             return true;
         }
 
-        let group = self.group(row);
-        group.is_none() || group != self.group(above)
+        // A change takes many lines even while it is folded.
+        let entry_above = &conversation[self.entry(above)];
+        if is_call(entry_above) && entry_above.is(Marks::NOTABLE) {
+            return true;
+        }
+
+        let group = self.group(index);
+        !self.is_in_run(index) && (group.is_none() || group != self.group(above))
     }
 
-    /// Rows of one group follow each other without a gap.
-    fn group(&self, row: usize) -> Option<Category> {
+    /// Items of one group follow each other without a gap.
+    fn group(&self, index: usize) -> Option<Category> {
         let conversation = self.context.conversation();
-        let entry = self.entry(row);
+        let entry = self.entry(index);
         if conversation[entry].kind() == Kind::Call(Tool::Server) {
             return None;
         }
@@ -161,13 +211,53 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn tail(&self, row: usize) -> Vec<Line> {
-        let entry = self.entry(row);
-        let mut lines = edges::findings_at(self.context, entry, self.width);
+    fn head(&mut self, index: usize) -> Vec<Line> {
+        let item = self.item(index);
+        if !item.is_run() {
+            return self.edges_of(index).head();
+        }
+
+        let rows = &self.rows.list()[self.items.rows_of(item)];
+        let marker = if self.items.is_open(rows[0]) {
+            "▾ "
+        } else {
+            "▸ "
+        };
+        vec![
+            self.cards
+                .of_run(rows, self.context)
+                .line(marker, self.width),
+        ]
+    }
+
+    fn preview(&mut self, index: usize) -> Vec<Line> {
+        let context = self.context;
+        let is_arriving = context.conversation()[self.entry(index)]
+            .partial()
+            .is_some();
+        if !context.is_loading && !is_arriving {
+            self.card(index).preview.start_coloring(context.jobs);
+        }
+        self.edges_of(index).preview()
+    }
+
+    fn piece(&mut self, index: usize, piece: usize) -> Rc<[Line]> {
+        let width = self.width;
+        let card = self.card(index);
+        card.document
+            .lines(piece, width.saturating_sub(inset(card.view.look)))
+    }
+
+    fn tail(&self, index: usize) -> Vec<Line> {
+        let entry = self.entry(index);
+        let mut lines = Vec::new();
+        if !self.item(index).is_run() {
+            lines = edges::findings_at(self.context, entry, self.width);
+        }
 
         // A comparison has the figures of each answer below its column.
         let has_footers = !matches!(self.rows.subject(), PaneSubject::Answer(_));
-        if has_footers && self.ends_its_turn(row) {
+        if has_footers && self.ends_its_turn(index) {
             let turn = self.context.conversation()[entry].turn;
             lines.extend(edges::footer(self.context, turn, self.width));
         }
@@ -175,67 +265,53 @@ impl<'a> Layout<'a> {
     }
 
     /// A change of settings comes after the turn in which it is kept.
-    fn ends_its_turn(&self, row: usize) -> bool {
+    fn ends_its_turn(&self, index: usize) -> bool {
         let conversation = self.context.conversation();
-        let entry = &conversation[self.entry(row)];
+        let entry = &conversation[self.entry(index)];
         let setting = Kind::Notice(Notice::Setting);
 
-        let mut rest_of_turn = self.rows.list()[row + 1..]
-            .iter()
-            .map(|&next| &conversation[next])
+        let mut rest_of_turn = (index + 1..self.row_count())
+            .map(|next| &conversation[self.entry(next)])
             .take_while(|next| next.turn == entry.turn);
         entry.kind() != setting && rest_of_turn.all(|next| next.kind() == setting)
     }
 
     /// Whether a line is the block's own, rather than the gap above it or the footer below.
     pub fn is_in_block(&mut self, spot: Spot) -> bool {
-        if spot.part == HEAD {
-            return self.is_on_head(spot);
-        }
-        spot.part != self.tail_part(spot.row)
+        (HEAD..self.tail_part(spot.row)).contains(&spot.part)
     }
 
-    pub fn is_on_head(&mut self, spot: Spot) -> bool {
-        if spot.part != HEAD {
-            return false;
+    /// Where a line lies, with each piece of a body taken to be as tall as the others.
+    pub fn point_of(&mut self, spot: Spot) -> Point {
+        let row = self.item(spot.row).row();
+        let pieces = self.tail_part(spot.row) - BODY;
+        if spot.part < BODY || pieces == 0 {
+            return Point { row, within: 0.0 };
         }
 
-        let head = self.lines(spot.row, HEAD);
-        let lines_above = usize::from(self.has_gap_above(spot.row))
-            + usize::from(self.card(spot.row).miss.is_some());
-        (lines_above..head.len()).contains(&spot.line)
-    }
-
-    /// What stands to the left of a line.
-    pub fn gutter(&mut self, spot: Spot) -> Line {
-        if !self.is_in_block(spot) {
-            return plain("  ");
-        }
-
-        let look = self.card(spot.row).view.look;
-        let is_first_line = spot.part == BODY && spot.line == 0;
-        let gutter = match look {
-            Look::Advisor => Line::new("┃ ", ThemeColor::Advisor),
-            Look::Tool { is_server: true } => Line::new("┃ ", ThemeColor::Tool),
-            Look::Prompt if is_first_line => Line::new("❯ ", ThemeColor::Accent.bold()),
-            Look::Notice(color) if is_first_line => notice_marker(color),
-            _ => plain("  "),
-        };
-
-        if spot.part == HEAD || inset(look) == 0 {
-            gutter
-        } else if look == (Look::Tool { is_server: true }) {
-            gutter.and("  ", ThemeColor::Faint)
-        } else {
-            gutter.and("│ ", ThemeColor::Faint)
+        let lines = self.lines(spot.row, spot.part).len().max(1);
+        let piece = (spot.part - BODY) as f64 + spot.line as f64 / lines as f64;
+        Point {
+            row,
+            within: (piece / pieces as f64).min(1.0),
         }
     }
-}
 
-fn notice_marker(color: ThemeColor) -> Line {
-    match color {
-        ThemeColor::Error => Line::new("✗ ", color),
-        ThemeColor::Warning => Line::new("! ", color.bold()),
-        _ => Line::new("· ", color),
+    /// The inverse of [`Self::point_of`].
+    pub fn spot_of(&mut self, point: Point) -> Spot {
+        let index = self.items.position(Item::block(point.row));
+        let pieces = self.tail_part(index) - BODY;
+        if pieces == 0 || self.is_folded(index) {
+            return Spot::start_of(index);
+        }
+
+        let piece = point.within * pieces as f64;
+        let part = BODY + (piece as usize).min(pieces - 1);
+        let line = piece.fract() * self.lines(index, part).len() as f64;
+        Spot {
+            row: index,
+            part,
+            line: line as usize,
+        }
     }
 }

@@ -1,19 +1,28 @@
 //! The transcript pane: a selection and a scroll position over rows that are laid out only when seen.
 
+mod breaks;
+mod call_reader;
 mod card;
 mod cards;
 mod edges;
+mod finding;
+mod items;
 mod layout;
+mod moving;
 mod painter;
 mod pane;
 mod preview;
 mod render_context;
 mod rows;
+mod run_card;
+mod runs;
+mod scrollbar;
 mod search;
 mod window;
 
+pub use call_reader::CallReader;
 pub use painter::Marker;
 pub use pane::TranscriptPane;
 pub use render_context::RenderContext;
-pub use rows::PaneSubject;
+pub use rows::{BranchIndex, PaneSubject};
 pub use window::Anchor;

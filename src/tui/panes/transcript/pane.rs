@@ -1,39 +1,49 @@
-//! The pane itself: its actions, and drawing the lines in view.
+//! The pane itself: its state, keeping that in step with the conversation, and drawing.
+
+use std::ops::Range;
 
 use anyhow::bail;
-use foldhash::HashSet;
 
 use super::cards::Cards;
-use super::layout::{GUTTER_WIDTH, Layout};
-use super::painter::{LinePainter, Marker};
+use super::items::{Item, Items};
+use super::layout::Layout;
+use super::painter::{GUTTER_WIDTH, LinePainter, Marker};
 use super::render_context::RenderContext;
-use super::rows::{Filter, PaneSubject, TranscriptRows};
+use super::rows::{BranchIndex, Filter, PaneSubject, TranscriptRows};
+use super::scrollbar::ScrollMap;
 use super::search::Search;
 use super::window::{Anchor, ScrollWindow};
-use crate::model::{Conversation, EntryId, TurnId};
-use crate::present::rows::{self, Category};
-use crate::tui::actions::{Action, Landmark, TranscriptAction, ViewerAction};
+use crate::model::{Conversation, Digest, EntryId, TurnId};
+use crate::present::rows::Category;
+use crate::text::Line;
+use crate::tui::actions::TranscriptAction;
 use crate::tui::component::{Outcome, Request};
 use crate::tui::keys::Keymap;
-use crate::tui::motion::{Direction, Motion};
 use crate::tui::widgets::pager::Viewport;
 use crate::tui::widgets::scroll::{Scrollable, Spot};
 
 /// The selection's marker and the gutter on the left, and a space on the right.
 const MARGINS: usize = 1 + GUTTER_WIDTH + 1;
 
-/// A view of one branch of a conversation.
+/// A view of one branch of a conversation. `moving.rs` moves its selection, and `finding.rs` searches it.
 pub struct TranscriptPane {
-    rows: TranscriptRows,
-    cards: Cards,
-    window: ScrollWindow,
+    pub(super) rows: TranscriptRows,
+    pub(super) items: Items,
+    pub(super) map: ScrollMap,
+    pub(super) cards: Cards,
+    pub(super) window: ScrollWindow,
     /// The width of the text, without the margins.
-    width: usize,
-    search: Option<Search>,
+    pub(super) width: usize,
+    pub(super) search: Option<Search>,
     /// The lines last drawn, for the mouse.
-    drawn: Vec<Spot>,
+    pub(super) drawn: Vec<Spot>,
+    /// The shares of the whole between which those lie, unless they were all of it.
+    pub(super) in_view: Option<Range<f64>>,
     /// The row of a match that can be shown only once its card has arrived.
-    awaited_match: Option<usize>,
+    pub(super) awaited_match: Option<usize>,
+    folds_runs: bool,
+    /// Stands for the findings and the runs as they were last looked at.
+    pub(super) noted_findings: Option<Digest>,
 }
 
 impl TranscriptPane {
@@ -45,7 +55,12 @@ impl TranscriptPane {
             width: 80,
             search: None,
             drawn: Vec::new(),
+            in_view: None,
             awaited_match: None,
+            items: Items::default(),
+            map: ScrollMap::default(),
+            folds_runs: false,
+            noted_findings: None,
         }
     }
 
@@ -72,8 +87,22 @@ impl TranscriptPane {
         self.rows.list()
     }
 
+    pub fn branch(&self) -> &BranchIndex {
+        self.rows.branch()
+    }
+
+    pub(super) fn selected_item(&self) -> Option<Item> {
+        self.items.list().get(self.window.selected()).copied()
+    }
+
+    /// The index of the selected row.
+    pub(super) fn selected_row(&self) -> usize {
+        self.selected_item().map_or(0, Item::row)
+    }
+
+    /// On the head of a run, its first row.
     pub fn selected(&self) -> Option<EntryId> {
-        self.rows().get(self.window.selected()).copied()
+        Some(self.rows()[self.selected_item()?.row()])
     }
 
     /// The selected row, unless it is selected only for being the last.
@@ -107,30 +136,91 @@ impl TranscriptPane {
     }
 
     pub fn catch_up(&mut self, conversation: &Conversation) {
-        if let Some(old) = self.rows.catch_up(conversation)
-            && !self.rows.list().starts_with(&old)
-        {
-            self.window.move_to_new_rows(&old, &self.rows);
-            if let Some(search) = &mut self.search {
-                search.restart();
+        let mut bookmark = self.window.bookmark(&self.items);
+
+        if let Some(old) = self.rows.catch_up(conversation) {
+            let goes_on = self.rows.list().starts_with(&old);
+            if !goes_on {
+                bookmark = bookmark.moved(|row| self.rows.position(old[row]));
+                if let Some(search) = &mut self.search {
+                    search.restart();
+                }
+            }
+            if !goes_on || self.folds_runs != self.rows.is_unfiltered() {
+                self.forget_positions();
             }
         }
+
+        let rows = self.rows.list();
+        let settled = self.rows.settled(conversation);
+        let foldable = if self.folds_runs { settled } else { 0 };
+        self.items.catch_up(rows, foldable, conversation);
+        self.map.catch_up(rows, settled, conversation);
+
+        // A block that the user is on does not vanish into a run.
+        if let Some(item) = bookmark.selected
+            && !item.is_run()
+            && !self.window.selects_last()
+        {
+            self.items.reveal([item.row()], rows);
+        }
+        self.window.return_to(bookmark, &self.items);
         self.window
-            .keep_last_selected(self.rows.list(), conversation);
+            .keep_last_selected(rows, &self.items, conversation);
     }
 
-    pub fn poll(&mut self, context: RenderContext) {
-        let Some(search) = &mut self.search else {
+    /// Drops all that was worked out from the indexes of rows.
+    fn forget_positions(&mut self) {
+        self.folds_runs = self.rows.is_unfiltered();
+        self.items.clear();
+        self.map = ScrollMap::default();
+        self.cards.forget_runs();
+        self.noted_findings = None;
+    }
+
+    /// Marks the rows that have a finding, and opens the runs that would hide them.
+    fn note_findings(&mut self, context: RenderContext) {
+        let entries = || context.findings.iter().filter_map(|finding| finding.entry);
+        let stamp = Digest::of((
+            context.findings.len(),
+            entries().next_back(),
+            self.items.runs().list().len(),
+        ));
+        if self.noted_findings.replace(stamp) == Some(stamp) {
             return;
-        };
-        if search.poll(self.rows.list().len()) {
-            self.show_match(context);
         }
+
+        let rows = entries().filter_map(|entry| self.rows().binary_search(&entry).ok());
+        let rows: Vec<usize> = rows.collect();
+        self.change_items(|items, all| items.reveal(rows.iter().copied(), all));
+        self.map.set_findings(rows);
+    }
+
+    /// Opens or closes runs, and stays on the same blocks.
+    pub(super) fn change_items(&mut self, change: impl FnOnce(&mut Items, &[EntryId])) {
+        let bookmark = self.window.bookmark(&self.items);
+        change(&mut self.items, self.rows.list());
+        self.window.return_to(bookmark, &self.items);
+    }
+
+    /// The index of the item for the row with this index, whose run it opens.
+    pub(super) fn reveal(&mut self, row: usize) -> usize {
+        self.change_items(|items, rows| items.reveal([row], rows));
+        self.items.position(Item::block(row))
     }
 
     /// The window, with a fresh layout for it to move through.
-    fn lay_out<'a>(&'a mut self, context: RenderContext<'a>) -> (&'a mut ScrollWindow, Layout<'a>) {
-        let layout = Layout::new(context, &self.rows, &mut self.cards, self.width);
+    pub(super) fn lay_out<'a>(
+        &'a mut self,
+        context: RenderContext<'a>,
+    ) -> (&'a mut ScrollWindow, Layout<'a>) {
+        let layout = Layout::new(
+            context,
+            &self.rows,
+            &self.items,
+            &mut self.cards,
+            self.width,
+        );
         (&mut self.window, layout)
     }
 
@@ -143,9 +233,10 @@ impl TranscriptPane {
     ) -> Outcome {
         match action {
             TranscriptAction::Block(direction) => {
-                let row = self.window.selected();
-                self.select(row.saturating_add_signed(direction.step()), context);
+                let row = self.selected_row().saturating_add_signed(direction.step());
+                self.select_row(row, context);
             }
+            TranscriptAction::Range => self.toggle_range(),
             TranscriptAction::Jump(landmark, direction) => {
                 self.jump_to_next(landmark, direction, context)?;
             }
@@ -169,168 +260,12 @@ impl TranscriptPane {
         Request::Say(format!("Bookkeeping is {state}"))
     }
 
-    /// Moves the view, and drags the selection along.
-    pub fn scroll(&mut self, motion: Motion, context: RenderContext) {
-        let (window, mut layout) = self.lay_out(context);
-        window.scroll(motion, &mut layout);
-    }
-
-    /// As `scroll`, except that a line down or up goes from block to block.
-    pub fn move_selection(&mut self, motion: Motion, context: RenderContext) {
-        let (window, mut layout) = self.lay_out(context);
-        match motion {
-            Motion::Lines(1..) => window.step(Direction::Forward, &mut layout),
-            Motion::Lines(_) => window.step(Direction::Back, &mut layout),
-            Motion::Pages(_) | Motion::Start | Motion::End => window.scroll(motion, &mut layout),
-        }
-    }
-
-    /// Selects the row with this index, and scrolls as little as brings it into view.
-    pub fn select(&mut self, index: usize, context: RenderContext) {
-        let (window, mut layout) = self.lay_out(context);
-        window.select(index, &mut layout);
-    }
-
-    /// Selects a row that may be far away, or the nearest one that is shown.
-    pub fn jump_to(&mut self, row: EntryId, context: RenderContext) {
-        let index = self.rows.position(row);
-        let (window, mut layout) = self.lay_out(context);
-        window.jump_to(index, &mut layout);
-    }
-
-    fn jump_to_next(
-        &mut self,
-        landmark: Landmark,
-        direction: Direction,
-        context: RenderContext,
-    ) -> anyhow::Result<()> {
-        let conversation = context.conversation();
-        let findings = context.findings.iter();
-        let flagged: HashSet<EntryId> = findings.filter_map(|finding| finding.entry).collect();
-        let is_wanted = |row: &EntryId| match landmark {
-            Landmark::Advice => rows::category(conversation, *row) == Some(Category::Advisor),
-            Landmark::Prompt => conversation[*row].is_prompt(),
-            Landmark::Error => rows::is_error(conversation, *row) || flagged.contains(row),
-        };
-
-        let rows = self.rows().iter().copied();
-        let selected = self.window.selected();
-        let found = match direction {
-            Direction::Forward => rows.skip(selected + 1).find(is_wanted),
-            Direction::Back => rows.take(selected).rfind(is_wanted),
-        };
-        let Some(row) = found else {
-            bail!(nothing_found(landmark, direction));
-        };
-
-        self.jump_to(row, context);
-        Ok(())
-    }
-
-    pub fn fold(&mut self, context: RenderContext) {
-        let Some(row) = self.selected() else {
-            return;
-        };
-        let (window, mut layout) = self.lay_out(context);
-        window.show_start_of_selection(&mut layout);
-
-        self.cards.toggle(row);
-        self.select(self.window.selected(), context);
-    }
-
-    fn fold_all(&mut self, context: RenderContext) {
-        if let Some(row) = self.selected() {
-            self.cards.toggle_all();
-            self.jump_to(row, context);
-        }
-    }
-
-    /// A click selects a block, and on its head also folds it.
-    pub fn click(&mut self, line: usize, context: RenderContext) {
-        let Some(&spot) = self.drawn.get(line) else {
-            return;
-        };
-        if spot.row >= self.rows().len() {
-            return;
-        }
-
-        let (window, mut layout) = self.lay_out(context);
-        window.hold(spot.row);
-        if layout.is_on_head(spot) {
-            self.fold(context);
-        }
-    }
-
-    /// The index of the row from which a new search goes on.
-    pub fn search_origin(&self) -> usize {
-        // In a chat the end is in view, and what is sought lies above it.
-        if self.window.selects_last() {
-            0
-        } else {
-            self.window.selected()
-        }
-    }
-
-    /// Searches from the row with the index `origin`. An empty text ends the search.
-    pub fn search_for(&mut self, text: &str, origin: usize) {
-        self.search = Search::new(text, origin);
-    }
-
-    pub fn end_search(&mut self) {
-        self.search = None;
-    }
-
-    pub fn search_text(&self) -> Option<&str> {
-        self.search.as_ref().map(Search::text)
-    }
-
-    pub fn search_status(&self) -> Option<String> {
-        self.search.as_ref().map(Search::status)
-    }
-
-    fn step_match(
-        &mut self,
-        direction: Direction,
-        context: RenderContext,
-        keymap: &Keymap,
-    ) -> anyhow::Result<()> {
-        let Some(search) = &mut self.search else {
-            let key = keymap.mention(Action::Viewer(ViewerAction::Search));
-            bail!("press {key} to search first");
-        };
-
-        search.step(direction, self.window.selected());
-        self.show_match(context);
-        Ok(())
-    }
-
-    fn show_match(&mut self, context: RenderContext) {
-        let Some(search) = &self.search else {
-            return;
-        };
-        let Some(found) = search.current() else {
-            return;
-        };
-
-        let mut layout = Layout::new(context, &self.rows, &mut self.cards, self.width);
-        let spot = if layout.card(found.row).is_loading() {
-            self.awaited_match = Some(found.row);
-            Spot::start_of(found.row)
-        } else {
-            self.awaited_match = None;
-            search.reveal(found, &mut layout)
-        };
-
-        let lines_above = self.window.height() / 3;
-        self.window.show(spot, lines_above, &mut layout);
-    }
-
     /// Scrolls so that the selection stays visible.
     ///
     /// A card that arrives is taller than its placeholder.
     fn keep_selection_in_view(&mut self, context: RenderContext) {
         let selected = self.window.selected();
-        if self.awaited_match.take() == Some(selected) {
+        if self.awaited_match.take() == Some(self.selected_row()) {
             self.show_match(context);
             return;
         }
@@ -353,6 +288,7 @@ impl TranscriptPane {
         self.width = width.saturating_sub(margins);
         self.window.set_height(height);
 
+        self.note_findings(context);
         if self.cards.poll() {
             self.keep_selection_in_view(context);
         }
@@ -360,21 +296,44 @@ impl TranscriptPane {
             search.catch_up(self.rows.list(), context);
         }
 
-        let mut layout = Layout::new(context, &self.rows, &mut self.cards, self.width);
+        let range = self.range_of_rows();
+        let mut layout = Layout::new(
+            context,
+            &self.rows,
+            &self.items,
+            &mut self.cards,
+            self.width,
+        );
         let top = self.window.settle(&mut layout);
         self.drawn = layout.window(top, height + 1);
-        let has_more_below = self.drawn.len() > height;
+        let below = self.drawn.get(height).copied();
         self.drawn.truncate(height);
+
+        let has_more_above = layout.first_line_from(Spot::default()) != self.drawn.first().copied();
+        self.in_view = None;
+        if !self.drawn.is_empty() && (has_more_above || below.is_some()) {
+            let mut share_at = |spot| self.map.share_at(layout.point_of(spot));
+            self.in_view = Some(share_at(self.drawn[0])..below.map_or(1.0, share_at));
+        }
 
         let painter = LinePainter {
             marker,
             selected: self.window.selected(),
+            range,
             search: self.search.as_ref(),
         };
         let spots = self.drawn.iter();
         Viewport {
             lines: spots.map(|&spot| painter.line(spot, &mut layout)).collect(),
-            has_more_below,
+            has_more_below: below.is_some(),
+        }
+    }
+
+    /// For the last view. Empty if that showed everything.
+    pub fn scrollbar(&self) -> Vec<Line> {
+        match self.in_view.clone() {
+            Some(in_view) => self.map.lines(in_view, self.window.height()),
+            None => Vec::new(),
         }
     }
 }
@@ -386,17 +345,5 @@ fn parse_filter(kind: &str) -> anyhow::Result<Option<Category>> {
     match kind.parse() {
         Ok(category) => Ok(Some(category)),
         Err(_) => bail!("there is no kind `{kind}`; /filter alone lists them"),
-    }
-}
-
-fn nothing_found(landmark: Landmark, direction: Direction) -> String {
-    let what = match landmark {
-        Landmark::Advice => "advisor call",
-        Landmark::Prompt => "prompt",
-        Landmark::Error => "error",
-    };
-    match direction {
-        Direction::Forward => format!("no {what} below"),
-        Direction::Back => format!("no {what} above"),
     }
 }

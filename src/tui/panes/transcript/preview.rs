@@ -1,5 +1,6 @@
 //! What shows of a body while it is folded.
 
+use crate::text::diff::dedented;
 use crate::text::highlight::Highlighter;
 use crate::text::{Form, Line, Section, SourceLine, ThemeColor, figures};
 use crate::tui::jobs::{JobHandle, Jobs, Lane, take_result};
@@ -47,6 +48,10 @@ impl Preview {
             start
                 .text
                 .extend([&line[..line.floor_char_boundary(MAX_LINE_BYTES)], "\n"]);
+        }
+
+        if let Form::Diff(_) = start.form {
+            start.text = dedented(&start.text);
         }
 
         let lines = lines_of(&start.form, &start.text, Highlighter::default());

@@ -4,12 +4,14 @@ use crate::check::Finding;
 use crate::model::Conversation;
 use crate::session::Session;
 use crate::timestamp::Timestamp;
+use crate::tui::appearance::Appearance;
 use crate::tui::jobs::Jobs;
 
 /// The conversation, with what a screen knows about it beyond its events.
 #[derive(Clone, Copy)]
 pub struct RenderContext<'a> {
     pub session: &'a Session,
+    pub appearance: &'a Appearance,
     pub jobs: &'a Jobs,
     /// The time to show running timers at, if the conversation is live.
     pub clock: Option<Timestamp>,

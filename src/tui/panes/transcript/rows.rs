@@ -1,7 +1,11 @@
 //! The list of rows on screen, kept in step with a conversation that grows.
 
-use crate::model::{Conversation, EntryId, ThreadId, TurnId};
+use crate::model::{Conversation, EntryId, ExchangeId, Kind, ThreadId, TurnId};
 use crate::present::rows::{self, Category};
+use crate::present::turns::TurnNumbers;
+
+/// Only this many rows at the end can still be waiting for something.
+const MAX_UNSETTLED_ROWS: usize = 256;
 
 /// Which part of a conversation a pane shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,12 +31,35 @@ struct Shape {
     filter: Filter,
 }
 
+/// The turns and the requests of a branch, whatever the filter.
+#[derive(Debug, Default)]
+pub struct BranchIndex {
+    pub turns: TurnNumbers,
+    /// Those that got a response, in order.
+    pub requests: Vec<ExchangeId>,
+}
+
+impl BranchIndex {
+    fn note(&mut self, conversation: &Conversation, id: EntryId) {
+        self.turns.note(conversation, id);
+
+        let entry = &conversation[id];
+        if let Some(request) = entry.exchange
+            && self.requests.last() < Some(&request)
+            && !matches!(entry.kind(), Kind::Notice(_))
+        {
+            self.requests.push(request);
+        }
+    }
+}
+
 /// The rows of a subject that pass a filter.
 #[derive(Debug)]
 pub struct TranscriptRows {
     pub filter: Filter,
     subject: PaneSubject,
     list: Vec<EntryId>,
+    branch: BranchIndex,
     leaf: Option<TurnId>,
     /// How many of the leaf's entries have been looked at.
     seen: usize,
@@ -45,6 +72,7 @@ impl TranscriptRows {
             filter,
             subject,
             list: Vec::new(),
+            branch: BranchIndex::default(),
             leaf: None,
             seen: 0,
             shape: None,
@@ -62,6 +90,41 @@ impl TranscriptRows {
     /// The last turn of the branch.
     pub fn leaf(&self) -> Option<TurnId> {
         self.leaf
+    }
+
+    pub fn branch(&self) -> &BranchIndex {
+        &self.branch
+    }
+
+    /// Whether neighbours in the list are neighbours in the conversation.
+    pub fn is_unfiltered(&self) -> bool {
+        self.filter.only.is_none() && !matches!(self.subject, PaneSubject::Answer(_))
+    }
+
+    /// How many rows are as they will stay. The next is still arriving, or may yet get its result.
+    pub fn settled(&self, conversation: &Conversation) -> usize {
+        let Some(last) = self.list.last().map(|&row| &conversation[row]) else {
+            return 0;
+        };
+
+        let mut settled = self.list.len();
+        let from_the_end = self.list.iter().enumerate().rev();
+        for (index, &row) in from_the_end.take(MAX_UNSETTLED_ROWS) {
+            let entry = &conversation[row];
+            let has_later_response = entry.exchange.is_some() && entry.exchange < last.exchange;
+            if entry.turn != last.turn || has_later_response {
+                break;
+            }
+
+            let is_waiting = match entry.partner {
+                Some(partner) => conversation[partner].partial().is_some(),
+                None => matches!(entry.kind(), Kind::Call(_)) || entry.partial().is_some(),
+            };
+            if is_waiting {
+                settled = index;
+            }
+        }
+        settled
     }
 
     /// Returns the old list if it had to be replaced, rather than added to.
@@ -83,6 +146,7 @@ impl TranscriptRows {
             self.add_new_entries(conversation, &added);
         } else {
             old = Some(std::mem::take(&mut self.list));
+            self.branch = BranchIndex::default();
             self.add_all_entries(conversation, leaf);
         }
 
@@ -133,6 +197,7 @@ impl TranscriptRows {
 
     fn add(&mut self, conversation: &Conversation, entries: &[EntryId]) {
         for &entry in entries {
+            self.branch.note(conversation, entry);
             if self.is_shown(conversation, entry) {
                 self.list.push(entry);
             }

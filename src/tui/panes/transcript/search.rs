@@ -287,8 +287,8 @@ impl Search {
     }
 
     /// The line that holds a match, whose row it unfolds. A match outside the body gives the head.
-    pub fn reveal(&self, found: Match, layout: &mut Layout) -> Spot {
-        let row = found.row;
+    /// `row` is the index of its item.
+    pub fn reveal(&self, found: Match, row: usize, layout: &mut Layout) -> Spot {
         let document = &layout.card(row).document;
 
         let sections = document.sections().iter().enumerate();

@@ -1,7 +1,7 @@
 //! Which lines are in view and which row is selected, and how keys move the two together.
 
+use super::items::{Item, Items};
 use super::layout::Layout;
-use super::rows::TranscriptRows;
 use crate::model::{Conversation, EntryId, Kind};
 use crate::tui::motion::{Direction, Motion, page_lines};
 use crate::tui::widgets::scroll::{Scrollable, Spot};
@@ -18,11 +18,32 @@ pub enum Anchor {
     End,
 }
 
-/// A scroll position and a selection. Rows are named by their index.
+/// Where a window stood, in terms that outlast a change of the items.
+#[derive(Clone, Copy)]
+pub struct Bookmark {
+    top: Option<Item>,
+    pub selected: Option<Item>,
+    range_start: Option<Item>,
+}
+
+impl Bookmark {
+    /// For after the list of rows was replaced. `new_row` gives the index that a row has now.
+    pub fn moved(self, new_row: impl Fn(usize) -> usize) -> Self {
+        let moved = |item: Item| item.moved_to(new_row(item.row()));
+        Self {
+            top: self.top.map(moved),
+            selected: self.selected.map(moved),
+            range_start: self.range_start.map(moved),
+        }
+    }
+}
+
+/// A scroll position and a selection. Its rows are items, named by their index.
 pub struct ScrollWindow {
     height: usize,
     top: Spot,
     selected: usize,
+    range_start: Option<usize>,
     /// The view stays at the end as the conversation grows.
     follows: bool,
     /// The selection moves on to new rows, until the user puts it somewhere.
@@ -35,6 +56,7 @@ impl ScrollWindow {
             height,
             top: Spot::default(),
             selected: 0,
+            range_start: None,
             follows: anchor == Anchor::End,
             selects_last: anchor == Anchor::End,
         }
@@ -71,29 +93,66 @@ impl ScrollWindow {
         self.selects_last = false;
     }
 
-    /// Stays on the same blocks, after the list of rows was replaced.
-    pub fn move_to_new_rows(&mut self, old: &[EntryId], rows: &TranscriptRows) {
-        let new_index = |index: usize| old.get(index).map_or(0, |&row| rows.position(row));
-
-        let top_row = new_index(self.top.row);
-        if rows.list().get(top_row) == old.get(self.top.row) {
-            self.top.row = top_row;
-        } else {
-            self.top = Spot::start_of(top_row);
-        }
-        self.selected = new_index(self.selected);
+    /// The item at which a range starts. It ends at the selected one.
+    pub fn range_start(&self) -> Option<usize> {
+        self.range_start
     }
 
-    pub fn keep_last_selected(&mut self, rows: &[EntryId], conversation: &Conversation) {
+    pub fn start_range(&mut self) {
+        self.hold(self.selected);
+        self.range_start = Some(self.selected);
+    }
+
+    pub fn end_range(&mut self) {
+        self.range_start = None;
+    }
+
+    /// Comes before the items change.
+    pub fn bookmark(&self, items: &Items) -> Bookmark {
+        let item_at = |index: usize| items.list().get(index).copied();
+        Bookmark {
+            top: item_at(self.top.row),
+            selected: item_at(self.selected),
+            range_start: self.range_start.and_then(item_at),
+        }
+    }
+
+    /// Stays on the same blocks, or on the runs that now hide them.
+    pub fn return_to(&mut self, bookmark: Bookmark, items: &Items) {
+        let position = |item: Item| items.position(item);
+
+        let top = bookmark.top.map_or(0, position);
+        if items.list().get(top).copied() == bookmark.top {
+            self.top.row = top;
+        } else {
+            self.top = Spot::start_of(top);
+        }
+        self.selected = bookmark.selected.map_or(0, position);
+        self.range_start = bookmark.range_start.map(position);
+    }
+
+    pub fn keep_last_selected(
+        &mut self,
+        rows: &[EntryId],
+        items: &Items,
+        conversation: &Conversation,
+    ) {
         if !self.selects_last {
             return;
         }
 
-        let mut last_rows = rows.iter().rev().take(MAX_TRAILING_NOTICES);
-        let notices = last_rows
-            .position(|&row| !matches!(conversation[row].kind(), Kind::Notice(_)))
+        let mut last_items = items.list().iter().rev().take(MAX_TRAILING_NOTICES);
+        let notices = last_items
+            .position(|item| !matches!(conversation[rows[item.row()]].kind(), Kind::Notice(_)))
             .unwrap_or(0);
-        self.selected = rows.len().saturating_sub(notices + 1);
+        self.selected = items.list().len().saturating_sub(notices + 1);
+    }
+
+    /// Puts a line at the top, and drags the selection along.
+    pub fn scroll_to(&mut self, spot: Spot, layout: &mut Layout) {
+        self.top = spot;
+        self.follows = false;
+        self.scroll_by(0, layout);
     }
 
     /// The first line in view, once a fold, a resize or new rows have been allowed for.

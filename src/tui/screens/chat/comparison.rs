@@ -252,6 +252,7 @@ impl Column {
 fn render_context<'a>(chat: &Chat, context: &'a Context) -> RenderContext<'a> {
     RenderContext {
         session: context.session,
+        appearance: context.appearance,
         jobs: context.jobs,
         clock: chat.is_busy().then_some(context.now),
         is_loading: false,

@@ -251,7 +251,7 @@ impl ChatScreen {
     }
 }
 
-pub(super) fn place_in<'a>(viewer: &Viewer, chat: &'a Chat) -> Place<'a> {
+pub(super) fn place_in<'a>(viewer: &'a Viewer, chat: &'a Chat) -> Place<'a> {
     Place {
         chat_settings: Some(&chat.settings),
         servers: Some(chat.servers()),
@@ -326,7 +326,8 @@ impl Screen for ChatScreen {
     }
 
     fn go_back(&mut self, context: &mut Context) -> Result<()> {
-        if self.chat().is_busy() && !self.viewer.has_detail() {
+        let has_open = self.viewer.has_detail() || self.viewer.transcript().has_range();
+        if self.chat().is_busy() && !has_open {
             return self.stop_turn(context);
         }
         if !self.viewer.go_back() {

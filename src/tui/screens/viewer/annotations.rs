@@ -20,6 +20,7 @@ impl Annotations {
     pub fn over<'a>(&'a self, context: &'a Context) -> RenderContext<'a> {
         RenderContext {
             session: context.session,
+            appearance: context.appearance,
             jobs: context.jobs,
             clock: self.clock,
             is_loading: self.is_loading,

@@ -5,9 +5,9 @@ use ratatui::layout::{Margin, Rect};
 use super::hints;
 use super::layout::{Areas, Needs, Regions, Surroundings};
 use super::state::{Focus, Viewer};
-use crate::present::muted;
-use crate::session::Session;
-use crate::text::{Line, ThemeColor};
+use crate::model::EntryId;
+use crate::present::{muted, turns};
+use crate::text::{Line, ThemeColor, figures};
 use crate::tui::actions::{Action, AppAction};
 use crate::tui::component::Context;
 use crate::tui::panes::header::Header;
@@ -43,10 +43,13 @@ impl Viewer {
         self.annotations.clock = surroundings.clock;
         self.annotations.is_loading = surroundings.is_loading;
 
+        self.range_status = self.describe_range(context);
+
         self.draw_header(canvas, surroundings, context);
         canvas.text(canvas::padded(self.areas.trouble), trouble);
         self.draw_transcript(canvas, surroundings, context);
-        self.draw_sidebar(canvas, surroundings, context.session);
+        self.draw_sidebar(canvas, surroundings, context);
+        canvas.text(self.areas.scrollbar, self.transcript.scrollbar());
 
         if let Some(detail) = &mut self.detail {
             let color = canvas::focus_color(self.focus == Focus::Details);
@@ -59,6 +62,8 @@ impl Viewer {
         let header = Header {
             heading: &surroundings.heading,
             leaf: self.transcript.leaf(),
+            selected: self.transcript.selected(),
+            turns: &self.transcript.branch().turns,
             findings: self.annotations.findings.len(),
             filter: self.transcript.filter(),
         };
@@ -104,25 +109,43 @@ impl Viewer {
         }
     }
 
-    fn draw_sidebar(&self, canvas: &mut Canvas, surroundings: &Surroundings, session: &Session) {
-        let leaf = self.transcript.leaf();
-        let turn = match self.transcript.chosen() {
-            Some(row) if self.focus != Focus::Composer => Some(session.conversation()[row].turn),
-            Some(_) | None => leaf,
-        };
+    fn draw_sidebar(
+        &mut self,
+        canvas: &mut Canvas,
+        surroundings: &Surroundings,
+        context: &Context,
+    ) {
+        // While a prompt is being written at the end, the selection is neither shown nor meant.
+        let is_at_end = self.focus == Focus::Composer && self.transcript.follows();
         let source = sidebar::SidebarSource {
-            session,
+            context: self.annotations.over(context),
+            keymap: context.keymap,
             chat: surroundings.chat,
-            leaf,
-            turn,
-            clock: surroundings.clock,
+            leaf: self.transcript.leaf(),
+            branch: self.transcript.branch(),
+            selected: self.transcript.chosen().filter(|_| !is_at_end),
         };
 
         if self.areas.sidebar.is_empty() {
             sidebar::draw_summary(canvas, canvas::padded(self.areas.summary), &source);
         } else {
-            sidebar::draw(canvas, self.areas.sidebar, &source);
+            self.sidebar.draw(canvas, self.areas.sidebar, &source);
         }
+    }
+
+    /// Such as `7 blocks in turns 2 to 3`.
+    fn describe_range(&self, context: &Context) -> Option<Line> {
+        let rows = self.transcript.range()?;
+        let numbers = &self.transcript.branch().turns;
+        let number_of =
+            |row: &EntryId| numbers.number_of(context.session.conversation()[*row].turn);
+
+        let blocks = figures::count(rows.len(), "block");
+        let turns = turns::span(number_of(rows.first()?), number_of(rows.last()?));
+        Some(Line::new(
+            format!("{blocks} in {turns}"),
+            ThemeColor::Warning.bold(),
+        ))
     }
 
     /// `None` if there is no search to end and no sub-agent to leave.
@@ -160,7 +183,9 @@ impl Viewer {
             return None;
         }
 
-        let status = if let Some(query) = self.transcript.search_text() {
+        let status = if let Some(range) = &self.range_status {
+            range.clone()
+        } else if let Some(query) = self.transcript.search_text() {
             let query = muted(format!("/{query}  ")).clipped(MAX_QUERY_WIDTH);
             query.then(&matches)
         } else if self.has_unseen_traffic {
@@ -171,6 +196,7 @@ impl Viewer {
 
         let hints = match self.focus {
             Focus::Details => hints::detail_hints(),
+            Focus::Transcript if self.transcript.has_range() => hints::range_hints(),
             Focus::Transcript | Focus::Composer => hints,
         };
         Some(HintBar {

@@ -6,7 +6,7 @@ use crate::tui::actions::{
 };
 use crate::tui::keys::Keymap;
 use crate::tui::motion::Direction::{Back, Forward};
-use crate::tui::overlays::{context, costs, help, outline};
+use crate::tui::overlays::{calls, context, costs, help, outline};
 use crate::tui::widgets::hints::Hint;
 
 /// A key and what it does, for an empty screen.
@@ -52,6 +52,20 @@ pub fn transcript_hints() -> Vec<Hint> {
         Hint::new(costs::LISTING.action(), "cost"),
         Hint::new(context::LISTING.action(), "context"),
         Hint::new(outline::LISTING.action(), "outline"),
+        Hint::new(calls::FILES.action(), "files"),
+        Hint::new(calls::TOOLS.action(), "tools"),
+        Hint::new(in_transcript(TranscriptAction::Range), "select"),
+    ]
+}
+
+pub fn range_hints() -> Vec<Hint> {
+    vec![
+        Hint::new(copy(CopyAction::Text), "copy"),
+        Hint::new(Action::App(AppAction::Export), "export"),
+        Hint::new(copy(CopyAction::Code), "code"),
+        Hint::new(copy(CopyAction::Json), "JSON"),
+        Hint::new(copy(CopyAction::Save), "save"),
+        Hint::new(Action::App(AppAction::Back), "cancel"),
     ]
 }
 

@@ -62,7 +62,8 @@ impl Viewer {
                 self.on_search_input(input, context);
             }
             Input::Key(key, _) => return self.action_of(*key, scopes, context).map(Request::from),
-            Input::Paste(_) | Input::Drag(_) => {}
+            Input::Paste(_) => {}
+            Input::Drag(at) => self.drag(*at, context),
             Input::Click(at) => self.click(*at, context),
             Input::Wheel(at, motion) => self.turn_wheel(*at, *motion, context),
         }
@@ -79,8 +80,8 @@ impl Viewer {
             Some(SearchRequest::Accept) => self.search_field = None,
             Some(SearchRequest::Cancel) => {
                 let render_context = self.annotations.over(context);
-                self.transcript.end_search();
-                self.transcript.select(field.origin(), render_context);
+                self.transcript
+                    .cancel_search(field.origin(), render_context);
                 self.search_field = None;
             }
             None => {}
@@ -88,16 +89,43 @@ impl Viewer {
     }
 
     fn click(&mut self, at: Position, context: &Context) {
+        self.holds_scrollbar = false;
+
         if let Some(detail) = &mut self.detail
             && detail.contains(at)
         {
             self.focus = Focus::Details;
             detail.update(DetailAction::Click(at));
+        } else if self.areas.scrollbar.contains(at) && self.transcript.has_scrollbar() {
+            self.click_scrollbar(at, context);
+        } else if self.areas.sidebar.contains(at) {
+            if let Some(row) = self
+                .sidebar
+                .row_at(usize::from(at.y - self.areas.sidebar.y))
+            {
+                self.go_to_row(row, context);
+            }
         } else if self.areas.transcript.contains(at) {
             self.focus = Focus::Transcript;
             let line = at.y - self.areas.transcript.y;
             self.transcript
                 .click(line.into(), self.annotations.over(context));
+        }
+    }
+
+    fn click_scrollbar(&mut self, at: Position, context: &Context) {
+        self.holds_scrollbar = true;
+        let cell = usize::from(at.y - self.areas.scrollbar.y);
+        self.transcript
+            .go_to_mark(cell, self.annotations.over(context));
+    }
+
+    /// The thumb follows the mouse wherever that strays.
+    fn drag(&mut self, at: Position, context: &Context) {
+        if self.holds_scrollbar {
+            let cell = usize::from(at.y.saturating_sub(self.areas.scrollbar.y));
+            self.transcript
+                .scroll_to_cell(cell, self.annotations.over(context));
         }
     }
 

@@ -60,6 +60,7 @@ pub struct Needs {
 pub struct Areas {
     pub header: Rect,
     pub transcript: Rect,
+    pub scrollbar: Rect,
     pub detail: Rect,
     pub sidebar: Rect,
     pub trouble: Rect,
@@ -89,7 +90,11 @@ impl Areas {
         ])
         .areas(regions.body);
 
-        let sidebar_width = if has_sidebar { sidebar::WIDTH } else { 0 };
+        let sidebar_width = if has_sidebar {
+            sidebar::width_on(screen)
+        } else {
+            0
+        };
         let [left, sidebar] =
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(sidebar_width)])
                 .areas(panes);
@@ -98,7 +103,7 @@ impl Areas {
         let [header, main] =
             Layout::vertical([Constraint::Length(header_height), Constraint::Fill(1)]).areas(left);
 
-        let [transcript, detail] = if !needs.has_detail {
+        let [mut transcript, detail] = if !needs.has_detail {
             [main, Rect::ZERO]
         } else if screen.width >= DETAIL_FROM {
             Layout::horizontal([Constraint::Fill(1); 2]).areas(main)
@@ -106,9 +111,19 @@ impl Areas {
             [main, main]
         };
 
+        // Next to the sidebar, the scrollbar's track takes the place of the rule between them.
+        if has_sidebar && !needs.has_detail {
+            transcript.width += 1;
+        }
+        let scrollbar_width = u16::from(!needs.is_plain);
+        let [transcript, scrollbar] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(scrollbar_width)])
+                .areas(transcript);
+
         Self {
             header,
             transcript,
+            scrollbar,
             detail,
             sidebar,
             trouble,

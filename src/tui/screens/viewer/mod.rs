@@ -3,6 +3,7 @@
 mod annotations;
 mod branches;
 mod copy;
+mod copy_range;
 mod draw;
 mod hints;
 mod input;

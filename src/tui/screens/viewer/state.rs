@@ -6,17 +6,20 @@ use ratatui::layout::Rect;
 use super::annotations::Annotations;
 use super::branches;
 use super::copy::{self, Extracted};
+use super::copy_range::RangeSource;
 use super::layout::Areas;
 use super::search_field::SearchField;
 use super::thread_path::ThreadPath;
 use crate::check::Finding;
 use crate::model::{Conversation, EntryId, ThreadId, TurnId};
 use crate::session::Session;
+use crate::text::Line;
 use crate::tui::actions::{CopyAction, Scope, ViewerAction};
 use crate::tui::component::{Context, Outcome, Place, Request};
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::motion::{Direction, Motion};
 use crate::tui::panes::detail::{DetailAction, DetailPane};
+use crate::tui::panes::sidebar::Sidebar;
 use crate::tui::panes::transcript::{Anchor, PaneSubject, TranscriptPane};
 
 /// The pane that gets the keys.
@@ -33,6 +36,7 @@ pub struct Viewer {
     pub(super) transcript: TranscriptPane,
     pub(super) path: ThreadPath,
     pub(super) detail: Option<DetailPane>,
+    pub(super) sidebar: Sidebar,
     pub(super) search_field: Option<SearchField>,
     pub(super) focus: Focus,
     pub(super) annotations: Annotations,
@@ -43,6 +47,10 @@ pub struct Viewer {
     pub(super) areas: Areas,
     /// Whether rows were arriving below the last frame.
     pub(super) has_unseen_traffic: bool,
+    /// What the foot says of the range that is being selected.
+    pub(super) range_status: Option<Line>,
+    /// The last click was on the scrollbar, so a drag moves its thumb.
+    pub(super) holds_scrollbar: bool,
 }
 
 impl Viewer {
@@ -59,6 +67,7 @@ impl Viewer {
             transcript,
             path: ThreadPath::default(),
             detail: None,
+            sidebar: Sidebar::default(),
             search_field: None,
             focus: Focus::Transcript,
             annotations: Annotations::default(),
@@ -66,6 +75,8 @@ impl Viewer {
             is_plain: previous.is_some_and(Self::is_plain),
             areas: Areas::default(),
             has_unseen_traffic: false,
+            range_status: None,
+            holds_scrollbar: false,
         }
     }
 
@@ -73,6 +84,7 @@ impl Viewer {
     pub fn reset(&mut self, anchor: Anchor) {
         self.transcript = self.transcript.with_subject(PaneSubject::Main, anchor);
         self.path.clear();
+        self.sidebar = Sidebar::default();
         self.search_field = None;
         self.annotations.findings.clear();
         self.close_detail();
@@ -96,6 +108,7 @@ impl Viewer {
     }
 
     pub fn focus_composer(&mut self) {
+        self.transcript.end_range();
         self.focus = Focus::Composer;
     }
 
@@ -134,7 +147,7 @@ impl Viewer {
     }
 
     /// `scopes` are those that the screen adds to the viewer's own.
-    pub fn place<'a>(&self, scopes: &[Scope]) -> Place<'a> {
+    pub fn place(&self, scopes: &[Scope]) -> Place<'_> {
         let mut scopes = [scopes, &[Scope::Transcript, Scope::Anywhere]].concat();
         if self.has_detail() {
             scopes.push(Scope::Details);
@@ -143,6 +156,7 @@ impl Viewer {
         Place {
             leaf: self.transcript.leaf(),
             selected: self.transcript.selected(),
+            range: self.transcript.range(),
             filter: self.transcript.filter(),
             scopes,
             chat_settings: None,
@@ -163,6 +177,7 @@ impl Viewer {
             return Ok(None);
         };
         let extracted = extracted?;
+        self.transcript.end_range();
         if let Extracted::SeveralPieces(_) = extracted {
             // The choice is about this block, whatever arrives meanwhile.
             self.transcript.hold_selection();
@@ -202,8 +217,8 @@ impl Viewer {
                 let transcript = &mut self.transcript;
                 return transcript.update(action, argument, render_context, context.keymap);
             }
-            ViewerAction::Enter => self.enter(context.session.conversation()),
-            ViewerAction::Details => self.toggle_detail(),
+            ViewerAction::Enter => self.enter(context),
+            ViewerAction::Details => self.toggle_detail(context),
             ViewerAction::Search => self.search(argument),
             ViewerAction::Plain => self.is_plain = !self.is_plain,
             ViewerAction::Copy(action) => self.start_copy(action, argument, context)?,
@@ -211,20 +226,27 @@ impl Viewer {
         Ok(None)
     }
 
-    fn enter(&mut self, conversation: &Conversation) {
+    fn enter(&mut self, context: &Context) {
+        if self.transcript.is_on_run() && self.focus != Focus::Details {
+            self.transcript.fold(self.annotations.over(context));
+            return;
+        }
+
+        let conversation = context.session.conversation();
         let selected = self.transcript.selected();
         match selected.and_then(|row| conversation.sub_agent_of(row)) {
             Some(thread) if self.focus != Focus::Details => self.go_to_thread(thread, conversation),
-            Some(_) | None => self.toggle_detail(),
+            Some(_) | None => self.toggle_detail(context),
         }
     }
 
-    fn toggle_detail(&mut self) {
+    fn toggle_detail(&mut self, context: &Context) {
         if self.focus == Focus::Details {
             self.close_detail();
             return;
         }
 
+        self.transcript.enter_run(self.annotations.over(context));
         self.transcript.hold_selection();
         self.detail.get_or_insert_default();
         self.focus = Focus::Details;
@@ -246,6 +268,24 @@ impl Viewer {
     }
 
     fn start_copy(&mut self, action: CopyAction, argument: &str, context: &Context) -> Result<()> {
+        let argument = argument.to_owned();
+        if self.focus != Focus::Details
+            && let Some(rows) = self.transcript.several_selected()
+        {
+            let source = RangeSource {
+                resources: context.session.resources.clone(),
+                transcript: context.session.transcript.snapshot(),
+                leaf: self.transcript.leaf(),
+                rows: rows.to_vec(),
+            };
+            self.extracting = Some(
+                context
+                    .jobs
+                    .start(move || source.extract(action, &argument)),
+            );
+            return Ok(());
+        }
+
         let source = copy::CopySource {
             row: self
                 .transcript
@@ -257,7 +297,6 @@ impl Viewer {
                 .and_then(|detail| detail.text_to_copy()),
         };
 
-        let argument = argument.to_owned();
         self.extracting = Some(
             context
                 .jobs
@@ -320,6 +359,8 @@ impl Viewer {
     pub fn go_back(&mut self) -> bool {
         if self.has_detail() {
             self.close_detail();
+        } else if self.transcript.has_range() {
+            self.transcript.end_range();
         } else if self.transcript.search_text().is_some() {
             self.transcript.end_search();
         } else if self.transcript.filter().is_some() {

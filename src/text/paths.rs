@@ -1,7 +1,6 @@
 //! Paths as a reader wants them: relative to the project, and cut from the left.
 
-use super::{muted, plain};
-use crate::text::{Line, ThemeColor};
+use super::{Line, ThemeColor, width_of};
 
 /// Logs come from every system.
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -45,7 +44,7 @@ pub fn file_name(path: &str) -> &str {
 pub fn end_of_path(path: &str, width: usize) -> String {
     let mut shortened = path.to_owned();
     for (separator, _) in path.match_indices(SEPARATORS) {
-        if plain(&shortened).width() <= width {
+        if width_of(&shortened) <= width {
             break;
         }
         shortened = format!("…{}", &path[separator..]);
@@ -58,5 +57,7 @@ pub fn line(path: &str, width: usize) -> Line {
     let path = end_of_path(path, width);
     let name = file_name(&path);
     let folders = &path[..path.len() - name.len()];
-    muted(folders).and(name, ThemeColor::Text).clipped(width)
+    Line::new(folders, ThemeColor::Muted)
+        .and(name, ThemeColor::Text)
+        .clipped(width)
 }

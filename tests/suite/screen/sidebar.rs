@@ -1,0 +1,89 @@
+//! The sidebar follows the selection, and fits itself to the screen.
+
+use crossterm::event::{MouseButton, MouseEventKind};
+use ratatui::layout::Size;
+use serde_json::json;
+
+use crate::support::log::{Log, text};
+use crate::support::ui::Ui;
+
+const SIDEBAR_START: usize = 82;
+
+fn two_turns(height: u16) -> Ui {
+    let edit = json!({ "file_path": "/made/up/late.rs", "old_string": "a", "new_string": "b" });
+
+    let mut log = Log::default().prompt("Read a lot");
+    for number in 0..60 {
+        log = log.used(
+            "Read",
+            json!({ "file_path": format!("/made/up/f{number}.rs") }),
+            "1\tx",
+        );
+    }
+    let log = log
+        .prompt("Edit once")
+        .used("Edit", edit, "Edited.")
+        .block("msg_end", text("Done."));
+
+    let mut ui = Ui::viewing(&log.text());
+    ui.size = Size::new(120, height);
+    ui
+}
+
+fn sidebar(ui: &mut Ui) -> Vec<String> {
+    let screen = ui.screen();
+    let lines = screen.lines().take(usize::from(ui.size.height) - 1);
+    lines
+        .map(|line| line.chars().skip(SIDEBAR_START).collect())
+        .collect()
+}
+
+#[test]
+fn it_is_about_the_selected_turn() {
+    let mut ui = two_turns(40);
+    insta::assert_snapshot!(sidebar(&mut ui).join("\n"));
+
+    ui.keys("}")
+        .shows("Turn 2  2 requests")
+        .shows("1 edited")
+        .hides("60 read");
+}
+
+#[test]
+fn it_fills_any_height_and_lists_few_of_many_requests() {
+    for height in [24, 40, 60] {
+        let mut ui = two_turns(height);
+        for keys in ["g", "}"] {
+            let lines = sidebar(ui.keys(keys));
+            let empty = lines.iter().filter(|line| line.is_empty()).count();
+            let requests = lines
+                .iter()
+                .filter(|line| line.starts_with("sonnet-5"))
+                .count();
+            assert!(
+                empty * 2 < lines.len() && requests <= 2,
+                "{}",
+                lines.join("\n")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_click_on_a_turn_or_a_file_goes_there() {
+    let mut ui = two_turns(40);
+    for (row, selected) in [
+        ("f1.rs", "▌┆ ▸ Read  f1.rs"),
+        ("2 Edit once", "▌❯ Edit once"),
+    ] {
+        let y = sidebar(&mut ui)
+            .iter()
+            .position(|line| line.starts_with(row));
+        ui.mouse(
+            MouseEventKind::Down(MouseButton::Left),
+            SIDEBAR_START,
+            y.unwrap(),
+        );
+        ui.shows(selected);
+    }
+}
