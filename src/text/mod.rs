@@ -25,4 +25,4 @@ pub use section::{Form, Section};
 pub use source_line::{NumberedLine, SourceLine};
 pub use style::{Face, Style, ThemeColor};
 pub use table::Table;
-pub use width::width_of;
+pub use width::{is_simple, width_of};

@@ -56,10 +56,17 @@ fn paint_line(buffer: &mut Buffer, row: Rect, line: &Line, theme: &Theme) {
         }
 
         let style = terminal_style(style, theme);
-        if text.is_ascii() {
-            let text = &text[..text.len().min(room)];
-            paint_ascii(buffer, x, row.y, text, style);
-            x += text.len() as u16;
+        if text::is_simple(text) {
+            x += paint_simple(
+                buffer,
+                Rect {
+                    x,
+                    width: room as u16,
+                    ..row
+                },
+                text,
+                style,
+            );
         } else {
             let (end, _) = buffer.set_stringn(x, row.y, text, room, style);
             x = end;
@@ -67,19 +74,20 @@ fn paint_line(buffer: &mut Buffer, row: Rect, line: &Line, theme: &Theme) {
     }
 }
 
-/// Paints ASCII text, as a fast path.
-///
-/// Most text is ASCII, and that needs neither cutting into graphemes nor measuring.
-fn paint_ascii(buffer: &mut Buffer, x: u16, y: u16, text: &str, style: Style) {
-    let start = buffer.index_of(x, y);
-    let cells = &mut buffer.content[start..start + text.len()];
+/// The fast path, for text with one character to a cell. Returns how many cells it took.
+fn paint_simple(buffer: &mut Buffer, room: Rect, text: &str, style: Style) -> u16 {
+    let start = buffer.index_of(room.x, room.y);
+    let cells = &mut buffer.content[start..start + usize::from(room.width)];
 
-    for (index, cell) in cells.iter_mut().enumerate() {
-        cell.set_symbol(&text[index..=index]);
+    let mut painted = 0;
+    for (cell, character) in cells.iter_mut().zip(text.chars()) {
+        painted += 1;
+        cell.set_char(character);
         cell.fg = style.fg.unwrap_or_default();
         cell.bg = style.bg.unwrap_or(cell.bg);
         cell.modifier = style.add_modifier;
     }
+    painted
 }
 
 pub fn border(buffer: &mut Buffer, area: Rect, color: ThemeColor, theme: &Theme) {

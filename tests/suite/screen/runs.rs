@@ -94,13 +94,11 @@ fn errors_advice_changes_and_sub_agents_are_never_in_a_run() {
 
 #[test]
 fn a_finding_opens_its_run() {
-    let log = ran(Log::default().prompt("Go"), &["a", "b", "repeated"]);
-    let log = log
-        .block("msg_end", text("Done."))
-        .text()
-        .replace("\"t5\"", "\"t1\"");
-    Ui::viewing(&log)
+    let log = ran(Log::default().prompt("Go"), &["a", "b", "repeated"]).prompt("And?");
+    let with_repeated_id = log.text().replace("\"t5\"", "\"t1\"");
+    Ui::viewing(&with_repeated_id)
         .shows("finding")
+        .shows("▾ 3 calls")
         .shows("output of repeated");
 }
 

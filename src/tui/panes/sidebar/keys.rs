@@ -1,8 +1,11 @@
 //! Keys that the foot of the screen has no room for.
 
 use super::source::{SidebarSource, strong};
+use crate::config::Setting;
 use crate::text::{Line, ThemeColor};
-use crate::tui::actions::{Action, AppAction, Landmark, TranscriptAction, ViewerAction};
+use crate::tui::actions::{
+    Action, AppAction, ChatAction, ComposerAction, Landmark, TranscriptAction, ViewerAction,
+};
 use crate::tui::motion::Direction;
 use crate::tui::overlays::{calls, context, costs, outline, palette, threads};
 
@@ -18,7 +21,7 @@ const fn next(landmark: Landmark) -> Action {
     in_transcript(TranscriptAction::Jump(landmark, Direction::Forward))
 }
 
-const KEYS: [(Action, &str); 14] = [
+const FOR_READING: [(Action, &str); 12] = [
     (next(Landmark::Prompt), "next prompt"),
     (next(Landmark::Advice), "next advice"),
     (next(Landmark::Error), "next error"),
@@ -26,29 +29,43 @@ const KEYS: [(Action, &str); 14] = [
     (calls::FILES.action(), "files touched"),
     (calls::TOOLS.action(), "tools used"),
     (outline::LISTING.action(), "all the prompts"),
-    (costs::LISTING.action(), "what it cost"),
     (context::LISTING.action(), "where the money went"),
     (threads::LISTING.action(), "sub-agents"),
     (in_transcript(TranscriptAction::Filter), "one kind of block"),
     (Action::App(AppAction::Export), "export"),
-    (Action::App(AppAction::Open), "another conversation"),
     (palette::LISTING.action(), "every command"),
 ];
 
+/// No letters, which would be typed into the prompt.
+const FOR_WRITING: [(Action, &str); 9] = [
+    (Action::Chat(ChatAction::Retry), "ask again, as a branch"),
+    (Action::Chat(ChatAction::Consult), "make it ask the advisor"),
+    (Action::Chat(ChatAction::Compare), "answers side by side"),
+    (costs::LISTING.action(), "what it cost"),
+    (
+        Action::Composer(ComposerAction::Editor),
+        "write in your editor",
+    ),
+    (Action::Chat(ChatAction::Attach), "attach a file"),
+    (Action::Set(Setting::Effort), "choose the effort"),
+    (Action::Chat(ChatAction::Compact), "go on from a summary"),
+    (Action::App(AppAction::New), "new conversation"),
+];
+
 /// At most `height` lines.
-pub fn lines(source: &SidebarSource, width: usize, height: usize) -> Vec<Line> {
+pub fn lines(source: &SidebarSource, height: usize) -> Vec<Line> {
     if height < MIN_HEIGHT {
         return Vec::new();
     }
 
-    let mut heading = strong("Keys");
-    if source.chat.is_some() {
-        let key = source.keymap.mention(Action::App(AppAction::NextPane));
-        heading = heading.spread(&Line::new(format!("after {key}"), ThemeColor::Muted), width);
-    }
+    let keys: &[_] = if source.is_writing {
+        &FOR_WRITING
+    } else {
+        &FOR_READING
+    };
 
-    let mut lines = vec![heading];
-    for (action, text) in KEYS.into_iter().take(height - 1) {
+    let mut lines = vec![strong("Keys")];
+    for &(action, text) in keys.iter().take(height - 1) {
         let key = Line::new(source.keymap.mention(action), ThemeColor::Text);
         lines.push(key.padded(KEY_WIDTH).and(text, ThemeColor::Muted));
     }

@@ -121,7 +121,7 @@ impl Sidebar {
         }
 
         // What a short conversation leaves empty is for learning the keys, at the foot.
-        let keys = keys::lines(source, width, height.saturating_sub(rows.len() + 1));
+        let keys = keys::lines(source, height.saturating_sub(rows.len() + 1));
         rows.resize_with(height - keys.len(), Row::default);
         rows.extend(keys.into_iter().map(Row::from));
         rows

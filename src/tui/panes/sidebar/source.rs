@@ -16,6 +16,8 @@ pub struct SidebarSource<'a> {
     pub context: RenderContext<'a>,
     pub keymap: &'a Keymap,
     pub chat: Option<&'a Chat>,
+    /// The keys go to the prompt.
+    pub is_writing: bool,
     /// The end of the branch on screen.
     pub leaf: Option<TurnId>,
     pub branch: &'a BranchIndex,

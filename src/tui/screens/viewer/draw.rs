@@ -116,11 +116,13 @@ impl Viewer {
         context: &Context,
     ) {
         // While a prompt is being written at the end, the selection is neither shown nor meant.
-        let is_at_end = self.focus == Focus::Composer && self.transcript.follows();
+        let is_writing = self.focus == Focus::Composer;
+        let is_at_end = is_writing && self.transcript.follows();
         let source = sidebar::SidebarSource {
             context: self.annotations.over(context),
             keymap: context.keymap,
             chat: surroundings.chat,
+            is_writing,
             leaf: self.transcript.leaf(),
             branch: self.transcript.branch(),
             selected: self.transcript.chosen().filter(|_| !is_at_end),
