@@ -5,6 +5,6 @@ pub mod cache;
 pub mod context;
 pub mod conversations;
 pub mod period;
-mod size;
+pub mod size;
 pub mod spending;
 pub mod status;

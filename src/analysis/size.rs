@@ -4,7 +4,7 @@ use crate::catalog::Catalog;
 use crate::model::{Entry, Kind, Marks};
 
 /// About what an image comes to once the API has scaled it down.
-const IMAGE_TOKENS: u64 = 1600;
+pub const IMAGE_TOKENS: u64 = 1600;
 /// The keys and ids of a call's or a result's JSON, which the model does not read as such.
 const TOOL_FRAME_BYTES: usize = 70;
 

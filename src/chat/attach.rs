@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Attachment, Prompt, pdf};
+use super::{Attachment, Bulk, Prompt, pdf};
 use crate::catalog::Model;
 use crate::config;
 use crate::model::images::{self, Image};
@@ -90,25 +90,18 @@ pub fn mentioned_files(text: &str) -> Vec<PathBuf> {
 impl Prompt {
     /// Reads `files` as attachments. Mentions in `text` attach nothing here.
     pub fn with_files(text: &str, files: &[PathBuf], model: Option<&Model>) -> Result<Self> {
-        let mut reader = AttachmentReader {
-            context_window: model.and_then(|model| model.context),
-            ..AttachmentReader::default()
-        };
-
+        let mut reader = AttachmentReader::new(model);
         let mut prompt = Self::from(text);
         for path in files {
-            let attachment = reader
-                .read(path)
-                .with_context(|| format!("cannot attach {}", path.display()))?;
-            prompt.attachments.push(attachment);
+            prompt.attachments.push(reader.read(path)?);
         }
         Ok(prompt)
     }
 }
 
 /// Reads one prompt's files, and keeps count of what they add up to.
-#[derive(Default)]
-struct AttachmentReader {
+#[derive(Clone, Default)]
+pub struct AttachmentReader {
     context_window: Option<u64>,
     images: Vec<Image>,
     pdf_pages: usize,
@@ -116,22 +109,48 @@ struct AttachmentReader {
 }
 
 impl AttachmentReader {
-    fn read(&mut self, path: &Path) -> Result<Attachment> {
+    /// `model` is the executor, whose limits the files must keep to.
+    pub fn new(model: Option<&Model>) -> Self {
+        Self {
+            context_window: model.and_then(|model| model.context),
+            ..Self::default()
+        }
+    }
+
+    /// A file that is refused does not count against those after it.
+    pub fn read(&mut self, path: &Path) -> Result<Attachment> {
+        let mut trial = self.clone();
+        let attachment = trial
+            .read_file(path)
+            .with_context(|| format!("cannot attach {}", path.display()))?;
+
+        *self = trial;
+        Ok(attachment)
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<Attachment> {
         let bytes = config::read_bounded(File::open(path)?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.read_bytes(name.into_owned(), &bytes)
+    }
 
-        let block = if let Some(image) = Image::from_bytes(&bytes) {
-            self.image_block(image, &bytes)?
-        } else if bytes.starts_with(b"%PDF-") {
-            self.pdf_block(&name, &bytes)?
+    pub fn read_bytes(&mut self, name: String, bytes: &[u8]) -> Result<Attachment> {
+        let mut bulk = Bulk::Image;
+        let block = if let Some(image) = Image::from_bytes(bytes) {
+            self.image_block(image, bytes)?
+        } else if bytes.starts_with(pdf::MAGIC) {
+            let pages = pdf::page_count(bytes);
+            bulk = Bulk::Pdf { pages };
+            self.pdf_block(&name, bytes, pages)?
         } else {
-            let text = self.decode_text(&bytes)?;
-            return Ok(Attachment::text(name.into_owned(), bytes.len(), &text));
+            let text = self.decode_text(bytes)?;
+            return Ok(Attachment::text(name, bytes.len(), &text));
         };
 
         Ok(Attachment {
-            name: name.into_owned(),
+            name,
             size: bytes.len(),
+            bulk,
             harness: None,
             block: block.to_string().into(),
         })
@@ -146,7 +165,7 @@ impl AttachmentReader {
         Ok(json!({ "type": "image", "source": base64_source(media_type, bytes) }))
     }
 
-    fn pdf_block(&mut self, name: &str, bytes: &[u8]) -> Result<Value> {
+    fn pdf_block(&mut self, name: &str, bytes: &[u8], pages: usize) -> Result<Value> {
         ensure!(
             !pdf::is_encrypted(bytes),
             "the PDF is encrypted; save a copy without a password"
@@ -154,7 +173,7 @@ impl AttachmentReader {
 
         // The API's limit on PDF pages equals its limit on images.
         let limit = images::max_images(self.context_window);
-        self.pdf_pages = self.pdf_pages.saturating_add(pdf::page_count(bytes));
+        self.pdf_pages = self.pdf_pages.saturating_add(pages);
         ensure!(
             self.pdf_pages <= limit,
             "that makes {} PDF pages, and a request takes {limit}; attach a part of it",

@@ -144,7 +144,7 @@ fn shown(settings: &Settings, setting: Setting, catalog: &Catalog) -> String {
     }
 }
 
-fn plan_for(settings: &Settings, session: &Session, servers: &Servers) -> Plan {
+pub(super) fn plan_for(settings: &Settings, session: &Session, servers: &Servers) -> Plan {
     let calls_left = options::advisor_calls_left(settings, session);
     let mut options = options::for_turn(settings, session, calls_left);
 

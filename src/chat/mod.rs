@@ -5,17 +5,20 @@
 
 pub mod attach;
 mod budget;
+mod bulk;
 mod calls;
 mod change;
 mod compact;
 mod connect;
 mod container;
 mod diagnostics;
+mod draft_files;
 mod driver;
 mod finish;
 mod guidance;
 mod operation;
 mod options;
+mod outlook;
 mod pdf;
 mod prompt;
 pub mod resend;
@@ -30,12 +33,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use budget::{Admission, Budget, BudgetError};
+pub use bulk::Bulk;
 pub use calls::{Answer, Consent, PendingApproval};
 pub use connect::Connector;
+pub use draft_files::{Attached, DraftFile};
 pub use driver::Driver;
 pub use finish::{finish, now};
 pub use operation::{ChatEvent, Operation, OperationEvent, Order};
 pub use options::advisor_calls_left;
+pub use outlook::{Forecast, Outlook};
 pub use prompt::{Attachment, Prompt, PromptPlace};
 pub use run::{Phase, Run, TurnOutcome};
 pub use setup::Setup;

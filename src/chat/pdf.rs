@@ -5,6 +5,8 @@ use std::io::Read;
 use flate2::read::ZlibDecoder;
 use regex::bytes::Regex;
 
+pub const MAGIC: &[u8] = b"%PDF-";
+
 /// These bound the work on a file that was made to unpack without end.
 const MAX_OBJECT_STREAMS: usize = 1000;
 const MAX_OBJECT_STREAM_BYTES: u64 = 8 << 20;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
+use super::Bulk;
 use crate::json;
 use crate::model::history::Target;
 use crate::model::secrets::MASK;
@@ -15,6 +16,7 @@ use crate::transcript::journal::record::{self, Record};
 
 const TEXT_FILE_START: &str = "<file name=";
 const TEXT_FILE_END: &str = "\n</file>";
+const USUAL_PAGE_BYTES: usize = 50_000;
 
 /// The user's part of a turn.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +33,7 @@ pub struct Attachment {
     pub name: String,
     /// The file's size in bytes.
     pub size: usize,
+    pub bulk: Bulk,
     pub(super) harness: Option<Harness>,
     pub(super) block: Arc<str>,
 }
@@ -93,6 +96,7 @@ impl Attachment {
         Self {
             name,
             size,
+            bulk: Bulk::Text { bytes: text.len() },
             harness: Some(Harness::Attachment),
             block: text_block(&wrapped).into(),
         }
@@ -106,6 +110,7 @@ impl Attachment {
         let mut attachment = Self {
             name: title.unwrap_or_default().into_owned(),
             size: block.len(),
+            bulk: Bulk::Text { bytes: block.len() },
             harness,
             block: block.into(),
         };
@@ -113,6 +118,13 @@ impl Attachment {
         let source = json::find(&fields, "source");
         if let Some(base64) = source.and_then(|source| json::text_field(source, "data")) {
             attachment.size = base64.trim_end_matches('=').len() * 3 / 4;
+            // Counting a PDF's pages would take longer than a frame.
+            attachment.bulk = match text_of("type").as_deref() {
+                Some("image") => Bulk::Image,
+                Some(_) | None => Bulk::Pdf {
+                    pages: attachment.size / USUAL_PAGE_BYTES,
+                },
+            };
         }
 
         if let Some(text) = text_of("text")

@@ -22,6 +22,8 @@ use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
 use crate::tui::{self, App, AppSetup, Appearance, Destination, OpenedFile, Sources, ThisMachine};
 
+const GOING_LIVE: &str = "That was the demo. To go live, set ANTHROPIC_API_KEY or put `token-command` in the config, and run `counsel`";
+
 /// What the screen opens on.
 pub enum Start {
     Chat(Conversation),
@@ -226,6 +228,13 @@ fn save_and_report(app: &mut App) {
             journal.path().display()
         )),
         Some(_) | None => show_unsent(app),
+    }
+
+    if app
+        .chat()
+        .is_some_and(|screen| screen.chat().backend().is_demo())
+    {
+        remark(GOING_LIVE);
     }
 }
 

@@ -36,6 +36,7 @@ pub use account::{Account, Hidden};
 pub use amount::{Amount, Certainty, Usd};
 pub use bill::{Bill, Charge, Waiver};
 pub use books::Books;
+pub use forecast::PlannedIteration;
 pub use ledger::Ledger;
 pub use posting::{
     AdvisorCall, Booked, FileNumber, Posting, PostingKind, Remainder, Spend, UnreadReason,

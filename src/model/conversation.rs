@@ -49,6 +49,8 @@ pub struct Facts {
     /// The file lacks the beginning of its conversation.
     pub begins_midway: bool,
     pub draft: Box<str>,
+    /// Each as JSON.
+    pub draft_files: Vec<Arc<str>>,
     pub settings: Option<Arc<BTreeMap<String, String>>>,
 }
 

@@ -155,6 +155,11 @@ pub enum Fact {
     /// The file lacks the beginning of its conversation.
     BeginsMidway,
     Draft(Box<str>),
+    /// The draft keeps so many of its files, and gets these.
+    DraftFiles {
+        keep: usize,
+        add: Vec<Arc<str>>,
+    },
     /// The settings for later turns, by name.
     Settings(Arc<BTreeMap<String, String>>),
 }

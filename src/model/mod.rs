@@ -38,7 +38,7 @@ mod wire;
 
 pub use block::{Block, Harness, Kind, Notice, Role, RoughSize, Skeleton, Tool, is_blank};
 pub use body::{Bodies, Body, Origin, SourceId, Span, as_block, text_block};
-pub use conversation::{Conversation, Damage, EntryId, ExchangeId, ThreadId, TurnId};
+pub use conversation::{Conversation, Damage, EntryId, ExchangeId, Facts, ThreadId, TurnId};
 pub use digest::Digest;
 pub use entry::{Content, Entry};
 pub use event::{Change, Event, Fact, Logged, RequestKey, RequestStart, ThreadKey, TurnKey};

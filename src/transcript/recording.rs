@@ -51,7 +51,7 @@ impl Transcript {
     /// Goes on writing the journal that this transcript was read from.
     pub fn continue_in(&mut self, mut journal: Journal) -> io::Result<()> {
         if self.holds_only_a_draft() {
-            journal.note_only_a_draft();
+            journal.note_only_a_draft(&self.conversation.facts);
         }
 
         self.sink.journal = Some(journal);
@@ -67,9 +67,9 @@ impl Transcript {
             .iter()
             .all(|entry| entry.kind() == Kind::Notice(Notice::Setting));
 
-        has_only_settings
-            && conversation.exchanges().is_empty()
-            && !conversation.facts.draft.is_empty()
+        let facts = &conversation.facts;
+        let has_draft = !facts.draft.is_empty() || !facts.draft_files.is_empty();
+        has_only_settings && conversation.exchanges().is_empty() && has_draft
     }
 
     /// Records an end for the requests that were left open.

@@ -105,6 +105,8 @@ pub enum ComposerAction {
     Send,
     Newline,
     Editor,
+    Paste,
+    Recall,
     Clear,
     Undo,
     Redo,

@@ -113,6 +113,8 @@ const COMPOSER: &[Spec] = &[
     key("send", Composer(ComposerAction::Send), "enter", "Send, or queue while a turn runs"),
     key("newline", Composer(ComposerAction::Newline), "alt+enter shift+enter ctrl+j", "Start a new line"),
     slash("editor", "", Composer(ComposerAction::Editor), "ctrl+g", "Write the prompt in $EDITOR"),
+    slash("paste", "", Composer(ComposerAction::Paste), "ctrl+v alt+v", "Attach the image on the clipboard"),
+    slash("recall", "[TEXT]", Composer(ComposerAction::Recall), "ctrl+s alt+r", "Search the prompts of this and earlier chats"),
     key("clear", Composer(ComposerAction::Clear), "ctrl+u", "Clear the prompt, then its files; Up brings the prompt back"),
     key("undo", Composer(ComposerAction::Undo), "alt+z ctrl+_", "Undo"),
     key("redo", Composer(ComposerAction::Redo), "ctrl+y", "Redo"),

@@ -6,6 +6,7 @@ use std::process::{Child, Stdio};
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 
+use super::passthrough;
 use crate::api::endpoint::variable;
 use crate::config::Clipboard;
 use crate::platform;
@@ -14,8 +15,6 @@ use crate::platform;
 pub const OWNER_COMMAND: &str = "hold-clipboard";
 /// This is 100,000 bytes of base64, which is the most that common terminals take.
 const MAX_OSC52_BYTES: usize = 74_994;
-/// GNU screen prints the rest of a string that overflows its buffer, which may be as small as 256 bytes.
-const SCREEN_CHUNK: usize = 200;
 
 /// The way that copied text took.
 #[derive(Debug, PartialEq)]
@@ -61,7 +60,7 @@ fn is_set(name: &str) -> bool {
     variable(name).is_some()
 }
 
-fn has_desktop() -> bool {
+pub(super) fn has_desktop() -> bool {
     !platform::clipboard_needs_owner() || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
@@ -147,38 +146,7 @@ fn by_terminal(text: &str) -> Result<Route> {
     );
 
     let encoded = base64::engine::general_purpose::STANDARD.encode(text);
-    let sequence = if is_set("TMUX") {
-        through_tmux(&encoded)
-    } else if is_set("STY") {
-        through_screen(&encoded)
-    } else {
-        osc52(&encoded)
-    };
-    Ok(Route::Osc52(sequence))
-}
-
-fn osc52(encoded: &str) -> String {
-    format!("\x1b]52;c;{encoded}\x1b\\")
-}
-
-/// Depending on its options, tmux takes either the plain sequence or one wrapped for passing through.
-fn through_tmux(encoded: &str) -> String {
-    let plain = osc52(encoded);
-    let escaped = plain.replace('\x1b', "\x1b\x1b");
-    format!("{plain}\x1bPtmux;{escaped}\x1b\\")
-}
-
-/// GNU screen passes on what is inside a device control string. The sequence ends with a bell,
-/// since the usual terminator would end the string around it.
-fn through_screen(encoded: &str) -> String {
-    let sequence = format!("\x1b]52;c;{encoded}\x07");
-
-    let mut wrapped = String::new();
-    for start in (0..sequence.len()).step_by(SCREEN_CHUNK) {
-        let end = sequence.len().min(start + SCREEN_CHUNK);
-        wrapped += &format!("\x1bP{}\x1b\\", &sequence[start..end]);
-    }
-    wrapped
+    Ok(Route::Osc52(passthrough::osc(&format!("52;c;{encoded}"))))
 }
 
 /// With `-w`, tmux itself passes the text on to the terminal, which by default it lets no program do.

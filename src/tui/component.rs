@@ -4,12 +4,14 @@
 //! of its jobs, and draws itself. Whatever it cannot do alone, it returns as a [`Request`].
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ratatui::layout::Rect;
 
 use super::actions::{Action, Command, Scope};
 use super::appearance::Appearance;
+use super::host::Host;
 use super::input::Input;
 use super::jobs::Jobs;
 use super::keys::Keymap;
@@ -33,6 +35,7 @@ pub struct Context<'a> {
     pub appearance: &'a Appearance,
     pub keymap: &'a Keymap,
     pub jobs: &'a Jobs,
+    pub host: &'a Arc<dyn Host>,
     pub now: Timestamp,
 }
 
@@ -84,6 +87,8 @@ pub enum Request {
     CloseHome,
     /// Opens this text in the user's editor.
     Edit(String),
+    /// Puts an earlier prompt in the composer.
+    Recall(Arc<str>),
     /// Writes these bytes to the terminal itself.
     Write(String),
     /// Quits, because there is nothing to show.
@@ -142,6 +147,11 @@ pub trait Overlay {
     /// Whether keys should wait for one of its jobs.
     fn is_loading(&self) -> bool {
         false
+    }
+
+    /// For an overlay in which only some input depends on a job.
+    fn must_wait(&self, _input: &Input) -> bool {
+        self.is_loading()
     }
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, context: &Context);

@@ -188,7 +188,7 @@ impl Layers {
     /// Whether the top layer needs the result of a job for this input.
     pub fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
         if let Some(overlay) = self.overlays.last() {
-            overlay.is_loading()
+            overlay.must_wait(input)
         } else if let Some(home) = &self.home {
             home.is_loading()
         } else {

@@ -1,13 +1,11 @@
 //! What is on its way to the clipboard or a file. It carries on when the screen changes.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::clipboard::Route;
 use super::component::{Context, FileContent, Outcome, Place, Request, Saving};
-use super::host::Host;
 use super::jobs::{JobHandle, take_result};
 use super::overlays::ask::ask;
 use super::widgets::dialog::Dialog;
@@ -39,8 +37,8 @@ struct Source {
 }
 
 /// The copy and the saves that are under way.
+#[derive(Default)]
 pub struct Outbox {
-    host: Arc<dyn Host>,
     copying: Option<JobHandle<Copied>>,
     saving: Vec<JobHandle<Result<Saved>>>,
     /// A message that is due after the bytes of an OSC 52 copy.
@@ -48,18 +46,9 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(host: Arc<dyn Host>) -> Self {
-        Self {
-            host,
-            copying: None,
-            saving: Vec::new(),
-            copy_report: None,
-        }
-    }
-
     pub fn copy(&mut self, text: String, what: &str, context: &Context) {
         let what = format!("{what} ({})", figures::bytes(text.len()));
-        let host = self.host.clone();
+        let host = context.host.clone();
         let setting = context.settings.clipboard;
 
         let copy = move || match host.copy(&text, setting) {
@@ -78,7 +67,7 @@ impl Outbox {
             session: transcript.conversation.facts.session.clone(),
         });
 
-        let path = self.host.path_to_write(&saving.name);
+        let path = context.host.path_to_write(&saving.name);
         let resources = context.session.resources.clone();
         let save = move || write(saving, path, source, &resources);
         self.saving.push(context.jobs.start(save));

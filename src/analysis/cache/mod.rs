@@ -8,7 +8,7 @@ mod lifetimes;
 mod reason;
 mod report;
 
-pub use at_stake::{AtStake, at_stake};
+pub use at_stake::{AtStake, LastCache, at_stake};
 pub use difference::Difference;
 pub use lifetimes::{Comparison, OtherLifetime};
 pub use reason::{Break, Cause, Explanation, Reason};

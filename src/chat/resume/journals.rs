@@ -20,11 +20,16 @@ pub const COMPARE_PREFIX: &str = "compare-";
 
 /// The newest of the user's chats that has anything in it.
 pub fn latest_chat(resources: &Resources) -> Option<PathBuf> {
+    chats(resources).find(|path| has_content(path))
+}
+
+/// The journals of the user's chats, newest first.
+pub(super) fn chats(resources: &Resources) -> impl Iterator<Item = PathBuf> + use<> {
     let folder = std::slice::from_ref(&resources.folders.conversations);
     let newest_first = discover::conversations(folder).into_iter();
     newest_first
         .map(|found| found.path)
-        .find(|path| has_name_of_chat(path) && has_content(path))
+        .filter(|path| has_name_of_chat(path))
 }
 
 /// Gives a journal that is not open a new title. Fails with `WouldBlock` if it is open.
@@ -89,6 +94,7 @@ fn has_content(path: &Path) -> bool {
     };
 
     let mut has_draft = false;
+    let mut has_files = false;
     for line in BufReader::new(file).split(b'\n') {
         let Ok(line) = line else {
             return true;
@@ -98,6 +104,7 @@ fn has_content(path: &Path) -> bool {
             Ok(line) => match line.counsel {
                 Record::Input { .. } | Record::Request { .. } => return true,
                 Record::Draft { text } => has_draft = !text.is_empty(),
+                Record::DraftFiles { keep, add } => has_files = keep > 0 || !add.is_empty(),
                 _ => {}
             },
             // The line is blank, or torn.
@@ -105,7 +112,7 @@ fn has_content(path: &Path) -> bool {
             Err(_) => return true,
         }
     }
-    has_draft
+    has_draft || has_files
 }
 
 /// Whether a journal holds a credential, as one may that was written before this one was in use.

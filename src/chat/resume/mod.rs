@@ -2,12 +2,14 @@
 
 mod inherit;
 mod journals;
+mod prompts;
 mod settings;
 
 use std::io;
 use std::path::Path;
 
 pub use journals::{COMPARE_PREFIX, TAP_PREFIX, latest_chat, rename};
+pub use prompts::{PastPrompt, PastPrompts};
 pub use settings::settings_of;
 
 use crate::api::Backend;

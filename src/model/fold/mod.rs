@@ -116,6 +116,10 @@ impl Conversation {
             // A resumed log opens with copies that carry an earlier session's id.
             Fact::Session(session) => facts.session = Some(session.clone()),
             Fact::Draft(draft) => facts.draft.clone_from(draft),
+            Fact::DraftFiles { keep, add } => {
+                facts.draft_files.truncate(*keep);
+                facts.draft_files.extend_from_slice(add);
+            }
             Fact::Settings(settings) => facts.settings = Some(settings.clone()),
         }
     }

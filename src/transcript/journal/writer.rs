@@ -9,6 +9,7 @@ use super::backup::Backup;
 use super::record::{self, Line, Record};
 use super::syncer::Syncer;
 use crate::json;
+use crate::model::Facts;
 use crate::model::secrets::Secrets;
 use crate::platform::{self, LockedFile};
 
@@ -24,6 +25,7 @@ pub struct Journal {
     unwritten: Vec<u8>,
     has_conversation: bool,
     has_draft: bool,
+    has_draft_files: bool,
     protection: Protection,
     is_sync_due: bool,
     syncer: Syncer,
@@ -86,9 +88,10 @@ impl Journal {
     }
 
     /// Notes that a reopened file holds only a draft, and so is to be removed if that is cleared.
-    pub(in crate::transcript) fn note_only_a_draft(&mut self) {
+    pub(in crate::transcript) fn note_only_a_draft(&mut self, facts: &Facts) {
         self.has_conversation = false;
-        self.has_draft = true;
+        self.has_draft = !facts.draft.is_empty();
+        self.has_draft_files = !facts.draft_files.is_empty();
     }
 
     fn at(path: PathBuf) -> Self {
@@ -99,6 +102,7 @@ impl Journal {
             unwritten: Vec::new(),
             has_conversation: false,
             has_draft: false,
+            has_draft_files: false,
             protection: Protection::Off,
             is_sync_due: false,
             syncer: Syncer::default(),
@@ -125,7 +129,7 @@ impl Journal {
     }
 
     fn is_worth_keeping(&self) -> bool {
-        self.has_conversation || self.has_draft
+        self.has_conversation || self.has_draft || self.has_draft_files
     }
 
     fn append_header(&mut self) {
@@ -146,6 +150,7 @@ impl Journal {
         match record {
             Record::Input { .. } | Record::Request { .. } => self.has_conversation = true,
             Record::Draft { text } => self.has_draft = !text.is_empty(),
+            Record::DraftFiles { keep, add } => self.has_draft_files = *keep > 0 || !add.is_empty(),
             _ => {}
         }
 

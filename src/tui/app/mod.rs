@@ -3,6 +3,7 @@
 //! [`App::update`] does no IO beyond reading the conversation's own blocks back from its store.
 //! Any other is a job, or an [`Effect`] if it needs the terminal.
 
+mod focus;
 mod opening;
 mod settings;
 
@@ -22,6 +23,7 @@ use super::jobs::{JobHandle, Jobs};
 use super::keys::Keymap;
 use super::launcher::{ChatStart, Launch, Launcher};
 use super::layers::Layers;
+use super::notification::Notification;
 use super::outbox::{self, Outbox};
 use super::overlays::{self, arguments};
 use super::preferences::{self, Changed};
@@ -58,6 +60,8 @@ pub enum Message {
 pub enum Effect {
     /// Bytes for the terminal itself.
     Write(String),
+    /// Get the attention of a user who is in another window.
+    Notify(Notification),
     /// Open this text in the user's editor.
     Edit(String),
     /// Find the key, with the key command if there is one.
@@ -92,7 +96,10 @@ pub struct App {
     appearance: Appearance,
     keymap: Keymap,
     jobs: Jobs,
+    host: Arc<dyn Host>,
     now: Timestamp,
+    /// False only while the terminal has said that it is out of focus.
+    has_focus: bool,
     parts: Parts,
     input: InputQueue,
     /// Since when the next input has been waiting for a job.
@@ -114,7 +121,7 @@ impl App {
         let parts = Parts {
             layers: Layers::default(),
             launcher: Launcher::new(setup.jobs.clone(), setup.resources.clone(), setup.backend),
-            outbox: Outbox::new(setup.host),
+            outbox: Outbox::default(),
             changing_preferences: None,
             saving_defaults: None,
         };
@@ -125,6 +132,8 @@ impl App {
             appearance: setup.appearance,
             keymap: setup.keymap,
             jobs: setup.jobs,
+            host: setup.host,
+            has_focus: true,
             now: setup.now,
             parts,
             input: InputQueue::default(),
@@ -140,6 +149,7 @@ impl App {
             appearance: &self.appearance,
             keymap: &self.keymap,
             jobs: &self.jobs,
+            host: &self.host,
             now: self.now,
         };
         (&mut self.parts, context)
@@ -150,6 +160,7 @@ impl App {
         if let Err(error) = self.receive(message) {
             self.parts.layers.show_error(&error);
         }
+        self.pass_on_alert();
         std::mem::take(&mut self.effects)
     }
 
@@ -174,7 +185,10 @@ impl App {
                 }
             }
             Message::Connected(backend) => parts.launcher.on_connected(backend)?,
-            Message::Input(events) => self.input.push(events),
+            Message::Input(events) => {
+                self.follow_focus(&events);
+                self.input.push(events);
+            }
             Message::Tick => {}
         }
 
@@ -296,6 +310,7 @@ impl App {
             }
             Request::CloseHome => layers.close_home(),
             Request::Edit(text) => self.hand_over(Effect::Edit(text)),
+            Request::Recall(text) => layers.require_chat(context.keymap)?.recall(&text, &context),
             Request::Write(bytes) => self.effects.push(Effect::Write(bytes)),
             Request::Fail(error) => self.effects.push(Effect::Quit(Some(error))),
         }
@@ -320,7 +335,7 @@ impl App {
             Action::Composer(action) => {
                 return layers
                     .require_chat(context.keymap)?
-                    .update_composer(action, &context);
+                    .update_composer(action, &argument, &context);
             }
             Action::Chat(action) => {
                 layers

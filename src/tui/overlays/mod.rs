@@ -12,6 +12,7 @@ pub mod menu;
 pub mod outline;
 mod page;
 pub mod palette;
+pub mod recall;
 mod themes;
 pub mod threads;
 mod tools;

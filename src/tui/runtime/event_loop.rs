@@ -292,6 +292,7 @@ impl EventLoop<'_> {
             Effect::Quit(None) => return Ok(ControlFlow::Break(())),
             Effect::Quit(Some(error)) => return Err(error),
             Effect::Write(bytes) => self.display()?.write(&bytes)?,
+            Effect::Notify(notification) => self.display()?.write(&notification.sequence())?,
             Effect::Close(session) => {
                 self.driver = Driver::behind_a_screen();
                 drop(session);

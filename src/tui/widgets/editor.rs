@@ -280,6 +280,10 @@ impl Editor {
         }
     }
 
+    pub fn is_on_first_row(&self) -> bool {
+        self.wrapper().rows_around(self.caret, 1).current == 0
+    }
+
     /// Moves the caret a row down or up. Returns false if there is no such row.
     pub fn move_by_row(&mut self, direction: Direction) -> bool {
         let rows = self.wrapper().rows_around(self.caret, 1);

@@ -25,6 +25,7 @@ fn with_no_key_the_demo_plays_and_saves_nothing() {
     pty.expect("◆ advisor  opus-4-8").expect("Ask anything");
 
     assert_eq!(pty.send("/quit\r").wait(), 0);
+    pty.expect("To go live, set ANTHROPIC_API_KEY");
     assert!(home.journals().is_empty());
 }
 

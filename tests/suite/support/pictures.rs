@@ -2,6 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use counsel::tui::Clip;
+use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 
 fn chunk(name: &str, data: &[u8]) -> Vec<u8> {
@@ -44,4 +46,11 @@ pub fn image(media_type: &str, bytes: &[u8]) -> Value {
 /// A sound image block of this width.
 pub fn screenshot(width: u32) -> Value {
     image("image/png", &png(width, 10, 30))
+}
+
+/// What a clipboard holds after a screenshot.
+pub fn clip(width: u32, height: u32) -> Clip {
+    Clip::Image(RgbaImage::from_fn(width, height, |x, y| {
+        Rgba([x as u8, y as u8, 7, 255])
+    }))
 }

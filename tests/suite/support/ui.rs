@@ -18,7 +18,7 @@ use counsel::tools::ToolOutcome;
 use counsel::tools::mcp::Listing;
 use counsel::tui::jobs::Jobs;
 use counsel::tui::keys::{Key, Keymap};
-use counsel::tui::{App, AppSetup, Appearance, Effect, Message, OpenedFile};
+use counsel::tui::{App, AppSetup, Appearance, Clip, Effect, Message, OpenedFile};
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
@@ -42,6 +42,8 @@ pub struct Ui {
     /// The commands of the local tools that were run.
     pub ran: Vec<String>,
     pub copied: Vec<String>,
+    /// The text of each notification.
+    pub notified: Vec<String>,
     pub has_quit: bool,
     /// The chat's events wait for [`Ui::deliver`], so that a test can act in the middle of a stream.
     pub is_holding: bool,
@@ -93,6 +95,7 @@ impl Ui {
             traffic: Vec::new(),
             ran: Vec::new(),
             copied: Vec::new(),
+            notified: Vec::new(),
             has_quit: false,
             is_holding: false,
             events: VecDeque::new(),
@@ -141,6 +144,17 @@ impl Ui {
     fn show_chat(&mut self, resumed: Resumed) -> &mut Self {
         self.app.resume_chat(resumed, None).unwrap();
         self.wait(0)
+    }
+
+    /// Goes on in another app with the journal as it is on disk, as after `kill -9`.
+    pub fn killed_and_resumed(&self) -> Self {
+        let home = Home::new();
+        let journal = self.home.read(self.home.journal());
+        let path = home.write("data/counsel/conversations/killed.jsonl", journal);
+
+        let mut ui = Self::new(home, "");
+        ui.resume(&path);
+        ui
     }
 
     pub fn viewing(text: &str) -> Self {
@@ -259,6 +273,11 @@ impl Ui {
         self.wait(0)
     }
 
+    pub fn put_on_clipboard(&mut self, clip: Clip) -> &mut Self {
+        self.outside.put_on_clipboard(clip);
+        self
+    }
+
     /// Makes every copy fail, as on a machine with no clipboard.
     pub fn break_clipboard(&mut self) -> &mut Self {
         self.outside.break_clipboard();
@@ -275,6 +294,7 @@ impl Ui {
         for effect in effects {
             match effect {
                 Effect::Close(_) => self.events.clear(),
+                Effect::Notify(notification) => self.notified.push(notification.text),
                 Effect::Quit(_) => self.has_quit = true,
                 _ => {}
             }
@@ -334,6 +354,12 @@ impl Ui {
     pub fn last_request(&self) -> &Value {
         let (request, _) = self.traffic.last().unwrap();
         request
+    }
+
+    /// The blocks of the last request's last message.
+    pub fn last_prompt(&self) -> &[Value] {
+        let messages = self.last_request()["messages"].as_array().unwrap();
+        messages.last().unwrap()["content"].as_array().unwrap()
     }
 
     /// What the API turned down as invalid.

@@ -25,6 +25,10 @@ impl Record<'_> {
             }),
             Self::Settings(settings) => Change::Fact(Fact::Settings(settings.into())),
             Self::Draft { text } => Change::Fact(Fact::Draft((*text).into())),
+            Self::DraftFiles { keep, add } => Change::Fact(Fact::DraftFiles {
+                keep,
+                add: add.into_iter().map(|file| file.get().into()).collect(),
+            }),
             Self::Turn {
                 turn,
                 conversation,

@@ -44,6 +44,11 @@ pub enum Record<'a> {
     Draft {
         text: Str<'a>,
     },
+    /// The files that go with the draft: the first `keep` of those that it had, and then `add`.
+    DraftFiles {
+        keep: usize,
+        add: Vec<&'a RawValue>,
+    },
     Turn {
         turn: TurnKey,
         conversation: ThreadKey,

@@ -5,60 +5,30 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use super::draft::Attached;
+use super::files::{self, Checked, File, Read, to_send};
+use super::listing::{Listed, list};
 use super::mentions::{self, Mention};
-use crate::catalog::Model;
-use crate::chat::{Prompt, attach};
+use crate::chat::{Attached, Attachment, Bulk, DraftFile};
 use crate::present::muted;
-use crate::text::{Line, ThemeColor, figures};
+use crate::text::Line;
 use crate::tui::component::Context;
 use crate::tui::input::Origin;
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::widgets::traced_text::TracedText;
 
-/// A file on disk. It is read when the prompt is sent.
-#[derive(Clone)]
-struct File {
-    path: PathBuf,
-    size: usize,
-    /// `None` for a file from `/attach`.
-    mention: Option<Mention>,
-}
-
-impl File {
-    fn at(path: PathBuf, mention: Option<Mention>) -> Self {
-        let size = path.metadata().map_or(0, |metadata| metadata.len());
-        Self {
-            path,
-            size: size as usize,
-            mention,
-        }
-    }
-
-    fn is_pasted(&self) -> bool {
-        let origin = self.mention.as_ref().map(|mention| mention.origin);
-        origin == Some(Origin::Pasted)
-    }
-
-    fn mention_text(&self) -> Option<&str> {
-        Some(&self.mention.as_ref()?.text)
-    }
-}
-
-/// What a job found for a prompt that is being sent.
-struct Read {
-    /// Every file that the prompt mentions, typed or not.
-    mentioned: Vec<File>,
-    attachments: Vec<Attached>,
-}
+const UNSEEN: &str = "not sent yet: see the files that it attaches, and press Enter again";
 
 /// The files of the prompt in the composer.
 #[derive(Default)]
 pub struct Attachments {
     /// From `/attach`. They stay, whatever becomes of the text.
     named: Vec<File>,
+    /// Named files that a job has yet to check.
+    unchecked: Vec<PathBuf>,
+    /// From the clipboard, or read before a resume. They stay as the named ones do.
+    held: Vec<Attached>,
     /// From an earlier try to send this text.
     kept: Vec<Attached>,
     mentions: Vec<Mention>,
@@ -66,8 +36,10 @@ pub struct Attachments {
     mentioned: Vec<File>,
     /// The files that were on screen before the latest key was pressed.
     shown: Vec<PathBuf>,
+    /// The same for those that are in memory.
+    shown_attachments: Vec<Attachment>,
     looking_up: Option<JobHandle<Vec<File>>>,
-    checking: Option<JobHandle<Result<Vec<File>>>>,
+    checking: Option<JobHandle<Checked>>,
     reading: Option<JobHandle<Result<Read>>>,
 }
 
@@ -81,12 +53,52 @@ impl Attachments {
         std::mem::replace(&mut self.kept, kept)
     }
 
+    /// Whether there is any that does not depend on the text.
     pub fn has_named(&self) -> bool {
-        !self.named.is_empty()
+        !self.named.is_empty() || !self.held.is_empty()
     }
 
     pub fn clear_named(&mut self) {
         self.named.clear();
+        self.held.clear();
+        self.unchecked.clear();
+        self.checking = None;
+    }
+
+    pub fn hold(&mut self, attachment: Attachment) {
+        self.held.push(Attached {
+            attachment,
+            mention: None,
+        });
+    }
+
+    /// Those that do not depend on the text, for the journal. The large ones are first, so that they
+    /// keep their places.
+    pub fn named_in_draft(&self) -> Vec<DraftFile> {
+        let mut all: Vec<_> = self.held.iter().cloned().map(DraftFile::Read).collect();
+        for file in &self.named {
+            all.push(DraftFile::OnDisk(file.absolute.clone()));
+        }
+        for path in &self.unchecked {
+            all.push(DraftFile::OnDisk(files::absolute(path)));
+        }
+        all
+    }
+
+    /// Takes up the files of a draft that was put aside.
+    pub fn restore(&mut self, saved: Vec<DraftFile>, model: &str, context: &Context) {
+        let mut paths = Vec::new();
+        for file in saved {
+            match file {
+                DraftFile::OnDisk(path) => paths.push(path),
+                DraftFile::Read(read) if read.mention.is_some() => self.kept.push(read),
+                DraftFile::Read(read) => self.held.push(read),
+            }
+        }
+
+        if !paths.is_empty() {
+            self.attach(&paths, model, context);
+        }
     }
 
     /// Whether keys should wait for a job.
@@ -96,19 +108,14 @@ impl Attachments {
 
     /// Adds files by name, once a job has found that `model` could take them.
     pub fn attach(&mut self, paths: &[PathBuf], model: &str, context: &Context) {
+        self.unchecked.extend_from_slice(paths);
         let mut all: Vec<PathBuf> = self.named.iter().map(|file| file.path.clone()).collect();
-        for path in paths {
-            if !all.contains(path) {
-                all.push(path.clone());
-            }
-        }
+        all.extend_from_slice(&self.unchecked);
 
         let resources = context.session.resources.clone();
         let model = model.to_owned();
-        self.checking = Some(context.jobs.start(move || {
-            Prompt::with_files("", &all, resources.catalog.get(&model))?;
-            Ok(all.into_iter().map(|path| File::at(path, None)).collect())
-        }));
+        let check = move || files::check(all, resources.catalog.get(&model));
+        self.checking = Some(context.jobs.start(check));
     }
 
     /// Looks up the mentions of a text, if they have changed.
@@ -123,7 +130,7 @@ impl Attachments {
             mention.is_some_and(|mention| mentions.contains(mention))
         });
         self.mentions = mentions.clone();
-        self.looking_up = Some(context.jobs.start(move || look_up(mentions)));
+        self.looking_up = Some(context.jobs.start(move || files::look_up(mentions)));
     }
 
     /// Starts to read the files for sending. If there is nothing to read, the attachments are
@@ -133,20 +140,20 @@ impl Attachments {
         text: &TracedText,
         model: &str,
         context: &Context,
-    ) -> Option<Vec<Attached>> {
+    ) -> Result<Option<Vec<Attached>>> {
         let mentions = mentions::find(text);
         let has_typed = mentions.iter().any(|found| found.origin == Origin::Typed);
         if !has_typed && self.named.is_empty() {
             self.mentioned.retain(File::is_pasted);
-            return Some(self.kept_for(text.as_str()).cloned().collect());
+            return self.seen_in_memory(text.as_str()).map(Some);
         }
 
         let named = self.named.clone();
         let resources = context.session.resources.clone();
         let model = model.to_owned();
-        let read = move || read_files(&named, mentions, resources.catalog.get(&model));
+        let read = move || files::read(&named, mentions, resources.catalog.get(&model));
         self.reading = Some(context.jobs.start(read));
-        None
+        Ok(None)
     }
 
     /// The text has changed since Enter, so what is being read is no longer to be sent.
@@ -159,8 +166,10 @@ impl Attachments {
         if let Some(mentioned) = take_result(&mut self.looking_up) {
             self.mentioned = mentioned;
         }
-        if let Some(named) = take_result(&mut self.checking) {
-            self.named = named?;
+        if let Some(checked) = take_result(&mut self.checking) {
+            self.named = checked.files;
+            self.unchecked.clear();
+            ensure!(checked.problems.is_empty(), checked.problems.join(" · "));
         }
         let Some(read) = take_result(&mut self.reading) else {
             return Ok(None);
@@ -169,13 +178,38 @@ impl Attachments {
 
         self.mentioned = read.mentioned;
         let files = to_send(&self.named, &self.mentioned);
-        if files.iter().any(|file| !self.shown.contains(&file.path)) {
-            bail!("not sent yet: see the files that it attaches, and press Enter again");
-        }
+        ensure!(
+            files.iter().all(|file| self.shown.contains(&file.path)),
+            UNSEEN
+        );
 
-        let mut attachments: Vec<Attached> = self.kept_for(text).cloned().collect();
+        let mut attachments = self.seen_in_memory(text)?;
         attachments.extend(read.attachments);
         Ok(Some(attachments))
+    }
+
+    fn in_memory(&self, text: &str) -> impl Iterator<Item = &Attached> {
+        self.held.iter().chain(self.kept_for(text))
+    }
+
+    fn seen_in_memory(&self, text: &str) -> Result<Vec<Attached>> {
+        let was_shown = |read: &Attached| self.shown_attachments.contains(&read.attachment);
+        ensure!(self.in_memory(text).all(was_shown), UNSEEN);
+        Ok(self.in_memory(text).cloned().collect())
+    }
+
+    /// The size of each that would go with the text.
+    pub fn bulks(&self, text: &str) -> Vec<Bulk> {
+        let mut bulks: Vec<_> = self
+            .in_memory(text)
+            .map(|read| read.attachment.bulk)
+            .collect();
+        bulks.extend(
+            to_send(&self.named, &self.mentioned)
+                .iter()
+                .map(|file| file.bulk),
+        );
+        bulks
     }
 
     /// Those of the kept attachments that still belong to the text. If the file of a typed mention
@@ -195,8 +229,8 @@ impl Attachments {
         let files = to_send(&self.named, &self.mentioned);
 
         let mut listed = Vec::new();
-        for kept in self.kept_for(text) {
-            listed.push(Listed::new(&kept.attachment.name, kept.attachment.size));
+        for read in self.in_memory(text) {
+            listed.push(Listed::new(&read.attachment.name, read.attachment.size));
         }
         for file in &files {
             listed.push(Listed::new(&file.path.to_string_lossy(), file.size));
@@ -215,6 +249,9 @@ impl Attachments {
         if self.reading.is_none() {
             let files = to_send(&self.named, &self.mentioned);
             self.shown = files.iter().map(|file| file.path.clone()).collect();
+
+            let in_memory = self.held.iter().chain(&self.kept);
+            self.shown_attachments = in_memory.map(|read| read.attachment.clone()).collect();
         }
     }
 
@@ -222,97 +259,10 @@ impl Attachments {
         let pasted = self
             .mentioned
             .iter()
-            .find(|file| attached.iter().all(|other| other.path != file.path))?;
+            .find(|file| attached.iter().all(|other| other.absolute != file.absolute))?;
 
         let mention = pasted.mention_text()?;
         let note = format!("not attached: {mention} was not typed here; /attach adds a file");
         Some(muted(note).clipped(width))
     }
-}
-
-fn look_up(mentions: Vec<Mention>) -> Vec<File> {
-    let mut files = Vec::new();
-    for mention in mentions {
-        if let Some(path) = attach::mentioned_files(&mention.text).into_iter().next() {
-            files.push(File::at(path, Some(mention)));
-        }
-    }
-    files
-}
-
-/// The named files and those of typed mentions, each once.
-fn to_send<'a>(named: &'a [File], mentioned: &'a [File]) -> Vec<&'a File> {
-    let mut files: Vec<&File> = Vec::new();
-    for file in named.iter().chain(mentioned) {
-        if !file.is_pasted() && files.iter().all(|other| other.path != file.path) {
-            files.push(file);
-        }
-    }
-    files
-}
-
-fn read_files(named: &[File], mentions: Vec<Mention>, model: Option<&Model>) -> Result<Read> {
-    let mentioned = look_up(mentions);
-    let files = to_send(named, &mentioned);
-
-    let paths: Vec<PathBuf> = files.iter().map(|file| file.path.clone()).collect();
-    let prompt = Prompt::with_files("", &paths, model)?;
-
-    let mut attachments = Vec::new();
-    for (file, attachment) in files.into_iter().zip(prompt.attachments) {
-        let mention = file.mention_text().map(String::from);
-        attachments.push(Attached {
-            attachment,
-            mention,
-        });
-    }
-    Ok(Read {
-        mentioned,
-        attachments,
-    })
-}
-
-/// An attachment as the composer lists it.
-struct Listed {
-    label: String,
-    size: usize,
-}
-
-impl Listed {
-    fn new(label: &str, size: usize) -> Self {
-        Self {
-            label: label.to_owned(),
-            size,
-        }
-    }
-
-    /// A long path loses its start, so that the file's name and size always show.
-    fn line(&self, width: usize) -> Line {
-        let size = muted(format!("  {}", figures::bytes(self.size)));
-        let room = width.saturating_sub(size.width() + "+ ".len());
-
-        let excess = self.label.chars().count().saturating_sub(room);
-        let label = match self.label.char_indices().nth(excess + 1) {
-            Some((start, _)) if excess > 0 => format!("+ …{}", &self.label[start..]),
-            Some(_) | None => format!("+ {}", self.label),
-        };
-
-        Line::new(label, ThemeColor::Accent)
-            .clipped(room + "+ ".len())
-            .then(&size)
-    }
-}
-
-/// A line for each. If there are more than fit, the last line sums up the rest.
-fn list(listed: &[Listed], width: usize, most_lines: usize) -> Vec<Line> {
-    if listed.len() <= most_lines {
-        return listed.iter().map(|file| file.line(width)).collect();
-    }
-
-    let (first, rest) = listed.split_at(most_lines.saturating_sub(1));
-    let size = rest.iter().map(|file| file.size).sum();
-    let others = Listed::new(&figures::count(rest.len(), "more file"), size);
-
-    let files = first.iter().chain([&others]);
-    files.map(|file| file.line(width)).collect()
 }

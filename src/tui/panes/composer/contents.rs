@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use crate::present::muted;
 use crate::text::{Line, ThemeColor, figures};
+use crate::timestamp::Timestamp;
 use crate::tui::widgets::canvas::{self, Border, Canvas};
 use crate::tui::widgets::editor::EditorWindow;
 
@@ -15,6 +16,8 @@ const MAX_PLACEHOLDER_BYTES: usize = 300;
 /// What the chat is doing, and whether keys come to the composer.
 pub struct Activity {
     pub title: Line,
+    /// What the next turn is likely to cost, if that is worth saying.
+    pub price: Line,
     pub is_busy: bool,
     pub has_focus: bool,
 }
@@ -27,6 +30,8 @@ pub struct Contents {
     pub(super) size: usize,
     pub(super) queued: usize,
     pub(super) next_queued: Option<String>,
+    /// When the text was sent, if it was recalled from another chat.
+    pub(super) recalled_from: Option<Timestamp>,
 }
 
 /// As much of a queued prompt as can show.
@@ -66,9 +71,15 @@ impl Contents {
         };
         if self.queued > 0 {
             border.corner = Line::new(format!("{} queued", self.queued), ThemeColor::Accent);
+        } else if let Some(at) = self.recalled_from {
+            border.corner = muted(figures::local_time(at, "from a chat of %Y-%m-%d %H:%M"));
         }
+
+        border.foot = activity.price.clone();
         if self.size > SIZE_SHOWN_FROM {
-            border.foot = muted(figures::bytes(self.size));
+            let gap = if border.foot.is_empty() { "" } else { " · " };
+            let size = muted(format!("{gap}{}", figures::bytes(self.size)));
+            border.foot.append(&size);
         }
         border
     }

@@ -1,14 +1,14 @@
 //! A prompt that has not been answered, in the forms that the composer keeps.
 
-use crate::chat::{Attachment, Prompt};
+use super::slash::SlashLine;
+use crate::chat::{Attached, DraftFile, Prompt};
 use crate::tui::widgets::traced_text::TracedText;
 
-/// A file that has been read for a prompt.
-#[derive(Clone)]
-pub struct Attached {
-    pub attachment: Attachment,
-    /// The mention that attached it. Without that in the text, it is left out.
-    pub mention: Option<String>,
+/// All that was written and attached, and not sent.
+#[derive(Clone, Default)]
+pub struct Unsent {
+    pub text: TracedText,
+    pub files: Vec<DraftFile>,
 }
 
 /// A text, with the attachments that it had when it was last sent.
@@ -25,6 +25,14 @@ impl Draft {
             text: TracedText::pasted(text),
             attachments: Vec::new(),
         }
+    }
+
+    /// A prompt from a journal. One that looks like a command was sent as text, and so is again.
+    pub fn recalled(text: &str) -> Self {
+        if SlashLine::parse(text).is_some() {
+            return Self::restored(&format!(" {text}"));
+        }
+        Self::restored(text)
     }
 
     pub fn of_prompt(prompt: Prompt) -> Self {

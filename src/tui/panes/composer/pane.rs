@@ -1,65 +1,70 @@
-//! The composer itself: its keys, and the way from Enter to a prompt that can be sent.
+//! The composer itself: its text and its keys. `sending.rs` and `attaching.rs` have the rest of it.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
 use super::attachments::Attachments;
 use super::completion::Completion;
 use super::contents::{self, Contents};
-use super::draft::{Attached, Draft};
+use super::draft::{Draft, Unsent};
 use super::history::History;
 use super::mentions;
+use super::offers::Offers;
 use super::slash::SlashLine;
+use crate::chat::DraftFile;
 use crate::session::Session;
-use crate::tui::actions::{Action, AppAction, Command, ComposerAction, Scope};
+use crate::tui::actions::{Action, AppAction, ComposerAction, Scope};
 use crate::tui::component::{Context, Outcome, Place, Request};
 use crate::tui::input::Origin;
+use crate::tui::jobs::JobHandle;
 use crate::tui::keys::Key;
 use crate::tui::motion::Direction;
+use crate::tui::overlays::recall::Recall;
+use crate::tui::pasting::Pasted;
 use crate::tui::widgets::canvas::{self, Canvas};
 use crate::tui::widgets::editor::Editor;
 use crate::tui::widgets::traced_text::TracedText;
 
 /// Everything that the user has written and that has no answer yet.
 pub struct Composer {
-    editor: Editor,
-    attachments: Attachments,
-    completion: Completion,
-    history: History,
+    pub(super) editor: Editor,
+    pub(super) attachments: Attachments,
+    pub(super) offers: Offers,
+    pub(super) pasting: Option<JobHandle<Result<Pasted>>>,
+    pub(super) completion: Completion,
+    pub(super) history: History,
     /// Prompts that wait for the running turn to end.
-    queue: VecDeque<Draft>,
+    pub(super) queue: VecDeque<Draft>,
     /// The prompt in the editor with its files read, for the chat to take.
-    ready: Option<Draft>,
+    pub(super) ready: Option<Draft>,
     /// The slash command that was just run, to offer again if it is refused.
-    last_command: Option<TracedText>,
+    pub(super) last_command: Option<TracedText>,
 }
 
 impl Composer {
-    /// Starts with the conversation's prompts and its saved draft.
+    /// Starts with the conversation's prompts.
     pub fn new(session: &Session) -> Self {
-        let conversation = session.conversation();
-        let mut composer = Self {
+        Self {
             editor: Editor::default(),
             attachments: Attachments::default(),
+            offers: Offers::default(),
+            pasting: None,
             completion: Completion::default(),
-            history: History::of(conversation, &session.transcript.store),
+            history: History::of(session.conversation(), &session.transcript.store),
             queue: VecDeque::new(),
             ready: None,
             last_command: None,
-        };
-        composer.offer(Draft::restored(&conversation.facts.draft));
-        composer
+        }
     }
 
     pub fn text(&self) -> &str {
         self.editor.text()
     }
 
-    fn draft(&self) -> Draft {
+    pub(super) fn draft(&self) -> Draft {
         Draft {
             text: self.editor.traced_text().clone(),
             attachments: self.attachments.kept().to_vec(),
@@ -67,12 +72,23 @@ impl Composer {
     }
 
     /// The queued prompts and the one being written, as one.
-    pub fn unsent(&self) -> Draft {
+    pub fn unsent(&self) -> Unsent {
         let mut drafts: Vec<Draft> = self.queue.iter().cloned().collect();
-        if !self.text().trim().is_empty() && !self.is_command() {
-            drafts.push(self.draft());
+        let current = self.draft();
+        if !current.is_blank() && !self.is_command() {
+            drafts.push(current);
         }
-        Draft::joined(drafts)
+        let Draft { text, attachments } = Draft::joined(drafts);
+
+        let mut files: Vec<_> = attachments.into_iter().map(DraftFile::Read).collect();
+        files.extend(self.attachments.named_in_draft());
+        Unsent { text, files }
+    }
+
+    /// Offers what was left unsent. `model` is the executor, whose limits the files must keep to.
+    pub fn restore(&mut self, unsent: Unsent, model: &str, context: &Context) {
+        self.editor.offer(unsent.text);
+        self.attachments.restore(unsent.files, model, context);
     }
 
     /// Whether the text is a slash command, or the start of one.
@@ -115,6 +131,8 @@ impl Composer {
     pub fn paste(&mut self, text: &str) {
         self.attachments.cancel_reading();
         self.editor.insert(TracedText::pasted(text));
+        self.offers.note_paste(text);
+        self.history.end_recall_if_edited(self.editor.text());
     }
 
     /// Adds text that was typed elsewhere to the end of the prompt.
@@ -139,18 +157,22 @@ impl Composer {
         self.editor.set(edited);
     }
 
-    pub fn attach(&mut self, paths: &[PathBuf], model: &str, context: &Context) {
-        self.attachments.attach(paths, model, context);
-    }
-
-    /// Whether a key should wait for a job: any for files that are being read, and one that may
-    /// take a completion for the choices.
+    /// Whether a key should wait for a job: any for files that are being read, Up for the prompts of
+    /// other chats, and one that may take a completion for the choices.
     pub fn must_wait(&mut self, key: Option<Key>, context: &Context, place: &Place) -> bool {
-        if key.is_some_and(|key| !Editor::handles(key)) {
-            self.follow_caret(context, place);
-            return self.attachments.is_loading() || self.completion.is_loading();
+        let Some(key) = key.filter(|&key| !Editor::handles(key)) else {
+            return self.is_loading();
+        };
+
+        self.follow_caret(context, place);
+        if self.is_loading() || self.completion.is_loading() {
+            return true;
         }
-        self.attachments.is_loading()
+
+        let may_recall = vertical(key) == Some(Direction::Back)
+            && !self.completion.is_open()
+            && self.editor.is_on_first_row();
+        may_recall && self.history.must_wait_to_step_back(context)
     }
 
     fn follow_caret(&mut self, context: &Context, place: &Place) {
@@ -167,13 +189,33 @@ impl Composer {
         self.completion.is_open()
     }
 
-    pub fn close_completion(&mut self) {
-        self.completion.close();
+    /// Closes the completions, or else turns down the offer to attach. Returns false if there was neither.
+    pub fn dismiss(&mut self) -> bool {
+        if self.completion.is_open() {
+            self.completion.close();
+        } else if self.offers.is_open() {
+            self.offers.decline();
+        } else {
+            return false;
+        }
+        true
     }
 
-    pub fn on_key(&mut self, key: Key, origin: Origin, context: &Context) -> Option<Request> {
+    pub fn on_key(
+        &mut self,
+        key: Key,
+        origin: Origin,
+        model: &str,
+        context: &Context,
+    ) -> Option<Request> {
         self.attachments.cancel_reading();
         if self.completion.is_open() && self.on_completion_key(key, origin) {
+            return None;
+        }
+        // A tab within a paste attaches nothing on the user's behalf.
+        let is_typed_tab = key.code == KeyCode::Tab && origin == Origin::Typed;
+        if is_typed_tab && key.modifiers.is_empty() && self.offers.is_open() {
+            self.accept_offers(model, context);
             return None;
         }
 
@@ -232,11 +274,22 @@ impl Composer {
     }
 
     /// `model` is the executor, whose limits the files must keep to.
-    pub fn update(&mut self, action: ComposerAction, model: &str, context: &Context) -> Outcome {
+    pub fn update(
+        &mut self,
+        action: ComposerAction,
+        argument: &str,
+        model: &str,
+        context: &Context,
+    ) -> Outcome {
         match action {
             ComposerAction::Send => return self.submit(model, context),
             ComposerAction::Editor => return Ok(Some(Request::Edit(self.text().to_owned()))),
             ComposerAction::Newline => self.editor.insert(TracedText::new("\n", Origin::Typed)),
+            ComposerAction::Paste => self.read_clipboard(context),
+            ComposerAction::Recall => {
+                let search = Recall::open(self.history.own_texts(), argument, context);
+                return Ok(Some(Request::Show(Box::new(search))));
+            }
             ComposerAction::Undo => self.editor.undo(),
             ComposerAction::Redo => self.editor.redo(),
             ComposerAction::Clear => {
@@ -247,120 +300,6 @@ impl Composer {
             }
         }
         Ok(None)
-    }
-
-    fn submit(&mut self, model: &str, context: &Context) -> Outcome {
-        if let Some(command) = self.command(context)? {
-            self.last_command = Some(self.editor.traced_text().clone());
-            // Attachments belong to the prompt that this command was typed over.
-            self.attachments.replace_kept(Vec::new());
-            self.clear();
-            return Ok(Some(Request::Perform(command)));
-        }
-
-        if !self.draft().is_blank() || self.attachments.has_named() {
-            self.prepare(model, context);
-        }
-        Ok(None)
-    }
-
-    /// The command that Enter runs. `None` for a prompt.
-    fn command(&self, context: &Context) -> Result<Option<Command>> {
-        let text = self.text();
-        if let Some(picked) = self.completion.picked_command(text) {
-            return Ok(Some(picked));
-        }
-        let Some(line) = SlashLine::parse(text) else {
-            return Ok(None);
-        };
-
-        if let Some(action) = context.keymap.slash_command(line.name) {
-            return Ok(Some(action.with(line.argument)));
-        }
-        match self.completion.abbreviated_command(text) {
-            Some(command) => Ok(Some(command)),
-            None => bail!(
-                "there is no command /{}; /help lists them, and a space before it sends it as text",
-                line.name
-            ),
-        }
-    }
-
-    /// Sends the argument of the slash command that was just run, as a prompt.
-    pub fn submit_argument(&mut self, model: &str, context: &Context) {
-        let Some(command) = self.last_command.take() else {
-            return;
-        };
-        let Some(line) = SlashLine::parse(command.as_str()) else {
-            return;
-        };
-
-        let end = line.argument_start + line.argument.len();
-        self.editor.set(command.slice(line.argument_start..end));
-        self.prepare(model, context);
-    }
-
-    fn prepare(&mut self, model: &str, context: &Context) {
-        let text = self.editor.traced_text();
-        if let Some(attachments) = self.attachments.read(text, model, context) {
-            self.make_ready(attachments);
-        }
-    }
-
-    fn make_ready(&mut self, attachments: Vec<Attached>) {
-        self.ready = Some(Draft {
-            text: self.editor.traced_text().clone(),
-            attachments,
-        });
-    }
-
-    /// Returns a prompt that is ready to be sent. It stays in the editor until [`Self::mark_sent`].
-    pub fn poll(&mut self) -> Result<Option<Draft>> {
-        if let Some(attachments) = self.attachments.poll(self.editor.text())? {
-            self.make_ready(attachments);
-        }
-        Ok(self.ready.take())
-    }
-
-    pub fn mark_sent(&mut self) {
-        self.attachments.clear_named();
-        self.attachments.replace_kept(Vec::new());
-        self.clear();
-    }
-
-    pub fn enqueue(&mut self, draft: Draft) {
-        self.queue.push_back(draft);
-    }
-
-    pub fn take_queued(&mut self) -> Option<Draft> {
-        self.queue.pop_front()
-    }
-
-    /// Takes back a prompt that was not answered, and the queue behind it, with their attachments.
-    /// A draft that is in the editor keeps its place, and Up then recalls them.
-    pub fn give_back(&mut self, unanswered: Option<Draft>) {
-        let drafts: Vec<Draft> = unanswered.into_iter().chain(self.queue.drain(..)).collect();
-        for draft in &drafts {
-            self.history.remember(draft.clone());
-        }
-
-        if self.editor.is_empty() && !drafts.is_empty() {
-            self.offer(Draft::joined(drafts));
-        }
-    }
-
-    /// Shows the slash command that was just run again, so that it can be corrected.
-    pub fn offer_refused_command(&mut self) {
-        if let Some(command) = self.last_command.take()
-            && self.editor.is_empty()
-        {
-            self.editor.offer(command);
-        }
-    }
-
-    /// The user has gone on, so a later error is not that of the last slash command.
-    pub fn forget_command(&mut self) {
-        self.last_command = None;
     }
 
     /// Lays the box out for a screen. The files may take a third of its rows, and so may the text.
@@ -375,10 +314,21 @@ impl Composer {
             self.attachments.follow(&TracedText::default(), context);
         }
 
+        if self.is_command() {
+            self.offers.follow("", "", context);
+        } else {
+            self.offers
+                .follow(self.editor.text(), self.editor.before_caret(), context);
+        }
+
         let width = canvas::width(screen).saturating_sub(4);
         let most_rows = (canvas::height(screen) / 3).max(1);
+        let mut files = self.attachments.lines(self.editor.text(), width, most_rows);
+        files.extend(self.offers.line(width));
+
         Contents {
-            files: self.attachments.lines(self.editor.text(), width, most_rows),
+            files,
+            recalled_from: self.history.recalled_from(),
             text: self.editor.window(width, most_rows),
             size: self.text().len(),
             queued: self.queue.len(),
@@ -392,6 +342,7 @@ impl Composer {
     /// The user has the box in view, as it was last laid out.
     pub fn mark_shown(&mut self) {
         self.attachments.mark_shown();
+        self.offers.mark_shown();
     }
 
     /// Draws the completions at the bottom of the area above the box.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::chat::DraftFile;
 use crate::session::Session;
 use crate::timestamp::Timestamp;
 use crate::transcript::journal::record::{self, Record};
@@ -13,6 +14,7 @@ const MAX_BYTES_PER_SECOND: usize = 64 << 10;
 /// When the draft is next to be saved, and what was saved last.
 pub struct Autosave {
     saved: String,
+    saved_files: Vec<DraftFile>,
     due: Option<Timestamp>,
 }
 
@@ -20,8 +22,14 @@ impl Autosave {
     pub fn new(session: &Session) -> Self {
         Self {
             saved: session.conversation().facts.draft.to_string(),
+            saved_files: session.draft_files(),
             due: None,
         }
+    }
+
+    /// The files of the draft that was saved last.
+    pub fn files(&self) -> &[DraftFile] {
+        &self.saved_files
     }
 
     /// The draft may have changed. Further typing does not put the save off.
@@ -39,8 +47,17 @@ impl Autosave {
         self.due.is_some_and(|due| due <= now)
     }
 
-    pub fn save(&mut self, draft: String, session: &mut Session, now: Timestamp) {
+    pub fn save(
+        &mut self,
+        draft: String,
+        files: Vec<DraftFile>,
+        session: &mut Session,
+        now: Timestamp,
+    ) {
         self.due = None;
+        session.save_draft_files(&self.saved_files, &files, now);
+        self.saved_files = files;
+
         if draft == self.saved {
             return;
         }

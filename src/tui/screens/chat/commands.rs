@@ -1,15 +1,14 @@
 //! What each of the chat's actions does.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use super::screen::ChatScreen;
 use super::turns::EarlierPrompt;
-use crate::config::{self, Setting};
+use crate::config::Setting;
 use crate::transcript::journal::record::{self, Record};
 use crate::tui::actions::{ChatAction, ComposerAction};
 use crate::tui::component::{Context, Outcome};
+use crate::tui::panes::composer::path_to_attach;
 use crate::tui::screens::viewer::Focus;
 
 impl ChatScreen {
@@ -29,13 +28,18 @@ impl ChatScreen {
         self.turns.change(setting, value, context)
     }
 
-    pub fn update_composer(&mut self, action: ComposerAction, context: &Context) -> Outcome {
+    pub fn update_composer(
+        &mut self,
+        action: ComposerAction,
+        argument: &str,
+        context: &Context,
+    ) -> Outcome {
         self.autosave.schedule(context.now);
         if action == ComposerAction::Send {
             self.asking.note_done_typing();
         }
-        let model = &self.turns.chat().settings.model;
-        self.composer.update(action, model, context)
+        self.composer
+            .update(action, argument, self.turns.model(), context)
     }
 
     pub fn update(
@@ -83,8 +87,7 @@ impl ChatScreen {
             ChatAction::Consult => {
                 self.turns.consult(context)?;
                 if !argument.is_empty() {
-                    let model = &self.turns.chat().settings.model;
-                    self.composer.submit_argument(model, context);
+                    self.composer.submit_argument(self.turns.model(), context)?;
                 }
             }
             ChatAction::Attach => self.attach(&[path_to_attach(argument)], context),
@@ -113,9 +116,4 @@ impl ChatScreen {
         self.viewer.focus_composer();
         self.viewer.follow();
     }
-}
-
-/// The file that `/attach` names, which may be written as a mention.
-fn path_to_attach(argument: &str) -> PathBuf {
-    config::expand_home(argument.trim_start_matches('@').trim_matches('"'))
 }

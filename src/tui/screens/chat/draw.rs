@@ -79,7 +79,13 @@ impl ChatScreen {
         }
     }
 
-    fn activity(&self, presence: Presence, context: &Context) -> Activity {
+    fn activity(&mut self, presence: Presence, context: &Context) -> Activity {
+        let leaf = self.turns.parent(context.session);
+        let parts = self.composer.bulks();
+        let price = self
+            .price_tag
+            .line(self.turns.chat(), leaf, &parts, context);
+
         let title = match self.chat().runs().first() {
             Some(run) => activity::of_run(run, context.session.conversation(), context.now),
             None if self.turns.is_editing() => Line::new(EDITING, ThemeColor::Accent),
@@ -88,6 +94,7 @@ impl ChatScreen {
 
         Activity {
             title,
+            price,
             is_busy: self.chat().is_busy(),
             has_focus: self.viewer.focus() == Focus::Composer && presence != Presence::Focused,
         }

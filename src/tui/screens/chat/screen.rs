@@ -7,9 +7,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossterm::event::KeyCode;
 
+use super::alerts::Alerts;
 use super::asking::Asking;
 use super::autosave::Autosave;
 use super::comparison::{Comparison, ComparisonVerdict};
+use super::price_tag::PriceTag;
 use super::question::Response;
 use super::servers::ServerWatch;
 use super::turns::Turns;
@@ -20,7 +22,7 @@ use crate::tui::actions::{Action, AppAction, Scope};
 use crate::tui::component::{Context, Outcome, Place, Request};
 use crate::tui::input::{Input, Origin};
 use crate::tui::keys::{Key, Keymap};
-use crate::tui::panes::composer::{Composer, Draft};
+use crate::tui::panes::composer::{Composer, Draft, Unsent};
 use crate::tui::panes::transcript::Anchor;
 use crate::tui::screens::screen::{Screen, TIMER_TICK};
 use crate::tui::screens::viewer::{Focus, Regions, Viewer, select_turn};
@@ -40,6 +42,8 @@ pub struct ChatScreen {
     pub(super) comparison: Option<Comparison>,
     pub(super) autosave: Autosave,
     server_watch: ServerWatch,
+    pub(super) price_tag: PriceTag,
+    alerts: Alerts,
     /// Why the journal cannot be written at the moment.
     pub(super) save_trouble: Option<String>,
 }
@@ -57,13 +61,21 @@ impl ChatScreen {
             comparison: None,
             autosave: Autosave::new(session),
             server_watch: ServerWatch::default(),
+            price_tag: PriceTag::default(),
+            alerts: Alerts::default(),
             save_trouble: None,
         }
     }
 
-    /// Says what the user should know of the settings and of a resume, and asks for the results of
-    /// calls that the conversation left open.
+    /// Brings back the saved draft, says what the user should know of the settings and of a resume,
+    /// and asks for the results of calls that the conversation left open.
     pub fn begin(&mut self, resume_note: Option<String>, context: &mut Context) -> Result<()> {
+        let saved = Unsent {
+            text: Draft::restored(&context.session.conversation().facts.draft).text,
+            files: self.autosave.files().to_vec(),
+        };
+        self.composer.restore(saved, self.turns.model(), context);
+
         let notes = self.chat().settings.notes(context.session.catalog());
         for note in [notes.join(" · "), resume_note.unwrap_or_default()] {
             if !note.is_empty() {
@@ -101,9 +113,21 @@ impl ChatScreen {
     }
 
     /// Offers what was left unsent in the chat before this one.
-    pub fn offer_unsent(&mut self, unsent: Draft, context: &Context) {
-        self.composer.offer(unsent);
+    pub fn offer_unsent(&mut self, unsent: Unsent, context: &Context) {
+        self.composer.restore(unsent, self.turns.model(), context);
         self.autosave.schedule(context.now);
+    }
+
+    /// Puts a prompt that the search found in the composer.
+    pub fn recall(&mut self, text: &str, context: &Context) {
+        self.composer.replace(Draft::recalled(text));
+        self.viewer.focus_composer();
+        self.autosave.schedule(context.now);
+    }
+
+    /// What has happened since the last call that a user who is elsewhere should hear of.
+    pub fn take_alert(&mut self) -> Option<String> {
+        self.alerts.take()
     }
 
     /// Replaces the prompt with what the user's own editor made of it.
@@ -127,11 +151,11 @@ impl ChatScreen {
     }
 
     pub fn attach(&mut self, paths: &[PathBuf], context: &Context) {
-        let model = &self.turns.chat().settings.model;
-        self.composer.attach(paths, model, context);
+        self.composer.attach(paths, self.turns.model(), context);
     }
 
     pub fn on_chat_event(&mut self, event: ChatEvent, context: &mut Context) -> Result<()> {
+        self.alerts.note_start(self.turns.chat());
         self.turns.chat_mut().on_event(context.session, event);
         self.after_chat(context)
     }
@@ -142,17 +166,23 @@ impl ChatScreen {
         self.asking
             .follow(self.turns.chat(), conversation, &mut self.composer);
 
+        self.alerts.follow_question(self.asking.is_open());
+
         let Some(finished) = self.turns.take_finished() else {
             return Ok(());
         };
-        if self.comparison.is_some() {
-            return Ok(());
-        }
+        let outcome = finished.outcome;
 
-        let went_on = self
-            .turns
-            .go_on_after(finished, &mut self.composer, context);
-        self.save_draft(context);
+        let mut went_on = Ok(());
+        if self.comparison.is_none() {
+            went_on = self
+                .turns
+                .go_on_after(finished, &mut self.composer, context);
+            self.save_draft(context);
+        }
+        if !self.chat().is_busy() {
+            self.alerts.note_end(outcome, context.now);
+        }
         went_on
     }
 
@@ -183,12 +213,14 @@ impl ChatScreen {
     }
 
     fn save_draft(&mut self, context: &mut Context) {
-        let mut draft = self.composer.unsent().text.as_str().to_owned();
+        let Unsent { text, files } = self.composer.unsent();
+        let mut draft = text.as_str().to_owned();
         if !draft.is_empty() && !self.asking.typed().is_empty() {
             draft.push(' ');
         }
         draft += self.asking.typed();
-        self.autosave.save(draft, context.session, context.now);
+        self.autosave
+            .save(draft, files, context.session, context.now);
     }
 
     /// Whether lines that arrive as one burst of keys are a paste, rather than commands.
@@ -240,14 +272,14 @@ impl ChatScreen {
             return action.map(Request::from);
         }
 
-        if key.code == KeyCode::Esc && self.composer.is_completing() && !self.chat().is_busy() {
-            self.composer.close_completion();
+        if key.code == KeyCode::Esc && !self.chat().is_busy() && self.composer.dismiss() {
             return None;
         }
         if Editor::handles(key) {
             self.asking.note_typing(context.now);
         }
-        self.composer.on_key(key, origin, context)
+        self.composer
+            .on_key(key, origin, self.turns.model(), context)
     }
 }
 
@@ -274,7 +306,12 @@ impl Screen for ChatScreen {
 
     fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
         let place = place_in(&self.viewer, self.turns.chat());
-        self.composer.must_wait(input.key(), context, &place)
+        let key = match self.viewer.focus() {
+            Focus::Composer => input.key(),
+            Focus::Transcript | Focus::Details => None,
+        };
+
+        self.composer.must_wait(key, context, &place)
             || self.turns.is_loading()
             || self.viewer.must_wait(input, context)
     }
@@ -358,7 +395,10 @@ impl Screen for ChatScreen {
         }
         self.turns.poll(context)?;
 
-        if let Some(draft) = self.composer.poll()? {
+        if self.composer.is_loading() {
+            self.autosave.schedule(context.now);
+        }
+        if let Some(draft) = self.composer.poll(self.turns.model(), context)? {
             if !self.chat().is_busy() {
                 self.viewer.follow();
             }
@@ -376,6 +416,7 @@ impl Screen for ChatScreen {
             timers,
             self.autosave.wait(context.now),
             self.asking.wait(context.now),
+            self.price_tag.wait(context.now),
         ];
         waits.into_iter().flatten().min()
     }

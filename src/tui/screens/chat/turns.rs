@@ -80,6 +80,19 @@ impl Turns {
         &mut self.chat
     }
 
+    /// The executor of the next turn.
+    pub fn model(&self) -> &str {
+        &self.chat.settings.model
+    }
+
+    /// The turn that the next prompt will follow.
+    pub fn parent(&self, session: &Session) -> Option<TurnId> {
+        match self.target {
+            Target::EndOfBranch => session.conversation().head(),
+            Target::After(parent) => parent,
+        }
+    }
+
     pub fn is_editing(&self) -> bool {
         self.target != Target::EndOfBranch
     }
@@ -115,10 +128,7 @@ impl Turns {
     }
 
     pub fn ask(&mut self, draft: &Draft, context: &mut Context) -> Result<()> {
-        let parent = match self.target {
-            Target::EndOfBranch => context.session.conversation().head(),
-            Target::After(parent) => parent,
-        };
+        let parent = self.parent(context.session);
         self.chat
             .ask(context.session, &draft.to_prompt(), parent, context.now)?;
 

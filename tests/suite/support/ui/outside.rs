@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use counsel::config::Clipboard;
-use counsel::tui::Host;
 use counsel::tui::clipboard::Route;
 use counsel::tui::jobs::{Job, Runner, Urgency};
+use counsel::tui::{Clip, Host};
 
 use crate::support::program::Home;
 
@@ -24,6 +24,7 @@ struct State {
     wakes: usize,
     copies: Vec<String>,
     is_clipboard_broken: bool,
+    clip: Option<Clip>,
 }
 
 impl Outside {
@@ -61,6 +62,10 @@ impl Outside {
         std::mem::take(&mut self.state().copies)
     }
 
+    pub fn put_on_clipboard(&self, clip: Clip) {
+        self.state().clip = Some(clip);
+    }
+
     pub fn break_clipboard(&self) {
         self.state().is_clipboard_broken = true;
     }
@@ -90,6 +95,10 @@ impl Host for Outside {
         ensure!(!state.is_clipboard_broken, "there is no clipboard");
         state.copies.push(text.to_owned());
         Ok(Route::System)
+    }
+
+    fn paste(&self) -> anyhow::Result<Clip> {
+        self.state().clip.clone().context("the clipboard is empty")
     }
 
     fn path_to_write(&self, name: &str) -> PathBuf {
