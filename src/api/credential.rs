@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::io::{self, IsTerminal};
-use std::process::Stdio;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::config::{CredentialCommand, CredentialKind};
 use crate::platform;
+
+const UNSTARTED: &str = "cannot be run";
 
 /// What a [`CredentialCommand`] printed. It never shows, not even in debug output.
 pub struct Credential {
@@ -24,25 +27,48 @@ impl fmt::Debug for Credential {
 impl Credential {
     /// Runs the command to its end, which may take until the user has answered its prompt on the terminal.
     pub fn from_command(source: &CredentialCommand) -> Result<Self> {
+        Self::from_output(source, process(source).output().context(UNSTARTED))
+    }
+
+    /// As [`Self::from_command`], but the command ends if this is dropped. With no terminal, on which
+    /// it could be waiting for the user, it also ends after `timeout`.
+    pub async fn in_background(source: &CredentialCommand, timeout: Duration) -> Result<Self> {
+        let running = async {
+            let mut process = tokio::process::Command::from(process(source));
+            process.kill_on_drop(true).spawn()?.wait_with_output().await
+        };
+
+        let timeout = if has_terminal() {
+            Duration::MAX
+        } else {
+            timeout
+        };
+        let output = match tokio::time::timeout(timeout, running).await {
+            Ok(output) => output.context(UNSTARTED),
+            Err(_) => Err(anyhow!("did not end within `stall-timeout`")),
+        };
+        Self::from_output(source, output)
+    }
+
+    fn from_output(source: &CredentialCommand, output: Result<Output>) -> Result<Self> {
         let kind = source.kind;
-        let value = run(source).map_err(|problem| {
-            anyhow!(
+        match output.and_then(|output| value_in(&output, kind)) {
+            Ok(value) => Ok(Self { kind, value }),
+            Err(problem) => bail!(
                 "{} `{}` {problem:#}; sign in, fix it in the config, or set ANTHROPIC_API_KEY",
                 kind.config_key(),
                 source.command.program.display()
-            )
-        })?;
-        Ok(Self { kind, value })
-    }
-
-    /// As [`Self::from_command`], off the thread that draws.
-    pub async fn in_background(source: CredentialCommand) -> Result<Self> {
-        tokio::task::spawn_blocking(move || Self::from_command(&source)).await?
+            ),
+        }
     }
 }
 
-/// The output is never quoted in an error.
-fn run(source: &CredentialCommand) -> Result<String> {
+/// A command that prompts does so on either of these.
+fn has_terminal() -> bool {
+    io::stdin().is_terminal() || io::stderr().is_terminal()
+}
+
+fn process(source: &CredentialCommand) -> Command {
     // Piped input is a prompt or a transcript, and not the command's to read.
     let input = if io::stdin().is_terminal() {
         Stdio::inherit()
@@ -51,22 +77,25 @@ fn run(source: &CredentialCommand) -> Result<String> {
     };
 
     // Unlike a tool, it keeps the environment, where `ANTHROPIC_PROFILE` may say which key is meant.
-    let mut command = std::process::Command::new(&source.command.program);
-    platform::remove_withheld(&mut command);
-    let output = command
+    let mut process = Command::new(&source.command.program);
+    process
         .args(&source.command.arguments)
         .stdin(input)
-        .stderr(Stdio::inherit())
-        .output()
-        .context("cannot be run")?;
+        .stdout(Stdio::piped())
+        .stderr(Stdio::inherit());
+    process
+}
+
+/// The output is never quoted in an error.
+fn value_in(output: &Output, kind: CredentialKind) -> Result<String> {
     let status = platform::exit_code(output.status);
     ensure!(output.status.success(), "ended with status {status}");
 
     let (printed, ..) = encoding_rs::UTF_8.decode(&output.stdout);
     let mut value = printed.lines().next().unwrap_or_default().trim();
-    ensure!(!value.is_empty(), "printed no {}", source.kind);
+    ensure!(!value.is_empty(), "printed no {kind}");
 
-    if source.kind == CredentialKind::Token {
+    if kind == CredentialKind::Token {
         value = value.strip_prefix("Bearer ").unwrap_or(value);
         // Such as a greeting, or JSON that holds a refresh token too.
         let is_other_text = value.contains([' ', '{', '"']) || !value.is_ascii();

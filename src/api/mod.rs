@@ -66,7 +66,7 @@ impl Backend {
     /// Gets a new credential after a 401. `seen` is from before the request that met it.
     pub async fn renew(&self, seen: Renewals, resources: &Resources) -> anyhow::Result<()> {
         if let Self::Live(client) = self {
-            client.endpoint.renew(seen).await?;
+            client.endpoint.renew(seen, resources.stall_timeout).await?;
             resources.credentials.add(self.secrets().values());
         }
         Ok(())

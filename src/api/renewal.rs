@@ -1,6 +1,7 @@
 //! Replacing a credential that the server has turned down.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -59,11 +60,11 @@ impl RenewableEndpoint {
 
     /// Runs the command, unless that has been done since `seen`. So requests that are turned down
     /// together share one run, and the user is asked for a passphrase once.
-    pub(super) async fn renew(&self, seen: Renewals) -> Result<()> {
+    pub(super) async fn renew(&self, seen: Renewals, timeout: Duration) -> Result<()> {
         let mut last_error = self.running.lock().await;
 
         if self.renewals() == seen {
-            let renewed = self.with_new_credential().await;
+            let renewed = self.with_new_credential(timeout).await;
             let mut current = self.lock();
             current.renewals.0 += 1;
             match renewed {
@@ -81,9 +82,9 @@ impl RenewableEndpoint {
         }
     }
 
-    async fn with_new_credential(&self) -> Result<Endpoint> {
-        let command = self.command.clone().context("there is no command to run")?;
-        let credential = Credential::in_background(command).await?;
+    async fn with_new_credential(&self, timeout: Duration) -> Result<Endpoint> {
+        let command = self.command().context("there is no command to run")?;
+        let credential = Credential::in_background(command, timeout).await?;
         let mut endpoint = Endpoint::from_environment(Some(&credential))?
             .context("the command gave no credential")?;
 

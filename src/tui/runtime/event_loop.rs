@@ -325,7 +325,8 @@ impl EventLoop<'_> {
             return;
         };
 
-        if let Some(credential) = self.lend_terminal(Credential::in_background(command)).await {
+        let running = Credential::in_background(&command, resources.stall_timeout);
+        if let Some(credential) = self.lend_terminal(running).await {
             let connector = &mut self.sources.connector;
             let backend = credential.and_then(|found| connector.connect_with(&found, &resources));
             self.tell(Message::Connected(backend), now());

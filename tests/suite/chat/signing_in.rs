@@ -95,6 +95,18 @@ fn a_command_that_fails_the_second_time_is_named() {
 }
 
 #[test]
+fn a_command_that_hangs_with_no_terminal_is_ended() {
+    let server = server_expiring(1);
+    let home = home_with("token-command", &server, "exec sleep 600");
+    home.configure("token-command = 'sh sign-in.sh'\nstall-timeout = 3");
+
+    // The command shares standard error, so this returns only once that is gone too.
+    let ran = home.run(&["ask", "hello"]).with_status(1);
+
+    assert_has(&ran.errors, "did not end within `stall-timeout`");
+}
+
+#[test]
 fn a_credential_from_the_environment_is_not_replaced() {
     let server = server_expiring(1);
     let home = home_with("token-command", &server, "true")

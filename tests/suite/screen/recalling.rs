@@ -67,6 +67,14 @@ fn up_goes_through_this_chat_and_then_the_others_newest_first_and_down_comes_bac
 }
 
 #[test]
+fn up_passes_over_a_tall_prompt_unless_the_caret_has_moved_into_it() {
+    let mut ui = chat_after(&["oldest", "one\ntwo\nthree"]);
+
+    assert_eq!(ui.keys("<up><up>").draft(), "oldest");
+    assert_eq!(ui.keys("<down><left><up>!").draft(), "one\ntwo!\nthree");
+}
+
+#[test]
 fn a_new_chat_recalls_the_one_that_it_replaced() {
     let mut ui = Ui::chat();
     ui.say("#advise the first").keys("<ctrl+n>");

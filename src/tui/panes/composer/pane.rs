@@ -171,7 +171,7 @@ impl Composer {
 
         let may_recall = vertical(key) == Some(Direction::Back)
             && !self.completion.is_open()
-            && self.editor.is_on_first_row();
+            && (self.is_browsing() || self.editor.is_on_first_row());
         may_recall && self.history.must_wait_to_step_back(context)
     }
 
@@ -227,7 +227,7 @@ impl Composer {
         }
 
         if let Some(direction) = vertical(key) {
-            if !self.editor.move_by_row(direction) {
+            if self.is_browsing() || !self.editor.move_by_row(direction) {
                 self.recall(direction);
             }
         } else if key.control() == Some('d') && self.editor.is_empty() {
@@ -257,6 +257,11 @@ impl Composer {
             return true;
         }
         false
+    }
+
+    /// Whether a recalled prompt is as it came, so that Up passes it however many rows it has.
+    fn is_browsing(&self) -> bool {
+        self.history.is_recalling() && self.editor.before_caret().len() == self.text().len()
     }
 
     fn recall(&mut self, direction: Direction) {

@@ -37,7 +37,7 @@ const FOR_READING: [(Action, &str); 12] = [
 ];
 
 /// No letters, which would be typed into the prompt.
-const FOR_WRITING: [(Action, &str); 9] = [
+const FOR_WRITING: [(Action, &str); 11] = [
     (Action::Chat(ChatAction::Retry), "ask again, as a branch"),
     (Action::Chat(ChatAction::Consult), "make it ask the advisor"),
     (Action::Chat(ChatAction::Compare), "answers side by side"),
@@ -47,6 +47,11 @@ const FOR_WRITING: [(Action, &str); 9] = [
         "write in your editor",
     ),
     (Action::Chat(ChatAction::Attach), "attach a file"),
+    (Action::Composer(ComposerAction::Paste), "paste an image"),
+    (
+        Action::Composer(ComposerAction::Recall),
+        "find an earlier prompt",
+    ),
     (Action::Set(Setting::Effort), "choose the effort"),
     (Action::Chat(ChatAction::Compact), "go on from a summary"),
     (Action::App(AppAction::New), "new conversation"),
