@@ -9,6 +9,7 @@ pub mod catalog;
 pub mod chat;
 pub mod check;
 pub mod cli;
+pub mod compare;
 pub mod config;
 pub mod cost;
 pub mod export;

@@ -2,9 +2,11 @@
 
 pub mod advisor;
 pub mod cache;
+pub mod comparison;
 pub mod context;
 pub mod conversations;
 pub mod period;
 pub mod size;
 pub mod spending;
+pub mod statistics;
 pub mod status;

@@ -84,6 +84,10 @@ impl Prompt {
 }
 
 impl Attachment {
+    pub fn is_text(&self) -> bool {
+        self.harness == Some(Harness::Attachment)
+    }
+
     /// The content block, as JSON.
     pub fn block(&self) -> &str {
         &self.block

@@ -62,7 +62,7 @@ The key comes from ANTHROPIC_API_KEY, or from key-command or token-command in th
 Exits with 1 if a turn failed, `check` found something, `search` found nothing or --max-lost was passed, and with 2 for wrong arguments or input."
 )]
 struct Arguments {
-    /// A transcript to inspect, FILE:LINE for one of its blocks, or - for standard input
+    /// A transcript to inspect, FILE:LINE for one of its blocks, the folder of a comparison, or - for standard input
     #[arg(conflicts_with = "resuming")]
     file: Option<PathBuf>,
     #[command(flatten)]

@@ -141,6 +141,11 @@ impl Progress {
         self.bar.inc(by);
     }
 
+    /// Sets the template's `{msg}`.
+    pub fn say(&self, message: String) {
+        self.bar.set_message(message);
+    }
+
     /// Takes the bar away while something else is written.
     pub fn aside(&self, write: impl FnOnce()) {
         self.bar.suspend(write);

@@ -10,17 +10,20 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::context::ChatBasis;
 use super::output::{complain, remark};
-use super::{Context, Conversation, block_on, export};
+use super::{Context, Conversation, block_on, compare, export};
 use crate::api::{Backend, demo};
 use crate::chat::Prompt;
 use crate::chat::resume::{Journaling, Resumed};
+use crate::compare::Store;
 use crate::config::Settings;
 use crate::export::Format;
 use crate::tap::Batch;
 use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
-use crate::tui::{self, App, AppSetup, Appearance, Destination, OpenedFile, Sources, ThisMachine};
+use crate::tui::{
+    self, App, AppSetup, Appearance, Destination, OpenedFile, Results, Sources, ThisMachine,
+};
 
 const GOING_LIVE: &str = "That was the demo. To go live, set ANTHROPIC_API_KEY or put `token-command` in the config, and run `counsel`";
 
@@ -42,6 +45,7 @@ pub enum Start {
 enum Opening {
     Chat(Box<FirstChat>),
     View(OpenedFile),
+    Report(Box<Results>),
     Replay(OpenedFile),
     Home,
     Tap {
@@ -68,6 +72,9 @@ pub fn run(mut context: Context, mut start: Start) -> Result<u8> {
     if !io::stdout().is_terminal()
         && let Start::View(file) = &start
     {
+        if Store::is_in(file) {
+            return compare::print_folder(file, &context.resources);
+        }
         let file = Destination::named(file).path;
         return export::to_standard_output(&context, &file, Format::Markdown);
     }
@@ -112,6 +119,9 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
         Start::Demo => {
             context.connector.backend = Some(Backend::Demo);
             prepare_chat(Conversation::default(), context)?
+        }
+        Start::View(folder) if Store::is_in(&folder) => {
+            Opening::Report(Box::new(Results::read(&folder, &context.resources)?))
         }
         Start::View(file) => Opening::View(OpenedFile::read(&file)?),
         Start::Replay(file) => Opening::Replay(OpenedFile::read(&file)?),
@@ -177,6 +187,7 @@ fn open(app: &mut App, opening: Opening) -> Result<Option<UnboundedReceiver<Batc
     match opening {
         Opening::Chat(chat) => open_chat(app, *chat)?,
         Opening::View(file) => app.show_file(file),
+        Opening::Report(results) => app.show_report(*results),
         Opening::Replay(file) => app.show_replay(file),
         Opening::Home => app.show_home(),
         Opening::Tap {

@@ -88,6 +88,11 @@ impl Amount {
         self.usd.is_zero() && !self.is_complete()
     }
 
+    /// An equal part of it, to ten decimal places.
+    pub fn divided_by(self, count: usize) -> Self {
+        self.with_usd((self.usd / Decimal::from(count.max(1))).round_dp(10))
+    }
+
     /// This amount as a fraction of `whole`, for bars and percentages.
     pub fn share_of(self, whole: Self) -> f64 {
         self.usd

@@ -17,6 +17,7 @@ use std::io::{self, Write};
 pub use curl::curl_command;
 pub use destination::{Destination, Overwrite, WriteError};
 pub use format::Format;
+pub use html::write_comparison;
 pub use turn_range::{TurnRange, TurnRangeError};
 
 use self::portion::Portion;

@@ -6,6 +6,7 @@ pub mod arithmetic;
 pub mod cache;
 pub mod calls;
 pub mod captions;
+pub mod comparison;
 pub mod context;
 pub mod conversations;
 mod failure;

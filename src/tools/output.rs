@@ -9,6 +9,8 @@ pub(super) const LIMIT: usize = 32 << 10;
 #[derive(Debug, Default)]
 pub struct ToolOutcome {
     pub failed: bool,
+    /// Its program could not be started.
+    pub never_started: bool,
     /// The content that came all at once, as the JSON of text and image blocks.
     pub blocks: Vec<String>,
     /// Remarks for the model, which follow the output.
@@ -23,8 +25,8 @@ impl ToolOutcome {
     pub fn failed(note: impl Into<String>) -> Self {
         Self {
             failed: true,
-            blocks: Vec::new(),
             notes: vec![note.into()],
+            ..Self::default()
         }
     }
 }

@@ -92,7 +92,10 @@ impl LocalCommand {
             Ok(process) => process,
             Err(error) => {
                 let program = self.command.program.display();
-                return ToolOutcome::failed(format!("cannot run {program}: {error}"));
+                return ToolOutcome {
+                    never_started: true,
+                    ..ToolOutcome::failed(format!("cannot run {program}: {error}"))
+                };
             }
         };
 

@@ -7,8 +7,10 @@ use anyhow::{Context as _, Result};
 
 use super::jobs::{JobHandle, Jobs, take_result};
 use super::screens::follower::OpenedFile;
+use super::screens::report::Results;
 use crate::api::Backend;
 use crate::chat::resume::{self, Journaling, Resumed};
+use crate::compare::Store;
 use crate::config::Resources;
 use crate::model::TurnId;
 use crate::transcript::Transcript;
@@ -29,6 +31,7 @@ pub enum ChatStart {
 /// A conversation that is ready to go on screen.
 pub enum Launch {
     File(Box<OpenedFile>),
+    Report(Box<Results>),
     NewChat(Box<Transcript>),
     Resumed(Box<Resumed>),
 }
@@ -64,7 +67,13 @@ impl Launcher {
     }
 
     pub fn open_file(&mut self, path: PathBuf) {
-        let open = move || Ok(Launch::File(Box::new(OpenedFile::read(&path)?)));
+        let resources = self.resources.clone();
+        let open = move || {
+            if Store::is_in(&path) {
+                return Ok(Launch::Report(Box::new(Results::read(&path, &resources)?)));
+            }
+            Ok(Launch::File(Box::new(OpenedFile::read(&path)?)))
+        };
         self.loading = Some(self.jobs.start(open));
     }
 

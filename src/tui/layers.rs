@@ -14,9 +14,11 @@ use super::keys::Keymap;
 use super::screens::OpenScreen;
 use super::screens::chat::ChatScreen;
 use super::screens::home::HomeScreen;
+use super::screens::report::ReportScreen;
 use super::screens::screen::Screen;
 use super::screens::viewer::{Regions, Viewer};
 use super::widgets::canvas::{self, Canvas};
+use super::widgets::hints::Hint;
 use crate::session::Session;
 use crate::text::theme::Theme;
 use crate::text::{Line, ThemeColor};
@@ -29,6 +31,8 @@ const MAX_MESSAGE_HEIGHT: usize = 4;
 pub struct Layers {
     /// `None` while only Home has been opened.
     screen: Option<OpenScreen>,
+    /// A comparison, which shows while no conversation is open.
+    report: Option<ReportScreen>,
     home: Option<HomeScreen>,
     /// Home as it was when the file on screen was opened from it.
     left_home: Option<HomeScreen>,
@@ -113,13 +117,37 @@ impl Layers {
         self.overlays.clear();
     }
 
-    /// Closes the innermost thing. With none left, a file that was opened from Home gives way to it.
+    /// Shows a comparison, with nothing over it.
+    pub fn show_report(&mut self, report: ReportScreen) {
+        self.report = Some(report);
+        self.screen = None;
+        self.home = None;
+        self.left_home = None;
+        self.overlays.clear();
+    }
+
+    /// Whether there is nothing beneath Home.
+    pub fn is_empty(&self) -> bool {
+        self.screen.is_none() && self.report.is_none()
+    }
+
+    /// Whether the conversation on screen is a run of the comparison.
+    fn shows_a_run(&self) -> bool {
+        let report = self.report.as_ref().zip(self.viewed_file());
+        report.is_some_and(|(report, file)| report.has_journal(file))
+    }
+
+    /// Closes the innermost thing. With none left, a file gives way to the Home or the comparison that it was opened from.
     pub fn go_back(&mut self, context: &mut Context) -> Result<()> {
+        let shows_a_run = self.shows_a_run();
         if let Some(OpenScreen::File(file)) = &mut self.screen
-            && self.left_home.is_some()
+            && (self.left_home.is_some() || shows_a_run)
         {
             if !file.close_innermost() {
                 self.home = self.left_home.take();
+                if shows_a_run {
+                    self.screen = None;
+                }
             }
             return Ok(());
         }
@@ -219,6 +247,8 @@ impl Layers {
             Ok(self.on_overlay_input(input, context))
         } else if let Some(home) = &mut self.home {
             home.on_input(input, context)
+        } else if let (None, Some(report)) = (&self.screen, &mut self.report) {
+            report.on_input(input, context)
         } else {
             self.screen()?.on_input(input, context)
         }
@@ -269,10 +299,14 @@ impl Layers {
 
         let mut canvas = Canvas::default();
         let is_covered = self.is_covered();
-        let hint_bar = match self.screen() {
-            Ok(screen) => screen.draw(&mut canvas, regions, context),
-            Err(_) => Some(Default::default()),
+        let mut hint_bar = match (&mut self.screen, &mut self.report) {
+            (Some(screen), _) => screen.get_mut().draw(&mut canvas, regions, context),
+            (None, Some(report)) => Some(report.draw(&mut canvas, body)),
+            (None, None) => Some(Default::default()),
         };
+        if let Some(hint_bar) = hint_bar.as_mut().filter(|_| self.shows_a_run()) {
+            hint_bar.offer_first(Hint::new(Action::App(AppAction::Back), "comparison"));
+        }
 
         if let Some(home) = &mut self.home {
             home.draw(&mut canvas, body, context);

@@ -44,3 +44,4 @@ pub use overlays::help::markdown as keys_as_markdown;
 pub use pasting::Clip;
 pub use runtime::{Sources, run};
 pub use screens::follower::OpenedFile;
+pub use screens::report::Results;

@@ -4,6 +4,7 @@
 
 mod chat;
 mod check;
+mod compare;
 mod docs;
 mod history;
 mod imports;

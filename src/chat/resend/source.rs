@@ -52,10 +52,19 @@ impl Source {
     pub fn open(reference: &Reference, resources: &Resources) -> Result<Self> {
         let read = || {
             let transcript = Transcript::load(&reference.path)?;
-            let exchange = find(&transcript.conversation, reference.number)?;
-            Self::of(transcript, exchange, resources)
+            Self::numbered(transcript, reference.number, resources)
         };
         read().with_context(|| reference.path.display().to_string())
+    }
+
+    /// The request with this number in a transcript that has been read, or else its last.
+    pub fn numbered(
+        transcript: Transcript,
+        number: Option<usize>,
+        resources: &Resources,
+    ) -> Result<Self> {
+        let exchange = find(&transcript.conversation, number)?;
+        Self::of(transcript, exchange, resources)
     }
 
     /// The request of an exchange. The user's own credentials in it are masked.

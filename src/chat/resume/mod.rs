@@ -68,7 +68,12 @@ pub fn new_transcript(resources: &Resources, journaling: Journaling) -> Transcri
 
 /// An empty conversation in a journal whose name starts with `prefix`.
 pub fn new_journal(resources: &Resources, prefix: &str) -> Transcript {
-    let journal = Journal::in_folder(&resources.folders.conversations, prefix).with_backup();
+    new_journal_in(&resources.folders.conversations, prefix, resources)
+}
+
+/// As [`new_journal`], in another folder than the user's own.
+pub fn new_journal_in(folder: &Path, prefix: &str, resources: &Resources) -> Transcript {
+    let journal = Journal::in_folder(folder, prefix).with_backup();
     masking(Transcript::new(Some(journal)), resources)
 }
 

@@ -1,32 +1,46 @@
-//! `counsel compare`: prompts under several setups, a few at a time.
+//! `counsel compare`: tasks under several setups, graded.
 
-mod prompts;
+mod dry_run;
+mod experiment;
 mod report;
-mod workload;
+mod watcher;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result};
+
+pub use report::print_folder;
 
 use super::flags::{self, Flags};
-use super::output::{Output, complain, remark};
+use super::output::remark;
 use super::turn::ConsentFlag;
-use super::{Context, FAILED, block_on, input};
+use super::{Context, FAILED, block_on};
+use crate::analysis::comparison::Design;
 use crate::chat::resume::known_secrets;
-use crate::chat::{Prompt, Setup};
-use crate::config::{Resources, Settings};
-use crate::present;
+use crate::compare::{Store, Workload};
+use crate::config::Resources;
 use crate::text::figures;
-use workload::{Trial, Workload};
+use report::Results;
+use watcher::Watcher;
 
-/// Run a prompt, or a file of them, under several setups
+/// Run tasks under several setups, grade the answers, and say whether an advisor pays
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
+#[command(after_help = r#"Examples:
   counsel compare 'Design a rate limiter' --setup sonnet-5 --setup sonnet-5+opus-4-8 --setup opus-4-8
-  counsel compare --prompts tasks.txt --setup sonnet-5 --setup sonnet-5+opus-4-8@medium --budget 5
+  counsel compare --prompts tasks.jsonl --repeat 3 --budget 20 --out run1 \
+    --setup sonnet-5@low,medium,high --setup sonnet-5+opus-4-8@medium --setup opus-4-8@low
 
-With no --setup: the executor alone, the pair, and the advisor's model alone.")]
+With no --setup: the executor alone, the pair, and the advisor's model alone.
+
+A task is a line of text, a JSON object such as {"prompt": "6 x 7?", "expect": "42"}, or a row of a CSV:
+  expect   text that the final answer must contain, {"equals": ...} or {"regex": ...}
+  check    a command that gets the answer on standard input, and passes by exiting 0; needs --yes
+  judge    a rubric for the model of --judge
+  folder   a folder that is copied afresh for each run, for tools and the check to work in
+  request  a captured request to start from, as FILE or FILE#N
+  id       the task's name in reports
+
+Exits with 1 if a run had an error or was not made. A wrong answer is no error."#)]
 pub struct Arguments {
     /// The prompt, in which @FILE attaches a file. Piped input is added after it, and attaches none
     #[arg(conflicts_with = "prompts")]
@@ -34,9 +48,21 @@ pub struct Arguments {
     /// EXECUTOR[+ADVISOR][@EFFORT], or a profile in place of EXECUTOR; give it once for each setup. @low,medium,high is one setup for each effort
     #[arg(long)]
     setup: Vec<String>,
-    /// A file with a prompt on each line, or JSON: strings or {"prompt": ...}, in an array or one by one
-    #[arg(long, value_name = "FILE")]
+    /// A file of tasks: lines of text, JSON or CSV. Use - for standard input
+    #[arg(long, alias = "tasks", value_name = "FILE")]
     prompts: Option<PathBuf>,
+    /// How many times each task runs under each setup
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    repeat: u16,
+    /// The model that grades tasks which have a `judge` rubric
+    #[arg(long, value_name = "MODEL")]
+    judge: Option<String>,
+    /// Keep the journals and the reports here. The same command then makes only the missing runs
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Check the tasks, count the runs and estimate their cost, and send nothing
+    #[arg(long)]
+    dry_run: bool,
     /// How many runs go at once, as far as the budget allows
     #[arg(long, alias = "concurrency", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..=64))]
     jobs: u16,
@@ -52,103 +78,63 @@ pub struct Arguments {
     flags: Flags<flags::Requests>,
 }
 
-/// Runs every prompt under every setup, prints the comparison, and returns the exit status.
+/// Makes the runs that are missing, prints the comparison, and returns the exit status.
 pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let mut context = context.with_flags(arguments.flags.clone());
-    let setups = read_setups(&arguments.setup, &context.settings()?, &context.resources)?;
+    let experiment = experiment::read(&arguments, &context)?;
+    let design = experiment.design(&context.resources.catalog)?;
+    if arguments.dry_run {
+        dry_run::print(&arguments, &experiment, design, &context.resources)?;
+        return Ok(0);
+    }
+
     let backend = context.live_backend()?;
     let resources = &context.resources;
-    let prompts = read_prompts(&arguments, &setups, resources)?;
+    let mut store = open_store(&arguments, design, resources)?;
 
-    for setup in &setups {
-        for note in setup.settings.notes(&resources.catalog) {
-            remark(note);
-        }
-    }
-
-    let workload = Workload::new(
-        &prompts,
-        &setups,
+    let workload = Workload {
+        experiment: &experiment,
         resources,
         backend,
-        arguments.consent.into(),
-    );
-    let runs = block_on(workload.run_all(arguments.jobs.into()))??;
-    complain_of_skipped(&runs);
-
-    let mut out = Output::standard();
-    if arguments.json {
-        out.json(&known_secrets(resources).mask_json(&report::to_json(&runs)))?;
-    } else {
-        if prompts.len() == 1 {
-            out.lines(report::answers(&runs, out.prose_width()))?;
-        }
-        out.lines(report::table(&runs, &setups, out.width))?;
-
-        let folder = resources.folders.conversations.display();
-        let note = format!("Each run is a journal in {folder}.");
-        out.lines(present::note(note, out.width))?;
-    }
-
-    let has_failures = runs.iter().any(|run| run.error.is_some());
-    Ok(if has_failures { FAILED } else { 0 })
-}
-
-fn read_setups(names: &[String], base: &Settings, resources: &Resources) -> Result<Vec<Setup>> {
-    let names = match names {
-        [] => &Setup::usual_names(base, &resources.catalog),
-        given => given,
+        jobs: arguments.jobs.into(),
     };
+    let mut watcher = Watcher::new(&store.comparison, experiment.base.budget);
+    block_on(workload.run(&mut store, |step, comparison| {
+        watcher.on_step(step, comparison)
+    }))??;
+    let why_not_started = watcher.finish();
 
-    let mut setups = Vec::new();
-    for name in names {
-        setups.extend(Setup::parse_each(name, base, resources)?);
-    }
-    Ok(setups)
+    let results = Results::new(&store, why_not_started, resources);
+    let saved = arguments.out.as_ref().map(|folder| results.save(folder));
+    results.print(&arguments, &experiment)?;
+    saved.transpose()?;
+
+    Ok(if store.comparison.runs_left() > 0 {
+        FAILED
+    } else {
+        0
+    })
 }
 
-fn read_prompts(
-    arguments: &Arguments,
-    setups: &[Setup],
-    resources: &Resources,
-) -> Result<Vec<Prompt>> {
-    // Attachments must fit every setup.
-    let smallest_model = setups
-        .iter()
-        .filter_map(|setup| resources.catalog.get(&setup.settings.model))
-        .min_by_key(|model| model.context);
+fn open_store(arguments: &Arguments, design: Design, resources: &Resources) -> Result<Store> {
+    let secrets = known_secrets(resources);
+    let Some(folder) = &arguments.out else {
+        return Store::temporary(design, &resources.folders, secrets);
+    };
+    let store = Store::open(folder, design, resources, secrets)
+        .with_context(|| folder.display().to_string())?;
 
-    let mut prompts = Vec::new();
-    match &arguments.prompts {
-        Some(path) => {
-            let texts = prompts::read(path)?;
-            let files = input::with_files("", &arguments.attach, smallest_model)?;
-            for text in texts {
-                prompts.push(Prompt {
-                    text,
-                    ..files.clone()
-                });
-            }
-        }
-        None => prompts.push(input::read_prompt(
-            &arguments.prompt,
-            &arguments.attach,
-            smallest_model,
-        )?),
+    let comparison = &store.comparison;
+    let all = comparison.design.run_count();
+    let done = all - comparison.runs_left();
+    if done > 0 || !comparison.spent().usd.is_zero() {
+        remark(format!(
+            "{} has {} of {} already, and {} has been spent there",
+            folder.display(),
+            figures::grouped(done as u64),
+            figures::count(all, "run"),
+            comparison.spent()
+        ));
     }
-
-    ensure!(
-        prompts.iter().any(|prompt| !prompt.text.is_empty()),
-        "there is no prompt; give one, or a file of them with --prompts"
-    );
-    Ok(prompts)
-}
-
-fn complain_of_skipped(runs: &[Trial]) {
-    let skipped = runs.iter().filter(|run| run.result.is_none());
-    let reasons: Vec<_> = skipped.filter_map(|run| run.error.as_ref()).collect();
-    if let Some(why) = reasons.last() {
-        let count = figures::count(reasons.len(), "run");
-        complain(format!("{count} not started: {why}"));
-    }
+    Ok(store)
 }

@@ -1,150 +1,140 @@
-//! The runs of a comparison as answers, as a table, or as JSON.
+//! A comparison's results: on standard output, and as the reports in its folder.
 
-use std::time::Duration;
+use std::io;
+use std::path::Path;
 
-use super::workload::{RunResult, Trial};
-use crate::chat::Setup;
-use crate::cost::{Amount, Certainty, Tally};
-use crate::json;
-use crate::model::Tokens;
-use crate::present::{self, plain};
-use crate::text::{Document, Form, Line, Section, Table, ThemeColor, chart, figures};
+use anyhow::{Context as _, Result};
 
-const COLUMNS: [&str; 9] = [
-    "setup",
-    ">runs",
-    ">failed",
-    ">mean time",
-    ">calls",
-    ">in",
-    ">out",
-    ">cost",
-    "",
-];
-/// About what the columns before the bar take.
-const FIGURES_WIDTH: usize = 76;
+use super::Arguments;
+use crate::analysis::comparison::Findings;
+use crate::chat::resume::known_secrets;
+use crate::cli::output::Output;
+use crate::compare::{Experiment, REPORT_HTML, REPORT_JSON, Store};
+use crate::config::Resources;
+use crate::export::{self, Destination, Overwrite};
+use crate::model::secrets::Secrets;
+use crate::present;
+use crate::present::comparison::grid::{self, Grid, Mark};
+use crate::present::comparison::json::JsonWriter;
+use crate::present::comparison::{Records, Report};
+use crate::text::{Document, Form, Line, Section, ThemeColor};
 
-pub fn to_json(runs: &[Trial]) -> String {
-    json::array(runs.iter().map(run_json))
+/// The runs so far, and what follows from them.
+pub struct Results<'a> {
+    store: &'a Store,
+    findings: Findings,
+    why_not_started: String,
+    secrets: Secrets,
+    resources: &'a Resources,
 }
 
-fn run_json(run: &Trial) -> String {
-    let not_started = RunResult::default();
-    let result = run.result.as_ref().unwrap_or(&not_started);
-    let total = result.tally.total();
-
-    json::object([
-        ("setup", json::quote(&run.setup.name)),
-        ("prompt", json::quote(&run.prompt.text)),
-        ("usd", total.unrounded()),
-        (
-            "complete",
-            (total.certainty == Certainty::Exact).to_string(),
-        ),
-        ("seconds", format!("{:.3}", result.time.as_secs_f64())),
-        ("advisor_calls", result.tally.advisor_calls.to_string()),
-        ("advisor_usd", result.tally.advisor().unrounded()),
-        ("tokens", json::encode(&result.tokens)),
-        ("answer", json::quote(&result.answer)),
-        ("error", json::encode(&run.error)),
-        ("journal", json::encode(&result.journal)),
-    ])
-}
-
-/// Each answer under the name of its setup.
-pub fn answers(runs: &[Trial], width: usize) -> Vec<Line> {
-    let mut lines = Vec::new();
-    for run in runs {
-        let Some(result) = run
-            .result
-            .as_ref()
-            .filter(|result| !result.answer.is_empty())
-        else {
-            continue;
-        };
-
-        let heading = present::heading(&format!("{} ", run.setup.name));
-        let rule = "━".repeat(width.saturating_sub(heading.width()));
-        lines.push(heading.and(rule, ThemeColor::Faint));
-
-        let answer = Section::new(Form::Markdown, &*result.answer);
-        lines.extend(Document::new(vec![answer]).all_lines(width));
-        lines.push(Line::default());
-    }
-    lines
-}
-
-/// A row for each setup, over those of its runs that were started.
-pub fn table(runs: &[Trial], setups: &[Setup], width: usize) -> Vec<Line> {
-    let mut totals: Vec<_> = setups.iter().map(SetupTotal::new).collect();
-    for (number, run) in runs.iter().enumerate() {
-        totals[number % setups.len()].add(run);
-    }
-
-    let costs = totals.iter().map(|total| total.tally.total());
-    let dearest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
-    let bar_width = width.saturating_sub(FIGURES_WIDTH).clamp(6, 24);
-
-    let mut table = Table::new(&COLUMNS);
-    for total in &totals {
-        table.row(total.cells(dearest, bar_width));
-    }
-    table.lines(width)
-}
-
-/// What the runs of one setup add up to.
-struct SetupTotal<'a> {
-    name: &'a str,
-    runs: u32,
-    failed: u32,
-    time: Duration,
-    tally: Tally,
-    tokens: Tokens,
-}
-
-impl<'a> SetupTotal<'a> {
-    fn new(setup: &'a Setup) -> Self {
+impl<'a> Results<'a> {
+    pub fn new(store: &'a Store, why_not_started: String, resources: &'a Resources) -> Self {
         Self {
-            name: &setup.name,
-            runs: 0,
-            failed: 0,
-            time: Duration::ZERO,
-            tally: Tally::default(),
-            tokens: Tokens::default(),
+            store,
+            findings: Findings::of(&store.comparison),
+            why_not_started,
+            secrets: known_secrets(resources),
+            resources,
         }
     }
 
-    fn add(&mut self, run: &Trial) {
-        let Some(result) = &run.result else {
-            return;
-        };
-        self.runs += 1;
-        if run.error.is_some() {
-            self.failed += 1;
+    fn report(&self) -> Report<'_> {
+        Report {
+            comparison: &self.store.comparison,
+            findings: &self.findings,
         }
-        self.time += result.time;
-        self.tally = [self.tally, result.tally].iter().sum();
-        self.tokens += result.tokens;
     }
 
-    fn cells(&self, dearest: Amount, bar_width: usize) -> [Line; COLUMNS.len()] {
-        let failed_color = match self.failed {
-            0 => ThemeColor::Muted,
-            _ => ThemeColor::Error,
+    fn json(&self) -> JsonWriter<'_> {
+        JsonWriter {
+            report: self.report(),
+            records: self.store,
+            secrets: &self.secrets,
+            why_not_started: &self.why_not_started,
+        }
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let file = |name| Destination::new(folder.join(name), &self.resources.folders);
+
+        file(REPORT_JSON).write(Overwrite::Confirmed, |out| self.json().write_report(out))?;
+        file(REPORT_HTML).write(Overwrite::Confirmed, |out| {
+            export::write_comparison(self.report(), self.store, &self.secrets, out)
+        })?;
+        Ok(())
+    }
+
+    pub fn print(&self, arguments: &Arguments, experiment: &Experiment) -> io::Result<()> {
+        let mut out = Output::standard();
+        if arguments.json {
+            let prompt_of = |task: usize| experiment.tasks[task].question();
+            self.json()
+                .write_runs(prompt_of, &self.store.journals, out.raw())?;
+            return out.raw().flush();
+        }
+
+        if experiment.tasks.len() == 1 {
+            self.print_answers(&mut out)?;
+        }
+        out.lines(self.report().lines(out.width))?;
+        out.lines(present::note(self.whereabouts(arguments), out.width))
+    }
+
+    /// Each answer under the name of its setup.
+    fn print_answers(&self, out: &mut Output) -> io::Result<()> {
+        let width = out.prose_width();
+        for run in self.store.comparison.design.listed() {
+            let answer = self.store.record(run)?.unwrap_or_default().answer;
+            if answer.is_empty() {
+                continue;
+            }
+
+            let heading = present::heading(&format!("{} ", self.report().name(run.setup)));
+            let rule = "━".repeat(width.saturating_sub(heading.width()));
+            out.lines([heading.and(rule, ThemeColor::Faint)])?;
+
+            let answer = Section::new(Form::Markdown, &*answer);
+            out.lines(Document::new(vec![answer]).all_lines(width))?;
+            out.lines([Line::default()])?;
+        }
+        Ok(())
+    }
+
+    fn whereabouts(&self, arguments: &Arguments) -> String {
+        let Some(folder) = &arguments.out else {
+            return format!(
+                "Each run is a journal in {}.",
+                self.store.journals.display()
+            );
         };
-        let executor_share = self.tally.executor().share_of(dearest);
-        let advisor_share = self.tally.advisor().share_of(dearest);
 
-        [
-            plain(self.name),
-            plain(self.runs.to_string()),
-            Line::new(self.failed.to_string(), failed_color),
-            plain(figures::duration(self.time / self.runs.max(1))),
-            Line::new(self.tally.advisor_calls.to_string(), ThemeColor::Advisor),
-            plain(figures::tokens(self.tokens.prompt())),
-            plain(figures::tokens(self.tokens.output)),
-            Line::new(self.tally.headline(), ThemeColor::Text.bold()),
-            chart::split_bar(executor_share, advisor_share, bar_width),
-        ]
+        let page = folder.join(REPORT_HTML);
+        let mut text = format!(
+            "`counsel {}` opens the runs, as does {}.",
+            folder.display(),
+            page.display()
+        );
+        if self.store.comparison.runs_left() > 0 {
+            text += " The same command again makes those that are missing.";
+        }
+        text
     }
+}
+
+/// The comparison in a folder with its grid, for when there is no screen to open it on.
+pub fn print_folder(folder: &Path, resources: &Resources) -> Result<u8> {
+    let store = Store::read(folder, resources).with_context(|| folder.display().to_string())?;
+    let results = Results::new(&store, String::new(), resources);
+    let report = results.report();
+
+    let mut out = Output::standard();
+    out.lines(report.lines(out.width))?;
+
+    let grid = Grid::new(report, usize::from(u16::MAX), 0);
+    let tasks = 0..store.comparison.design.tasks.len();
+    out.lines([Line::default(), grid.headings()])?;
+    out.lines(tasks.map(|task| grid.row(task, None)))?;
+    out.lines([grid::key(&Mark::used_in(report))])?;
+    Ok(0)
 }

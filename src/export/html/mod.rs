@@ -1,5 +1,6 @@
 //! One self-contained page. Outside text stays text: no tag of its own, no script, nothing fetched.
 
+mod comparison;
 mod head;
 mod money;
 mod sections;
@@ -9,6 +10,7 @@ use std::io::{self, Write};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
+pub use self::comparison::write_comparison;
 use self::sections::{SectionWriter, escaped};
 use super::Export;
 use super::parts::{Part, Row, places, render_parts};

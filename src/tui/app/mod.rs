@@ -225,6 +225,7 @@ impl App {
     fn poll_launcher(&mut self) -> Outcome {
         match self.parts.launcher.poll()? {
             Some(Launch::File(file)) => self.show_file(*file),
+            Some(Launch::Report(results)) => self.show_report(*results),
             Some(Launch::NewChat(transcript)) => self.show_new_chat(*transcript)?,
             Some(Launch::Resumed(resumed)) => self.resume_chat(*resumed, None)?,
             None => {}
@@ -305,9 +306,7 @@ impl App {
                     self.start_chat(ChatStart::Resume(path));
                 }
             }
-            Request::CloseHome if layers.open_screen().is_none() => {
-                self.effects.push(Effect::Quit(None))
-            }
+            Request::CloseHome if layers.is_empty() => self.effects.push(Effect::Quit(None)),
             Request::CloseHome => layers.close_home(),
             Request::Edit(text) => self.hand_over(Effect::Edit(text)),
             Request::Recall(text) => layers.require_chat(context.keymap)?.recall(&text, &context),

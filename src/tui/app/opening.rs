@@ -18,6 +18,7 @@ use crate::tui::screens::file::FileScreen;
 use crate::tui::screens::follower::OpenedFile;
 use crate::tui::screens::home::HomeScreen;
 use crate::tui::screens::replay::ReplayScreen;
+use crate::tui::screens::report::{ReportScreen, Results};
 use crate::tui::screens::tap::TapScreen;
 use crate::tui::screens::viewer::Viewer;
 
@@ -87,6 +88,11 @@ impl App {
         let (parts, mut context) = self.split();
         let screen = FileScreen::new(file, viewer, &mut context);
         parts.layers.show(OpenScreen::File(Box::new(screen)));
+    }
+
+    pub fn show_report(&mut self, results: Results) {
+        self.replace_session(Transcript::default());
+        self.parts.layers.show_report(ReportScreen::new(results));
     }
 
     pub fn show_replay(&mut self, file: OpenedFile) {

@@ -10,7 +10,7 @@ pub mod help;
 pub mod listing;
 pub mod menu;
 pub mod outline;
-mod page;
+pub mod page;
 pub mod palette;
 pub mod recall;
 mod themes;

@@ -5,6 +5,7 @@ pub mod file;
 pub mod follower;
 pub mod home;
 pub mod replay;
+pub mod report;
 pub mod screen;
 pub mod tap;
 pub mod viewer;

@@ -39,6 +39,13 @@ pub struct HintBar {
 }
 
 impl HintBar {
+    /// Puts a hint ahead of the others, unless one of them is for the same keys.
+    pub fn offer_first(&mut self, hint: Hint) {
+        if self.hints.iter().all(|other| other.actions != hint.actions) {
+            self.hints.insert(0, hint);
+        }
+    }
+
     /// As many hints as fit, with the user's own keys.
     pub fn line(&self, keymap: &Keymap, width: usize) -> Line {
         let mut hints: Vec<Line> = self

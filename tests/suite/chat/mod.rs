@@ -5,7 +5,6 @@ mod attachments;
 mod budgets;
 mod captures;
 mod commands;
-mod compare;
 mod config;
 mod containers;
 mod diagnostics;

@@ -1,0 +1,13 @@
+//! `compare`: tasks, grading, statistics, resuming, and its reports.
+
+mod bench;
+#[cfg(unix)]
+mod checks;
+mod grading;
+mod prompts;
+mod reports;
+mod resuming;
+mod screen;
+mod statistics;
+mod task_files;
+mod verdicts;
