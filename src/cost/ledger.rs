@@ -9,6 +9,9 @@ use super::{Amount, Books, Certainty, FileNumber, PostingKind, Tally};
 use crate::catalog::Catalog;
 use crate::model::{Conversation, ExchangeId, Provenance, ThreadId, TurnId};
 
+/// A turn with more requests keeps a running sum, since a screen asks for it in every frame.
+const MAX_REQUESTS_ADDED_UP: usize = 16;
+
 /// What a conversation has cost so far: in all, by thread and by turn.
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
@@ -29,6 +32,8 @@ struct Sums {
     total: Tally,
     own: Tally,
     by_thread: Vec<Tally>,
+    /// Of their exchanges alone.
+    by_long_turn: HashMap<TurnId, Tally>,
 }
 
 /// A remainder, something unread, or a response that only an agent report has.
@@ -57,6 +62,11 @@ impl Sums {
             let exchange = &conversation[ExchangeId(slot)];
             let thread = conversation[exchange.turn].thread;
             self.change(old, new, Some(thread), exchange.provenance);
+
+            if let Some(sum) = self.by_long_turn.get_mut(&exchange.turn) {
+                *sum -= old;
+                *sum += new;
+            }
         }
     }
 }
@@ -85,7 +95,7 @@ impl Ledger {
         self.sums.by_thread.resize_with(threads, Tally::default);
         self.undo_adjustments(conversation);
 
-        for id in stale {
+        for &id in &stale {
             self.post(catalog, conversation, id);
         }
         if has_new_evidence {
@@ -93,6 +103,29 @@ impl Ledger {
             self.other_revisions_seen = conversation.other_revisions();
         }
         self.adjust(catalog, conversation);
+
+        for id in stale {
+            let turn = conversation[id].turn;
+            let is_long = conversation[turn].exchanges.len() > MAX_REQUESTS_ADDED_UP;
+            if is_long && !self.sums.by_long_turn.contains_key(&turn) {
+                let sum = self.exchanges_of(conversation, turn);
+                self.sums.by_long_turn.insert(turn, sum);
+            }
+        }
+    }
+
+    fn exchanges_of(&self, conversation: &Conversation, turn: TurnId) -> Tally {
+        if let Some(&sum) = self.sums.by_long_turn.get(&turn) {
+            return sum;
+        }
+
+        let mut sum = Tally::default();
+        for &exchange in &conversation[turn].exchanges {
+            if slot_of(exchange) < self.books.slot_count() {
+                sum += self.tally(slot_of(exchange));
+            }
+        }
+        sum
     }
 
     fn tally(&self, slot: Slot) -> Tally {
@@ -260,18 +293,9 @@ impl Ledger {
     /// With the sub-agents that the turn started.
     pub fn turn(&self, conversation: &Conversation, turn: TurnId) -> Tally {
         let mut tally = self.extras_by_turn.get(&turn).copied().unwrap_or_default();
-        for exchange in &conversation[turn].exchanges {
-            if slot_of(*exchange) < self.books.slot_count() {
-                tally += self.tally(slot_of(*exchange));
-            }
-        }
-
-        if self.sums.by_thread.len() > 1 {
-            for &entry in &conversation[turn].entries {
-                if let Some(sub_agent) = conversation.sub_agent_of(entry) {
-                    tally += self.thread(sub_agent);
-                }
-            }
+        tally += self.exchanges_of(conversation, turn);
+        for sub_agent in conversation.sub_agents_of_turn(turn) {
+            tally += self.thread(sub_agent);
         }
         tally
     }

@@ -113,9 +113,8 @@ impl Portion {
         self.turns.insert(turn);
         self.whole_turns.insert(turn);
         self.exchanges.extend(&conversation[turn].exchanges);
-        for &entry in &conversation[turn].entries {
-            self.sub_agents.extend(conversation.sub_agent_of(entry));
-        }
+        self.sub_agents
+            .extend(conversation.sub_agents_of_turn(turn));
     }
 
     /// A thread comes after the one that started it, so one pass finds them all.

@@ -83,6 +83,25 @@ impl Conversation {
         self.links.sub_agents.get(&call).copied()
     }
 
+    /// The sub-agents that a turn's own calls started.
+    pub fn sub_agents_of_turn(&self, turn: TurnId) -> Vec<ThreadId> {
+        // Either list can be huge, so the shorter one is walked.
+        let entries = &self[turn].entries;
+        if entries.len() < self.links.sub_agents.len() {
+            return entries
+                .iter()
+                .filter_map(|&call| self.sub_agent_of(call))
+                .collect();
+        }
+
+        let started = self
+            .links
+            .sub_agents
+            .iter()
+            .filter(|(call, _)| self[**call].turn == turn);
+        started.map(|(_, &thread)| thread).collect()
+    }
+
     /// The thread to show first. In a capture that is the one with the most traffic.
     pub fn main_thread(&self) -> Option<ThreadId> {
         let mut candidates = self.thread_ids().filter(|&id| self[id].stands_alone());

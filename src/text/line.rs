@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::sanitise::inert_line;
 use super::width::{fitting_len, row_end_at_edge, row_end_at_word, width_of};
-use super::{Style, ThemeColor};
+use super::{Face, Style, ThemeColor};
 
 /// One row of styled text. It is always inert: there is no way in but through the sanitiser.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,6 +69,13 @@ impl Line {
     pub fn on(mut self, background: ThemeColor) -> Self {
         for run in &mut self.runs {
             run.style.background = Some(background);
+        }
+        self
+    }
+
+    pub fn bold(mut self) -> Self {
+        for run in &mut self.runs {
+            run.style.face |= Face::BOLD;
         }
         self
     }

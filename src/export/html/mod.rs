@@ -83,12 +83,14 @@ impl Page<'_> {
         };
 
         // A change is what a reader looks for among the calls.
-        let is_change = |section: &Section| matches!(section.form, Form::Diff(_));
-        let open = if view.sections.iter().any(is_change) {
-            " open"
-        } else {
-            ""
-        };
+        let is_change = matches!(
+            view.sections.first(),
+            Some(Section {
+                form: Form::Diff(_),
+                ..
+            })
+        );
+        let open = if is_change { " open" } else { "" };
 
         let mut html = format!("<{element} class=\"{}\"{open}>", class_of(view));
         if view.starts_folded() {
@@ -97,8 +99,16 @@ impl Page<'_> {
             html.extend(["<div class=\"facts\">", &label(row), "</div>"]);
         }
 
-        for section in &view.sections {
+        for (index, section) in view.sections.iter().enumerate() {
+            // The result of a change that went well only repeats it.
+            let is_tucked_away = is_change && index > 0 && !view.failed;
+            if is_tucked_away {
+                html.push_str("<details><summary>result</summary>");
+            }
             self.sections.write(section, &mut html);
+            if is_tucked_away {
+                html.push_str("</details>");
+            }
         }
         if let Some(image) = self.image_html(row) {
             html.push_str(&image);
@@ -157,5 +167,10 @@ fn label(row: &Row) -> String {
     let title = escaped(&view.title);
     let subject = escaped(&view.subject);
     let facts = escaped(&row.facts);
-    format!("<b>{mark}{title}</b> {subject} {facts}")
+    let separator = if subject.is_empty() || facts.is_empty() {
+        " "
+    } else {
+        " · "
+    };
+    format!("<b>{mark}{title}</b> {subject}{separator}{facts}")
 }

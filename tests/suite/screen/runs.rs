@@ -6,6 +6,7 @@ use ratatui::layout::Size;
 use serde_json::json;
 
 use crate::support::log::{Log, advice, call, consult, text};
+use crate::support::program::Home;
 use crate::support::ui::Ui;
 use crate::support::{assert_has, seeded};
 
@@ -128,6 +129,23 @@ fn copying_a_run_takes_all_its_calls() {
     for part in ["output of first", "Pondering", "let needle;"] {
         assert_has(&ui.copied[0], part);
     }
+}
+
+#[test]
+fn a_run_that_forms_as_the_log_plays_is_the_one_that_opening_it_gives() {
+    let log = ran(looking_around(), &["broken"]).failed();
+    let log = ran(log, &["a", "b", "c", "d"]).block("msg_end", text("Done."));
+    let home = Home::new();
+    let path = home.write("log.jsonl", log.text());
+
+    let mut ui = Ui::replaying(home, &path);
+    for _ in 0..300 {
+        ui.wait(1000).screen();
+    }
+    ui.shows("▸ 3 calls")
+        .shows("output of broken")
+        .shows("▸ 4 calls")
+        .shows("Done.");
 }
 
 const KEYS: &[&str] = &[

@@ -5,6 +5,7 @@ use ratatui::layout::Size;
 use serde_json::json;
 
 use crate::support::log::{Log, text};
+use crate::support::program::Home;
 use crate::support::ui::Ui;
 
 const SIDEBAR_START: usize = 82;
@@ -86,4 +87,20 @@ fn a_click_on_a_turn_or_a_file_goes_there() {
         );
         ui.shows(selected);
     }
+}
+
+#[test]
+fn the_cost_of_a_long_turn_keeps_up_as_it_is_replayed() {
+    let mut log = Log::default().prompt("Go");
+    for _ in 0..20 {
+        log = log.used("Bash", json!({ "command": "true" }), "");
+    }
+    let home = Home::new();
+    let path = home.write("log.jsonl", log.text());
+
+    let mut ui = Ui::replaying(home, &path);
+    for _ in 0..420 {
+        ui.wait(1000).screen();
+    }
+    ui.shows("Turn 1  20 requests           $0.0600");
 }

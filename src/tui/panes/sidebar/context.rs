@@ -110,10 +110,16 @@ fn course(source: &SidebarSource, width: usize, height: usize) -> ColumnChart {
         } else {
             ThemeColor::Faint
         };
+        // Without colours, only a pattern can keep the other columns in the background.
+        let texture = if is_selected || source.context.has_color(color) {
+            Texture::Solid
+        } else {
+            Texture::Medium
+        };
         columns.push(Column {
             parts: vec![Part {
                 size: context_of(source, requests[shown]) as f64,
-                fill: Fill::new(color, Texture::Solid),
+                fill: Fill::new(color, texture),
             }],
             mark: is_selected.then(|| Line::new("▲", ThemeColor::Accent)),
             ..Column::default()

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use super::rows::TranscriptRows;
 use super::runs::Runs;
-use crate::model::{Conversation, EntryId};
+use crate::model::EntryId;
 
 /// A run's head comes before its first row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,17 +84,19 @@ impl Items {
         self.covered = 0;
     }
 
-    /// Adds the new rows. Runs are looked for among the first `foldable` rows.
-    pub fn catch_up(&mut self, rows: &[EntryId], foldable: usize, conversation: &Conversation) {
+    /// Adds the new rows. Under a filter, no calls are folded.
+    pub fn catch_up(&mut self, rows: &TranscriptRows) {
         let known = self.runs.list().len();
-        self.runs.catch_up(&rows[..foldable], conversation);
+        if rows.is_unfiltered() {
+            self.runs.catch_up(rows);
+        }
 
         let first_new = self
             .runs
             .list()
             .get(known)
             .map_or(usize::MAX, |run| run.start);
-        self.list_from(first_new.min(self.covered), rows);
+        self.list_from(first_new.min(self.covered), rows.list());
     }
 
     /// `first` is not inside a run, unless it starts it.

@@ -13,6 +13,7 @@ mod painter;
 mod pane;
 mod preview;
 mod render_context;
+mod row_facts;
 mod rows;
 mod run_card;
 mod runs;

@@ -28,6 +28,8 @@ pub struct LinePainter<'a> {
     /// The indexes of the rows in the range that is being selected.
     pub range: Option<Range<usize>>,
     pub search: Option<&'a Search>,
+    /// The theme has a background for prompts.
+    pub has_bands: bool,
 }
 
 impl LinePainter<'_> {
@@ -50,9 +52,12 @@ impl LinePainter<'_> {
 
         // A prompt is where the eye should land.
         if is_in_block && layout.look(spot.row) == Some(Look::Prompt) {
-            line = line
-                .padded(GUTTER_WIDTH + layout.width())
-                .on(ThemeColor::Selection);
+            line = if self.has_bands {
+                line.padded(GUTTER_WIDTH + layout.width())
+                    .on(ThemeColor::Selection)
+            } else {
+                line.bold()
+            };
         }
         self.marker_at(spot, layout).then(&line)
     }

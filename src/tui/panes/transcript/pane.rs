@@ -15,7 +15,7 @@ use super::search::Search;
 use super::window::{Anchor, ScrollWindow};
 use crate::model::{Conversation, Digest, EntryId, TurnId};
 use crate::present::rows::Category;
-use crate::text::Line;
+use crate::text::{Line, ThemeColor};
 use crate::tui::actions::TranscriptAction;
 use crate::tui::component::{Outcome, Request};
 use crate::tui::keys::Keymap;
@@ -152,10 +152,8 @@ impl TranscriptPane {
         }
 
         let rows = self.rows.list();
-        let settled = self.rows.settled(conversation);
-        let foldable = if self.folds_runs { settled } else { 0 };
-        self.items.catch_up(rows, foldable, conversation);
-        self.map.catch_up(rows, settled, conversation);
+        self.items.catch_up(&self.rows);
+        self.map.catch_up(&self.rows);
 
         // A block that the user is on does not vanish into a run.
         if let Some(item) = bookmark.selected
@@ -178,10 +176,12 @@ impl TranscriptPane {
         self.noted_findings = None;
     }
 
-    /// Marks the rows that have a finding, and opens the runs that would hide them.
+    /// Marks the rows that have a finding. Opens the runs that would hide one, or a sub-agent.
     fn note_findings(&mut self, context: RenderContext) {
+        let conversation = context.conversation();
         let entries = || context.findings.iter().filter_map(|finding| finding.entry);
         let stamp = Digest::of((
+            conversation.thread_ids().len(),
             context.findings.len(),
             entries().next_back(),
             self.items.runs().list().len(),
@@ -190,9 +190,15 @@ impl TranscriptPane {
             return;
         }
 
-        let rows = entries().filter_map(|entry| self.rows().binary_search(&entry).ok());
-        let rows: Vec<usize> = rows.collect();
-        self.change_items(|items, all| items.reveal(rows.iter().copied(), all));
+        let index_of = |entry: EntryId| self.rows().binary_search(&entry).ok();
+        let rows: Vec<usize> = entries().filter_map(index_of).collect();
+        let delegations = conversation
+            .thread_ids()
+            .filter_map(|thread| conversation[thread].call);
+        let mut in_view: Vec<usize> = delegations.filter_map(index_of).collect();
+        in_view.extend(&rows);
+
+        self.change_items(|items, all| items.reveal(in_view, all));
         self.map.set_findings(rows);
     }
 
@@ -321,6 +327,7 @@ impl TranscriptPane {
             selected: self.window.selected(),
             range,
             search: self.search.as_ref(),
+            has_bands: context.has_color(ThemeColor::Selection),
         };
         let spots = self.drawn.iter();
         Viewport {

@@ -3,6 +3,7 @@
 use crate::check::Finding;
 use crate::model::Conversation;
 use crate::session::Session;
+use crate::text::ThemeColor;
 use crate::timestamp::Timestamp;
 use crate::tui::appearance::Appearance;
 use crate::tui::jobs::Jobs;
@@ -24,5 +25,9 @@ pub struct RenderContext<'a> {
 impl<'a> RenderContext<'a> {
     pub fn conversation(&self) -> &'a Conversation {
         self.session.conversation()
+    }
+
+    pub fn has_color(&self, purpose: ThemeColor) -> bool {
+        self.appearance.theme.color(purpose).is_some()
     }
 }

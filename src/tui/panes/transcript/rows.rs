@@ -1,5 +1,6 @@
 //! The list of rows on screen, kept in step with a conversation that grows.
 
+use super::row_facts::{RowFacts, Significance};
 use crate::model::{Conversation, EntryId, ExchangeId, Kind, ThreadId, TurnId};
 use crate::present::rows::{self, Category};
 use crate::present::turns::TurnNumbers;
@@ -22,13 +23,6 @@ pub enum PaneSubject {
 pub struct Filter {
     pub only: Option<Category>,
     pub with_bookkeeping: bool,
-}
-
-/// While this stays the same, a list can be added to rather than built again.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Shape {
-    reshapes: u32,
-    filter: Filter,
 }
 
 /// The turns and the requests of a branch, whatever the filter.
@@ -58,12 +52,21 @@ impl BranchIndex {
 pub struct TranscriptRows {
     pub filter: Filter,
     subject: PaneSubject,
+    /// Every row of the branch, whatever the filter.
+    all: Vec<RowFacts>,
+    /// How many of those are as they will stay.
+    settled: usize,
     list: Vec<EntryId>,
+    /// Where in `all` each row of the list is.
+    places: Vec<u32>,
+    /// The filter that the list was made with.
+    listed_with: Filter,
     branch: BranchIndex,
     leaf: Option<TurnId>,
     /// How many of the leaf's entries have been looked at.
     seen: usize,
-    shape: Option<Shape>,
+    /// While the conversation's count stays the same, rows are only added.
+    reshapes: Option<u32>,
 }
 
 impl TranscriptRows {
@@ -71,11 +74,15 @@ impl TranscriptRows {
         Self {
             filter,
             subject,
+            all: Vec::new(),
+            settled: 0,
             list: Vec::new(),
+            places: Vec::new(),
+            listed_with: filter,
             branch: BranchIndex::default(),
             leaf: None,
             seen: 0,
-            shape: None,
+            reshapes: None,
         }
     }
 
@@ -101,16 +108,27 @@ impl TranscriptRows {
         self.filter.only.is_none() && !matches!(self.subject, PaneSubject::Answer(_))
     }
 
-    /// How many rows are as they will stay. The next is still arriving, or may yet get its result.
-    pub fn settled(&self, conversation: &Conversation) -> usize {
-        let Some(last) = self.list.last().map(|&row| &conversation[row]) else {
+    /// Of the row with this index in the list.
+    pub fn facts(&self, index: usize) -> RowFacts {
+        self.all[self.places[index] as usize]
+    }
+
+    /// How many rows of the list are as they will stay.
+    pub fn settled(&self) -> usize {
+        self.places
+            .partition_point(|&place| (place as usize) < self.settled)
+    }
+
+    /// The first row that is still arriving, or may yet get its result.
+    fn first_unsettled(&self, conversation: &Conversation) -> usize {
+        let Some(last) = self.all.last().map(|row| &conversation[row.entry]) else {
             return 0;
         };
 
-        let mut settled = self.list.len();
-        let from_the_end = self.list.iter().enumerate().rev();
-        for (index, &row) in from_the_end.take(MAX_UNSETTLED_ROWS) {
-            let entry = &conversation[row];
+        let mut settled = self.all.len();
+        let from_the_end = self.all.iter().enumerate().skip(self.settled).rev();
+        for (index, row) in from_the_end.take(MAX_UNSETTLED_ROWS) {
+            let entry = &conversation[row.entry];
             let has_later_response = entry.exchange.is_some() && entry.exchange < last.exchange;
             if entry.turn != last.turn || has_later_response {
                 break;
@@ -134,23 +152,36 @@ impl TranscriptRows {
             PaneSubject::Thread(thread) => conversation[thread].head,
             PaneSubject::Answer(turn) => Some(turn),
         };
-        let shape = Some(Shape {
-            reshapes: conversation.reshapes(),
-            filter: self.filter,
-        });
+        let reshapes = Some(conversation.reshapes());
 
-        let mut old = None;
-        if self.shape == shape
+        let mut first_new = self.all.len();
+        let mut is_replaced = self.listed_with != self.filter;
+        if self.reshapes == reshapes
             && let Some(added) = self.turns_added_up_to(conversation, leaf)
         {
+            for row in &mut self.all[self.settled..] {
+                *row = RowFacts::of(conversation, row.entry).unwrap_or(*row);
+            }
             self.add_new_entries(conversation, &added);
         } else {
-            old = Some(std::mem::take(&mut self.list));
+            is_replaced = true;
+            self.all.clear();
+            self.settled = 0;
             self.branch = BranchIndex::default();
             self.add_all_entries(conversation, leaf);
         }
 
-        self.shape = shape;
+        let mut old = None;
+        if is_replaced {
+            old = Some(std::mem::take(&mut self.list));
+            self.places.clear();
+            first_new = 0;
+        }
+        self.list_from(first_new, conversation);
+
+        self.settled = self.first_unsettled(conversation);
+        self.listed_with = self.filter;
+        self.reshapes = reshapes;
         self.leaf = leaf;
         self.seen = leaf.map_or(0, |leaf| conversation[leaf].entries.len());
         old
@@ -198,22 +229,30 @@ impl TranscriptRows {
     fn add(&mut self, conversation: &Conversation, entries: &[EntryId]) {
         for &entry in entries {
             self.branch.note(conversation, entry);
-            if self.is_shown(conversation, entry) {
-                self.list.push(entry);
+            self.all.extend(RowFacts::of(conversation, entry));
+        }
+    }
+
+    fn list_from(&mut self, first: usize, conversation: &Conversation) {
+        for (place, row) in self.all.iter().enumerate().skip(first) {
+            if self.is_shown(conversation, row) {
+                self.list.push(row.entry);
+                self.places.push(place as u32);
             }
         }
     }
 
-    fn is_shown(&self, conversation: &Conversation, entry: EntryId) -> bool {
-        let Some(category) = rows::category(conversation, entry) else {
-            return false;
-        };
+    fn is_shown(&self, conversation: &Conversation, row: &RowFacts) -> bool {
+        let category = row.category;
         if category == Category::Prompts && matches!(self.subject, PaneSubject::Answer(_)) {
             return false;
         }
 
         match self.filter.only {
-            Some(Category::Errors) => rows::is_error(conversation, entry),
+            Some(Category::Errors) => {
+                row.significance != Significance::RoutineCall
+                    && rows::is_error(conversation, row.entry)
+            }
             Some(only) => category == only,
             None => self.filter.with_bookkeeping || category != Category::Bookkeeping,
         }

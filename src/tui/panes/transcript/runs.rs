@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::model::{Conversation, EntryId, Kind, Marks, TurnId};
-use crate::present::calls::is_call;
+use super::row_facts::{RowFacts, Significance};
+use super::rows::TranscriptRows;
+use crate::model::TurnId;
 
 /// Fewer calls are as quickly read as a row about them.
 const MIN_CALLS: usize = 3;
@@ -39,21 +40,20 @@ impl Runs {
         self.list.get(index).filter(|run| run.start <= row).cloned()
     }
 
-    /// `rows` must be settled, and start with those of the last call.
-    pub fn catch_up(&mut self, rows: &[EntryId], conversation: &Conversation) {
-        for (index, &row) in rows.iter().enumerate().skip(self.seen) {
-            self.add(index, row, conversation);
+    pub fn catch_up(&mut self, rows: &TranscriptRows) {
+        let settled = rows.settled();
+        for index in self.seen..settled {
+            self.add(index, rows.facts(index));
         }
-        self.seen = self.seen.max(rows.len());
+        self.seen = self.seen.max(settled);
     }
 
-    fn add(&mut self, index: usize, row: EntryId, conversation: &Conversation) {
-        let entry = &conversation[row];
-        let is_routine = is_routine_call(conversation, row);
-        let belongs = is_routine || entry.kind() == Kind::Thinking;
+    fn add(&mut self, index: usize, row: RowFacts) {
+        let is_routine = row.significance == Significance::RoutineCall;
+        let belongs = is_routine || row.significance == Significance::Thinking;
 
         let ends = |run: &mut GrowingRun| {
-            !belongs || run.turn != entry.turn || index - run.rows.start >= MAX_ROWS
+            !belongs || run.turn != row.turn || index - run.rows.start >= MAX_ROWS
         };
         if let Some(run) = self.growing.take_if(ends)
             && run.calls >= MIN_CALLS
@@ -65,7 +65,7 @@ impl Runs {
         }
 
         let run = self.growing.get_or_insert(GrowingRun {
-            turn: entry.turn,
+            turn: row.turn,
             rows: index..index,
             calls: 0,
         });
@@ -74,15 +74,4 @@ impl Runs {
             run.rows.end = index + 1;
         }
     }
-}
-
-fn is_routine_call(conversation: &Conversation, row: EntryId) -> bool {
-    let call = &conversation[row];
-    let trouble = Marks::FAILED | Marks::UNFINISHED | Marks::RETRACTED;
-    if !is_call(call) || call.is(trouble | Marks::NOTABLE | Marks::DELEGATES) {
-        return false;
-    }
-
-    call.partner
-        .is_some_and(|result| !conversation[result].is(trouble))
 }

@@ -2,15 +2,11 @@
 
 use std::ops::Range;
 
-use crate::model::{Conversation, Entry, EntryId, Kind, Marks, Tool};
-use crate::present::rows;
+use super::row_facts::Significance;
+use super::rows::TranscriptRows;
 use crate::text::{Face, Line, ThemeColor};
 
-const BYTES_PER_LINE: usize = 80;
-/// About what the preview of a change takes.
-const LINES_OF_A_CHANGE: usize = 8;
-
-/// Where each row lies in the whole. Rows are never all laid out, so their heights are guessed.
+/// Where each row lies in the whole.
 #[derive(Default)]
 pub struct ScrollMap {
     /// The line at which each row ends.
@@ -41,26 +37,25 @@ pub struct Point {
 }
 
 impl ScrollMap {
-    pub fn catch_up(&mut self, rows: &[EntryId], settled: usize, conversation: &Conversation) {
+    pub fn catch_up(&mut self, rows: &TranscriptRows) {
         self.ends.truncate(self.settled);
         for marks in [&mut self.prompts, &mut self.advice, &mut self.errors] {
             marks.truncate(marks.partition_point(|&row| row < self.settled));
         }
 
-        for (index, &row) in rows.iter().enumerate().skip(self.settled) {
-            let entry = &conversation[row];
-            let height = height_of(entry, conversation) as u32;
-            self.ends.push(self.total().saturating_add(height));
+        for index in self.settled..rows.list().len() {
+            let row = rows.facts(index);
+            self.ends
+                .push(self.total().saturating_add(row.height.into()));
 
-            if entry.is_prompt() {
-                self.prompts.push(index);
-            } else if is_error(row, conversation) {
-                self.errors.push(index);
-            } else if entry.kind() == Kind::Call(Tool::Advisor) {
-                self.advice.push(index);
+            match row.significance {
+                Significance::Prompt => self.prompts.push(index),
+                Significance::Advice => self.advice.push(index),
+                Significance::Error => self.errors.push(index),
+                Significance::RoutineCall | Significance::Thinking | Significance::Other => {}
             }
         }
-        self.settled = self.settled.max(settled);
+        self.settled = self.settled.max(rows.settled());
     }
 
     pub fn set_findings(&mut self, mut rows: Vec<usize>) {
@@ -109,23 +104,29 @@ impl ScrollMap {
         1 + self.ends.partition_point(|&end| u64::from(end) < line)
     }
 
-    /// Prompts are left out if they would mark nearly every cell, which says nothing.
     pub fn mark_in(&self, cell: usize, height: usize) -> Option<Mark> {
         let rows = self.first_row_in(cell, height)..self.first_row_in(cell + 1, height);
         let find = |marked: &[usize], glyph, color| {
             let row = *marked.get(marked.partition_point(|&row| row < rows.start))?;
             rows.contains(&row).then_some(Mark { row, glyph, color })
         };
-        let prompts = if self.prompts.len() > 2 * height {
-            &[]
-        } else {
-            &self.prompts[..]
+
+        // Marks in nearly every cell would be a wall, so such prompts and advice are left out, and
+        // such errors only dot the track.
+        let is_crowded = |marked: &[usize]| marked.len() > 2 * height;
+        let if_few = |marked: &[usize], glyph, color| {
+            if is_crowded(marked) {
+                None
+            } else {
+                find(marked, glyph, color)
+            }
         };
 
-        find(&self.errors, "✗", ThemeColor::Error)
-            .or_else(|| find(&self.findings, "✗", ThemeColor::Error))
-            .or_else(|| find(&self.advice, "◆", ThemeColor::Advisor))
-            .or_else(|| find(prompts, "•", ThemeColor::Accent))
+        find(&self.findings, "✗", ThemeColor::Error)
+            .or_else(|| if_few(&self.errors, "✗", ThemeColor::Error))
+            .or_else(|| if_few(&self.advice, "◆", ThemeColor::Advisor))
+            .or_else(|| if_few(&self.prompts, "•", ThemeColor::Accent))
+            .or_else(|| find(&self.errors, "┊", ThemeColor::Error))
     }
 
     /// `in_view` are the shares of the whole at which the screen starts and ends.
@@ -157,22 +158,4 @@ fn thumb(in_view: Range<f64>, height: usize) -> Range<usize> {
         cell_at(in_view.start).min(last_start)
     };
     start..start + length
-}
-
-/// Most rows are text, which is ruled out before anything is looked up.
-fn is_error(row: EntryId, conversation: &Conversation) -> bool {
-    let may_be = matches!(conversation[row].kind(), Kind::Call(_) | Kind::Notice(_));
-    may_be && rows::is_error(conversation, row)
-}
-
-fn height_of(entry: &Entry, conversation: &Conversation) -> usize {
-    let lines_of = |entry: &Entry| 2 + entry.size() / BYTES_PER_LINE;
-    match entry.kind() {
-        Kind::Text => lines_of(entry),
-        Kind::Call(Tool::Advisor) => {
-            1 + lines_of(entry.partner.map_or(entry, |id| &conversation[id]))
-        }
-        Kind::Call(_) if entry.is(Marks::NOTABLE) => LINES_OF_A_CHANGE,
-        _ => 1,
-    }
 }
