@@ -5,7 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::card::Card;
 use super::render_context::RenderContext;
 use super::run_card::RunCard;
+use super::syntaxes::Syntaxes;
 use crate::model::EntryId;
+use crate::tui::jobs::Jobs;
 
 /// Past either limit, cards that have not been used in the last few rounds are let go.
 const MAX_CARDS: usize = 64;
@@ -30,6 +32,7 @@ pub struct Cards {
     slots: HashMap<EntryId, Slot>,
     /// By the first row of each run.
     runs: HashMap<EntryId, RunSlot>,
+    syntaxes: Syntaxes,
     round: u64,
     /// Rows whose fold is the opposite of what it would be.
     toggled: HashSet<EntryId>,
@@ -44,6 +47,18 @@ impl Cards {
             slot.card.catch_up(row, context);
         }
         &mut slot.card
+    }
+
+    /// Starts the jobs that highlight what a folded row shows, and what it would if it were unfolded.
+    pub fn start_coloring(&mut self, row: EntryId, jobs: &Jobs) {
+        let Some(slot) = self.slots.get_mut(&row) else {
+            return;
+        };
+
+        slot.card.preview.start_coloring(jobs);
+        for section in slot.card.document.sections() {
+            self.syntaxes.prepare_for(section, jobs);
+        }
     }
 
     /// `rows` are those of the run, and never empty.

@@ -236,7 +236,7 @@ impl<'a> Layout<'a> {
             .partial()
             .is_some();
         if !context.is_loading && !is_arriving {
-            self.card(index).preview.start_coloring(context.jobs);
+            self.cards.start_coloring(self.entry(index), context.jobs);
         }
         self.edges_of(index).preview()
     }
