@@ -4,6 +4,7 @@ mod breaks;
 mod call_reader;
 mod card;
 mod cards;
+mod drawing;
 mod edges;
 mod finding;
 mod items;

@@ -5,6 +5,7 @@ mod branches;
 mod copy;
 mod copy_range;
 mod draw;
+mod extract;
 mod hints;
 mod input;
 mod land;

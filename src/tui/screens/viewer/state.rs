@@ -5,8 +5,7 @@ use ratatui::layout::Rect;
 
 use super::annotations::Annotations;
 use super::branches;
-use super::copy::{self, Extracted};
-use super::copy_range::RangeSource;
+use super::copy::Extracted;
 use super::layout::Areas;
 use super::search_field::SearchField;
 use super::thread_path::ThreadPath;
@@ -14,7 +13,7 @@ use crate::check::Finding;
 use crate::model::{Conversation, EntryId, ThreadId, TurnId};
 use crate::session::Session;
 use crate::text::Line;
-use crate::tui::actions::{CopyAction, Scope, ViewerAction};
+use crate::tui::actions::{Scope, ViewerAction};
 use crate::tui::component::{Context, Outcome, Place, Request};
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::motion::{Direction, Motion};
@@ -265,44 +264,6 @@ impl Viewer {
         self.transcript.search_for(text, origin);
         self.search_field = text.is_empty().then(|| SearchField::new(origin));
         self.focus = Focus::Transcript;
-    }
-
-    fn start_copy(&mut self, action: CopyAction, argument: &str, context: &Context) -> Result<()> {
-        let argument = argument.to_owned();
-        if self.focus != Focus::Details
-            && let Some(rows) = self.transcript.several_selected()
-        {
-            let source = RangeSource {
-                resources: context.session.resources.clone(),
-                transcript: context.session.transcript.snapshot(),
-                leaf: self.transcript.leaf(),
-                rows: rows.to_vec(),
-            };
-            self.extracting = Some(
-                context
-                    .jobs
-                    .start(move || source.extract(action, &argument)),
-            );
-            return Ok(());
-        }
-
-        let source = copy::CopySource {
-            row: self
-                .transcript
-                .selected()
-                .context("there is no block yet")?,
-            transcript: context.session.transcript.snapshot(),
-            text_in_details: self
-                .focused_detail()
-                .and_then(|detail| detail.text_to_copy()),
-        };
-
-        self.extracting = Some(
-            context
-                .jobs
-                .start(move || source.extract(action, &argument)),
-        );
-        Ok(())
     }
 
     pub fn go_to_row(&mut self, row: EntryId, context: &Context) {
