@@ -20,7 +20,7 @@ pub const USER_AGENT: &str = concat!("counsel/", env!("CARGO_PKG_VERSION"));
 /// The HTTP client for one endpoint.
 #[derive(Debug)]
 pub struct Client {
-    pub endpoint: RenewableEndpoint,
+    pub endpoint: Arc<RenewableEndpoint>,
     stall_timeout: Duration,
     http: OnceCell<reqwest::Client>,
 }
@@ -69,8 +69,17 @@ impl Client {
         stall_timeout: Duration,
     ) -> Arc<Self> {
         Arc::new(Self {
-            endpoint: RenewableEndpoint::new(endpoint, command),
+            endpoint: Arc::new(RenewableEndpoint::new(endpoint, command)),
             stall_timeout,
+            http: OnceCell::new(),
+        })
+    }
+
+    /// A client for the same endpoint that shares no connection with this one.
+    pub(super) fn detached(&self) -> Arc<Self> {
+        Arc::new(Self {
+            endpoint: self.endpoint.clone(),
+            stall_timeout: self.stall_timeout,
             http: OnceCell::new(),
         })
     }

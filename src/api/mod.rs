@@ -40,6 +40,27 @@ impl Backend {
         matches!(self, Self::Demo)
     }
 
+    /// Where requests go, without anything that may be a credential.
+    pub fn origin(&self) -> String {
+        match self {
+            Self::Live(client) => client
+                .endpoint
+                .current()
+                .base
+                .origin()
+                .ascii_serialization(),
+            Self::Demo => "the demo".to_owned(),
+        }
+    }
+
+    /// The same backend with connections of its own, since those end with the runtime that made them.
+    pub fn detached(&self) -> Self {
+        match self {
+            Self::Live(client) => Self::Live(client.detached()),
+            Self::Demo => Self::Demo,
+        }
+    }
+
     /// The credentials that go with each request.
     pub fn secrets(&self) -> Secrets {
         match self {

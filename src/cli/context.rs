@@ -9,7 +9,7 @@ use super::flags::Flags;
 use crate::api::Backend;
 use crate::chat::Connector;
 use crate::chat::resume::{self, Journaling, Resumed};
-use crate::config::{Assignment, Config, Folders, Resources, Settings};
+use crate::config::{Assignment, Config, Folders, Resources, Setting, Settings};
 use crate::tui::keys::Keymap;
 
 /// The config, read and checked, with the settings that were given as flags.
@@ -65,14 +65,37 @@ impl Context {
         self.apply_flags(self.configured.clone())
     }
 
-    fn apply_flags(&self, mut settings: Settings) -> Result<Settings> {
+    /// As [`Self::settings`], for a captured request, whose pair is not the config's.
+    pub fn unchecked_settings(&self) -> Result<Settings> {
+        self.enter_flags(self.configured.clone())
+    }
+
+    /// The settings that were given as flags, or by the profile that a flag names.
+    pub fn flagged_settings(&self) -> Vec<Setting> {
+        let profile = self
+            .profile
+            .as_ref()
+            .and_then(|name| self.resources.profiles.get(name));
+        let of_profile = profile.into_iter().flat_map(|profile| &profile.assignments);
+        of_profile
+            .chain(&self.flags)
+            .map(|flag| flag.setting)
+            .collect()
+    }
+
+    fn apply_flags(&self, settings: Settings) -> Result<Settings> {
+        let settings = self.enter_flags(settings)?;
+        settings.check_pair(&self.resources.catalog)?;
+        Ok(settings)
+    }
+
+    fn enter_flags(&self, mut settings: Settings) -> Result<Settings> {
         if let Some(profile) = &self.profile {
             settings.use_profile(profile, &self.resources)?;
         }
         for flag in &self.flags {
             settings.enter(flag.setting, &flag.value, &self.resources)?;
         }
-        settings.check_pair(&self.resources.catalog)?;
         Ok(settings)
     }
 

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantArray;
 
+use crate::chat::resend::CHANGEABLE;
 use crate::config::{Assignment, Setting};
 
 const PROFILE: &str = "profile";
@@ -25,6 +26,16 @@ pub enum Requests {}
 /// The settings that shape the screen, for a command that sends nothing.
 #[derive(Clone, Debug)]
 pub enum Screen {}
+
+/// The settings that a captured request has a value for.
+#[derive(Clone, Debug)]
+pub enum Captured {}
+
+impl Offer for Captured {
+    fn has(setting: Setting) -> bool {
+        CHANGEABLE.contains(&setting)
+    }
+}
 
 impl Offer for All {
     fn has(_: Setting) -> bool {

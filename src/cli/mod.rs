@@ -14,6 +14,7 @@ mod input;
 mod list;
 mod manual;
 mod output;
+mod resend;
 mod screen;
 mod search;
 mod status;
@@ -133,6 +134,7 @@ enum Command {
     Context(context_report::Arguments),
     Check(check::Arguments),
     Compare(compare::Arguments),
+    Resend(resend::Arguments),
     Tap(tap::Arguments),
     Tools(tools::Arguments),
     /// List prices and valid advisor pairs
@@ -249,6 +251,7 @@ fn run_command(command: Command, flags: Flags<flags::All>) -> Result<u8> {
         Command::Context(arguments) => context_report::run(&context()?, arguments),
         Command::Check(arguments) => check::run(&context()?, arguments),
         Command::Compare(arguments) => compare::run(context()?, arguments),
+        Command::Resend(arguments) => resend::run(context()?, arguments),
         Command::Tap(arguments) => tap::run(context()?, arguments),
         Command::Tools(arguments) => tools::run(context()?, arguments),
         Command::Models { all, json } => {

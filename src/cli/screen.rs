@@ -17,7 +17,7 @@ use crate::chat::resume::{Journaling, Resumed};
 use crate::compare::Store;
 use crate::config::Settings;
 use crate::export::Format;
-use crate::tap::Batch;
+use crate::tap::{Answers, Batch};
 use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
@@ -36,7 +36,7 @@ pub enum Start {
     Pick,
     Tap {
         url: String,
-        upstream: String,
+        answers: Answers,
         traffic: UnboundedReceiver<Batch>,
     },
 }
@@ -50,7 +50,7 @@ enum Opening {
     Home,
     Tap {
         url: String,
-        upstream: String,
+        answers: Answers,
         traffic: UnboundedReceiver<Batch>,
     },
 }
@@ -128,11 +128,11 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
         Start::Pick => Opening::Home,
         Start::Tap {
             url,
-            upstream,
+            answers,
             traffic,
         } => Opening::Tap {
             url,
-            upstream,
+            answers,
             traffic,
         },
     })
@@ -192,10 +192,10 @@ fn open(app: &mut App, opening: Opening) -> Result<Option<UnboundedReceiver<Batc
         Opening::Home => app.show_home(),
         Opening::Tap {
             url,
-            upstream,
+            answers,
             traffic,
         } => {
-            app.show_tap(url, upstream);
+            app.show_tap(url, answers);
             return Ok(Some(traffic));
         }
     }

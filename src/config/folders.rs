@@ -53,6 +53,11 @@ impl Folders {
         self.conversations.with_file_name("history.sqlite")
     }
 
+    /// Where the requests that tasks name are kept.
+    pub fn requests(&self) -> PathBuf {
+        self.conversations.with_file_name("requests")
+    }
+
     /// Every folder that holds conversations, counsel's own first.
     pub fn with_conversations(&self) -> Vec<PathBuf> {
         let all = std::iter::once(&self.conversations).chain(&self.claude_code);

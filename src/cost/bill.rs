@@ -54,7 +54,11 @@ impl Charge {
         let rates =
             known.and_then(|known| Rates::find(catalog, known, kind, tokens.prompt(), terms));
 
-        let mut amount = Amount::UNKNOWN;
+        let mut amount = if terms.is_replayed() {
+            Amount::default()
+        } else {
+            Amount::UNKNOWN
+        };
         if let Some(rates) = &rates {
             amount = Amount::exact(rates.price(tokens));
             if rates.lacks_fast_price {
@@ -118,7 +122,9 @@ impl Bill {
         let exchange = &conversation[id];
         let mut bill = Self::default();
 
-        if exchange.reply.usage_is_final {
+        if exchange.logged.is_replayed() {
+            // Whatever is missing of it was free too.
+        } else if exchange.reply.usage_is_final {
             bill.incomplete = lacks_advisor_usage(conversation, exchange);
         } else if exchange.is_open() {
             bill.in_flight = true;
@@ -132,7 +138,7 @@ impl Bill {
         };
         bill.terms = exchange.terms();
         bill.web_searches = usage.web_searches;
-        bill.searching = price_of_searches(catalog, usage.web_searches);
+        bill.searching = price_of_searches(catalog, usage.web_searches, bill.terms);
 
         if bill.in_flight {
             let iterations = forecast(catalog, conversation, exchange, usage.top_level());

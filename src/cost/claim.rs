@@ -44,7 +44,11 @@ impl Claim {
     pub fn of(exchange: &Exchange, file: u32) -> Option<Self> {
         let reply = &exchange.reply;
         let request_id = exchange.logged.request_id;
-        let id = reply.id.as_ref().map(Digest::of).or(request_id)?;
+        let mut id = reply.id.as_ref().map(Digest::of).or(request_id)?;
+        // A replay repeats the id of a response that was paid for, and must never stand in for that.
+        if exchange.logged.is_replayed() {
+            id = Digest::of((id, request_id));
+        }
         let usage = reply.usage.as_ref();
 
         Some(Self {

@@ -44,7 +44,7 @@ impl Rates {
         let mut rates = Self {
             list: long_context.and_then(|tier| tier.prices).or(model.prices)?,
             factors: Vec::new(),
-            lacks_fast_price: is_fast && model.fast.is_none(),
+            lacks_fast_price: is_fast && model.fast.is_none() && !terms.is_replayed(),
         };
         if let Some(tier) = long_context {
             rates.multiply("long context", tier.factor);
@@ -59,6 +59,9 @@ impl Rates {
         }
         if terms.tier == Tier::Batch {
             rates.multiply("batch", Some(catalog.batch_factor));
+        }
+        if terms.is_replayed() {
+            rates.multiply("a replay", Some(Decimal::ZERO));
         }
         Some(rates)
     }
@@ -102,8 +105,8 @@ impl Rates {
     }
 }
 
-pub fn price_of_searches(catalog: &Catalog, count: u32) -> Decimal {
-    if count == 0 {
+pub fn price_of_searches(catalog: &Catalog, count: u32, terms: Terms) -> Decimal {
+    if count == 0 || terms.is_replayed() {
         return Decimal::ZERO;
     }
     catalog.web_search * Decimal::from(count)

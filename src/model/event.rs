@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::headers::REPLAYED_REQUEST_ID;
 use super::{
     AgentReport, Block, Body, Digest, Failure, HistoryEdit, LoggedCompaction, Owner, Provenance,
     Reply, RequestPart, Role, RunningTotal, Sent, SidePurpose, SourceId, Span, WireEvent,
@@ -84,6 +85,8 @@ pub enum Change {
         status: u16,
         headers: Body,
     },
+    /// The response comes from a replay.
+    Replayed(RequestKey),
     /// `stored` is the record that holds the event, where it can be read again.
     Wire {
         request: RequestKey,
@@ -140,6 +143,13 @@ pub struct Logged {
     pub branch: Option<Arc<str>>,
     /// The client names the advisor whenever it offers one, so no name means no offer.
     pub notes_offers: bool,
+}
+
+impl Logged {
+    /// Whether the response came from a replay, and so cost nothing.
+    pub fn is_replayed(&self) -> bool {
+        self.request_id == Some(Digest::of(REPLAYED_REQUEST_ID))
+    }
 }
 
 /// Something that is true of a whole transcript.

@@ -132,6 +132,9 @@ impl Exchange {
         let requested = self.sent().and_then(|sent| sent.setup.model.as_ref());
         let mut names = requested.into_iter().chain(&self.reply.model);
         terms.regional = self.logged.is_regional || names.any(|name| is_regional(name));
+        if self.logged.is_replayed() {
+            terms.tier = Tier::Replay;
+        }
         terms
     }
 

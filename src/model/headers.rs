@@ -8,6 +8,9 @@ pub const AGENT_ID: &str = "x-claude-code-agent-id";
 pub const REQUEST_CLASS: &str = "x-claude-code-request-class";
 pub const FINE_REQUEST_CLASS: &str = "x-claude-1p-request-class";
 
+/// The `request-id` of every answer from a replay. Clients log it, so their records show it too.
+pub const REPLAYED_REQUEST_ID: &str = "req_replayed_by_counsel";
+
 /// Headers are recorded by allow-list, because a gateway may take its credential under any name.
 const RECORDABLE: &[&str] = &[
     "anthropic-beta",
@@ -67,4 +70,14 @@ pub fn owner_in(headers: &str) -> Owner {
         session: json::text_field(headers, SESSION_ID).map(|id| Digest::of(&*id)),
         agent: json::text_field(headers, AGENT_ID).map(|id| Digest::of(&*id)),
     }
+}
+
+/// Whether a response's recorded headers are those of a replay.
+pub fn are_of_a_replay(headers: &str) -> bool {
+    headers.contains(REPLAYED_REQUEST_ID)
+}
+
+/// Whether a request's recorded headers say that counsel itself sent it.
+pub fn are_of_counsel(headers: &str) -> bool {
+    json::text_field(headers, "user-agent").is_some_and(|agent| agent.starts_with("counsel/"))
 }

@@ -7,7 +7,7 @@ use super::Digest;
 /// A digest of what a message or a field says. Key order, nulls and cache markers do not count.
 pub fn meaning(json: &str) -> Digest {
     match parse(json) {
-        Some(value) => digest(&value),
+        Some(value) => meaning_of(&value),
         None => Digest::of(json),
     }
 }
@@ -21,7 +21,7 @@ pub fn meaning_without_thinking(message: &str) -> Digest {
     if let Some(Value::Array(blocks)) = value.get_mut("content") {
         blocks.retain(|block| block["type"] != "thinking" && block["type"] != "redacted_thinking");
     }
-    digest(&value)
+    meaning_of(&value)
 }
 
 /// A `content` that is a bare string becomes the text block that it stands for.
@@ -35,14 +35,15 @@ pub fn parse(json: &str) -> Option<Value> {
     Some(value)
 }
 
-fn digest(value: &Value) -> Digest {
+/// As [`meaning`], for what has been parsed.
+pub fn meaning_of(value: &Value) -> Digest {
     match value {
-        Value::Array(items) => Digest::of(items.iter().map(digest).collect::<Vec<_>>()),
+        Value::Array(items) => Digest::of(items.iter().map(meaning_of).collect::<Vec<_>>()),
         Value::Object(fields) => {
             let mut in_any_order = 0;
             for (name, value) in fields {
                 if name != "cache_control" && !value.is_null() {
-                    in_any_order ^= Digest::of((name, digest(value))).0;
+                    in_any_order ^= Digest::of((name, meaning_of(value))).0;
                 }
             }
             Digest(in_any_order)

@@ -55,6 +55,8 @@ pub enum Tier {
     Standard,
     Priority,
     Batch,
+    /// No tier of the API's: the response came from a replay, and no model ran.
+    Replay,
 }
 
 /// What holds for a whole response and changes its price.
@@ -65,6 +67,12 @@ pub struct Terms {
     pub us_routing: bool,
     /// It went through one of Bedrock's regional endpoints.
     pub regional: bool,
+}
+
+impl Terms {
+    pub fn is_replayed(self) -> bool {
+        self.tier == Tier::Replay
+    }
 }
 
 /// All that a response has reported of its usage.

@@ -80,6 +80,9 @@ fn notes_on_response(
     if bill.incomplete {
         notes.push("A lower bound: its final usage never arrived.".into());
     }
+    if bill.terms.is_replayed() {
+        notes.push("It was replayed from a recording, so nothing was spent.".into());
+    }
     if exchange.provenance == Provenance::Inherited {
         notes.push("It was spent in the conversation that this one continues.".into());
     }

@@ -193,6 +193,9 @@ pub fn turn(
         }
         facts.push(tally.headline());
 
+        if response.logged.is_replayed() {
+            facts.push("replayed".into());
+        }
         if response.provenance == Provenance::Inherited {
             facts.push("inherited".into());
         }

@@ -13,6 +13,8 @@ mod failure;
 pub mod findings;
 pub mod hits;
 pub mod models;
+pub mod requests;
+pub mod resend;
 pub mod responses;
 pub mod rows;
 pub mod spending;

@@ -4,7 +4,9 @@
 
 use strum::{Display, EnumString, VariantArray};
 
-use crate::model::{Conversation, Entry, EntryId, Harness, Kind, Marks, Notice, Role, Tool};
+use crate::model::{
+    Conversation, Entry, EntryId, ExchangeId, Harness, Kind, Marks, Notice, Role, Tool,
+};
 
 /// Citations cut one paragraph into many text blocks. A new row starts at each multiple of this
 /// many blocks, or a row could have no end.
@@ -32,6 +34,15 @@ pub fn row_of(conversation: &Conversation, id: EntryId) -> EntryId {
         Kind::Text => joined_before(conversation, id).last().unwrap_or(id),
         _ => id,
     }
+}
+
+/// The exchange that a row came in, or for a prompt or a result, the one that it went out in.
+pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<ExchangeId> {
+    let turn = &conversation[conversation[row].turn];
+    let mut from_row_on = turn.entries.iter().skip_while(|&&entry| entry != row);
+
+    let next = from_row_on.find_map(|&entry| conversation[entry].exchange);
+    next.or(turn.exchanges.last().copied())
 }
 
 /// The entries that a row shows.

@@ -3,10 +3,11 @@
 mod guard;
 mod proxy;
 mod recorder;
+pub mod replay;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use reqwest::Url;
@@ -17,7 +18,8 @@ pub use recorder::{Batch, OtherRequest};
 use crate::api::endpoint::http_client;
 use crate::api::root_cause;
 use crate::transcript::Journal;
-use proxy::Proxy;
+use proxy::{Answerer, Proxy, Upstream};
+use replay::Recording;
 
 /// Why the tap cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -32,12 +34,19 @@ pub enum TapError {
     Client(String),
 }
 
+/// Where a tap's answers come from, in words that are safe to show.
+pub enum Answers {
+    /// From the server with this origin.
+    Upstream(String),
+    /// From the file with this name.
+    Recording(String),
+}
+
 /// A tap that has its port, and has not started.
 pub struct Listening {
     listener: TcpListener,
     pub address: SocketAddr,
-    upstream: Url,
-    client: reqwest::Client,
+    answerer: Answerer,
 }
 
 impl Listening {
@@ -51,8 +60,20 @@ impl Listening {
         Ok(Self {
             listener,
             address,
-            upstream,
-            client,
+            answerer: Answerer::Upstream(Upstream {
+                url: upstream,
+                client,
+            }),
+        })
+    }
+
+    /// A tap that answers from a recording, and has no upstream.
+    pub fn replaying(port: u16, recording: Recording) -> Result<Self, TapError> {
+        let (listener, address) = listen(port).map_err(|cause| TapError::Port { port, cause })?;
+        Ok(Self {
+            listener,
+            address,
+            answerer: Answerer::Recording(Arc::new(Mutex::new(recording))),
         })
     }
 
@@ -60,7 +81,7 @@ impl Listening {
     /// `report` is dropped once everything has been recorded, after the tap is.
     pub fn start(
         self,
-        journal: Journal,
+        journal: Option<Journal>,
         report: impl FnMut(Batch) + Send + 'static,
     ) -> io::Result<Tap> {
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -70,7 +91,7 @@ impl Listening {
             runtime.block_on(async { tokio::net::TcpListener::from_std(self.listener) })?;
 
         let (notes, recorder) = recorder::spawn(journal, report);
-        let proxy = Arc::new(Proxy::new(self.upstream, self.client, notes));
+        let proxy = Arc::new(Proxy::new(self.answerer, notes));
 
         let (stop, stopped) = oneshot::channel();
         let server = std::thread::spawn(move || {
@@ -83,6 +104,12 @@ impl Listening {
             threads: vec![server, recorder],
         })
     }
+}
+
+/// The body of an error, as the API shapes it.
+fn error_body(kind: &str, message: &str) -> String {
+    let error = serde_json::json!({ "type": kind, "message": message });
+    serde_json::json!({ "type": "error", "error": error }).to_string()
 }
 
 fn listen(port: u16) -> io::Result<(TcpListener, SocketAddr)> {

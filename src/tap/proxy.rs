@@ -3,24 +3,26 @@
 use std::convert::Infallible;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, StreamBody};
+use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Body, Frame, Incoming};
-use hyper::header::{self, HeaderValue};
+use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::{Request, Response, StatusCode, Uri};
 use hyper_util::rt::TokioIo;
 use reqwest::Url;
 use tokio::net::TcpListener;
 
+use super::error_body;
 use super::guard::{end_to_end, is_from_a_local_program};
 use super::recorder::{Note, TrafficEvent};
+use super::replay::{self, Answer, Recording};
 use crate::api::{Bursts, request_failure, root_cause};
-use crate::model::{Cause, Failure};
+use crate::model::{Cause, Failure, sse};
 
 type ProxiedResponse = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
@@ -28,10 +30,21 @@ const WAIT_FOR_A_DESCRIPTOR: Duration = Duration::from_millis(20);
 /// The server drops what it has not yet written when a body fails.
 const WAIT_FOR_LAST_BYTES: Duration = Duration::from_millis(5);
 
-/// What the proxy's connections share: the upstream, its client, and the way to the recorder.
+/// Where the answers come from.
+pub enum Answerer {
+    Upstream(Upstream),
+    Recording(Arc<Mutex<Recording>>),
+}
+
+/// The one server that requests go on to.
+pub struct Upstream {
+    pub url: Url,
+    pub client: reqwest::Client,
+}
+
+/// What the proxy's connections share: what answers, and the way to the recorder.
 pub struct Proxy {
-    upstream: Url,
-    client: reqwest::Client,
+    answerer: Answerer,
     notes: mpsc::Sender<Note>,
     exchanges: AtomicU64,
 }
@@ -109,10 +122,9 @@ impl Relay {
 }
 
 impl Proxy {
-    pub fn new(upstream: Url, client: reqwest::Client, notes: mpsc::Sender<Note>) -> Self {
+    pub fn new(answerer: Answerer, notes: mpsc::Sender<Note>) -> Self {
         Self {
-            upstream,
-            client,
+            answerer,
             notes,
             exchanges: AtomicU64::new(0),
         }
@@ -129,14 +141,14 @@ impl Proxy {
 
             let proxy = Arc::clone(&self);
             let service =
-                hyper::service::service_fn(move |request| Arc::clone(&proxy).forward(request));
+                hyper::service::service_fn(move |request| Arc::clone(&proxy).respond(request));
             let mut server = hyper::server::conn::http1::Builder::new();
             server.auto_date_header(false);
             tokio::spawn(server.serve_connection(TokioIo::new(socket), service));
         }
     }
 
-    async fn forward(
+    async fn respond(
         self: Arc<Self>,
         request: Request<Incoming>,
     ) -> Result<ProxiedResponse, Infallible> {
@@ -153,19 +165,26 @@ impl Proxy {
             exchange: self.exchanges.fetch_add(1, Ordering::Relaxed),
             notes: self.notes.clone(),
         };
-        let outgoing = self.outgoing(request, &reporter);
-        let mut end = EndGuard {
+        let end = EndGuard {
             reporter,
             failure: Some(Failure::new(Cause::Cancelled, "the client hung up")),
             awaited: None,
         };
+        Ok(match &self.answerer {
+            Answerer::Upstream(upstream) => upstream.forward(request, end).await,
+            Answerer::Recording(recording) => play_back(recording, request, end).await,
+        })
+    }
+}
 
-        match outgoing.send().await {
-            Ok(response) => Ok(relay(response, end)),
+impl Upstream {
+    async fn forward(&self, request: Request<Incoming>, mut end: EndGuard) -> ProxiedResponse {
+        match self.outgoing(request, &end.reporter).send().await {
+            Ok(response) => relay(response, end),
             Err(error) => {
-                let failure = end.failure.insert(request_failure(&self.upstream, error));
+                let failure = end.failure.insert(request_failure(&self.url, error));
                 let message = format!("cannot reach the upstream {}", failure.message);
-                Ok(api_error(StatusCode::BAD_GATEWAY, "api_error", &message))
+                api_error(StatusCode::BAD_GATEWAY, "api_error", &message)
             }
         }
     }
@@ -195,11 +214,11 @@ impl Proxy {
 
     /// Only the path and the query are the client's to choose.
     fn upstream_url(&self, asked: &Uri) -> Url {
-        let base_path = self.upstream.path().trim_end_matches('/');
+        let base_path = self.url.path().trim_end_matches('/');
 
-        let mut url = self.upstream.clone();
+        let mut url = self.url.clone();
         url.set_path(&format!("{base_path}{}", asked.path()));
-        url.set_query(asked.query().or(self.upstream.query()));
+        url.set_query(asked.query().or(self.url.query()));
         url
     }
 }
@@ -228,20 +247,62 @@ fn relay(response: reqwest::Response, mut end: EndGuard) -> ProxiedResponse {
     proxied
 }
 
+async fn play_back(
+    recording: &Arc<Mutex<Recording>>,
+    request: Request<Incoming>,
+    mut end: EndGuard,
+) -> ProxiedResponse {
+    let (head, body) = request.into_parts();
+    let mut url = Url::parse("http://127.0.0.1").expect("a valid URL");
+    url.set_path(head.uri.path());
+    url.set_query(head.uri.query());
+    end.reporter.report(TrafficEvent::Began {
+        method: head.method.clone(),
+        url,
+        headers: head.headers.clone(),
+    });
+
+    let answer = match Limited::new(body, sse::MAX_RECORD).collect().await {
+        Ok(body) => {
+            let body = body.to_bytes();
+            end.reporter.report(TrafficEvent::Sent(body.clone()));
+            replay::respond(recording.clone(), head, body).await
+        }
+        Err(error) => Answer::refusal(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            &format!("cannot read the request, which may have 128 MB: {error}"),
+        ),
+    };
+
+    let Answer {
+        status,
+        headers,
+        body,
+    } = answer;
+    let body = Bytes::from(body);
+    end.reporter.report(TrafficEvent::Head {
+        status: status.as_u16(),
+        headers: headers.clone(),
+    });
+    end.reporter.report(TrafficEvent::Received(body.clone()));
+    end.failure = None;
+    whole_response(status, headers, body)
+}
+
 /// The tap's own refusal, in the shape that a client of the API expects.
 fn api_error(status: StatusCode, kind: &str, message: &str) -> ProxiedResponse {
-    let error = serde_json::json!({ "type": kind, "message": format!("counsel tap: {message}") });
-    let body = serde_json::json!({ "type": "error", "error": error }).to_string();
-
-    let mut response = Response::new(
-        Full::from(body)
-            .map_err(|never| match never {})
-            .boxed_unsync(),
-    );
-    *response.status_mut() = status;
-    response.headers_mut().insert(
+    let body = error_body(kind, &format!("counsel tap: {message}"));
+    let headers = HeaderMap::from_iter([(
         header::CONTENT_TYPE,
         HeaderValue::from_static("application/json"),
-    );
+    )]);
+    whole_response(status, headers, body.into())
+}
+
+fn whole_response(status: StatusCode, headers: HeaderMap, body: Bytes) -> ProxiedResponse {
+    let body = Full::new(body).map_err(|never| match never {});
+    let mut response = Response::new(body.boxed_unsync());
+    *response.status_mut() = status;
+    *response.headers_mut() = headers;
     response
 }

@@ -95,14 +95,14 @@ struct Recorder {
 
 /// Records on a thread of its own, until every sender of notes has been dropped.
 pub fn spawn(
-    journal: Journal,
+    journal: Option<Journal>,
     mut report: impl FnMut(Batch) + Send + 'static,
 ) -> (mpsc::Sender<Note>, JoinHandle<()>) {
     let (sender, notes) = mpsc::channel();
 
     let thread = std::thread::spawn(move || {
         let mut recorder = Recorder {
-            sink: EventSink::with_journal(Some(journal)),
+            sink: EventSink::with_journal(journal),
             threader: Threader::default(),
             open: BTreeMap::new(),
             others: Vec::new(),
@@ -121,7 +121,7 @@ pub fn spawn(
     (sender, thread)
 }
 
-fn header(headers: &HeaderMap, name: hyper::header::HeaderName) -> Option<&str> {
+pub(super) fn header(headers: &HeaderMap, name: hyper::header::HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 

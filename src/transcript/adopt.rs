@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::journal::record::{self, Record};
 use super::{Sequential, Transcript};
 use crate::json;
+use crate::model::headers::REPLAYED_REQUEST_ID;
 use crate::model::history::Target;
 use crate::model::secrets::Secrets;
 use crate::model::{
@@ -208,6 +209,18 @@ impl Copier<'_> {
         };
         self.copy.record(exchange.started, record);
 
+        if exchange.logged.is_replayed() {
+            let headers = json::object([("request-id", json::quote(REPLAYED_REQUEST_ID))]);
+            let headers = record::raw(&headers);
+            self.copy.record(
+                None,
+                Record::Head {
+                    request,
+                    status: 200,
+                    headers,
+                },
+            );
+        }
         if exchange.is_response() {
             let message = self.source.response_json(id, &self.bodies)?;
             let data = record::raw(&message);

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use formats::{Bookmark, Format, Need};
 pub use journal::Journal;
 pub use read::{Loader, ReadError, Update, decoded, is_standard_input};
-pub use request_settings::RequestSettings;
+pub use request_settings::{RequestSettings, is_attribution};
 pub use requests::RebuiltRequest;
 pub use store::{Sequential, Store};
 

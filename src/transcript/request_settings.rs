@@ -74,7 +74,8 @@ impl Transcript {
     }
 }
 
-fn is_attribution(block: &Value) -> bool {
+/// Whether a system block is the one in which Claude Code names its version.
+pub fn is_attribution(block: &Value) -> bool {
     let text = block["text"].as_str().unwrap_or_default();
     text.starts_with(ATTRIBUTION_OPENING)
 }

@@ -60,6 +60,15 @@ impl Transcript {
         Ok(rebuilt.map(|request| request.body))
     }
 
+    /// How many messages an exchange's request has, where the transcript has that. None of them is read.
+    pub fn message_count(&self, exchange: &Exchange) -> Option<usize> {
+        if let Some(sent) = exchange.sent() {
+            return sent.keep.checked_add(sent.messages.len());
+        }
+        let description = self.read_description(self.description_of(exchange)?)?;
+        description.keep.checked_add(description.tail.len())
+    }
+
     /// The recorded headers of an exchange's request, as a JSON object.
     pub fn request_headers(&self, exchange: &Exchange) -> io::Result<Option<String>> {
         if let Some(headers) = exchange.sent().and_then(|sent| sent.headers.as_ref()) {

@@ -16,9 +16,10 @@ use super::input::Input;
 use super::jobs::Jobs;
 use super::keys::Keymap;
 use super::widgets::canvas::Canvas;
+use crate::api::Backend;
 use crate::config::Settings;
 use crate::export::{Format, Overwrite};
-use crate::model::{EntryId, ThreadId, TurnId};
+use crate::model::{EntryId, ExchangeId, ThreadId, TurnId};
 use crate::present::rows::Category;
 use crate::session::Session;
 use crate::text::theme::Theme;
@@ -76,17 +77,24 @@ pub enum Request {
     Show(Box<dyn Overlay>),
     GoToRow(EntryId),
     GoToThread(ThreadId),
+    /// Goes to the response to a request, in whichever thread and branch it is.
+    GoToExchange(ExchangeId),
     Copy {
         text: String,
         /// What to call it, such as "the advice".
         what: &'static str,
     },
     Save(Box<Saving>),
+    AddTask(Box<Task>),
     OpenFile(PathBuf),
     Resume(PathBuf),
     CloseHome,
     /// Opens this text in the user's editor.
     Edit(String),
+    /// Opens this JSON in the user's editor, for the top overlay.
+    EditJson(String),
+    /// Finds the key, and gives the top overlay the backend.
+    Connect,
     /// Puts an earlier prompt in the composer.
     Recall(Arc<str>),
     /// Writes these bytes to the terminal itself.
@@ -106,6 +114,13 @@ pub struct Saving {
     pub name: String,
     pub content: FileContent,
     pub overwrite: Overwrite,
+}
+
+/// A request to add to the file of tasks that the user has named.
+pub struct Task {
+    pub name: String,
+    pub transcript: Transcript,
+    pub exchange: ExchangeId,
 }
 
 /// What a saved file is to hold.
@@ -136,6 +151,11 @@ pub trait Overlay {
     /// The keys that close every overlay, or that work everywhere, never get here.
     fn on_input(&mut self, input: &Input, context: &mut Context) -> Reply;
 
+    /// Takes what it has asked for with [`Request::Connect`] or [`Request::EditJson`].
+    fn on_provided(&mut self, _provided: Provided, _context: &Context) -> anyhow::Result<()> {
+        Ok(())
+    }
+
     /// Takes the results of its jobs. Every overlay is polled, whatever lies over it.
     fn poll(&mut self, _context: &Context) {}
 
@@ -162,10 +182,18 @@ pub trait Overlay {
     }
 }
 
+/// Something that only the runtime can get for an overlay.
+pub enum Provided {
+    Backend(Backend),
+    Edited(String),
+}
+
 /// What an overlay makes of some input.
 pub enum Reply {
     Stay,
     Close,
+    /// Stays open, and asks for something.
+    Ask(Request),
     /// Closes, and asks for something.
     Finish(Request),
 }

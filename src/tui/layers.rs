@@ -169,6 +169,10 @@ impl Layers {
         self.overlays.push(overlay);
     }
 
+    pub fn top_overlay(&mut self) -> Option<&mut Box<dyn Overlay>> {
+        self.overlays.last_mut()
+    }
+
     pub fn unfocus_chat(&mut self) {
         if let Some(chat) = self.chat_mut() {
             chat.lose_keys();
@@ -264,6 +268,7 @@ impl Layers {
 
         match reply {
             Reply::Stay => None,
+            Reply::Ask(request) => Some(request),
             Reply::Close => {
                 self.overlays.pop();
                 None

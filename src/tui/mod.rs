@@ -16,6 +16,7 @@ mod bindings;
 pub mod clipboard;
 mod component;
 mod earlier_prompts;
+pub mod external_editor;
 mod host;
 mod input;
 pub mod jobs;

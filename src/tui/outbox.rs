@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::clipboard::Route;
-use super::component::{Context, FileContent, Outcome, Place, Request, Saving};
+use super::component::{Context, FileContent, Outcome, Place, Request, Saving, Task};
 use super::jobs::{JobHandle, take_result};
 use super::overlays::ask::ask;
 use super::widgets::dialog::Dialog;
+use crate::chat::resend::{self, Addition};
 use crate::config::Resources;
 use crate::export::{Destination, Export, Format, Overwrite, WriteError};
 use crate::text::figures;
@@ -27,6 +28,8 @@ enum Saved {
     },
     /// The file holds something that would be lost.
     Refused(Box<Saving>),
+    /// A request is among the tasks, and this says so.
+    Task(String),
 }
 
 /// The file that the conversation on screen is in, which nothing may be saved over.
@@ -73,6 +76,16 @@ impl Outbox {
         self.saving.push(context.jobs.start(save));
     }
 
+    pub fn add_task(&mut self, task: Task, context: &Context) {
+        let path = context.host.path_to_write(&task.name);
+        let resources = context.session.resources.clone();
+        self.saving.push(
+            context
+                .jobs
+                .start(move || write_task(task, &path, &resources)),
+        );
+    }
+
     /// Returns one request at a time, so it is to be polled until there is none.
     pub fn poll(&mut self) -> Outcome {
         if let Some(report) = self.copy_report.take() {
@@ -114,7 +127,7 @@ impl Outbox {
         let mut errors = Vec::new();
         for job in self.saving.drain(..) {
             match job.wait() {
-                Some(Ok(Saved::Written { .. })) | None => {}
+                Some(Ok(Saved::Written { .. } | Saved::Task(_))) | None => {}
                 Some(Ok(Saved::Refused(saving))) => {
                     errors.push(anyhow!("{} exists, and was left as it is", saving.name));
                 }
@@ -193,12 +206,30 @@ fn write(
     }
 }
 
+fn write_task(task: Task, path: &Path, resources: &Resources) -> Result<Saved> {
+    let Task {
+        name,
+        transcript,
+        exchange,
+    } = task;
+    let request = resend::Source::of(transcript, exchange, resources)?.request;
+    let number = resend::request_number(exchange);
+
+    Ok(Saved::Task(
+        match resend::add_task(path, &request, &resources.folders)? {
+            Addition::Added { count } => format!("Request {number} is task {count} in {name}"),
+            Addition::AlreadyThere => format!("Request {number} is in {name} already"),
+        },
+    ))
+}
+
 fn after_save(saved: Saved) -> Request {
     match saved {
         Saved::Written { path, size } => {
             let size = figures::bytes(size as usize);
             Request::Say(format!("Saved {size} to {}", path.display()))
         }
+        Saved::Task(report) => Request::Say(report),
         Saved::Refused(saving) => ask_before_replacing(saving),
     }
 }

@@ -9,7 +9,7 @@ mod reason;
 mod report;
 
 pub use at_stake::{AtStake, LastCache, at_stake};
-pub use difference::Difference;
+pub use difference::{Difference, first_difference};
 pub use lifetimes::{Comparison, OtherLifetime};
 pub use reason::{Break, Cause, Explanation, Reason};
 pub use report::{CacheFindings, CacheReport, CauseTotal, ListedMiss};

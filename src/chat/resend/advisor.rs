@@ -6,7 +6,7 @@ use super::CapturedRequest;
 use super::caching::with_lifetime;
 use super::request::{caching_of, with_optional};
 use crate::api::AdvisorTool;
-use crate::catalog::{Caching, Catalog};
+use crate::catalog::{Caching, Catalog, Pairing};
 use crate::config::{Setting, Settings};
 use crate::json;
 
@@ -59,6 +59,8 @@ impl CapturedRequest {
                 Some(model) => self.attach_advisor(model, catalog),
                 None => self.remove_advisor(),
             }
+        } else if asked.contains(&Setting::Model) {
+            self.suit_advisor(catalog);
         }
 
         for option in OPTIONS.into_iter().filter(|option| asked.contains(option)) {
@@ -70,6 +72,56 @@ impl CapturedRequest {
             self.edit_advisor(|tool| with_option(tool, option, settings));
         }
         Ok(())
+    }
+
+    /// Replaces an advisor that the executor does not take, or is not likely to.
+    fn suit_advisor(&mut self, catalog: &Catalog) {
+        let Some(advisor) = self.advisor() else {
+            return;
+        };
+        let executor = self.model().into_owned();
+        let offered = catalog.advisors_for(&executor);
+
+        let suits = match catalog.pairing(&executor, &advisor.model) {
+            Pairing::Valid => true,
+            Pairing::Invalid => false,
+            Pairing::Unknown => {
+                let has_no_documented_pairs = catalog
+                    .get(&executor)
+                    .is_some_and(|model| model.rank.is_none());
+                let is_offered = offered
+                    .iter()
+                    .any(|model| catalog.same_model(&model.name, &advisor.model));
+                !has_no_documented_pairs || offered.is_empty() || is_offered
+            }
+        };
+        if suits {
+            return;
+        }
+
+        let problem = format!(
+            "{} is no advisor for {}",
+            catalog.short(&advisor.model),
+            catalog.short(&executor)
+        );
+        let usual = Settings {
+            model: executor,
+            ..Settings::default()
+        }
+        .usual_advisor(catalog);
+        match usual {
+            Some(usual) => {
+                self.note(format!(
+                    "{problem}, so {} takes its place",
+                    catalog.short(&usual)
+                ));
+                self.attach_advisor(usual, catalog);
+            }
+            None => {
+                self.note(format!("{problem}, which takes none"));
+                self.remove_advisor();
+            }
+        }
     }
 
     fn edit_advisor(&mut self, edit: impl Fn(&str) -> String) {

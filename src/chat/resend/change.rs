@@ -25,12 +25,43 @@ pub const CHANGEABLE: [Setting; 10] = [
     Setting::System,
 ];
 
+/// How the notes begin that hold only for the request as it now is.
+const MAY_REJECT: &str = "the API may reject this";
+
 impl CapturedRequest {
     /// The request with the value that `settings` has for each of `asked`, and still valid.
     ///
     /// Nothing else of `settings` counts, except for the model where the request names none.
     /// `notes` then says what else had to change. It is an error if no valid request can be made.
     pub fn changed(
+        &self,
+        settings: &Settings,
+        asked: &[Setting],
+        catalog: &Catalog,
+    ) -> Result<Self> {
+        let mut request = self.with_settings(settings, asked, catalog)?;
+        if let Some(fault) = request.make_valid(self, catalog).first() {
+            bail!(
+                "the API would reject the changed request: {}",
+                explain(fault)
+            );
+        }
+        Ok(request)
+    }
+
+    /// As [`Self::changed`], but what cannot be made valid is left for a person to edit.
+    pub fn changed_for_editing(
+        &self,
+        settings: &Settings,
+        asked: &[Setting],
+        catalog: &Catalog,
+    ) -> Result<Self> {
+        let mut request = self.with_settings(settings, asked, catalog)?;
+        request.make_valid(self, catalog);
+        Ok(request)
+    }
+
+    fn with_settings(
         &self,
         settings: &Settings,
         asked: &[Setting],
@@ -72,17 +103,10 @@ impl CapturedRequest {
             "this request continues a thread whose system prompt and tools the server holds, \
              so those cannot change; take the thread's first request"
         );
-
-        if let Some(fault) = request.make_valid(self, catalog).first() {
-            bail!(
-                "the API would reject the changed request: {}",
-                explain(fault)
-            );
-        }
         Ok(request)
     }
 
-    /// The request after a person has edited its [`Self::to_document`].
+    /// The request after a person has edited its [`Self::to_editable`].
     ///
     /// What cannot be made valid is only noted, since it may be what they want to try.
     pub fn edited(&self, document: &str, catalog: &Catalog) -> Result<Self> {
@@ -97,7 +121,7 @@ impl CapturedRequest {
         ensure!(messages.starts_with('['), "it has no list of `messages`");
 
         let mut request = Self {
-            body: document.to_owned(),
+            body: json::with_bytes_of(&self.to_document(), document),
             betas: Vec::new(),
             version: None,
             ..self.clone()
@@ -114,6 +138,7 @@ impl CapturedRequest {
     ///
     /// A fault that the request had before stays, since the API may well have accepted it.
     fn make_valid(&mut self, captured: &Self, catalog: &Catalog) -> Vec<Finding> {
+        self.notes.retain(|note| !note.starts_with(MAY_REJECT));
         let is_changed = self.body != captured.body;
         self.repeats_a_rejection &= !is_changed && self.betas == captured.betas;
 
@@ -138,7 +163,8 @@ impl CapturedRequest {
         if is_changed {
             self.drop_thinking_edit_if_unusable(model);
         }
-        if !self.has_preamble_of(captured) || !self.has_history_of(captured) {
+        let has_same_prefix = self.has_preamble_of(captured) && self.has_history_of(captured);
+        if !has_same_prefix || captured.drops_stale_thinking() {
             self.unbind_thinking(model);
         }
         if !self.repeats_a_rejection {
@@ -147,12 +173,18 @@ impl CapturedRequest {
                 self.note(format!("added the beta {beta}"));
             }
         }
+        if let Some(model) = model.filter(|model| model.retired) {
+            self.note(format!(
+                "{MAY_REJECT}: {} is retired (choose another model)",
+                model.name
+            ));
+        }
         self.note_masking();
         adapted.new_faults
     }
 
     fn note_fault(&mut self, fault: &Finding) {
-        self.note(format!("the API may reject this: {}", explain(fault)));
+        self.note(format!("{MAY_REJECT}: {}", explain(fault)));
     }
 
     /// Another spelling of the same model is no change.

@@ -23,11 +23,20 @@ impl CapturedRequest {
             .all(|name| self.has_field_of(other, name))
     }
 
+    /// Whether the messages have the same content. The effort that one sets does not count.
     pub(super) fn has_history_of(&self, other: &Self) -> bool {
-        self.has_field_of(other, "messages")
+        self.field("messages") == other.field("messages") || self.contents().eq(other.contents())
     }
 
-    fn has_field_of(&self, other: &Self, name: &str) -> bool {
+    fn contents(&self) -> impl Iterator<Item = Digest> {
+        let spoken = self
+            .list("messages")
+            .into_iter()
+            .filter(|message| !blocks_of(message).is_empty());
+        spoken.map(|message| meaning(&json::without_field(message, "output_config")))
+    }
+
+    pub(super) fn has_field_of(&self, other: &Self, name: &str) -> bool {
         let own = self.field(name);
         let others = other.field(name);
         own == others || own.map(meaning) == others.map(meaning)

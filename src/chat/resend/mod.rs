@@ -7,15 +7,19 @@ mod advisor;
 mod caching;
 mod change;
 mod history;
+mod outlook;
 mod request;
 mod source;
+mod tasks;
 mod thinking;
 
 use anyhow::{Context, Result, ensure};
 
 pub use change::CHANGEABLE;
+pub use outlook::Change;
 pub use request::CapturedRequest;
 pub use source::{Reference, Source, last_request, request_number};
+pub use tasks::{Addition, add_task};
 
 use super::run::Purpose;
 use super::{Chat, Run};

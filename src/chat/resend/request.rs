@@ -83,6 +83,11 @@ impl CapturedRequest {
         document
     }
 
+    /// [`Self::to_document`], laid out for an editor.
+    pub fn to_editable(&self) -> String {
+        json::indented(&self.to_document())
+    }
+
     pub fn to_api_request(&self) -> ApiRequest {
         ApiRequest {
             body: self.body.clone(),

@@ -145,12 +145,19 @@ impl CapturedRequest {
         }
     }
 
+    /// Whether the API is asked to drop thinking that is bound to another request.
+    pub(super) fn drops_stale_thinking(&self) -> bool {
+        let binding = json::field(self.field("thinking").unwrap_or_default(), "block_binding");
+        binding.is_some_and(|binding| binding.contains("drop_block"))
+    }
+
     /// Deals with earlier thinking, which some models bind to all that came before it.
     pub(super) fn unbind_thinking(&mut self, model: Option<&Model>) {
         let is_bound = model.is_some_and(|model| model.binds_thinking);
-        let binding = json::field(self.field("thinking").unwrap_or_default(), "block_binding");
-        let is_dealt_with = binding.is_some_and(|binding| binding.contains("drop_block"));
-        if !is_bound || is_dealt_with || !self.has_block(|block| block.kind == Kind::Thinking) {
+        if !is_bound
+            || self.drops_stale_thinking()
+            || !self.has_block(|block| block.kind == Kind::Thinking)
+        {
             return;
         }
 

@@ -17,6 +17,8 @@ use crate::transcript::{Journal, Transcript};
 pub const TAP_PREFIX: &str = "tap-";
 /// Marks the journals of `compare`, which `--resume` does not take for the latest chat.
 pub const COMPARE_PREFIX: &str = "compare-";
+/// Marks the journals of `resend`, which `--resume` does not take for the latest chat.
+pub const RESEND_PREFIX: &str = "resend-";
 
 /// The newest of the user's chats that has anything in it.
 pub fn latest_chat(resources: &Resources) -> Option<PathBuf> {
@@ -69,7 +71,9 @@ pub(super) fn is_chat(path: &Path, journal: &Transcript) -> bool {
 
 fn has_name_of_chat(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with(TAP_PREFIX) && !name.starts_with(COMPARE_PREFIX)
+    ![TAP_PREFIX, COMPARE_PREFIX, RESEND_PREFIX]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a file holds nothing but blanks, or the zeros that a power cut can leave.

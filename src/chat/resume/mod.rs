@@ -8,7 +8,7 @@ mod settings;
 use std::io;
 use std::path::Path;
 
-pub use journals::{COMPARE_PREFIX, TAP_PREFIX, latest_chat, rename};
+pub use journals::{COMPARE_PREFIX, RESEND_PREFIX, TAP_PREFIX, latest_chat, rename};
 pub use prompts::{PastPrompt, PastPrompts};
 pub use settings::settings_of;
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::rejection::Remedy;
 use super::{Purpose, Run, RunContext, TurnOutcome};
+use crate::api::USER_AGENT;
 use crate::chat::resend::{CapturedRequest, Extent};
 use crate::chat::{container, diagnostics};
 use crate::json;
@@ -39,6 +40,7 @@ impl Run {
         self.admit_size(&request, max_tokens, context.session)?;
 
         let headers = context.shared.backend.recordable_headers(&request);
+        let headers = json::with_field(&headers, "user-agent", &json::quote(USER_AGENT));
         let parts = Parts::of(&request.body, &headers).context("the request has no messages")?;
         let key = self.record_request(&parts, context);
         self.start_request(key, request, context);
@@ -97,8 +99,12 @@ impl Run {
             return Some(Remedy::OfCaptured(CapturedRemedy::DropField("diagnostics")));
         }
 
-        let names_the_role = failure.message.contains("role") && failure.message.contains("system");
-        if failure.status == Some(400) && names_the_role && captured.has_system_messages() {
+        // One that only sets the effort has no content, which not every model allows.
+        let says = |words| failure.message.contains(words);
+        let is_about_them = (says("role") && says("system"))
+            || says("non-empty content")
+            || (says("messages.") && says("output_config"));
+        if failure.status == Some(400) && is_about_them && captured.has_system_messages() {
             return Some(Remedy::OfCaptured(CapturedRemedy::RecastSystemMessages));
         }
         None
@@ -119,7 +125,7 @@ impl Run {
             }
             CapturedRemedy::RecastSystemMessages => {
                 captured.recast_system_messages();
-                "the API rejects the system messages, so their text is sent as the user's"
+                "the API rejects the system messages, so only their text is sent, as the user's"
                     .to_owned()
             }
         };

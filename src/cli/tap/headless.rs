@@ -12,9 +12,10 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::{BASE_URL_VARIABLE, request_line};
 use crate::cli::Context;
 use crate::cli::output::{Output, complain};
-use crate::model::{Change, ExchangeId};
+use crate::model::{Change, Exchange, ExchangeId};
 use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::session::Session;
+use crate::tap::replay::is_unmatched;
 use crate::tap::{Batch, Tap};
 use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::Transcript;
@@ -141,7 +142,13 @@ impl Log {
         let headline = format!("counsel tap: {requests}, {}", total.headline());
         let mut line = Line::new(headline, ThemeColor::Text.bold());
 
-        if total.advisor_calls > 0 {
+        let exchanges = self.session.conversation().exchanges();
+        if exchanges
+            .iter()
+            .any(|exchange| exchange.logged.is_replayed())
+        {
+            line.push(&replay_summary(exchanges), ThemeColor::Muted);
+        } else if total.advisor_calls > 0 {
             let shares = format!(
                 " (executor {}, advisor {} in {})",
                 total.executor(),
@@ -152,4 +159,13 @@ impl Log {
         }
         line
     }
+}
+
+fn replay_summary(exchanges: &[Exchange]) -> String {
+    let unmatched = exchanges
+        .iter()
+        .filter(|exchange| is_unmatched(exchange))
+        .count();
+    let replayed = exchanges.len() - unmatched;
+    format!(" ({replayed} replayed, {unmatched} not in the recording)")
 }

@@ -17,8 +17,9 @@ use super::screen::{self, Start};
 use super::{Context, block_on};
 use crate::api::endpoint::{self, DEFAULT_ORIGIN};
 use crate::chat::resume::TAP_PREFIX;
-use crate::tap::Listening;
-use crate::transcript::Journal;
+use crate::tap::replay::{Ignored, Recording, parse_pattern};
+use crate::tap::{Answers, Listening};
+use crate::transcript::{Journal, Transcript};
 
 const BASE_URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
 const ANY_PORT: u16 = 0;
@@ -30,7 +31,8 @@ const USUAL_PORT: u16 = 8484;
 Examples:
   counsel tap                            then run your program with the ANTHROPIC_BASE_URL that it shows
   counsel tap -- python agent.py         run it, print the bill, and pass on its exit status
-  counsel tap --headless --upstream http://127.0.0.1:8080 --out run.jsonl")]
+  counsel tap --headless --upstream http://127.0.0.1:8080 --out run.jsonl
+  counsel tap --replay run.jsonl -- pytest      answer from a recording, for free")]
 pub struct Arguments {
     /// The port on 127.0.0.1, or 0 for any [default: 8484, or any with a COMMAND]
     #[arg(long)]
@@ -38,7 +40,13 @@ pub struct Arguments {
     /// Where requests go on to [default: ANTHROPIC_BASE_URL, or the Claude API]
     #[arg(long, value_name = "URL")]
     upstream: Option<String>,
-    /// The journal to write [default: a new one among your conversations]
+    /// Answer from this recording, with no upstream
+    #[arg(long, value_name = "FILE", conflicts_with = "upstream")]
+    replay: Option<PathBuf>,
+    /// In a replay, leave text that matches out of the comparison, such as a date
+    #[arg(long, value_name = "REGEX", requires = "replay", value_parser = parse_pattern)]
+    ignore: Vec<regex::bytes::Regex>,
+    /// The journal to write [default: a new one among your conversations; none for a replay]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Print one line for each request, with no TUI
@@ -71,12 +79,38 @@ impl Arguments {
         Ok(endpoint::parse_base(&url, BASE_URL_VARIABLE)?)
     }
 
-    fn journal(&self, context: &Context) -> Result<Journal> {
+    /// Takes the port, and says what will answer there.
+    fn listen(&self) -> Result<(Listening, Answers)> {
+        let Some(path) = &self.replay else {
+            let upstream = self.upstream()?;
+            let answers = Answers::Upstream(upstream.origin().ascii_serialization());
+            return Ok((Listening::bind(self.port(), upstream)?, answers));
+        };
+
+        let name = path.display().to_string();
+        let ignored = Ignored {
+            patterns: self.ignore.clone(),
+        };
+        let transcript = Transcript::load(path).context(name.clone())?;
+        let recording = Recording::new(transcript, ignored).context(name.clone())?;
+        Ok((
+            Listening::replaying(self.port(), recording)?,
+            Answers::Recording(name),
+        ))
+    }
+
+    fn journal(&self, context: &Context) -> Result<Option<Journal>> {
         let Some(path) = &self.out else {
             let folder = &context.resources.folders.conversations;
-            return Ok(Journal::in_folder(folder, TAP_PREFIX));
+            return Ok(self
+                .replay
+                .is_none()
+                .then(|| Journal::in_folder(folder, TAP_PREFIX)));
         };
-        Journal::create(path.clone()).with_context(|| format!("cannot write {}", path.display()))
+        let journal = Journal::create(path.clone());
+        Ok(Some(journal.with_context(|| {
+            format!("cannot write {}", path.display())
+        })?))
     }
 
     fn wants_screen(&self) -> bool {
@@ -86,13 +120,11 @@ impl Arguments {
 
 /// Records traffic through the proxy, with or without the screen, and returns the exit status.
 pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
-    let upstream = arguments.upstream()?;
-    let origin = upstream.origin().ascii_serialization();
-    let listening = Listening::bind(arguments.port(), upstream)?;
+    let (listening, answers) = arguments.listen()?;
     let url = format!("http://{}", listening.address);
 
     let journal = arguments.journal(&context)?;
-    let path = journal.path().to_owned();
+    let path = journal.as_ref().map(|journal| journal.path().to_owned());
     let (sender, traffic) = mpsc::unbounded_channel();
     let tap = listening.start(journal, move |batch| {
         // The journal is finished even if nobody watches any more.
@@ -102,7 +134,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
     let status = if arguments.wants_screen() {
         let start = Start::Tap {
             url,
-            upstream: origin,
+            answers,
             traffic,
         };
         let status = screen::run(context.with_flags(arguments.flags), start);
@@ -118,7 +150,7 @@ pub fn run(context: Context, arguments: Arguments) -> Result<u8> {
         ))?
     };
 
-    if path.exists() {
+    if let Some(path) = path.filter(|path| path.exists()) {
         remark(format!("Recorded in {}", path.display()));
     }
     status

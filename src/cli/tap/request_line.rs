@@ -5,6 +5,7 @@ use crate::check;
 use crate::cost::{Amount, Bill};
 use crate::model::{Exchange, ExchangeId};
 use crate::present::cache::miss_summary;
+use crate::present::requests::price;
 use crate::present::view;
 use crate::session::Session;
 use crate::tap::OtherRequest;
@@ -91,14 +92,6 @@ fn advisor_facts(calls: usize, cost: Amount) -> String {
         (_, false) => format!("  ◆ {}", figures::count(calls, "advisor call")),
         (_, true) => format!("  ◆ {} {cost}", figures::count(calls, "advisor call")),
     }
-}
-
-fn price(bill: &Bill) -> String {
-    let lacks_a_price = bill.charges.iter().any(|charge| charge.rates.is_none());
-    if lacks_a_price && bill.total().is_unknown() {
-        return "unpriced".into();
-    }
-    bill.total().to_string()
 }
 
 /// What `check` finds in a request that the API answered with a 400.

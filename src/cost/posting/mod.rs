@@ -17,7 +17,7 @@ use crate::catalog::{Catalog, Effort};
 use crate::model::advisor::Offer;
 use crate::model::{
     Conversation, Digest, Exchange, ExchangeId, Iteration, IterationKind, Owner, SidePurpose,
-    Terms, Tokens, Usage,
+    Terms, Tier, Tokens, Usage,
 };
 use crate::timestamp::Timestamp;
 
@@ -199,10 +199,15 @@ impl Posting {
     pub(super) fn with_usage(mut self, catalog: &Catalog, usage: &Usage) -> Self {
         self.terms = Terms {
             regional: self.terms.regional,
+            tier: if self.terms.is_replayed() {
+                Tier::Replay
+            } else {
+                usage.terms.tier
+            },
             ..usage.terms
         };
         self.web_searches = usage.web_searches;
-        self.searching = price_of_searches(catalog, usage.web_searches);
+        self.searching = price_of_searches(catalog, usage.web_searches, self.terms);
 
         let mut spends = Vec::new();
         for iteration in usage.iterations() {
@@ -219,7 +224,7 @@ impl Posting {
 
     /// Works out the dollars of a posting that was stored without them.
     pub(super) fn price(&mut self, catalog: &Catalog) {
-        self.searching = price_of_searches(catalog, self.web_searches);
+        self.searching = price_of_searches(catalog, self.web_searches, self.terms);
 
         for spend in &mut self.spends {
             let iteration = Iteration {

@@ -9,7 +9,7 @@ use crate::catalog::Catalog;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledReport;
 use crate::cost::{Books, Certainty, Posting, UnreadReason};
-use crate::model::{AgentReport, Digest, Owner, Tokens, Usage};
+use crate::model::{AgentReport, Digest, Owner, Terms, Tier, Tokens, Usage};
 
 const MISSING_LOG: &str = "a sub-agent ran, and its own log is missing or cut short";
 
@@ -89,6 +89,8 @@ struct Known {
     /// Each sub-agent's latest response.
     latest: HashMap<Digest, Slot>,
     with_a_log: HashSet<Digest>,
+    /// The sessions whose latest response came from a replay.
+    replayed: HashSet<Option<Digest>>,
 }
 
 impl Known {
@@ -106,6 +108,11 @@ impl Known {
             let Owner { session, agent } = posting.owner();
             if let Some(agent) = agent {
                 known.latest.insert(agent, slot);
+            }
+            if posting.terms.is_replayed() {
+                known.replayed.insert(session);
+            } else {
+                known.replayed.remove(&session);
             }
 
             let fingerprint = Fingerprint::of_posting(agent.or(session), posting);
@@ -183,6 +190,10 @@ fn add_what_is_missing(
     let agent = report.owner.agent;
     let latest = agent.and_then(|agent| books.unadjusted(*known.latest.get(&agent)?));
 
+    let mut usual_terms = Terms::default();
+    if known.replayed.contains(&report.owner.session) {
+        usual_terms.tier = Tier::Replay;
+    }
     let template = Posting {
         file: filed.file,
         line: report.line,
@@ -191,7 +202,7 @@ fn add_what_is_missing(
         model: latest
             .and_then(|latest| latest.model.clone())
             .or(report.model.clone()),
-        terms: latest.map(|latest| latest.terms).unwrap_or_default(),
+        terms: latest.map_or(usual_terms, |latest| latest.terms),
         ..Posting::default()
     };
 

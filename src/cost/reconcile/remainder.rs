@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, Model, is_regional, normalise};
 use crate::cost::posting::Settlement;
 use crate::cost::rates::price_of_searches;
 use crate::cost::{Amount, Certainty, Posting, Rates, Spend};
-use crate::model::{IterationKind, ModelTotal, Terms, Tokens};
+use crate::model::{IterationKind, ModelTotal, Terms, Tier, Tokens};
 
 /// Totals by the catalog's key for their model, since one model has many spellings.
 #[derive(Clone, Debug, Default)]
@@ -141,6 +141,14 @@ pub fn beyond<'a>(
         None
     };
 
+    // A client that got all its logged answers from a replay got the others there too.
+    let mut responses = covered
+        .iter()
+        .filter(|posting| posting.is_response())
+        .peekable();
+    let is_replayed =
+        responses.peek().is_some() && responses.all(|posting| posting.terms.is_replayed());
+
     let mut postings = Vec::new();
     for (key, reported) in &total.by_key {
         let kind = if advisor == Some(key) {
@@ -148,7 +156,12 @@ pub fn beyond<'a>(
         } else {
             IterationKind::Executor
         };
-        let seen = seen.get(key).cloned().unwrap_or_default();
+        let mut seen = seen.get(key).cloned().unwrap_or_default();
+        if is_replayed {
+            seen.terms.tier = Tier::Replay;
+        } else if seen.terms.is_replayed() {
+            seen.terms.tier = Tier::Standard;
+        }
         postings.extend(remainder(catalog, reported, &seen, kind));
     }
 
@@ -266,7 +279,7 @@ fn remainder(
         return None;
     }
 
-    let searching = price_of_searches(catalog, web_searches);
+    let searching = price_of_searches(catalog, web_searches, seen.terms);
     let unpriced = Unpriced {
         kind,
         tokens,

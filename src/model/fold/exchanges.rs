@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::model::headers::REPLAYED_REQUEST_ID;
 use crate::model::{
     Block, Conversation, Digest, Exchange, ExchangeId, Failure, Notice, Reply, RequestKey,
     RequestStart, Role, Sent, State, Traffic, WireLog,
@@ -82,6 +83,12 @@ impl Conversation {
             self.count_inline(body);
         }
         sent
+    }
+
+    pub(super) fn mark_replayed(&mut self, key: RequestKey, at: Option<Timestamp>) {
+        let id = self.hear_from(key, at);
+        self.exchanges[id.index()].logged.request_id = Some(Digest::of(REPLAYED_REQUEST_ID));
+        self.revised.push(id);
     }
 
     pub(super) fn set_reply(&mut self, id: ExchangeId, mut reply: Reply) {

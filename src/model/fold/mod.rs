@@ -56,6 +56,7 @@ impl Conversation {
                 traffic.status = Some(*status);
                 traffic.headers = Some(headers.clone());
             }
+            Change::Replayed(request) => self.mark_replayed(*request, at),
             Change::Wire {
                 request,
                 event,

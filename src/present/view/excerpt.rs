@@ -7,7 +7,9 @@ use super::object::Object;
 use super::outcome::outcome;
 use super::{Look, View, advice, answer, harness, media, notices, tool_input, tool_result};
 use crate::model::advisor::CallProgress;
-use crate::model::{Bodies, Conversation, Entry, EntryId, Kind, Marks, Notice, Role, Tool};
+use crate::model::{
+    Bodies, Conversation, Entry, EntryId, Kind, Marks, Notice, Role, SidePurpose, Tool,
+};
 use crate::present::rows;
 use crate::text::{Form, Section, ThemeColor};
 
@@ -18,6 +20,8 @@ pub struct Excerpt {
     entries: Vec<Entry>,
     /// How far it has got, if the row is a consultation.
     progress: Option<CallProgress>,
+    /// The row is a client's instructions for a summary, and no prompt of a person's.
+    asks_for_summary: bool,
     /// The whole view, if the row says how an exchange ended.
     outcome: Option<View>,
     /// The folder that paths are shown relative to.
@@ -30,6 +34,7 @@ impl Excerpt {
         let mut excerpt = Self {
             entries: parts.map(|part| conversation[part].clone()).collect(),
             progress: None,
+            asks_for_summary: asks_for_summary(conversation, row),
             outcome: None,
             project: conversation.facts.project.clone(),
         };
@@ -59,6 +64,19 @@ impl Excerpt {
     }
 }
 
+/// Whether the row is the last thing that a compaction request says.
+fn asks_for_summary(conversation: &Conversation, row: EntryId) -> bool {
+    let turn = &conversation[conversation[row].turn];
+    if conversation[turn.thread].side_purpose != Some(SidePurpose::Compaction) {
+        return false;
+    }
+    let last_prompt = turn
+        .entries
+        .iter()
+        .rfind(|&&entry| conversation[entry].is_prompt());
+    last_prompt.is_some_and(|&prompt| rows::row_of(conversation, prompt) == row)
+}
+
 /// The view of a row. A block that cannot be read gives a notice that says so.
 pub fn describe(conversation: &Conversation, bodies: &dyn Bodies, row: EntryId) -> View {
     describe_excerpt(&Excerpt::of(conversation, bodies, row), bodies)
@@ -81,6 +99,13 @@ pub fn describe_excerpt(excerpt: &Excerpt, bodies: &dyn Bodies) -> View {
         advice::describe(progress, &blocks[blocks.len() - 1])
     } else if let Some(outcome) = &excerpt.outcome {
         outcome.clone()
+    } else if excerpt.asks_for_summary {
+        let form = Form::Plain(ThemeColor::Muted);
+        View::aside(
+            "summary instructions",
+            form,
+            &Object::new(&blocks[0]).text("text"),
+        )
     } else {
         describe_blocks(entry, &blocks, excerpt.project.as_deref())
     };

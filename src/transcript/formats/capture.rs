@@ -71,8 +71,7 @@ fn read_entry(entry: &str, origin: &Origin, out: &mut Output) -> Result<(), Unre
     let began = epoch_seconds(&request)
         .or_else(|| Timestamp::parse(&text(&entry, &["startedDateTime", "timestamp"])?));
     let ended = epoch_seconds(&response).or_else(|| Some(began? + duration(&entry)?));
-    let status =
-        first_of(&response, &["status", "status_code"]).and_then(|status| status.parse().ok());
+    let status = first_of(&response, &["status", "status_code"]).and_then(recorded::status_of);
 
     let exchange = RecordedExchange {
         route,
@@ -81,7 +80,7 @@ fn read_entry(entry: &str, origin: &Origin, out: &mut Output) -> Result<(), Unre
         ended,
         request_headers: headers(&request),
         request_body: body(&request, "postData"),
-        status: status.filter(|status| *status > 0),
+        status,
         response_headers: headers(&response),
         response_body: body(&response, "content"),
         events: listed_events(&response),

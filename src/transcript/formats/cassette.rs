@@ -128,8 +128,11 @@ fn read_interaction(interaction: &Value, origin: &Origin, out: &mut Output) {
         &response["status"]["code"],
         &response["status_code"],
         &response["code"],
+        &response["status"],
     ];
-    let status = status.into_iter().find_map(Value::as_u64);
+    let status = status
+        .into_iter()
+        .find_map(|status| recorded::status_of(&status.to_string()));
     let response_headers = headers(response);
     let date = interaction["recorded_at"]
         .as_str()
@@ -142,7 +145,7 @@ fn read_interaction(interaction: &Value, origin: &Origin, out: &mut Output) {
         ended: None,
         request_headers: headers(request),
         request_body: body(request),
-        status: status.and_then(|status| status.try_into().ok()),
+        status,
         response_headers,
         response_body: body(response),
         events: Vec::new(),

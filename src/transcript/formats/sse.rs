@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 
 use super::events::EventsReader;
 use super::{FileContext, Format, FormatReader, Framing, Output, Probe, Unreadable, bodies};
-use crate::model::headers::recordable_headers;
+use crate::model::headers::{are_of_a_replay, recordable_headers};
 use crate::model::{Change, Origin, RequestKey, WireEvent, sse};
 
 const OPENINGS: [&str; 8] = [
@@ -176,7 +176,11 @@ impl SseReader {
         let pairs = headers
             .iter()
             .map(|(name, value)| (name.as_str(), value.as_str()));
-        let headers = recordable_headers(pairs).as_str().into();
+        let headers = recordable_headers(pairs);
+        if are_of_a_replay(&headers) {
+            out.emit(None, Change::Replayed(request));
+        }
+        let headers = headers.as_str().into();
         out.emit(
             None,
             Change::Head {

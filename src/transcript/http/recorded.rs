@@ -12,6 +12,10 @@ use crate::model::{Cause, Change, Failure, Origin, RequestKey};
 use crate::timestamp::Timestamp;
 use crate::transcript::journal::sink::EventSink;
 
+const OTHER_METHODS: [&str; 8] = [
+    "GET", "HEAD", "OPTIONS", "PUT", "PATCH", "DELETE", "CONNECT", "TRACE",
+];
+
 /// Names and values, in any case.
 #[derive(Default)]
 pub struct Headers<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
@@ -46,7 +50,7 @@ pub struct RecordedExchange<'a> {
     pub request_headers: Headers<'a>,
     /// Empty where the recorder kept none.
     pub request_body: Cow<'a, [u8]>,
-    /// `None` where no response was recorded.
+    /// `None` where none was recorded, or it cannot be read.
     pub status: Option<u16>,
     pub response_headers: Headers<'a>,
     pub response_body: Cow<'a, [u8]>,
@@ -56,13 +60,27 @@ pub struct RecordedExchange<'a> {
 
 /// A recording holds all kinds of traffic, so another vendor's endpoints are none of our business.
 pub fn route_of(method: &str, url: &str) -> Option<Route> {
+    // A method that is mangled must not hide a request that was billed.
+    let is_another_method = OTHER_METHODS
+        .iter()
+        .any(|other| method.trim().eq_ignore_ascii_case(other));
+    if is_another_method {
+        return None;
+    }
+
     let (path, _query) = url.split_once('?').unwrap_or((url, ""));
-    let route = Route::of(method, path)?;
+    let route = Route::of("POST", path)?;
 
     let is_for_claude = path.contains("anthropic") || path.contains("claude");
     let is_another_vendors =
         (route.is_foreign || route.model.is_some()) && !is_for_claude && !path.contains("arn");
     (!is_another_vendors).then_some(route)
+}
+
+/// A status as JSON: `200`, `"200"` or `"200 OK"`.
+pub fn status_of(json: &str) -> Option<u16> {
+    let code = json.trim_matches('"').split_whitespace().next()?;
+    code.parse().ok().filter(|code| (100..600).contains(code))
 }
 
 /// White space is ignored. What is no base64 gives nothing, like a body that was not recorded.
@@ -88,7 +106,9 @@ impl RecordedExchange<'_> {
             return;
         };
 
-        let Some(status) = self.status else {
+        // A body that has lost its status says for itself whether it is an error.
+        let has_response = !self.response_body.is_empty() || !self.events.is_empty();
+        let Some(status) = self.status.or(has_response.then_some(200)) else {
             let failure = Failure::new(Cause::Unfinished, "no response was recorded");
             threader.end(sink, self.ended, request, failure);
             return;

@@ -16,7 +16,8 @@ use ratatui::layout::Rect;
 
 use super::actions::{Action, AppAction, Command};
 use super::appearance::Appearance;
-use super::component::{Context, Outcome, Request};
+use super::component::{Context, Outcome, Provided, Request};
+use super::external_editor::Subject;
 use super::host::Host;
 use super::input::{Input, InputQueue};
 use super::jobs::{JobHandle, Jobs};
@@ -63,7 +64,7 @@ pub enum Effect {
     /// Get the attention of a user who is in another window.
     Notify(Notification),
     /// Open this text in the user's editor.
-    Edit(String),
+    Edit(String, Subject),
     /// Find the key, with the key command if there is one.
     Connect,
     /// This conversation has left the screen. Its requests are to stop, and dropping it writes the
@@ -180,11 +181,16 @@ impl App {
                 }
             }
             Message::Edited(text) => {
-                if let Some(chat) = parts.layers.chat_mut() {
+                if let Some(overlay) = parts.layers.top_overlay() {
+                    overlay.on_provided(Provided::Edited(text?), &context)?;
+                } else if let Some(chat) = parts.layers.chat_mut() {
                     chat.on_edited(&text?, &context);
                 }
             }
-            Message::Connected(backend) => parts.launcher.on_connected(backend)?,
+            Message::Connected(backend) => {
+                parts.launcher.on_connected(backend)?;
+                self.provide_backend()?;
+            }
             Message::Input(events) => {
                 self.follow_focus(&events);
                 self.input.push(events);
@@ -291,6 +297,15 @@ impl App {
                 let conversation = context.session.conversation();
                 layers.viewer()?.go_to_thread(thread, conversation);
             }
+            Request::GoToExchange(exchange) => {
+                let (parts, mut context) = self.split();
+                let may_switch = parts.layers.require_idle(context.keymap);
+                parts
+                    .layers
+                    .viewer()?
+                    .go_to_request(exchange, may_switch, &mut context)?;
+            }
+            Request::AddTask(task) => parts.outbox.add_task(*task, &context),
             Request::Copy { text, what } => parts.outbox.copy(text, what, &context),
             Request::Save(saving) => {
                 layers.say(&format!("Saving to {}…", saving.name));
@@ -308,12 +323,27 @@ impl App {
             }
             Request::CloseHome if layers.is_empty() => self.effects.push(Effect::Quit(None)),
             Request::CloseHome => layers.close_home(),
-            Request::Edit(text) => self.hand_over(Effect::Edit(text)),
+            Request::Edit(text) => self.hand_over(Effect::Edit(text, Subject::Prompt)),
+            Request::EditJson(text) => self.hand_over(Effect::Edit(text, Subject::Request)),
+            Request::Connect if parts.launcher.backend().is_none() => {
+                self.effects.push(Effect::Connect)
+            }
+            Request::Connect => self.provide_backend()?,
             Request::Recall(text) => layers.require_chat(context.keymap)?.recall(&text, &context),
             Request::Write(bytes) => self.effects.push(Effect::Write(bytes)),
             Request::Fail(error) => self.effects.push(Effect::Quit(Some(error))),
         }
         Ok(None)
+    }
+
+    fn provide_backend(&mut self) -> Result<()> {
+        let (parts, context) = self.split();
+        match parts.launcher.backend().zip(parts.layers.top_overlay()) {
+            Some((backend, overlay)) => {
+                overlay.on_provided(Provided::Backend(backend.clone()), &context)
+            }
+            None => Ok(()),
+        }
     }
 
     /// Routes a command to the component whose action it is.

@@ -9,6 +9,7 @@ use crate::chat::resume::{self, Resumed};
 use crate::chat::{Chat, Consent};
 use crate::config::Settings;
 use crate::session::Session;
+use crate::tap::Answers;
 use crate::transcript::Transcript;
 use crate::tui::launcher::ChatStart;
 use crate::tui::preferences::{self};
@@ -102,9 +103,9 @@ impl App {
         parts.layers.show(OpenScreen::Replay(Box::new(screen)));
     }
 
-    pub fn show_tap(&mut self, url: String, upstream: String) {
+    pub fn show_tap(&mut self, url: String, answers: Answers) {
         let viewer = self.replace_session(Transcript::new(None));
-        let screen = TapScreen::new(url, upstream, viewer);
+        let screen = TapScreen::new(url, answers, viewer);
         self.parts.layers.show(OpenScreen::Tap(Box::new(screen)));
     }
 

@@ -170,6 +170,18 @@ impl<T> Reporter<T> {
         }
     }
 
+    /// Hands over a report of progress without waiting, unless the screen is behind. This is for async code.
+    pub fn offer(&self, report: T) {
+        if self.sender.try_send(report).is_ok() {
+            self.runner.wake(Urgency::Progress);
+        }
+    }
+
+    /// Ends when the job is cancelled.
+    pub async fn cancelled(&self) {
+        self.sender.closed().await;
+    }
+
     /// False once the job has been cancelled. A long job asks between its steps.
     pub fn is_wanted(&self) -> bool {
         !self.sender.is_closed()

@@ -8,17 +8,23 @@ use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::dialog::Dialog;
 
 /// A dialog, and what to make of its answer.
-struct Ask<F> {
+pub(super) struct Ask<F> {
     dialog: Dialog,
     on_answer: Option<F>,
 }
 
 /// Asks to show a dialog. `on_answer` gets its answer, unless that is empty.
 pub fn ask(dialog: Dialog, on_answer: impl FnOnce(&str) -> Request + 'static) -> Request {
-    Request::Show(Box::new(Ask {
-        dialog,
-        on_answer: Some(on_answer),
-    }))
+    Request::Show(Box::new(Ask::new(dialog, on_answer)))
+}
+
+impl<F> Ask<F> {
+    pub(super) fn new(dialog: Dialog, on_answer: F) -> Self {
+        Self {
+            dialog,
+            on_answer: Some(on_answer),
+        }
+    }
 }
 
 impl<F: FnOnce(&str) -> Request> Overlay for Ask<F> {

@@ -13,6 +13,8 @@ pub mod outline;
 pub mod page;
 pub mod palette;
 pub mod recall;
+pub mod requests;
+pub mod resend;
 mod themes;
 pub mod threads;
 mod tools;
@@ -32,6 +34,9 @@ pub const LISTED: &[listing::OverlayListing] = &[
     calls::FILES,
     calls::TOOLS,
     threads::LISTING,
+    requests::LISTING,
+    resend::LISTING,
+    requests::ADD_TASK,
 ];
 
 /// Opens the overlay that is listed under `name`.

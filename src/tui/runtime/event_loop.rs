@@ -15,7 +15,6 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, Sleep};
 
 use super::display::Display;
-use super::external_editor;
 use super::keyboard::Typed;
 use crate::api::{Backend, Credential};
 use crate::chat::{ChatEvent, Connector, Driver};
@@ -23,6 +22,7 @@ use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::tap::Batch;
 use crate::timestamp::Timestamp;
 use crate::tui::app::{App, Effect, Message};
+use crate::tui::external_editor;
 use crate::tui::jobs::{Threads, Urgency};
 use crate::tui::widgets::canvas::Canvas;
 
@@ -298,8 +298,11 @@ impl EventLoop<'_> {
                 drop(session);
             }
             Effect::Connect => self.connect().await,
-            Effect::Edit(text) => {
-                if let Some(edited) = self.lend_terminal(external_editor::edit(text)).await {
+            Effect::Edit(text, subject) => {
+                if let Some(edited) = self
+                    .lend_terminal(external_editor::edit(text, subject))
+                    .await
+                {
                     self.tell(Message::Edited(edited), now());
                 }
             }

@@ -2,7 +2,6 @@
 
 mod display;
 mod event_loop;
-mod external_editor;
 mod keyboard;
 
 pub use event_loop::{Sources, run};

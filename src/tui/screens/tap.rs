@@ -2,29 +2,36 @@
 
 use std::time::Duration;
 
+use ratatui::layout::Rect;
+
 use super::screen::{Screen, TIMER_TICK};
 use super::viewer::{Regions, Surroundings, Viewer, at_rows};
 use crate::check::{self, Finding};
 use crate::model::{Change, Exchange, RequestKey};
+use crate::present::requests::RequestTable;
 use crate::present::{muted, plain};
 use crate::session::Session;
-use crate::tap::Batch;
+use crate::tap::replay::is_unmatched;
+use crate::tap::{Answers, Batch};
 use crate::text::{Line, ThemeColor, figures};
 use crate::tui::component::{Context, Outcome};
 use crate::tui::jobs::JobHandle;
+use crate::tui::overlays::{requests, resend};
 use crate::tui::panes::header::Heading;
 use crate::tui::panes::transcript::Anchor;
-use crate::tui::widgets::canvas::Canvas;
-use crate::tui::widgets::hints::HintBar;
+use crate::tui::widgets::canvas::{self, Canvas};
+use crate::tui::widgets::hints::{Hint, HintBar};
 
 /// How many of the latest exchanges are looked at for one that is still open.
 const RECENT_EXCHANGES: usize = 256;
+/// The rule and the headings above the latest requests.
+const DOCK_FRAME: u16 = 2;
 
 /// The screen for watching a tap.
 pub struct TapScreen {
     viewer: Viewer,
     url: String,
-    upstream: String,
+    answers: Answers,
     /// Requests to other endpoints, which are passed on and not recorded.
     other_requests: usize,
     /// Why recording fails, if it does.
@@ -34,13 +41,13 @@ pub struct TapScreen {
 }
 
 impl TapScreen {
-    pub fn new(url: String, upstream: String, mut viewer: Viewer) -> Self {
+    pub fn new(url: String, answers: Answers, mut viewer: Viewer) -> Self {
         viewer.reset(Anchor::End);
         viewer.open_threads_at(Anchor::End);
         Self {
             viewer,
             url,
-            upstream,
+            answers,
             other_requests: 0,
             trouble: None,
             checks: Vec::new(),
@@ -75,6 +82,11 @@ impl TapScreen {
             return;
         };
 
+        // A replay's own error says all that there is to say.
+        if is_unmatched(&context.session.conversation()[exchange]) {
+            return;
+        }
+
         let resources = context.session.resources.clone();
         let transcript = context.session.transcript.snapshot();
         self.checks.push(context.jobs.start(move || {
@@ -90,12 +102,15 @@ impl TapScreen {
             Line::default(),
             Line::new(export, ThemeColor::Accent.bold()),
             Line::default(),
-            muted(format!("Requests go on to {}, unchanged.", self.upstream)),
+            muted(match &self.answers {
+                Answers::Upstream(origin) => format!("Requests go on to {origin}, unchanged."),
+                Answers::Recording(name) => format!("Requests are answered from {name}, for free."),
+            }),
         ];
 
         if self.other_requests > 0 {
             let requests = figures::count(self.other_requests, "request");
-            lines.push(muted(format!("{requests} passed to other endpoints.")));
+            lines.push(muted(format!("{requests} went to other endpoints.")));
         }
         lines
     }
@@ -156,10 +171,45 @@ impl Screen for TapScreen {
             trouble: self.trouble.as_deref(),
             clock: is_live.then_some(context.now),
             is_live,
+            dock_height: dock_height(context.session, regions.body),
             ..Surroundings::default()
         };
         self.viewer.draw(canvas, regions, &surroundings, context);
-        self.viewer
-            .foot(canvas, regions, self.viewer.reading_hints())
+        draw_latest_requests(canvas, self.viewer.dock(), context.session);
+
+        let mut hints = vec![
+            Hint::new(requests::LISTING.action(), "requests"),
+            Hint::new(resend::LISTING.action(), "resend"),
+        ];
+        hints.extend(self.viewer.reading_hints());
+        self.viewer.foot(canvas, regions, hints)
     }
+}
+
+/// The list takes a sixth of the screen at most, and its headings.
+fn dock_height(session: &Session, body: Rect) -> u16 {
+    let count = session.conversation().exchanges().len();
+    match count.min(canvas::height(body) / 6) {
+        0 => 0,
+        rows => rows as u16 + DOCK_FRAME,
+    }
+}
+
+fn draw_latest_requests(canvas: &mut Canvas, dock: Rect, session: &Session) {
+    let area = canvas::padded(dock);
+    let width = canvas::width(area);
+    let rows = area.height.saturating_sub(DOCK_FRAME).into();
+    if rows == 0 {
+        return;
+    }
+
+    let table = RequestTable::new(session, width);
+    let latest_first = session.conversation().exchange_ids().rev();
+    let mut lines: Vec<_> = latest_first.take(rows).map(|id| table.row(id)).collect();
+    lines.extend([
+        table.headings(),
+        Line::new("─".repeat(width), ThemeColor::Faint),
+    ]);
+    lines.reverse();
+    canvas.text(area, lines);
 }

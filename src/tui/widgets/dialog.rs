@@ -54,11 +54,21 @@ pub fn draw_box(
     text: &str,
     free_rows: u16,
 ) -> Rect {
-    let text_width = WIDTH.min(screen.width).saturating_sub(4);
-    let lines = Line::new(text, ThemeColor::Muted).wrapped(text_width.into());
+    let mut lines = Line::new(text, ThemeColor::Muted).wrapped(text_width(screen));
+    lines.truncate(MAX_LINES);
+    lines.resize(lines.len() + usize::from(free_rows), Line::default());
+    draw_lines(canvas, screen, border, lines)
+}
 
-    let height = lines.len().min(MAX_LINES) as u16 + free_rows + 2;
-    let area = canvas::centred(screen, WIDTH, height);
+/// The width of the lines in a box.
+pub fn text_width(screen: Rect) -> usize {
+    WIDTH.min(screen.width).saturating_sub(4).into()
+}
+
+/// Draws lines in a box that fits them, and returns the room inside it.
+pub fn draw_lines(canvas: &mut Canvas, screen: Rect, border: Border, lines: Vec<Line>) -> Rect {
+    let height = (lines.len() + 2).min(canvas::height(screen));
+    let area = canvas::centred(screen, WIDTH, height as u16);
     let inside = canvas::inside(area);
 
     canvas.border(area, border);

@@ -19,6 +19,8 @@ mod limits;
 #[cfg(unix)]
 mod local_tools;
 mod profiles;
+mod resend;
+mod resend_changes;
 mod resuming;
 mod secrets;
 #[cfg(unix)]

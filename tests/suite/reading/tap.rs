@@ -34,7 +34,7 @@ impl Rig {
         let home = Home::new();
 
         let journal = Journal::create(home.path("tap.jsonl")).unwrap();
-        let tap = listening.start(journal, drop).unwrap();
+        let tap = listening.start(Some(journal), drop).unwrap();
         Self { tap, address, home }
     }
 

@@ -25,6 +25,7 @@ mod ranges;
 mod recalling;
 mod replay;
 mod requests;
+mod resend;
 mod resuming;
 mod runs;
 mod saving;

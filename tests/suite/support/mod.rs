@@ -1,6 +1,7 @@
 //! What the tests share. Every conversation, id and token count here is made up.
 
 pub mod api;
+pub mod capture;
 pub mod log;
 pub mod mcp;
 pub mod pictures;

@@ -157,6 +157,10 @@ impl Agent {
         let request = response.request;
         response.is_interrupted = false;
         if response.is_streamed {
+            // The events that began it had no request id.
+            if line.logged().is_replayed() {
+                out.emit(line.at, Change::Replayed(request));
+            }
             return Ok(Some(RecordRef::Response(request)));
         }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Difference, Record};
 use crate::json;
-use crate::model::headers::owner_in;
+use crate::model::headers::{are_of_a_replay, are_of_counsel, owner_in};
 use crate::model::{
     Block, Change, Digest, Fact, Logged, MessageFields, Origin, Reply, RequestKey, RequestSetup,
     RequestStart, Role, Sent, SentField, Skeleton, Span, TurnKey, WireEvent,
@@ -100,11 +100,16 @@ impl Record<'_> {
                 request,
                 status,
                 headers,
-            } => Change::Head {
-                request,
-                status,
-                headers: origin.body(headers.get()),
-            },
+            } => {
+                if are_of_a_replay(headers.get()) {
+                    emit(Change::Replayed(request));
+                }
+                Change::Head {
+                    request,
+                    status,
+                    headers: origin.body(headers.get()),
+                }
+            }
             Self::Event { request, data } => match WireEvent::parse(data.get()) {
                 Some(event) => Change::Wire {
                     request,
@@ -163,6 +168,10 @@ impl Difference<'_> {
         let mut setup = RequestSetup::default();
         for (name, value) in &changed {
             setup.set(name, value);
+        }
+        // A request that is sent again still names its client's session, whose totals never saw it.
+        if setup.session.is_some() && are_of_counsel(self.headers.get()) {
+            setup.session = None;
         }
 
         let mut fields = Vec::new();

@@ -6,4 +6,3 @@ mod tab;
 mod tabs;
 
 pub use pane::{DetailAction, DetailPane};
-pub use tab::exchange_of;

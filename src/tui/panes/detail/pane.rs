@@ -5,9 +5,10 @@ use std::io;
 use ratatui::layout::{Position, Rect};
 
 use super::content::Content;
-use super::tab::{Selection, Tab, TabContent, exchange_of};
+use super::tab::{Selection, Tab, TabContent};
 use super::tabs::TABS;
 use crate::model::{Conversation, Digest, EntryId};
+use crate::present::rows::exchange_of;
 use crate::present::{muted, note, rows};
 use crate::text::{Face, Line, ThemeColor};
 use crate::tui::component::Context;

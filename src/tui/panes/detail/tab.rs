@@ -3,7 +3,8 @@
 use std::io;
 
 use crate::catalog::Catalog;
-use crate::model::{Conversation, EntryId, Exchange, ExchangeId};
+use crate::model::{Conversation, EntryId, Exchange};
+use crate::present::rows::exchange_of;
 use crate::text::{JsonTree, Line, SplitText};
 use crate::transcript::Transcript;
 
@@ -48,13 +49,4 @@ pub enum TabContent {
     },
     /// Copying gives the value at the cursor.
     Tree(JsonTree),
-}
-
-/// The exchange that a row came in, or for a prompt or a result, the one that it went out in.
-pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<ExchangeId> {
-    let turn = &conversation[conversation[row].turn];
-    let mut from_row_on = turn.entries.iter().skip_while(|&&entry| entry != row);
-
-    let next = from_row_on.find_map(|&entry| conversation[entry].exchange);
-    next.or(turn.exchanges.last().copied())
 }

@@ -5,6 +5,7 @@ use anyhow::{Context as _, Result, bail};
 use crate::export;
 use crate::model::EntryId;
 use crate::present::muted;
+use crate::present::rows::exchange_of;
 use crate::present::view::{self, Look, View};
 use crate::text::figures;
 use crate::transcript::Transcript;
@@ -13,7 +14,7 @@ use crate::tui::component::{FileContent, Request};
 use crate::tui::keys::Keymap;
 use crate::tui::overlays::ask::ask;
 use crate::tui::overlays::menu::Menu;
-use crate::tui::panes::detail::exchange_of;
+
 use crate::tui::widgets::dialog::Dialog;
 use crate::tui::widgets::picker::Choice;
 

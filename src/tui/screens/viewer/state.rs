@@ -10,7 +10,8 @@ use super::layout::Areas;
 use super::search_field::SearchField;
 use super::thread_path::ThreadPath;
 use crate::check::Finding;
-use crate::model::{Conversation, EntryId, ThreadId, TurnId};
+use crate::model::{Conversation, EntryId, ExchangeId, ThreadId, TurnId};
+use crate::present::rows;
 use crate::session::Session;
 use crate::text::Line;
 use crate::tui::actions::{Scope, ViewerAction};
@@ -269,6 +270,44 @@ impl Viewer {
     pub fn go_to_row(&mut self, row: EntryId, context: &Context) {
         self.transcript.jump_to(row, self.annotations.over(context));
         self.focus = Focus::Transcript;
+    }
+
+    /// Goes to the start of a request's response. `may_switch` is why the branch must stay, if it must.
+    pub fn go_to_request(
+        &mut self,
+        id: ExchangeId,
+        may_switch: Result<()>,
+        context: &mut Context,
+    ) -> Result<()> {
+        let conversation = context.session.conversation();
+        let exchange = &conversation[id];
+        let turn = &conversation[exchange.turn];
+        let thread = turn.thread;
+        let start = exchange
+            .blocks
+            .first()
+            .or(exchange.outcome.as_ref())
+            .or(turn.entries.last());
+        let row = rows::nearest_row(
+            conversation,
+            *start.context("this request has nothing to show yet")?,
+        );
+
+        let is_on_branch = conversation
+            .lineage(conversation[thread].head)
+            .any(|turn| turn == exchange.turn);
+        if !is_on_branch {
+            may_switch?;
+            branches::select_turn(conversation.newest_leaf(exchange.turn), context);
+        }
+
+        let conversation = context.session.conversation();
+        if self.transcript.leaf().map(|leaf| conversation[leaf].thread) != Some(thread) {
+            self.go_to_thread(thread, conversation);
+        }
+        self.catch_up(context.session);
+        self.go_to_row(row, context);
+        Ok(())
     }
 
     pub fn open_threads_at(&mut self, anchor: Anchor) {

@@ -4,9 +4,10 @@ use std::io;
 
 use crate::analysis::context::lifetimes;
 use crate::cost::Books;
+use crate::present::rows::exchange_of;
 use crate::present::{arithmetic, context, heading, rows};
 use crate::text::Line;
-use crate::tui::panes::detail::tab::{Selection, Tab, TabContent, exchange_of};
+use crate::tui::panes::detail::tab::{Selection, Tab, TabContent};
 
 pub const TAB: Tab = Tab {
     name: "Cost",

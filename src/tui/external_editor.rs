@@ -1,4 +1,4 @@
-//! Editing the prompt in the user's own editor.
+//! Editing a prompt or a request in the user's own editor.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tokio::process::Command;
@@ -7,26 +7,37 @@ use crate::api::endpoint::variable;
 use crate::config;
 use crate::platform;
 
-pub async fn edit(text: String) -> Result<String> {
+/// What is being edited.
+#[derive(Clone, Copy, Debug, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Subject {
+    Prompt,
+    Request,
+}
+
+pub async fn edit(text: String, subject: Subject) -> Result<String> {
     let editor = variable("VISUAL")
         .or_else(|| variable("EDITOR"))
         .unwrap_or_else(|| platform::DEFAULT_EDITOR.into());
 
-    match run(&editor, &text).await {
+    match run(&editor, &text, subject).await {
         Ok(edited) => Ok(edited.trim_end_matches('\n').to_owned()),
         Err(error) => Err(anyhow!(
-            "the editor `{editor}` failed ({error}), and the prompt is unchanged; set VISUAL or EDITOR"
+            "the editor `{editor}` failed ({error}), and the {subject} is unchanged; set VISUAL or EDITOR"
         )),
     }
 }
 
-async fn run(editor: &str, text: &str) -> Result<String> {
+async fn run(editor: &str, text: &str, subject: Subject) -> Result<String> {
     let words = shlex::split(editor).unwrap_or_default();
     let (program, arguments) = words.split_first().context("it is not a command")?;
 
     let file = tempfile::Builder::new()
-        .prefix("prompt-")
-        .suffix(".md")
+        .prefix(&format!("{subject}-"))
+        .suffix(match subject {
+            Subject::Prompt => ".md",
+            Subject::Request => ".json",
+        })
         .tempfile()?
         .into_temp_path();
     std::fs::write(&file, text)?;

@@ -1,0 +1,160 @@
+//! What a changed request differs in, and what it is likely to cost.
+
+use serde::Serialize;
+
+use super::{CHANGEABLE, CapturedRequest, Source};
+use crate::catalog::Catalog;
+use crate::config::{Setting, Settings};
+use crate::cost::{Amount, PlannedIteration};
+use crate::model::{Exchange, Usage};
+
+/// The length of an answer, in tokens, where none was recorded.
+const TYPICAL_OUTPUT: u64 = 1000;
+
+/// A setting that has another value than in the captured request.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub setting: &'static str,
+    pub from: String,
+    pub to: String,
+}
+
+impl CapturedRequest {
+    /// A setting's value in this request, as it is shown.
+    pub fn shown(&self, setting: Setting, catalog: &Catalog) -> String {
+        self.shown_of(&self.settings(), setting, catalog)
+    }
+
+    fn shown_of(&self, settings: &Settings, setting: Setting, catalog: &Catalog) -> String {
+        let value = settings.get(setting);
+        match setting {
+            Setting::System => self
+                .field("system")
+                .map_or(value, |system| format!("{} bytes", system.len())),
+            Setting::Model if value.is_empty() => "none".to_owned(),
+            Setting::Model | Setting::Advisor => catalog.short(&value).to_owned(),
+            _ => value,
+        }
+    }
+
+    /// How this differs from `captured`, setting by setting.
+    pub fn changes_from(&self, captured: &Self, catalog: &Catalog) -> Vec<Change> {
+        let old = captured.settings();
+        let new = self.settings();
+
+        let mut changes = Vec::new();
+        for setting in CHANGEABLE {
+            let from = captured.shown_of(&old, setting, catalog);
+            let to = self.shown_of(&new, setting, catalog);
+            let differs = match setting {
+                Setting::System => !self.has_field_of(captured, "system"),
+                _ => from != to,
+            };
+            if differs {
+                changes.push(Change {
+                    setting: setting.into(),
+                    from,
+                    to,
+                });
+            }
+        }
+
+        if !self.has_history_of(captured) {
+            changes.push(Change {
+                setting: "messages",
+                from: captured.list("messages").len().to_string(),
+                to: format!("{}, edited", self.list("messages").len()),
+            });
+        }
+        changes
+    }
+}
+
+impl Source {
+    /// An estimate for `request`, from the captured one's usage, if nothing is in the cache.
+    ///
+    /// It is incomplete if a model has no price.
+    pub fn likely_cost(&self, request: &CapturedRequest, catalog: &Catalog) -> Amount {
+        let model = request.model();
+        let limit = request.max_tokens().map_or(u64::MAX, u64::from);
+        let first = PlannedIteration {
+            model: &model,
+            caching: request.caching(),
+            prompt: self.likely_prompt(request, catalog),
+            cached: 0,
+            output: self.likely_output().min(limit),
+        };
+        let price =
+            |iteration: PlannedIteration| iteration.price(catalog).unwrap_or(Amount::UNKNOWN);
+
+        let mut cost = price(first);
+        let Some(advisor) = request.advisor() else {
+            return cost;
+        };
+
+        let reading = PlannedIteration {
+            model: &advisor.model,
+            caching: advisor.caching,
+            ..first
+        };
+        let mut consultation = reading.as_consultation(advisor.max_tokens);
+        if let Some(advice) = self
+            .recorded()
+            .iterations()
+            .iter()
+            .find(|iteration| iteration.is_advisor())
+        {
+            consultation.output = advice
+                .tokens
+                .output
+                .min(advisor.max_tokens.map_or(u64::MAX, u64::from));
+        }
+        let rereading = PlannedIteration {
+            cached: first.prompt,
+            output: 0,
+            ..first
+        };
+
+        let calls = self.transcript.conversation.advisor_calls(self.exchange);
+        for _ in 0..calls.max(1) {
+            cost += price(consultation) + price(rereading);
+        }
+        cost
+    }
+
+    fn recorded(&self) -> &Exchange {
+        &self.transcript.conversation[self.exchange]
+    }
+
+    /// The recorded count knows what images and the server's own tools take, which bytes do not.
+    fn likely_prompt(&self, request: &CapturedRequest, catalog: &Catalog) -> u64 {
+        let model = request.model();
+        let by_size = catalog.estimate_tokens(Some(&model), request.body.len());
+        let Some(recorded @ 1..) = self
+            .recorded()
+            .reply
+            .usage
+            .as_ref()
+            .map(Usage::first_prompt)
+        else {
+            return by_size;
+        };
+
+        // Models count the same text differently.
+        let captured_size = self.request.body.len();
+        let by_old_model = catalog.estimate_tokens(self.recorded().model_id(), captured_size);
+        let by_new_model = catalog.estimate_tokens(Some(&model), captured_size);
+        let recounted = recorded.saturating_mul(by_new_model) / by_old_model.max(1);
+        recounted
+            .saturating_add(by_size)
+            .saturating_sub(by_new_model)
+    }
+
+    fn likely_output(&self) -> u64 {
+        let reply = &self.recorded().reply;
+        match &reply.usage {
+            Some(usage) if reply.usage_is_final => usage.top_level().output,
+            Some(_) | None => TYPICAL_OUTPUT,
+        }
+    }
+}
