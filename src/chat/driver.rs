@@ -8,14 +8,12 @@ use foldhash::HashMap;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::AbortHandle;
 
+use super::operation::BURST;
 use super::{Chat, ChatEvent, Operation, OperationEvent, Order};
 use crate::api::{Backend, Delivery, Renewals};
 use crate::config::Resources;
 use crate::model::TurnKey;
 use crate::tools::{Target, known_secrets};
-
-/// More stream events than any model sends at once.
-const BURST: usize = 32;
 
 /// Runs each operation as a task. Dropping it ends them all.
 pub struct Driver {
@@ -184,6 +182,24 @@ impl Driver {
             self.burst.notified().await;
         }
         self.next().await
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.receiver.is_empty()
+    }
+
+    /// Lets the tasks read what has reached their sockets while the thread was parked.
+    pub async fn catch_up(&self) {
+        // This one has the runtime look at the sockets, and those that follow run the tasks.
+        tokio::task::yield_now().await;
+
+        loop {
+            let before = self.receiver.len();
+            tokio::task::yield_now().await;
+            if self.receiver.len() == before || before > BURST {
+                return;
+            }
+        }
     }
 
     /// The events that have arrived already.

@@ -39,7 +39,7 @@ pub use connect::Connector;
 pub use draft_files::{Attached, DraftFile};
 pub use driver::Driver;
 pub use finish::{finish, now};
-pub use operation::{ChatEvent, Operation, OperationEvent, Order};
+pub use operation::{ChatEvent, Operation, OperationEvent, Order, Pace};
 pub use options::advisor_calls_left;
 pub use outlook::{Forecast, Outlook};
 pub use prompt::{Attachment, Prompt, PromptPlace};

@@ -9,6 +9,9 @@ use crate::timestamp::Timestamp;
 use crate::tools::mcp::Listing;
 use crate::tools::{Invocation, ToolOutcome};
 
+/// More stream events than any model sends at once.
+pub(super) const BURST: usize = 32;
+
 /// IO that a turn needs. Each turn has one going at a time.
 #[derive(Debug)]
 pub enum Operation {
@@ -59,13 +62,38 @@ pub struct ChatEvent {
     pub kind: OperationEvent,
 }
 
+/// How a stream is going, to judge by the events that came together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    /// The last of them did more than add to a block, so something may wait for the next.
+    Paused,
+    /// Deltas, as fast as a model writes them.
+    Steady,
+    /// Deltas that would pile up if they were left.
+    Burst,
+}
+
+impl Pace {
+    pub fn of(events: &[ChatEvent]) -> Self {
+        let last = events.last().and_then(|event| event.stream_events().last());
+        if !last.is_some_and(|event| event.contains("content_block_delta")) {
+            return Self::Paused;
+        }
+
+        let count: usize = events.iter().map(|event| event.stream_events().len()).sum();
+        if count < BURST {
+            Self::Steady
+        } else {
+            Self::Burst
+        }
+    }
+}
+
 impl ChatEvent {
-    /// Whether it only adds to a block, so that nothing waits for it.
-    pub fn is_mid_stream(&self) -> bool {
-        let OperationEvent::Delivery(Delivery::Events(events)) = &self.kind else {
-            return false;
-        };
-        let last = events.last();
-        last.is_some_and(|event| event.contains("content_block_delta"))
+    fn stream_events(&self) -> &[String] {
+        match &self.kind {
+            OperationEvent::Delivery(Delivery::Events(events)) => events,
+            _ => &[],
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use super::Transcript;
 use super::journal::record::{Line, Record};
 use crate::json;
-use crate::model::{Bodies, Exchange, RequestKey, WireLog, sse};
+use crate::model::{Bodies, Exchange, KeptEvents, RequestKey, WireLog, sse};
 use crate::timestamp::Timestamp;
 
 /// An event's time, where that was recorded, and its JSON.
@@ -19,8 +19,8 @@ impl Transcript {
 
         Ok(match &traffic.wire {
             WireLog::Empty => Vec::new(),
-            WireLog::Kept(lines) => logged_events(lines),
-            WireLog::Spilled(span) => logged_events(&self.store.read(*span)?),
+            WireLog::Kept(kept) => self.kept_events(kept.lines()),
+            WireLog::Spilled(span) => self.kept_events(&self.store.read(*span)?),
             WireLog::Within(span) => {
                 let text = self.store.read(*span)?;
                 let lines = text.split(['\n', '\r']);
@@ -30,14 +30,15 @@ impl Transcript {
             }
         })
     }
-}
 
-fn logged_events(lines: &str) -> Vec<TimedEvent> {
-    let mut events = Vec::new();
-    for (time, event) in lines.lines().filter_map(|line| line.split_once('\t')) {
-        events.push((time.parse().ok().map(Timestamp), event.to_owned()));
+    /// A credential may lie partly in an earlier line, so it can be concealed only now.
+    fn kept_events(&self, lines: &str) -> Vec<TimedEvent> {
+        let mut events = KeptEvents::read(lines);
+        for (_, event) in &mut events {
+            *event = self.store.conceal(event).into_owned();
+        }
+        events
     }
-    events
 }
 
 /// The line may be a journal's, an SSE field, a line of stream-json, or a bare event.

@@ -140,9 +140,9 @@ impl Conversation {
             exchange.last_heard = exchange.last_heard.max(at);
         }
         if let Some(traffic) = &exchange.traffic
-            && let WireLog::Kept(lines) = &traffic.wire
+            && let WireLog::Kept(kept) = &traffic.wire
         {
-            self.inline_bytes += lines.len();
+            self.inline_bytes += kept.lines().len();
         }
 
         let stopped_oddly = exchange.reply.stop.is_some_and(|stop| !stop.is_ordinary());

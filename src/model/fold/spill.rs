@@ -42,8 +42,8 @@ fn spill_exchange(exchange: &mut Exchange, store: &mut impl FnMut(&str) -> Optio
         return;
     };
 
-    if let WireLog::Kept(lines) = &traffic.wire
-        && let Some(span) = store(lines)
+    if let WireLog::Kept(kept) = &traffic.wire
+        && let Some(span) = store(kept.lines())
     {
         traffic.wire = WireLog::Spilled(span);
     }

@@ -1,7 +1,7 @@
 //! Running jobs on threads.
 
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -15,6 +15,8 @@ type Work = Box<dyn FnOnce() + Send>;
 pub struct Threads {
     state: Mutex<State>,
     wakes: UnboundedSender<Urgency>,
+    /// The thread that draws. During a stream it naps, and a message alone would not wake it.
+    screen: Thread,
 }
 
 #[derive(Default)]
@@ -31,6 +33,7 @@ impl Threads {
         let threads = Self {
             state: Mutex::default(),
             wakes,
+            screen: thread::current(),
         };
         (threads, receiver)
     }
@@ -77,6 +80,7 @@ impl Runner for Threads {
     fn wake(&self, urgency: Urgency) {
         // After the screen has closed, nobody listens.
         let _ = self.wakes.send(urgency);
+        self.screen.unpark();
     }
 
     fn is_concurrent(&self) -> bool {

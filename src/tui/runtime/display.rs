@@ -1,43 +1,26 @@
 //! The terminal while it is ours: its keys, and whole frames written to it.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
-use std::rc::Rc;
 
 use crossterm::event::EventStream;
-use crossterm::queue;
-use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
-use ratatui::backend::CrosstermBackend;
+use crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
+use crossterm::{Command, cursor};
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::{Terminal, TerminalOptions, Viewport};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::JoinHandle;
 
 use super::keyboard::{self, Typed};
+use super::rows::ShownRows;
 use crate::text::theme::Theme;
 use crate::tui::terminal::Guard;
 use crate::tui::widgets::canvas::Canvas;
 
-/// Holds a frame's bytes until it is whole, however often ratatui flushes within it.
-#[derive(Clone, Default)]
-struct FrameBuffer {
-    bytes: Rc<RefCell<Vec<u8>>>,
-}
-
-impl Write for FrameBuffer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 /// Everything that has to be let go of while another program has the terminal.
 pub struct Display {
-    terminal: Terminal<CrosstermBackend<FrameBuffer>>,
-    buffer: FrameBuffer,
+    /// Where each frame is painted.
+    frame: Buffer,
+    shown: ShownRows,
     reader: JoinHandle<()>,
     has_mouse: bool,
     guard: Guard,
@@ -46,11 +29,10 @@ pub struct Display {
 impl Display {
     pub fn enter(keys: UnboundedSender<Typed>) -> io::Result<Self> {
         let guard = Guard::enter()?;
-        let buffer = FrameBuffer::default();
 
         Ok(Self {
-            terminal: blank_terminal(buffer.clone())?,
-            buffer,
+            frame: blank_frame()?,
+            shown: ShownRows::default(),
             reader: tokio::spawn(keyboard::read(EventStream::new(), keys)),
             has_mouse: false,
             guard,
@@ -63,12 +45,14 @@ impl Display {
         let _ = self.reader.await;
     }
 
-    pub fn area(&mut self) -> Rect {
-        self.terminal.get_frame().area()
+    pub fn area(&self) -> Rect {
+        self.frame.area
     }
 
+    /// The next frame then sends every row, whatever the terminal has made of the old ones.
     pub fn resize(&mut self) -> io::Result<()> {
-        self.terminal = blank_terminal(self.buffer.clone())?;
+        self.frame = blank_frame()?;
+        self.shown = ShownRows::default();
         Ok(())
     }
 
@@ -83,37 +67,37 @@ impl Display {
     }
 
     pub fn write(&mut self, bytes: &str) -> io::Result<()> {
-        self.buffer.write_all(bytes.as_bytes())?;
-        self.send()
+        let mut out = io::stdout();
+        out.write_all(bytes.as_bytes())?;
+        out.flush()
     }
 
     pub fn show(&mut self, canvas: &Canvas, theme: &Theme) -> io::Result<()> {
-        queue!(self.buffer, BeginSynchronizedUpdate)?;
-        self.terminal.draw(|frame| {
-            canvas.paint(theme, frame.buffer_mut());
-            if let Some(cursor) = canvas.cursor() {
-                frame.set_cursor_position(cursor);
-            }
-        })?;
-        queue!(self.buffer, EndSynchronizedUpdate)?;
-        self.send()
-    }
+        self.frame.reset();
+        canvas.paint(theme, &mut self.frame);
 
-    fn send(&mut self) -> io::Result<()> {
-        let mut bytes = self.buffer.bytes.borrow_mut();
-        let mut out = io::stdout();
-        out.write_all(&bytes)?;
-        bytes.clear();
-        out.flush()
+        let mut bytes = String::new();
+        add(BeginSynchronizedUpdate, &mut bytes);
+        self.shown.update(&self.frame, &mut bytes);
+        match canvas.cursor() {
+            Some(at) => {
+                add(cursor::MoveTo(at.x, at.y), &mut bytes);
+                add(cursor::Show, &mut bytes);
+            }
+            None => add(cursor::Hide, &mut bytes),
+        }
+        add(EndSynchronizedUpdate, &mut bytes);
+
+        self.write(&bytes)
     }
 }
 
-/// A cleared terminal of the current size. Left to find its own size, ratatui would open the tty on
-/// every frame.
-fn blank_terminal(mut buffer: FrameBuffer) -> io::Result<Terminal<CrosstermBackend<FrameBuffer>>> {
-    let (width, height) = crossterm::terminal::size()?;
-    queue!(buffer, Clear(ClearType::All))?;
+fn add(command: impl Command, bytes: &mut String) {
+    // Writing to a string cannot fail.
+    let _ = command.write_ansi(bytes);
+}
 
-    let viewport = Viewport::Fixed(Rect::new(0, 0, width, height));
-    Terminal::with_options(CrosstermBackend::new(buffer), TerminalOptions { viewport })
+fn blank_frame() -> io::Result<Buffer> {
+    let (width, height) = crossterm::terminal::size()?;
+    Ok(Buffer::empty(Rect::new(0, 0, width, height)))
 }

@@ -17,7 +17,7 @@ use tokio::time::{Instant, Sleep};
 use super::display::Display;
 use super::keyboard::Typed;
 use crate::api::{Backend, Credential};
-use crate::chat::{ChatEvent, Connector, Driver};
+use crate::chat::{ChatEvent, Connector, Driver, Pace};
 use crate::platform::{self, Interruption, Interruptions, Suspend};
 use crate::tap::Batch;
 use crate::timestamp::Timestamp;
@@ -61,7 +61,7 @@ pub async fn run(app: &mut App, sources: Sources) -> Result<()> {
         timer: Box::pin(tokio::time::sleep(Duration::ZERO)),
         last_frame: Instant::now(),
         next_frame: None,
-        is_streaming: false,
+        pace: Pace::Paused,
     };
 
     let ending = event_loop.run().await;
@@ -106,8 +106,8 @@ struct EventLoop<'a> {
     last_frame: Instant,
     /// When the screen is to be drawn, if it is out of date.
     next_frame: Option<Instant>,
-    /// Whether the chat's last event only added to a block.
-    is_streaming: bool,
+    /// That of the chat's latest events.
+    pace: Pace,
 }
 
 impl EventLoop<'_> {
@@ -213,10 +213,27 @@ impl EventLoop<'_> {
         true
     }
 
+    /// Leaves a steady stream in its socket until the next frame is due, or a key or a job comes.
+    async fn nap(&mut self) {
+        let due = *self.next_frame.get_or_insert(self.last_frame + FRAME);
+        let is_idle =
+            self.keys.is_empty() && self.sources.wakes.is_empty() && !self.driver.has_events();
+
+        if is_idle {
+            std::thread::park_timeout(due.saturating_duration_since(Instant::now()));
+            self.driver.catch_up().await;
+        }
+    }
+
     async fn handle_next(&mut self) -> Result<()> {
-        let has_timer = self.set_timer();
+        if self.pace == Pace::Steady && self.is_busy() {
+            self.nap().await;
+        }
+
+        let is_frame_due = self.next_frame.is_some_and(|due| due <= Instant::now());
+        let has_timer = !is_frame_due && self.set_timer();
         // While a frame is pending, deltas wait for it in the queue.
-        let lets_gather = self.is_streaming && self.next_frame.is_some();
+        let lets_gather = self.pace != Pace::Paused && self.next_frame.is_some();
         let mut chat_events = Vec::new();
 
         let arrival = tokio::select! {
@@ -233,6 +250,7 @@ impl EventLoop<'_> {
                 self.resize_for(&events)?;
                 Arrival { message: Message::Input(events), at, urgency: Urgency::Now }
             }
+            () = std::future::ready(()), if is_frame_due => Arrival::now(Message::Tick, Urgency::Now),
             () = &mut self.timer, if has_timer => Arrival::now(Message::Tick, Urgency::Now),
             event = self.driver.ready(lets_gather) => {
                 chat_events.push(event);
@@ -273,11 +291,15 @@ impl EventLoop<'_> {
 
         // What has arrived belongs before a key that would cut it off.
         chat_events.extend(self.driver.drain());
-        self.is_streaming = chat_events.last().is_some_and(ChatEvent::is_mid_stream);
+        self.pace = Pace::of(&chat_events);
         for event in chat_events {
             self.tell(Message::Chat(event), arrival.at);
         }
         self.tell(arrival.message, arrival.at);
+        if self.pace == Pace::Burst {
+            // Until the next frame, megabytes of records could gather in memory.
+            self.app.save_journal();
+        }
 
         let is_urgent = arrival.urgency == Urgency::Now || was_busy != self.is_busy();
         self.next_frame = Some(if is_urgent {

@@ -6,6 +6,7 @@ use crossterm::event::{self, Event, EventStream, KeyCode};
 use futures_util::StreamExt;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::nap::rousing;
 use crate::timestamp::Timestamp;
 
 /// How long to wait for the rest of a paste that may have been cut after a line.
@@ -24,7 +25,7 @@ pub enum Typed {
 }
 
 pub async fn read(mut stream: EventStream, sender: UnboundedSender<Typed>) {
-    while let Some(Ok(first)) = stream.next().await {
+    while let Some(Ok(first)) = rousing(stream.next()).await {
         let at = SystemTime::now().into();
         let mut events = vec![first];
         while let Some(event) = next_in_batch(&events) {

@@ -3,5 +3,7 @@
 mod display;
 mod event_loop;
 mod keyboard;
+mod nap;
+mod rows;
 
 pub use event_loop::{Sources, run};

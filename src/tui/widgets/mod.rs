@@ -7,7 +7,7 @@ pub mod field;
 pub mod hints;
 pub mod list;
 pub mod pager;
-mod paint;
+pub mod paint;
 pub mod picker;
 pub mod scroll;
 pub mod traced_text;

@@ -9,7 +9,7 @@ use crate::text::theme::Theme;
 use crate::text::{self, Face, Line, ThemeColor};
 
 /// The sixteen named colours, in the order of their ANSI numbers.
-const NAMED_COLORS: [Color; 16] = [
+pub const NAMED_COLORS: [Color; 16] = [
     Color::Black,
     Color::Red,
     Color::Green,
