@@ -83,7 +83,7 @@ impl ToolChoices<'_> {
         .to_owned()
     }
 
-    /// A server's tools, each with its tokens and whether it asks.
+    /// A server's tools, by the names that `allow` takes, each with its tokens and whether it asks.
     pub fn tool_lines(&self, status: &Status, width: usize) -> Vec<Line> {
         let Some(listing) = &status.listing else {
             return Vec::new();
@@ -92,11 +92,11 @@ impl ToolChoices<'_> {
             return note("It has no tools.", width);
         }
 
-        let longest = listing.tools.iter().map(|tool| tool.name.len()).max();
+        let longest = listing.tools.iter().map(|tool| tool.own_name.len()).max();
         let name_width = longest.unwrap_or(0).min(width / 2);
         let mut lines = Vec::new();
         for tool in &listing.tools {
-            let name = Line::new(&tool.name, ThemeColor::Tool).clipped(name_width);
+            let name = Line::new(&tool.own_name, ThemeColor::Tool).clipped(name_width);
             let consent = if tool.is_allowed {
                 Line::new("allowed  ", ThemeColor::Warning)
             } else {

@@ -318,6 +318,12 @@ impl Overlay for ToolPanel {
         };
         list.height = rows.min(most_rows);
         self.draw_list(canvas, list, &choices);
+        if self.cursor.has_more(self.shown.len()) {
+            canvas.line(
+                canvas::row(inside, canvas::height(list) + 2),
+                muted("  ↓ more"),
+            );
+        }
 
         let details = canvas::rows_from(inside, canvas::height(list) + 3);
         if context.session.resources.servers.is_empty() {

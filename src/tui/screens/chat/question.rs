@@ -283,7 +283,7 @@ impl Question {
         };
         let keys = match (self.wanted, self.reading.is_complete()) {
             (Wanted::Consent, true) => {
-                "y run · n decline · a allow this tool from now on · esc stop"
+                "y run · n decline · a allow this tool in this chat · esc stop"
             }
             (Wanted::Consent, false) => "↓ more below: space scrolls · n decline",
             (Wanted::Result, true) => "enter send · ctrl+d no result · esc stop",
