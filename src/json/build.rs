@@ -13,27 +13,24 @@ pub fn encode(value: &impl Serialize) -> String {
 }
 
 pub fn array<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
-    enclose('[', items, ']')
+    let mut text = String::from('[');
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            text.push(',');
+        }
+        text.push_str(item.as_ref());
+    }
+    text + "]"
 }
 
 /// The keys are plain text, and the values are JSON.
 pub fn object<K: AsRef<str>, V: AsRef<str>>(fields: impl IntoIterator<Item = (K, V)>) -> String {
-    let members = fields
-        .into_iter()
-        .map(|(key, value)| format!("{}:{}", quote(key.as_ref()), value.as_ref()));
-    enclose('{', members, '}')
-}
-
-fn enclose<S: AsRef<str>>(open: char, parts: impl IntoIterator<Item = S>, close: char) -> String {
-    let mut text = String::from(open);
-
-    for (index, part) in parts.into_iter().enumerate() {
+    let mut text = String::from('{');
+    for (index, (key, value)) in fields.into_iter().enumerate() {
         if index > 0 {
             text.push(',');
         }
-        text.push_str(part.as_ref());
+        text.extend([&quote(key.as_ref()), ":", value.as_ref()]);
     }
-
-    text.push(close);
-    text
+    text + "}"
 }

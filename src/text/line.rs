@@ -27,12 +27,20 @@ impl Line {
 
     /// A line of `width` spaces.
     pub fn spaces(width: usize) -> Self {
-        Self::new(" ".repeat(width), ThemeColor::Text)
+        Self::default().and_spaces(width)
     }
 
     /// This line with more text after it.
     pub fn and(mut self, text: impl AsRef<str>, style: impl Into<Style>) -> Self {
         self.push(text.as_ref(), style);
+        self
+    }
+
+    fn and_spaces(mut self, count: usize) -> Self {
+        if count > 0 {
+            self.text.extend(std::iter::repeat_n(' ', count));
+            self.end_run(ThemeColor::Text.into());
+        }
         self
     }
 
@@ -47,6 +55,9 @@ impl Line {
     }
 
     pub fn append(&mut self, other: &Self) {
+        self.text.reserve(other.text.len());
+        self.runs.reserve(other.runs.len());
+
         for (text, style) in other.spans() {
             self.push_inert(text, style);
         }
@@ -58,6 +69,11 @@ impl Line {
         }
 
         self.text.push_str(text);
+        self.end_run(style);
+    }
+
+    /// Gives a style to the text that follows the last run.
+    fn end_run(&mut self, style: Style) {
         let end = self.text.len();
         match self.runs.last_mut() {
             Some(last) if last.style == style => last.end = end,
@@ -143,7 +159,7 @@ impl Line {
     pub fn padded(self, width: usize) -> Self {
         let line = self.clipped(width);
         let gap = width.saturating_sub(line.width());
-        line.and(" ".repeat(gap), ThemeColor::Text)
+        line.and_spaces(gap)
     }
 
     /// This line, with `right` against the right edge. If they collide, this one gives way.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 
 use super::actions::{Action, AppAction};
 use super::component::{Context, Outcome, Overlay, Place, Reply, Request};
@@ -292,9 +292,7 @@ impl Layers {
         let message = self.message.clone().map(|line| line.wrapped(text_width));
 
         let foot_height = message.as_ref().map_or(1, Vec::len).min(MAX_MESSAGE_HEIGHT);
-        let [body, foot] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(foot_height as u16)])
-                .areas(area);
+        let [body, foot] = canvas::split_off_bottom(area, foot_height as u16);
         let regions = Regions {
             whole: area,
             body,

@@ -14,6 +14,9 @@ const PLAIN: &str = "\x1b[0m";
 const ERASE_REST_OF_ROW: &str = "\x1b[K";
 const ERASE_TWO_CELLS: &str = "\x1b[2X";
 
+/// More spaces than this are longer than the sequences that erase and pass as many cells.
+const FEW_SPACES: usize = 10;
+
 const ATTRIBUTES: [(Modifier, &str); 6] = [
     (Modifier::BOLD, ";1"),
     (Modifier::DIM, ";2"),
@@ -69,6 +72,11 @@ impl Look {
         }
     }
 
+    fn shows_on_a_space(self) -> bool {
+        let lines = Modifier::UNDERLINED | Modifier::REVERSED | Modifier::CROSSED_OUT;
+        self.background != Color::Reset || self.modifier.intersects(lines)
+    }
+
     fn write(self, out: &mut String) {
         out.push_str("\x1b[0");
         for (modifier, code) in ATTRIBUTES {
@@ -101,27 +109,41 @@ fn write_color(color: Color, first_code: usize, out: &mut String) {
 
 /// One row, from its first column. It begins and ends with the plain look.
 fn encode(cells: &[Cell], out: &mut String) {
-    let is_blank = |cell: &Cell| cell.symbol() == " " && Look::of(cell) == Look::default();
-    let used = cells.len() - cells.iter().rev().take_while(|cell| is_blank(cell)).count();
-
     let mut look = Look::default();
     let mut column = 0;
-    while column < used {
-        let cell = &cells[column];
-        if Look::of(cell) != look {
+
+    while let Some(cell) = cells.get(column) {
+        let blanks = cells[column..].iter().take_while(|cell| is_blank(cell));
+        let blanks = blanks.count();
+
+        // Between the words of one colour, a space need not change the look and change it back.
+        let keeps_look = blanks > 0 && !look.shows_on_a_space();
+        if !keeps_look && Look::of(cell) != look {
             look = Look::of(cell);
             look.write(out);
         }
-        column = encode_symbol(cell.symbol(), column, out);
+
+        if blanks == 0 {
+            column = encode_symbol(cell.symbol(), column, out);
+            continue;
+        }
+        column += blanks;
+        if column == cells.len() {
+            out.push_str(ERASE_REST_OF_ROW);
+        } else if blanks > FEW_SPACES {
+            let _ = write!(out, "\x1b[{blanks}X\x1b[{blanks}C");
+        } else {
+            out.extend(std::iter::repeat_n(' ', blanks));
+        }
     }
 
     if look != Look::default() {
         out.push_str(PLAIN);
     }
-    // After the last column the cursor stays on it, and this would erase it.
-    if column < cells.len() {
-        out.push_str(ERASE_REST_OF_ROW);
-    }
+}
+
+fn is_blank(cell: &Cell) -> bool {
+    cell.symbol() == " " && !Look::of(cell).shows_on_a_space()
 }
 
 /// Returns the column that follows the symbol.
@@ -150,7 +172,7 @@ mod tests {
 
     use super::*;
 
-    const WIDTH: u16 = 8;
+    const WIDTH: u16 = 16;
 
     fn frame(rows: [&str; 2], style: Style) -> Buffer {
         let mut frame = Buffer::empty(Rect::new(0, 0, WIDTH, 2));
@@ -179,8 +201,9 @@ mod tests {
         let texts = [
             "",
             "ab",
-            "12345678",
-            "日本語で",
+            "0123456789abcdef",
+            "a            z",
+            "日本語ですから。",
             "a日本│",
             "x🦀e\u{301}   z",
         ];

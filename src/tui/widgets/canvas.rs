@@ -194,6 +194,26 @@ pub fn last_rows(area: Rect, count: usize) -> Rect {
     }
 }
 
+/// The rest of an area, and its last `rows` rows.
+///
+/// ratatui's `Layout` could do this, but its solver takes longer than the rest of the first frame.
+pub fn split_off_bottom(area: Rect, rows: u16) -> [Rect; 2] {
+    let bottom = last_rows(area, rows.into());
+    let height = area.height - bottom.height;
+    [Rect { height, ..area }, bottom]
+}
+
+/// The rest of an area, and its last `columns` columns.
+pub fn split_off_right(area: Rect, columns: u16) -> [Rect; 2] {
+    let width = area.width.saturating_sub(columns);
+    let right = Rect {
+        x: area.x + width,
+        width: area.width - width,
+        ..area
+    };
+    [Rect { width, ..area }, right]
+}
+
 /// A box in the middle of the screen, a little above its centre.
 pub fn centred(screen: Rect, width: u16, height: u16) -> Rect {
     let area = screen.centered(Constraint::Length(width), Constraint::Length(height));

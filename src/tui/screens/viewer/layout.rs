@@ -1,12 +1,13 @@
 //! Where each pane goes.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 
 use crate::chat::Chat;
 use crate::text::Line;
 use crate::timestamp::Timestamp;
 use crate::tui::panes::header::Heading;
 use crate::tui::panes::sidebar;
+use crate::tui::widgets::canvas::{split_off_bottom, split_off_right};
 
 /// The least width at which each pane stands beside the transcript.
 const SIDEBAR_FROM: u16 = 100;
@@ -82,31 +83,24 @@ impl Areas {
         };
         let has_sidebar = !needs.is_plain && screen.width >= sidebar_from;
 
-        let [panes, trouble, summary, dock] = Layout::vertical([
-            Constraint::Fill(1),
-            Constraint::Length(needs.trouble_height),
-            Constraint::Length(u16::from(!has_sidebar)),
-            Constraint::Length(needs.dock_height),
-        ])
-        .areas(regions.body);
+        let [rest, dock] = split_off_bottom(regions.body, needs.dock_height);
+        let [rest, summary] = split_off_bottom(rest, u16::from(!has_sidebar));
+        let [panes, trouble] = split_off_bottom(rest, needs.trouble_height);
 
         let sidebar_width = if has_sidebar {
             sidebar::width_on(screen)
         } else {
             0
         };
-        let [left, sidebar] =
-            Layout::horizontal([Constraint::Fill(1), Constraint::Length(sidebar_width)])
-                .areas(panes);
+        let [left, sidebar] = split_off_right(panes, sidebar_width);
 
         let header_height = if screen.height > SHORT_SCREEN { 2 } else { 1 };
-        let [header, main] =
-            Layout::vertical([Constraint::Length(header_height), Constraint::Fill(1)]).areas(left);
+        let [header, main] = split_off_bottom(left, left.height.saturating_sub(header_height));
 
         let [mut transcript, detail] = if !needs.has_detail {
             [main, Rect::ZERO]
         } else if screen.width >= DETAIL_FROM {
-            Layout::horizontal([Constraint::Fill(1); 2]).areas(main)
+            split_off_right(main, main.width / 2)
         } else {
             [main, main]
         };
@@ -116,9 +110,7 @@ impl Areas {
             transcript.width += 1;
         }
         let scrollbar_width = u16::from(!needs.is_plain);
-        let [transcript, scrollbar] =
-            Layout::horizontal([Constraint::Fill(1), Constraint::Length(scrollbar_width)])
-                .areas(transcript);
+        let [transcript, scrollbar] = split_off_right(transcript, scrollbar_width);
 
         Self {
             header,
