@@ -63,6 +63,25 @@ fn a_token_is_masked_in_the_log() {
 }
 
 #[test]
+fn a_token_in_a_command_is_masked() {
+    for argument in [
+        format!("'--token', '{TOKEN}'"),
+        format!("'--api-key={TOKEN}'"),
+        format!("'--header', 'Authorization: Bearer {TOKEN}'"),
+        format!("'postgres://me:{TOKEN}@localhost/shop'"),
+    ] {
+        let rig = Rig::with_config(&format!(
+            "[mcp.fake]\ncommand = ['echo', {argument}, 'kept']"
+        ));
+
+        let ran = rig.home.run(&["tools", "--json"]);
+
+        assert_has(&ran.out, " kept");
+        assert_lacks(&ran.out, TOKEN);
+    }
+}
+
+#[test]
 fn no_other_child_gets_a_token() {
     let mut rig = with_token();
     rig.home
