@@ -1,71 +1,16 @@
 //! One attempt at a run: asking, grading by the rules, and asking the judge.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use futures_util::FutureExt;
-use futures_util::future::{LocalBoxFuture, Shared};
-use tokio::sync::Mutex;
 
 use super::folder::FolderCopy;
 use super::judge::{self, Judgement};
-use super::{Experiment, Task, answer};
+use super::runner::{Asked, Ending, INTERRUPTED, NotStarted, Question, Runner};
+use super::{Task, answer};
 use crate::analysis::comparison::{RunId, RunRecord, Status};
-use crate::api::Backend;
-use crate::chat::resend::{CapturedRequest, Extent};
-use crate::chat::resume::{self, COMPARE_PREFIX};
-use crate::chat::{self, Admission, Budget, BudgetError, Chat, Prompt, TurnOutcome, now};
-use crate::config::{Resources, Settings};
-use crate::model::{Kind, Notice};
-use crate::present;
-use crate::session::Session;
-
-/// How often the next request asks whether the budget has room for it.
-const BUDGET_POLL: Duration = Duration::from_millis(10);
-const INTERRUPTED: &str = "interrupted";
-
-/// What all the attempts of a workload share.
-pub struct Runner<'a> {
-    pub experiment: &'a Experiment,
-    pub resources: &'a Arc<Resources>,
-    pub backend: Backend,
-    pub journals: &'a Path,
-    pub budget: Budget,
-    /// Held by whoever is next to start, so that they start in order.
-    pub queue: Mutex<()>,
-    pub interrupted: Shared<LocalBoxFuture<'static, ()>>,
-}
-
-/// Why nothing was asked.
-#[derive(Debug, thiserror::Error)]
-pub enum NotStarted {
-    #[error(transparent)]
-    Budget(#[from] BudgetError),
-    #[error("{INTERRUPTED}")]
-    Interrupted,
-}
-
-enum Question {
-    Prompt(Prompt),
-    Request(CapturedRequest),
-}
-
-/// A turn that is over.
-struct Asked {
-    session: Session,
-    time: Duration,
-    ending: Ending,
-}
-
-enum Ending {
-    Answered,
-    /// The model refused, or ran into a limit of its setup. That is its own doing, so what it left is graded.
-    CutShort(String),
-    Error(String),
-    Stopped(String),
-}
+use crate::config::Settings;
+use crate::tools::known_secrets;
 
 impl Runner<'_> {
     /// Gets an answer, and grades it by all but the judge.
@@ -166,7 +111,7 @@ impl Runner<'_> {
         let Some(check) = &task.check else {
             return Ok(None);
         };
-        let secrets = resume::known_secrets(self.resources);
+        let secrets = known_secrets(self.resources);
         let limit = self.resources.tool_timeout;
         check.objection_to(answer, folder, limit, &secrets).await
     }
@@ -224,98 +169,6 @@ impl Runner<'_> {
         };
         let name = format!("task{}{}", run.task + 1, judge::IN_JOURNAL_NAME);
         self.ask(question, &settings, None, &name).await
-    }
-
-    /// Runs a turn in a new journal, once the budget has room. An error means that nothing was sent.
-    async fn ask(
-        &self,
-        question: impl FnOnce() -> Result<Question>,
-        settings: &Settings,
-        folder: Option<&Path>,
-        name: &str,
-    ) -> Result<Asked> {
-        let place = self.queue.lock().await;
-        self.wait_for_budget(settings).await?;
-
-        let prefix = format!("{COMPARE_PREFIX}{name}");
-        let transcript = resume::new_journal_in(self.journals, &prefix, self.resources);
-        let mut session = Session::new(transcript, self.resources.clone());
-        let mut chat = Chat::new(
-            settings.clone(),
-            self.backend.clone(),
-            self.experiment.consent,
-        )
-        .with_budget(&self.budget)
-        .needing_every_server()
-        .in_folder(folder);
-
-        match question()? {
-            Question::Prompt(prompt) => chat.ask(&mut session, &prompt, None, now())?,
-            Question::Request(request) => {
-                chat.resend(&mut session, request, Extent::ThroughPauses, now())?
-            }
-        };
-        drop(place);
-
-        let began = Instant::now();
-        let interrupted = self.interrupted.clone();
-        let outcome = chat::finish(&mut chat, &mut session, interrupted, |_, _| Ok(())).await?;
-        let time = began.elapsed();
-
-        let ending = match session.transcript.sync() {
-            Ok(()) => self.ending_of(&session, outcome, settings),
-            Err(error) => Ending::Error(format!("the run was not saved: {error}")),
-        };
-        Ok(Asked {
-            session,
-            time,
-            ending,
-        })
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.interrupted.clone().now_or_never().is_some()
-    }
-
-    async fn wait_for_budget(&self, settings: &Settings) -> Result<(), NotStarted> {
-        loop {
-            if self.is_interrupted() {
-                return Err(NotStarted::Interrupted);
-            }
-            match self.budget.admit(settings.budget)? {
-                Admission::Now => return Ok(()),
-                Admission::Later => tokio::time::sleep(BUDGET_POLL).await,
-            }
-        }
-    }
-
-    fn ending_of(&self, session: &Session, outcome: TurnOutcome, settings: &Settings) -> Ending {
-        let conversation = session.conversation();
-        let Some(turn) = conversation
-            .head()
-            .filter(|_| outcome != TurnOutcome::Answered)
-        else {
-            return Ending::Answered;
-        };
-        let why = present::failure(session, turn, outcome);
-        let why = why.unwrap_or_else(|| "the turn did not finish".to_owned());
-
-        let last_exchange = conversation[turn].exchanges.last();
-        let failure = last_exchange.and_then(|&exchange| conversation[exchange].failure());
-        let mut kinds = conversation[turn]
-            .entries
-            .iter()
-            .map(|&id| conversation[id].kind());
-        let could_not_send = kinds.any(|kind| kind == Kind::Notice(Notice::Error));
-
-        if self.is_interrupted() || (could_not_send && self.budget.admit(settings.budget).is_err())
-        {
-            Ending::Stopped(why)
-        } else if could_not_send || failure.is_some() {
-            Ending::Error(why)
-        } else {
-            Ending::CutShort(why)
-        }
     }
 }
 

@@ -14,6 +14,7 @@ mod experiment;
 mod folder;
 mod judge;
 mod log;
+mod runner;
 mod store;
 pub mod tasks;
 mod workload;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::{FutureExt, StreamExt, stream};
 
-use super::attempt::{NotStarted, Runner};
+use super::runner::{NotStarted, Runner};
 use super::{Experiment, Store};
 use crate::analysis::comparison::{Comparison, RunId, RunRecord, Status};
 use crate::api::Backend;

@@ -87,9 +87,16 @@ impl Verdict {
         let mut matchups = Vec::new();
         let mut lacks_grades = false;
         for (rival, setup) in setups.iter().enumerate() {
-            if setup.advisor.is_some() || !models.contains(&setup.executor) {
+            if setup.advisor.is_some() {
                 continue;
             }
+            // It need not beat some third model, but it does not pay if that is the better buy.
+            if !models.contains(&setup.executor) {
+                let matchup = Matchup::of(comparison, pair, rival);
+                matchups.extend(matchup.filter(|matchup| matchup.standing == Standing::Loses));
+                continue;
+            }
+
             untried.retain(|model| *model != setup.executor);
             match Matchup::of(comparison, pair, rival) {
                 Some(matchup) => matchups.push(matchup),

@@ -25,7 +25,7 @@ impl Watcher {
     pub fn new(comparison: &Comparison, budget: Option<Decimal>) -> Self {
         let all = comparison.design.run_count();
         let due = comparison.runs_left();
-        let progress = Progress::new(all as u64, "{wide_bar} {pos}/{len} runs · {msg}");
+        let progress = Progress::new(all as u64, "{bar:20} {pos}/{len} runs · {msg}");
         progress.advance((all - due) as u64);
 
         Self {

@@ -11,11 +11,17 @@ use super::Row;
 /// A spreadsheet uses semicolons wherever the comma is the decimal mark.
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
+/// Starts a line above the table, which tells Excel the delimiter.
+const DELIMITER_HINT: &str = "sep=";
+
 /// What separates the columns, if the text is a table.
 ///
 /// It is one if its name says so, or if its first line names a column of prompts among others.
 pub fn delimiter_of(text: &str, path: &Path) -> Option<u8> {
-    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    let mut lines = text.trim_start().lines();
+    let first_line = lines
+        .find(|line| !line.starts_with(DELIMITER_HINT))
+        .unwrap_or_default();
     for delimiter in DELIMITERS {
         let cells = first_line.split(char::from(delimiter));
         let names: Vec<_> = cells
@@ -67,7 +73,8 @@ pub fn read(text: &str, delimiter: u8) -> Result<Vec<Row>> {
         line += source.matches('\n').count();
         start = end;
 
-        if record.iter().all(|cell| cell.trim().is_empty()) {
+        let is_hint = names.is_none() && written.starts_with(DELIMITER_HINT);
+        if is_hint || record.iter().all(|cell| cell.trim().is_empty()) {
             continue;
         }
         let in_line = || format!("line {first_line}");

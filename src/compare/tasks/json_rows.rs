@@ -9,6 +9,9 @@ use crate::json;
 
 const FORMS: &str = r#"write each prompt as a line of text, as a JSON string or as {"prompt": "..."}, or put them in a JSON array"#;
 
+/// Among JSON, a line that starts like this is hardly meant as a prompt.
+const REMARKS: [&str; 3] = ["```", "//", "# "];
+
 /// Turns places in a text into line numbers. Each place must come after the one before.
 struct Lines<'a> {
     text: &'a str,
@@ -32,6 +35,8 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
         line: 1,
     };
     let mut rows = Vec::new();
+    let mut has_json = false;
+    let mut first_remark = None;
 
     let mut rest = text.trim_start();
     while !rest.is_empty() {
@@ -43,8 +48,12 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
             .trim_end();
 
         let len = if starts_like_json(line) {
+            has_json = true;
             read_json(start, &mut lines, &mut rows)?
         } else {
+            if REMARKS.iter().any(|mark| line.starts_with(mark)) {
+                first_remark.get_or_insert(lines.at(start));
+            }
             let prompt = serde_json::from_str(line).unwrap_or_else(|_| line.to_owned());
             rows.push(Row {
                 line: lines.at(start),
@@ -53,6 +62,12 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
             line.len()
         };
         rest = rest[len..].trim_start();
+    }
+
+    if has_json && let Some(line) = first_remark {
+        bail!(
+            "line {line} looks like a comment or a code fence; remove it, or write it as a JSON string if it is a prompt"
+        );
     }
     Ok(rows)
 }

@@ -205,9 +205,15 @@ fn count_of(runs: &[Option<RunFigures>]) -> (String, ThemeColor) {
         .filter(|&status| status == Status::Passed)
         .count();
     let graded = statuses.clone().filter(|status| status.is_grade()).count();
-    let is_whole = statuses.filter(|status| status.is_result()).count() == runs.len();
+    let results = statuses.clone().filter(|status| status.is_result()).count();
 
-    let gap = if is_whole { "" } else { "!" };
+    let gap = if results == runs.len() {
+        ""
+    } else if statuses.clone().any(|status| status == Status::Error) {
+        Mark::of(Some(Status::Error)).glyph
+    } else {
+        Mark::of(Some(Status::Stopped)).glyph
+    };
     let color = match passed {
         _ if graded == 0 => ThemeColor::Muted,
         0 => ThemeColor::Error,

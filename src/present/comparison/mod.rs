@@ -2,6 +2,7 @@
 
 pub mod grid;
 pub mod json;
+mod json_objects;
 pub mod plot;
 pub mod table;
 pub mod verdict;

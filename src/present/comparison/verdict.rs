@@ -24,7 +24,8 @@ pub fn color(ruling: Ruling) -> ThemeColor {
 pub fn headline(report: Report, verdict: &Verdict) -> String {
     let pair = report.name(verdict.pair);
     match (verdict.ruling, verdict.tasks_needed) {
-        (Ruling::Pays, _) => format!("{pair} pays."),
+        (Ruling::Pays, _) if verdict.untried.is_empty() => format!("{pair} pays."),
+        (Ruling::Pays, _) => format!("{pair} pays against what was tried."),
         (Ruling::DoesNotPay, _) => format!("{pair} does not pay."),
         (Ruling::TooFewTasks, Some(needed)) => {
             let needed = figures::grouped(needed as u64);
@@ -55,7 +56,9 @@ pub fn reasons(report: Report, verdict: &Verdict) -> String {
             .iter()
             .map(|model| format!("--setup {model}"));
         let flags = Vec::from_iter(flags).join(" ");
-        sentences.push(format!("It must also beat its models alone: add {flags}."));
+        sentences.push(format!(
+            "It must beat each of its models alone: add {flags}."
+        ));
     }
     sentences.join(" ")
 }

@@ -23,7 +23,10 @@ fn a_csv_is_read_as_spreadsheets_save_it() {
     let bench = Bench::new(&[]);
     let commas = "\u{feff}ID, Prompt ,expect,notes\r\n\r\n1,\"#say a, \"\"b\"\"\nc\",\"\"\"b\"\"\",x\r\n,,,\r\n\
                   2,#say 007,\"{\"\"equals\"\": \"\"7\"\"}\"\r\n3,#say {a},{a}\r\n4,#say 5\" nail";
-    let semicolons = commas.replace(',', ";").replace("a; ", "a, ");
+    let semicolons = commas
+        .replace(',', ";")
+        .replace("a; ", "a, ")
+        .replace("ID", "sep=;\r\nID");
     let tabs = commas.replace(',', "\t").replace("a\t ", "a, ");
     let utf16: Vec<u8> = tabs.encode_utf16().flat_map(u16::to_le_bytes).collect();
 
@@ -86,6 +89,7 @@ fn a_wrong_task_is_named_by_its_line_before_anything_is_spent() {
         (r#"{"prompt": " "}"#, "`prompt`: it is empty"),
         (r#"{"prompt": null}"#, "no `prompt` and no `request`"),
         (r#"{"prompt": "a""#, "broken"),
+        ("// the hard ones", "looks like a comment"),
     ] {
         let ran = compare_file(
             &bench,

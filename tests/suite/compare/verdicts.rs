@@ -89,7 +89,11 @@ fn a_pair_pays_if_it_solves_more_than_its_executor_and_is_cheaper_than_its_advis
 #[test]
 fn a_pair_does_not_pay_if_any_effort_of_either_model_does_as_well_for_less() {
     let pair = ("small+big", "3", "1110");
-    for rival in [("small@high", "2", "1110"), ("big@low", "2", "1111")] {
+    for rival in [
+        ("small@high", "2", "1110"),
+        ("big@low", "2", "1111"),
+        ("third", "2", "1111"),
+    ] {
         assert_eq!(
             ruling(&[("small", "1", "1000"), pair, rival], 10),
             Ruling::DoesNotPay
