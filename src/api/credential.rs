@@ -78,6 +78,7 @@ fn process(source: &CredentialCommand) -> Command {
 
     // Unlike a tool, it keeps the environment, where `ANTHROPIC_PROFILE` may say which key is meant.
     let mut process = Command::new(&source.command.program);
+    platform::remove_withheld(&mut process);
     process
         .args(&source.command.arguments)
         .stdin(input)
