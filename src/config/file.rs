@@ -14,8 +14,8 @@ use super::mcp::{self, McpServer};
 use super::resources::OneOrMany;
 use super::values::is_absent;
 use super::{
-    Assignment, BuiltInTool, CredentialCommand, CredentialKind, Credentials, Folders, INHERITED,
-    Profile, Resources, Setting, Settings, UserTool, expand_home, read_text,
+    Assignment, BuiltInTool, CredentialCommand, CredentialKind, Credentials, Folders, History,
+    INHERITED, Profile, Resources, Setting, Settings, UserTool, expand_home, read_text,
 };
 use crate::catalog::Catalog;
 use crate::platform;
@@ -110,10 +110,18 @@ fn take_resources(table: &mut Table, folders: Folders) -> Result<Resources> {
         tool_timeout: take_timeout(table, "tool-timeout", DEFAULT_TOOL_TIMEOUT)?,
         stall_timeout: take_timeout(table, "stall-timeout", DEFAULT_STALL_TIMEOUT)?,
         profiles: BTreeMap::new(),
-        history: take(table, "history")?.unwrap_or_default(),
+        history: take_history(table)?,
         folders,
         credentials: Credentials::default(),
     })
+}
+
+fn take_history(table: &mut Table) -> Result<History> {
+    match table.remove("history").as_ref().map(as_typed).as_deref() {
+        None | Some("on") => Ok(History::On),
+        Some("off") => Ok(History::Off),
+        Some(_) => Err(anyhow!("`history` is \"on\" or \"off\"")),
+    }
 }
 
 fn take_timeout(table: &mut Table, key: &str, default: Duration) -> Result<Duration> {

@@ -38,10 +38,8 @@ impl Resources {
 }
 
 /// Whether counsel remembers the usage of the logs that it sees.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum History {
-    #[default]
     On,
     Off,
 }
