@@ -1,9 +1,12 @@
 //! Values as the database holds them: postcard, with a checksum, since SQLite keeps none.
 
+use std::cell::RefCell;
+
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
+use zstd::bulk::Compressor;
 
 use super::database::HistoryError;
 
@@ -21,11 +24,17 @@ impl Blob {
 
     /// For a value that is large, and repeats itself.
     pub fn compressed(value: &impl Serialize) -> Result<Self, HistoryError> {
+        thread_local! {
+            /// Making one takes longer than compressing a small account.
+            static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+        }
+
         let plain = postcard::to_stdvec(value)?;
-        Ok(Self::sealed(zstd::bulk::compress(
-            &plain,
-            COMPRESSION_LEVEL,
-        )?))
+        let compressed = COMPRESSOR.with_borrow_mut(|compressor| {
+            compressor.set_compression_level(COMPRESSION_LEVEL)?;
+            compressor.compress(&plain)
+        })?;
+        Ok(Self::sealed(compressed))
     }
 
     fn sealed(mut bytes: Vec<u8>) -> Self {

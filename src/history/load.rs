@@ -32,11 +32,12 @@ pub fn survey(
         Detail::Books | Detail::Transcripts => Part::Accounts,
     };
 
-    let mut stored = Vec::new();
+    let mut blobs = database.all_parts(part)?;
+    let mut stored = Vec::with_capacity(synced.logs.len());
     for (number, log) in (0..).zip(synced.logs) {
         stored.push(Stored {
             file: FileNumber(number),
-            blob: database.part(log.id, part)?,
+            blob: blobs.remove(&log.id).ok_or_else(|| part.is_missing())?,
             log,
         });
     }

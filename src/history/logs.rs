@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use rusqlite::{OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,12 @@ pub enum Part {
     Bookmarks,
 }
 
+impl Part {
+    pub fn is_missing(self) -> HistoryError {
+        HistoryError::Damaged(format!("a row of `{self}` is missing"))
+    }
+}
+
 impl LogFacts {
     pub fn nanoseconds(time: SystemTime) -> u128 {
         let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
@@ -73,6 +80,10 @@ impl LogFacts {
 }
 
 impl Log {
+    fn place_in_order(&self) -> impl Ord {
+        (self.facts.modified, self.facts.path.as_os_str(), self.id)
+    }
+
     fn of_row(row: &Row) -> Result<Self, HistoryError> {
         let mut facts: LogFacts = row.get::<_, Blob>(1)?.value()?;
         facts.label.path.clone_from(&facts.path);
@@ -112,11 +123,7 @@ impl Database {
             Ok(())
         })?;
 
-        logs.sort_by(|one, other| {
-            let (one, other) = (&one.facts, &other.facts);
-            let by_time = one.modified.cmp(&other.modified);
-            by_time.then_with(|| one.path.as_os_str().cmp(other.path.as_os_str()))
-        });
+        logs.sort_unstable_by(|one, other| one.place_in_order().cmp(&other.place_in_order()));
         Ok(logs)
     }
 
@@ -157,7 +164,14 @@ impl Database {
     /// A part that every log has.
     pub fn part(&self, id: LogId, part: Part) -> Result<Blob, HistoryError> {
         let blob = self.find_part(id, part)?;
-        blob.ok_or_else(|| HistoryError::Damaged(format!("a row of `{part}` is missing")))
+        blob.ok_or_else(|| part.is_missing())
+    }
+
+    /// One part of every log, which is far quicker than asking for each.
+    pub fn all_parts(&self, part: Part) -> Result<HashMap<LogId, Blob>, HistoryError> {
+        let mut statement = self.connection.prepare(&format!("SELECT * FROM {part}"))?;
+        let rows = statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(rows.collect::<Result<_, _>>()?)
     }
 
     pub fn save_part(&self, id: LogId, part: Part, blob: &Blob) -> Result<(), HistoryError> {

@@ -1,5 +1,6 @@
 //! Bringing the database level with the folders, in one transaction.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -79,19 +80,19 @@ pub fn sync<'a>(visit: &Visit, database: &'a Database) -> Result<Synced<'a>, His
 /// A folder that exists and is no default one now is another profile's, as under another
 /// `CLAUDE_CONFIG_DIR`. The logs of a folder that is gone count as deleted.
 fn visible_logs(visit: &Visit, database: &Database) -> Result<Vec<Log>, HistoryError> {
-    let mut is_visible = HashMap::<PathBuf, bool>::default();
+    let mut is_visible = HashMap::<OsString, bool>::default();
     let mut logs = database.logs()?;
 
     logs.retain(|log| {
         let folder = &log.facts.folder;
-        if let Some(&known) = is_visible.get(folder) {
+        if let Some(&known) = is_visible.get(folder.as_os_str()) {
             return known;
         }
 
         let is_default = visit.folders.iter().any(|own| folder.starts_with(own));
         let is_moved = || discover::resolved(folder) != *folder;
         let visible = is_default || !folder.is_dir() || is_moved();
-        is_visible.insert(folder.clone(), visible);
+        is_visible.insert(folder.into(), visible);
         visible
     });
     Ok(logs)

@@ -56,5 +56,7 @@ pub use thread::{SidePurpose, Thread, Turn};
 pub use tokens::{PromptSegment, Tokens};
 pub use totals::{AgentReport, LoggedCompaction, ModelTotal, Owner, RunningTotal, TotalScope};
 pub use traffic::{KeptEvents, Traffic, WireLog};
-pub use usage::{Iteration, IterationKind, Reported, Terms, Tier, Usage, mentions_token_counts};
+pub use usage::{
+    Count, Iteration, IterationKind, Reported, Terms, Tier, Usage, mentions_token_counts,
+};
 pub use wire::{Delta, StreamEventKind, WireEvent};

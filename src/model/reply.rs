@@ -44,7 +44,7 @@ impl StopReason {
 }
 
 /// A Message's own fields, borrowed from its JSON.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct MessageFields<'a> {
     pub id: Option<Str<'a>>,

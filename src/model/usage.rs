@@ -1,5 +1,7 @@
 //! A response's `usage`, as the API reports it and as it is billed.
 
+use std::num::ParseIntError;
+use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
@@ -86,7 +88,7 @@ pub struct Usage {
 }
 
 /// A `usage` object or one of its iterations, as JSON gives it.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct Reported<'a> {
     input_tokens: Option<Count>,
@@ -104,24 +106,26 @@ pub struct Reported<'a> {
     speed: Option<Str<'a>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Lifetimes {
     ephemeral_5m_input_tokens: Option<Count>,
     ephemeral_1h_input_tokens: Option<Count>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct ServerToolUse {
     web_search_requests: Option<Count>,
 }
 
-/// 32 bits, so that no sum of counts overflows. Some gateways and data tools write `12.0` or `"12"`.
-#[derive(Clone, Copy, Debug)]
-struct Count(u32);
+/// A count of tokens. Some gateways and data tools write `12.0` or `"12"`.
+///
+/// A response's have 32 bits, so that no sum of them overflows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Count<T = u32>(pub T);
 
-impl<'de> Deserialize<'de> for Count {
+impl<'de, T: FromStr<Err = ParseIntError>> Deserialize<'de> for Count<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = <&RawValue>::deserialize(deserializer)?.get();
         if let Ok(count) = text.parse() {
@@ -141,6 +145,41 @@ impl Reported<'_> {
     /// Whether it counts the output under the API's own name.
     pub fn has_output(&self) -> bool {
         self.output_tokens.is_some() || self.iterations.iter().flatten().any(Self::has_output)
+    }
+
+    /// Replaces every count, those of its iterations too.
+    pub fn change_counts(&mut self, change: &impl Fn(u32) -> u32) {
+        let Self {
+            input_tokens,
+            output_tokens,
+            cache_read_input_tokens,
+            cache_creation_input_tokens,
+            cache_creation,
+            iterations,
+            server_tool_use,
+            kind: _,
+            model: _,
+            service_tier: _,
+            inference_geo: _,
+            speed: _,
+        } = self;
+        let apply = |count: &mut Option<Count>| *count = count.map(|Count(old)| Count(change(old)));
+
+        apply(input_tokens);
+        apply(output_tokens);
+        apply(cache_read_input_tokens);
+        apply(cache_creation_input_tokens);
+
+        if let Some(lifetimes) = cache_creation {
+            apply(&mut lifetimes.ephemeral_5m_input_tokens);
+            apply(&mut lifetimes.ephemeral_1h_input_tokens);
+        }
+        if let Some(server_tools) = server_tool_use {
+            apply(&mut server_tools.web_search_requests);
+        }
+        for iteration in iterations.iter_mut().flatten() {
+            iteration.change_counts(change);
+        }
     }
 
     /// The top-level counts alone, whatever the iterations say.

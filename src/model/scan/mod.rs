@@ -102,7 +102,7 @@ impl<'a> Scanned<'a> {
 }
 
 /// Any value where a block or a message's `content` should be.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[expect(
     clippy::large_enum_variant,
     reason = "a box would cost an allocation for every block of a log"

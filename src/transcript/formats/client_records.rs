@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Unreadable;
 use crate::json::{self, Str};
 use crate::model::{
-    Block, Digest, HistoryEdit, ModelTotal, Notice, Origin, RecordRef, Span, Tokens,
+    Block, Count, Digest, HistoryEdit, ModelTotal, Notice, Origin, RecordRef, Span, Tokens,
     mentions_token_counts,
 };
 
@@ -18,16 +18,16 @@ const MAX_COUNT: u64 = 1 << 44;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
 struct ModelUsage<'a> {
-    input_tokens: u64,
-    output_tokens: u64,
+    input_tokens: Count<u64>,
+    output_tokens: Count<u64>,
     #[serde(default)]
-    cache_read_input_tokens: u64,
+    cache_read_input_tokens: Count<u64>,
     #[serde(default)]
-    cache_creation_input_tokens: u64,
-    cache_creation_ephemeral_5m_input_tokens: Option<u64>,
-    cache_creation_ephemeral_1h_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Count<u64>,
+    cache_creation_ephemeral_5m_input_tokens: Option<Count<u64>>,
+    cache_creation_ephemeral_1h_input_tokens: Option<Count<u64>>,
     #[serde(default)]
-    web_search_requests: u32,
+    web_search_requests: Count,
     #[serde(rename = "costUSD")]
     cost_usd: Option<f64>,
     cost_basis: Option<Str<'a>>,
@@ -50,22 +50,25 @@ pub fn model_totals(model_usage: &str) -> Result<Vec<ModelTotal>, Unreadable> {
 
 impl ModelUsage<'_> {
     fn into_total(self, name: &str) -> Option<ModelTotal> {
-        let written = self.cache_creation_input_tokens;
-        let counts = [
-            self.input_tokens,
-            self.output_tokens,
-            self.cache_read_input_tokens,
-            written,
-        ];
-        if counts.iter().any(|count| *count > MAX_COUNT) {
+        let Count(input) = self.input_tokens;
+        let Count(output) = self.output_tokens;
+        let Count(cache_read) = self.cache_read_input_tokens;
+        let Count(written) = self.cache_creation_input_tokens;
+        let Count(web_searches) = self.web_search_requests;
+        if [input, output, cache_read, written]
+            .iter()
+            .any(|count| *count > MAX_COUNT)
+        {
             return None;
         }
 
-        let write_1h = self
+        let Count(stated_5m) = self
+            .cache_creation_ephemeral_5m_input_tokens
+            .unwrap_or_default();
+        let Count(stated_1h) = self
             .cache_creation_ephemeral_1h_input_tokens
-            .unwrap_or(0)
-            .min(written);
-        let stated_5m = self.cache_creation_ephemeral_5m_input_tokens.unwrap_or(0);
+            .unwrap_or_default();
+        let write_1h = stated_1h.min(written);
         let is_list_price = self
             .cost_basis
             .as_deref()
@@ -83,14 +86,14 @@ impl ModelUsage<'_> {
         Some(ModelTotal {
             model: model.into(),
             tokens: Tokens {
-                input: self.input_tokens,
-                output: self.output_tokens,
-                cache_read: self.cache_read_input_tokens,
+                input,
+                output,
+                cache_read,
                 write_5m: written - write_1h,
                 write_1h,
             },
             lifetimes_are_known: stated_5m > 0 || write_1h > 0,
-            web_searches: self.web_search_requests.into(),
+            web_searches: web_searches.into(),
             usd: plausible_usd.and_then(Decimal::from_f64),
         })
     }

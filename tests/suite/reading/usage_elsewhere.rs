@@ -136,6 +136,16 @@ fn what_only_cost_state_has_is_a_named_remainder() {
 }
 
 #[test]
+fn a_running_total_may_have_been_through_a_data_tool() {
+    let counts = json!({ SONNET: { "inputTokens": 2000.0, "outputTokens": "200" } });
+    let log = Log::default().turn("Hello", "Hi.").add(cost_state(counts));
+    assert_eq!(
+        crate::support::total(&crate::support::read(&log.text())),
+        "0.006"
+    );
+}
+
+#[test]
 fn a_remainder_keeps_its_lifetimes_and_is_no_long_request() {
     let seen = Stream::new("s").answer("msg_1", "Done", 1000);
     let written = json!({ SONNET: {

@@ -5,6 +5,7 @@ mod excerpts;
 mod glance;
 mod model_calls;
 mod notices;
+mod pattern;
 mod record;
 mod reorder;
 mod responses;
@@ -19,6 +20,7 @@ use self::bookmark::Trail;
 use self::excerpts::Excerpts;
 use self::glance::{Frame, Glance, glance};
 use self::model_calls::ModelCalls;
+use self::pattern::Patterns;
 use self::record::Record;
 use self::reorder::Reorder;
 use self::responses::Responses;
@@ -47,12 +49,16 @@ impl<'a> Line<'a> {
             Err(_) if is_of_another_type(text) => Record::of_another_type(text),
             Err(error) => return Err(error.into()),
         };
-        Ok(Self {
+        Ok(Self::new(record, text, origin))
+    }
+
+    fn new(record: Record<'a>, text: &'a str, origin: &'a Origin) -> Self {
+        Self {
             at: record.at(),
             record,
             text,
             origin,
-        })
+        }
     }
 }
 
@@ -65,6 +71,8 @@ pub struct LogReader {
     model_calls: ModelCalls,
     reorder: Reorder,
     frame: Frame,
+    patterns: Patterns,
+    lines_read_by_pattern: u32,
     trail: Trail,
 }
 
@@ -108,6 +116,8 @@ impl FormatReader for LogReader {
             model_calls: ModelCalls::default(),
             reorder: Reorder::default(),
             frame: Frame::default(),
+            patterns: Patterns::default(),
+            lines_read_by_pattern: 0,
             trail: Trail::default(),
         }
     }
@@ -117,16 +127,11 @@ impl FormatReader for LogReader {
     }
 
     fn read(&mut self, text: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
-        let line = Line::parse(text, origin)?;
-        if !out.needs_everything() {
-            self.trail.note_line(&line);
-            return self.read_line(&line, out);
-        }
-
-        if !self.reorder.holds(&line, &self.tree) {
-            self.read_line(&line, out)?;
-        }
-        self.read_held_lines(out)
+        // A record that a pattern gives borrows from it.
+        let mut patterns = std::mem::take(&mut self.patterns);
+        let outcome = self.read_with(&mut patterns, text, origin, out);
+        self.patterns = patterns;
+        outcome
     }
 
     fn pause(&mut self, out: &mut Output) -> Result<(), Unreadable> {
@@ -157,6 +162,35 @@ impl FormatReader for LogReader {
 }
 
 impl LogReader {
+    fn read_with(
+        &mut self,
+        patterns: &mut Patterns,
+        text: &str,
+        origin: &Origin,
+        out: &mut Output,
+    ) -> Result<(), Unreadable> {
+        if let Some(record) = patterns.read(text) {
+            self.lines_read_by_pattern = self.lines_read_by_pattern.saturating_add(1);
+            return self.read_in_order(&Line::new(record, text, origin), out);
+        }
+
+        let line = Line::parse(text, origin)?;
+        patterns.learn(text, &line.record, self.lines_read_by_pattern);
+        self.read_in_order(&line, out)
+    }
+
+    fn read_in_order(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
+        if !out.needs_everything() {
+            self.trail.note_line(line);
+            return self.read_line(line, out);
+        }
+
+        if !self.reorder.holds(line, &self.tree) {
+            self.read_line(line, out)?;
+        }
+        self.read_held_lines(out)
+    }
+
     fn skip_line_for_costs(&mut self, line: &[u8]) -> bool {
         if let Some(uuid) = self.frame.repeated_by(line) {
             let uuid = Digest::of(uuid);

@@ -12,20 +12,20 @@ use crate::model::{Digest, Fact, Harness, MessageFields};
 use crate::timestamp::Timestamp;
 
 /// One line of a log. Fields that few types have are read from the line when they are needed.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Record<'a> {
     #[serde(rename = "type")]
     pub kind: Str<'a>,
     pub subtype: Option<Str<'a>>,
     pub uuid: Option<Str<'a>>,
-    parent_uuid: Parent,
+    pub parent_uuid: Parent,
     logical_parent_uuid: Parent,
     pub is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     pub is_api_error_message: Option<bool>,
-    timestamp: Option<Str<'a>>,
+    pub timestamp: Option<Str<'a>>,
     pub request_id: Option<Str<'a>>,
     pub request_ref: Option<Str<'a>>,
     pub requested_model: Option<Str<'a>>,
