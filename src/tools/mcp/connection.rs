@@ -1,26 +1,22 @@
 //! One connection to a server, from the handshake to its end.
 
 use std::convert::Infallible;
-use std::time::Duration;
 
-use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientRequest, ListToolsRequest, PaginatedRequestParams,
-};
-use rmcp::service::{
-    ClientLifecycleMode, ClientServiceExt, PeerRequestOptions, RunningServiceCancellationToken,
-};
-use rmcp::{Peer, RoleClient, ServiceError};
+use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningServiceCancellationToken};
+use rmcp::{Peer, RoleClient};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::calls::{CallRequest, FAREWELL, FatalCall, answer};
 use super::client::Client;
 use super::failure::Ending;
 use super::launch::Launch;
 use super::status::StatusWriter;
 use super::stdio::Process;
-use super::{Listing, ServerCall, http, results};
+use super::{Listing, http};
 use crate::config::Transport;
 use crate::json;
 use crate::model::secrets::Secrets;
@@ -29,20 +25,6 @@ use crate::tools::ToolOutcome;
 /// More than any model's context window could take.
 const MAX_LISTING_BYTES: usize = 4 << 20;
 const MAX_LISTING_PAGES: usize = 200;
-/// How long an HTTP server has to hear that its session is over.
-const FAREWELL: Duration = Duration::from_millis(500);
-
-/// A call on its way to a server's thread. Its caller cancels it by dropping the other end.
-pub(super) struct CallRequest {
-    pub call: ServerCall,
-    pub reply: oneshot::Sender<ToolOutcome>,
-}
-
-/// A call after which the connection is of no more use.
-struct FatalCall {
-    ending: Ending,
-    reply: oneshot::Sender<ToolOutcome>,
-}
 
 /// What has to be closed, however far the connection got.
 pub(super) struct Connection<'a> {
@@ -250,55 +232,4 @@ async fn fetch_tools(peer: &Peer<RoleClient>, secrets: &Secrets) -> Result<Vec<V
         "its list of tools is longer than {} MB or {MAX_LISTING_PAGES} pages",
         MAX_LISTING_BYTES >> 20
     )))
-}
-
-/// Makes one call, and replies unless it is cancelled or ends the connection.
-async fn answer(
-    peer: Peer<RoleClient>,
-    request: CallRequest,
-    limit: Duration,
-    status: StatusWriter,
-) -> Result<(), FatalCall> {
-    let CallRequest { call, mut reply } = request;
-
-    match exchange(&peer, call, limit, &mut reply).await {
-        Ok(Some(result)) => {
-            let _ = reply.send(results::outcome_of(&result, status.secrets()));
-            Ok(())
-        }
-        Ok(None) => Ok(()),
-        Err(ending) => Err(FatalCall { ending, reply }),
-    }
-}
-
-/// The result as JSON, so that content of an unknown type does not cost the rest. `None` if it was cancelled.
-async fn exchange(
-    peer: &Peer<RoleClient>,
-    call: ServerCall,
-    limit: Duration,
-    reply: &mut oneshot::Sender<ToolOutcome>,
-) -> Result<Option<Value>, Ending> {
-    let params = CallToolRequestParams::new(call.tool).with_arguments(call.arguments);
-    let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
-    let options = PeerRequestOptions::no_options();
-    let mut handle = peer.send_cancellable_request(request, options).await?;
-
-    let waited = tokio::select! {
-        waited = timeout(limit, &mut handle.rx) => waited,
-        () = reply.closed() => {
-            let _ = handle.cancel(Some("cancelled by the user".to_owned())).await;
-            return Ok(None);
-        }
-    };
-
-    let Ok(response) = waited else {
-        let _ = timeout(FAREWELL, handle.cancel(Some("timed out".to_owned()))).await;
-        let seconds = limit.as_secs_f32();
-        return Err(Ending::Failed(format!("timed out after {seconds} s")));
-    };
-    match response.map_err(|_| Ending::Closed)? {
-        Ok(result) => Ok(Some(serde_json::to_value(result).unwrap_or_default())),
-        Err(ServiceError::McpError(error)) => Ok(Some(results::of_error(&error))),
-        Err(error) => Err(error.into()),
-    }
 }

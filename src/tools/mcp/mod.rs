@@ -3,6 +3,7 @@
 //! A chat has its own [`Servers`]. Each server has a thread with a runtime of its own, so nothing
 //! that it sends can hold up the screen or a stream.
 
+mod calls;
 mod client;
 mod connection;
 mod failure;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::connection::CallRequest;
+use super::calls::CallRequest;
 use super::launch::Launch;
 use super::status::StatusWriter;
 use super::supervisor::Supervisor;

@@ -4,7 +4,8 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::ClientLifecycleMode;
 use tokio::sync::mpsc;
 
-use super::connection::{CallRequest, Connection};
+use super::calls::CallRequest;
+use super::connection::Connection;
 use super::failure::Ending;
 use super::launch::Launch;
 use super::status::StatusWriter;

@@ -1,6 +1,7 @@
 //! Servers over streamable HTTP.
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Rig, text_of};
 use crate::support::program::KEY;
@@ -120,4 +121,28 @@ fn a_call_that_breaks_off_or_floods_is_an_error_and_is_not_sent_again() {
     let mut crashes = server.received();
     crashes.retain(|request| is_call_to(request, "crash"));
     assert_eq!(crashes.len(), 1);
+}
+
+#[test]
+fn a_session_that_the_server_has_lost_is_replaced() {
+    let is_lost = AtomicBool::new(false);
+    let server = Server::new(move |request, socket| {
+        if !request.headers.contains_key("mcp-session-id") {
+            is_lost.store(false, Ordering::SeqCst);
+        } else if is_call_to(request, "crash") {
+            is_lost.store(true, Ordering::SeqCst);
+        }
+        if !is_lost.load(Ordering::SeqCst) {
+            return mcp::over_http(request, socket);
+        }
+
+        let error = r#"{"jsonrpc":"2.0","error":{"code":-32000,"message":"no such session"}}"#;
+        socket.write_all((head(400, "content-type: application/json\r\n") + error).as_bytes())
+    });
+    let rig = rig_for(&server.url);
+
+    rig.ask("#use fake__crash {} #use fake__echo {}");
+
+    assert_has(&text_of(&rig.last_results()[0]), "no such session");
+    assert_eq!(text_of(&rig.last_results()[1]), "echo {}");
 }
