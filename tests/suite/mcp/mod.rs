@@ -1,5 +1,6 @@
 //! MCP servers, through the real binary.
 
+mod comparing;
 mod credentials;
 mod definitions;
 mod faults;
