@@ -17,7 +17,7 @@ const OPTIONS: [Setting; 3] = [
     Setting::AdvisorMaxTokens,
 ];
 
-pub(super) fn is_advisor(tool: &str) -> bool {
+fn is_advisor(tool: &str) -> bool {
     json::text_field(tool, "type").is_some_and(|kind| kind.starts_with("advisor_"))
 }
 
@@ -38,6 +38,13 @@ impl CapturedRequest {
             caching: caching_of(json::field(tool, "caching")),
             position,
         })
+    }
+
+    /// Every entry in `tools` but the advisor's.
+    pub(super) fn other_tools(&self) -> impl Iterator<Item = &str> {
+        self.list("tools")
+            .into_iter()
+            .filter(|tool| !is_advisor(tool))
     }
 
     /// The executor must have been set before.

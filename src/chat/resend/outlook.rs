@@ -1,20 +1,24 @@
 //! What a changed request differs in, and what it is likely to cost.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{CHANGEABLE, CapturedRequest, Source};
 use crate::catalog::Catalog;
 use crate::config::{Setting, Settings};
 use crate::cost::{Amount, PlannedIteration};
+use crate::json;
+use crate::model::meaning::meaning;
 use crate::model::{Exchange, Usage};
 
 /// The length of an answer, in tokens, where none was recorded.
 const TYPICAL_OUTPUT: u64 = 1000;
 
-/// A setting that has another value than in the captured request.
+/// A setting or a field that has another value than in the captured request.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Change {
-    pub setting: &'static str,
+    pub setting: String,
     pub from: String,
     pub to: String,
 }
@@ -52,18 +56,54 @@ impl CapturedRequest {
             };
             if differs {
                 changes.push(Change {
-                    setting: setting.into(),
+                    setting: setting.to_string(),
                     from,
                     to,
                 });
             }
         }
 
-        if !self.has_history_of(captured) {
+        changes.extend(self.changed_fields(captured));
+        changes
+    }
+
+    /// The top-level fields that differ in something that no setting stands for.
+    fn changed_fields(&self, captured: &Self) -> Vec<Change> {
+        let fields = json::fields(&captured.body)
+            .into_iter()
+            .chain(json::fields(&self.body));
+        let names = BTreeSet::from_iter(fields.map(|(name, _)| name));
+
+        let mut changes = Vec::new();
+        for name in names {
+            let is_same = match &*name {
+                "model" | "max_tokens" | "system" | "thinking" | "output_config"
+                | "cache_control" => true,
+                "messages" => self.has_history_of(captured),
+                "tools" => self
+                    .other_tools()
+                    .map(meaning)
+                    .eq(captured.other_tools().map(meaning)),
+                _ => self.has_field_of(captured, &name),
+            };
+            if is_same {
+                continue;
+            }
+
+            let from = if captured.field(&name).is_some() {
+                "as captured"
+            } else {
+                "none"
+            };
+            let to = if self.field(&name).is_some() {
+                "edited"
+            } else {
+                "none"
+            };
             changes.push(Change {
-                setting: "messages",
-                from: captured.list("messages").len().to_string(),
-                to: format!("{}, edited", self.list("messages").len()),
+                setting: name.into_owned(),
+                from: from.to_owned(),
+                to: to.to_owned(),
             });
         }
         changes

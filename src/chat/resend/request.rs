@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::advisor;
 use crate::api::{ApiRequest, Options};
 use crate::catalog::{Caching, Catalog, Thinking};
 use crate::config::{Advisor, Settings};
@@ -125,14 +124,11 @@ impl CapturedRequest {
 
     /// As much of the request as the budget and the remedies for a rejection go by.
     pub(in crate::chat) fn options(&self) -> Options {
-        let mut tools = self.list("tools");
-        tools.retain(|tool| !advisor::is_advisor(tool));
-
         Options {
             model: self.model().into_owned(),
             max_tokens: self.max_tokens(),
             advisor: self.advisor(),
-            tools: tools.into_iter().map(String::from).collect(),
+            tools: self.other_tools().map(String::from).collect(),
             betas: self.betas.clone(),
             ..Options::default()
         }

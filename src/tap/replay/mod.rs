@@ -16,7 +16,7 @@ pub use answer::Answer;
 pub use fingerprint::{Ignored, parse_pattern};
 pub(super) use request::respond;
 
-use crate::model::{Cause, Digest, Exchange, ExchangeId};
+use crate::model::{Cause, Digest, Exchange, ExchangeId, Provenance};
 use crate::transcript::Transcript;
 use fingerprint::Fingerprint;
 
@@ -70,10 +70,13 @@ fn has_answer(exchange: &Exchange) -> bool {
     exchange.is_response() || is_rejected
 }
 
-/// Whether the response broke off through no word of the server's, as when its client hung up.
-fn is_cut_off(exchange: &Exchange) -> bool {
+/// Whether the response may lack a part: it broke off through no word of the server's, as when its
+/// client hung up, or it is only a fork's copy of its parent's.
+fn may_be_partial(exchange: &Exchange) -> bool {
     let cause = exchange.failure().map(|failure| failure.cause);
-    cause.is_some_and(|cause| !matches!(cause, Cause::Rejected | Cause::ErrorEvent))
+    let is_cut_off =
+        cause.is_some_and(|cause| !matches!(cause, Cause::Rejected | Cause::ErrorEvent));
+    is_cut_off || exchange.provenance != Provenance::Own
 }
 
 impl Recording {
@@ -163,8 +166,11 @@ impl Recording {
         }
 
         for Recorded { exchanges, .. } in &mut read.requests {
-            if !exchanges.iter().all(|&id| is_cut_off(&conversation[id])) {
-                exchanges.retain(|&id| !is_cut_off(&conversation[id]));
+            if !exchanges
+                .iter()
+                .all(|&id| may_be_partial(&conversation[id]))
+            {
+                exchanges.retain(|&id| !may_be_partial(&conversation[id]));
             }
         }
         *shelf = read;

@@ -257,6 +257,12 @@ fn an_edit_changes_only_what_was_edited() {
     rig.resend(&["--edit"]).with_status(0);
     assert_eq!(rig.last_bytes(), SPELLED.replace("2000", "3000"));
     assert_eq!(rig.server.received()[0].betas(), ADVISOR_BETA);
+
+    let rig = Rig::spelled().editing_with(r#"sed 's/1.10/2/' "$1" > "$1.new" && mv "$1.new" "$1""#);
+    assert_has(
+        &rig.resend(&["--edit"]).errors,
+        "future as captured → edited",
+    );
 }
 
 #[cfg(unix)]

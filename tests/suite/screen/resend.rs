@@ -112,6 +112,16 @@ fn a_task_names_a_copy_that_outlives_its_source() {
         .json();
     assert_eq!(plan["body"], requests()[1]);
     assert_has(&plan["betas"].to_string(), capture::ADVISOR_BETA);
+
+    let compare = [
+        "compare",
+        "--prompts",
+        "tasks.jsonl",
+        "--setup",
+        "haiku-5-5",
+        "--dry-run",
+    ];
+    assert_has(&ui.home.run(&compare).with_status(0).out, "2 runs");
 }
 
 #[test]

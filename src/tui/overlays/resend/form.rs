@@ -5,14 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
-use strum::VariantArray;
 
+use super::choices::{Choices, SETTINGS};
 use super::sending::Draft;
-use crate::catalog::{Caching, Catalog, Effort, Thinking};
-use crate::chat::resend::{CapturedRequest, Source, request_number};
-use crate::chat::resume::known_secrets;
-use crate::config::{Resources, Setting, Settings};
-use crate::present::{muted, note, plain};
+use crate::chat::resend::{CapturedRequest, request_number};
+use crate::present::{note, plain};
 use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, ViewerAction};
 use crate::tui::component::Context;
@@ -22,16 +19,6 @@ use crate::tui::keys::Keymap;
 use crate::tui::motion::{Direction, Motion};
 use crate::tui::widgets::canvas::{Border, Canvas};
 use crate::tui::widgets::dialog;
-
-const SETTINGS: [Setting; 6] = [
-    Setting::Model,
-    Setting::Advisor,
-    Setting::Effort,
-    Setting::Thinking,
-    Setting::Cache,
-    Setting::AdvisorCache,
-];
-const LABEL_WIDTH: usize = 16;
 
 enum FormAction {
     Move(Motion),
@@ -68,26 +55,6 @@ pub enum FormRequest {
     Close,
 }
 
-/// One setting, with the value that the request has and any that is chosen in its place.
-#[derive(Clone)]
-struct Row {
-    setting: Setting,
-    own: String,
-    chosen: Option<String>,
-}
-
-/// A request and the changes to it. It is cheap to clone, for a job to work on.
-#[derive(Clone)]
-struct Choices {
-    source: Arc<Source>,
-    /// The captured request, or what the editor last made of it.
-    base: Arc<CapturedRequest>,
-    rows: Vec<Row>,
-    /// The user's own, for a request that names no model.
-    settings: Settings,
-    resources: Arc<Resources>,
-}
-
 /// Choices, with the request that they make or the reason why they make none.
 struct Worked {
     choices: Choices,
@@ -104,101 +71,9 @@ pub struct Form {
     cursor: usize,
 }
 
-fn rows_of(request: &CapturedRequest, catalog: &Catalog) -> Vec<Row> {
-    let row = |setting| Row {
-        setting,
-        own: request.shown(setting, catalog),
-        chosen: None,
-    };
-    SETTINGS.map(row).into()
-}
-
-impl Choices {
-    fn draft(&self) -> Result<Draft> {
-        let mut settings = self.settings.clone();
-        let mut asked = Vec::new();
-        for row in &self.rows {
-            if let Some(value) = &row.chosen {
-                settings.enter(row.setting, value, &self.resources)?;
-                asked.push(row.setting);
-            }
-        }
-
-        let catalog = &self.resources.catalog;
-        let request = self.base.changed(&settings, &asked, catalog)?;
-        Ok(Draft::new(self.source.clone(), request, catalog))
-    }
-
-    /// Starts again from what the editor made of the request `shown`.
-    fn take_edit(&mut self, shown: &CapturedRequest, text: &str) -> Result<Draft> {
-        let catalog = &self.resources.catalog;
-        let edited = shown.edited(&known_secrets(&self.resources).mask(text), catalog)?;
-
-        self.rows = rows_of(&edited, catalog);
-        self.base = Arc::new(edited);
-        self.draft()
-    }
-
-    /// The values of a setting, in the order in which the keys step through them.
-    fn values(&self, setting: Setting) -> Vec<String> {
-        let catalog = &self.resources.catalog;
-        let executor = self.rows[0].chosen.as_ref().unwrap_or(&self.rows[0].own);
-
-        match setting {
-            Setting::Model => {
-                let offered = catalog
-                    .models()
-                    .iter()
-                    .filter(|model| !model.retired && !model.limited_access);
-                offered.map(|model| model.name.clone()).collect()
-            }
-            Setting::Advisor => {
-                let valid = catalog
-                    .advisors_for(executor)
-                    .into_iter()
-                    .filter(|model| !model.limited_access);
-                std::iter::once("off".to_owned())
-                    .chain(valid.map(|model| model.name.clone()))
-                    .collect()
-            }
-            Setting::Effort => with_default(Effort::VARIANTS),
-            Setting::Thinking => with_default(Thinking::VARIANTS),
-            _ => Caching::VARIANTS.iter().map(Caching::to_string).collect(),
-        }
-    }
-
-    fn step(&mut self, index: usize, direction: Direction) {
-        let mut values = self.values(self.rows[index].setting);
-        let row = &mut self.rows[index];
-        if !values.contains(&row.own) {
-            values.insert(0, row.own.clone());
-        }
-
-        let current = row.chosen.as_ref().unwrap_or(&row.own);
-        let position = values
-            .iter()
-            .position(|value| value == current)
-            .unwrap_or(0);
-        let next = values.swap_remove(direction.cycle(position, values.len()));
-        row.chosen = (next != row.own).then_some(next);
-    }
-}
-
-fn with_default(values: &[impl ToString]) -> Vec<String> {
-    let named = values.iter().map(ToString::to_string);
-    std::iter::once("default".to_owned()).chain(named).collect()
-}
-
 impl Form {
     /// This reads the whole request, and so is for a job.
-    pub fn new(source: Arc<Source>, settings: Settings, resources: Arc<Resources>) -> Self {
-        let choices = Choices {
-            base: Arc::new(source.request.clone()),
-            rows: rows_of(&source.request, &resources.catalog),
-            source,
-            settings,
-            resources,
-        };
+    pub fn new(choices: Choices) -> Self {
         Self {
             draft: choices.draft(),
             choices,
@@ -275,7 +150,7 @@ impl Form {
 
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let width = dialog::text_width(screen);
-        let mut lines: Vec<_> = self.choices.rows.iter().map(Row::line).collect();
+        let mut lines = self.choices.lines();
         lines.push(Line::default());
 
         match &self.draft {
@@ -297,17 +172,5 @@ impl Form {
         let border = Border::titled(&title, "← → change · e edit JSON · enter go on · esc close");
         let inside = dialog::draw_lines(canvas, screen, border, lines);
         canvas.highlight(inside, self.cursor);
-    }
-}
-
-impl Row {
-    fn line(&self) -> Line {
-        let label = muted(self.setting.to_string()).padded(LABEL_WIDTH);
-        let Some(chosen) = &self.chosen else {
-            return label.and(&self.own, ThemeColor::Text);
-        };
-        label
-            .and(format!("{} → ", self.own), ThemeColor::Muted)
-            .and(chosen, ThemeColor::Accent.bold())
     }
 }

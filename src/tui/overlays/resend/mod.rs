@@ -1,5 +1,6 @@
 //! Sending the selected request again: a form for the changes, a question, and then both answers.
 
+mod choices;
 mod form;
 mod results;
 mod sending;
@@ -20,6 +21,7 @@ use crate::tui::input::Input;
 use crate::tui::jobs::{JobHandle, take_result};
 use crate::tui::widgets::canvas::{Border, Canvas};
 use crate::tui::widgets::dialog;
+use choices::Choices;
 use form::{Form, FormRequest};
 use results::{Results, ResultsRequest};
 
@@ -67,7 +69,11 @@ pub fn open(context: &Context, exchange: ExchangeId) -> Box<dyn Overlay> {
     let settings = context.settings.clone();
     let load = move || {
         let source = Source::of(transcript, exchange, &resources)?;
-        Ok(Form::new(Arc::new(source), settings, resources))
+        Ok(Form::new(Choices::new(
+            Arc::new(source),
+            settings,
+            resources,
+        )))
     };
 
     Box::new(Resend {
