@@ -38,7 +38,7 @@ impl Captured {
         messages.push(&last);
         let messages = json::array(messages);
 
-        self.request.body = json::with_field(&self.request.body, "messages", &messages);
+        self.request.body = json::with_field(&self.request.body, "messages", &messages).into();
         self.request.repeats_a_rejection = false;
     }
 

@@ -3,6 +3,7 @@
 mod build;
 mod cut_off;
 mod edit;
+mod indexed;
 mod layout;
 mod read;
 mod structure;
@@ -11,6 +12,7 @@ mod surrogates;
 pub use build::{array, encode, object, quote};
 pub use cut_off::{close_cut_off, close_string};
 pub use edit::{with_field, with_items, without_field};
+pub use indexed::Indexed;
 pub use layout::{indented, with_bytes_of};
 pub use read::{Str, field, fields, find, is_object, items, range_in, string, text_field};
 pub use structure::{MAX_DEPTH, one_line, too_deep};

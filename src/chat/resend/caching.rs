@@ -22,7 +22,7 @@ impl CapturedRequest {
     /// A request with no breakpoint gets the one that the server places at its end.
     pub(super) fn set_caching(&mut self, caching: Caching) {
         if self.field(BREAKPOINT).is_some() || self.caching() == Caching::Off {
-            self.body = with_lifetime(&self.body, BREAKPOINT, caching);
+            self.body = with_lifetime(&self.body, BREAKPOINT, caching).into();
         }
         for name in MARKED_LISTS {
             self.edit_list(name, |element| Some(with_breakpoints(element, caching)));
@@ -31,6 +31,9 @@ impl CapturedRequest {
 }
 
 fn last_breakpoint(list: &str) -> Option<&str> {
+    if !list.contains(BREAKPOINT) {
+        return None;
+    }
     json::items(list).into_iter().rev().find_map(|element| {
         json::field(element, BREAKPOINT)
             .or_else(|| last_breakpoint(json::field(element, "content")?))

@@ -121,7 +121,7 @@ impl CapturedRequest {
         ensure!(messages.starts_with('['), "it has no list of `messages`");
 
         let mut request = Self {
-            body: json::with_bytes_of(&self.to_document(), document),
+            body: json::with_bytes_of(&self.to_document(), document).into(),
             betas: Vec::new(),
             version: None,
             ..self.clone()
@@ -152,7 +152,7 @@ impl CapturedRequest {
         }
 
         let adapted = check::adapt(catalog, &captured.body, &self.body, &self.betas);
-        self.body = adapted.body;
+        self.body = adapted.body.into();
         for fixed in &adapted.fixed {
             self.note(explain(fixed));
         }
@@ -203,6 +203,13 @@ impl CapturedRequest {
 
     /// A system message can set the effort too, and would outrank the request's.
     fn set_effort_of_messages(&mut self, effort: Option<&str>) {
+        if !self
+            .field("messages")
+            .is_some_and(|messages| messages.contains("output_config"))
+        {
+            return;
+        }
+
         self.edit_list("messages", |message| {
             let config = json::field(message, "output_config").unwrap_or_default();
             if json::field(config, "effort").is_none() {

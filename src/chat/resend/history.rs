@@ -84,7 +84,9 @@ impl CapturedRequest {
     ) {
         let rejected = self.body.clone();
         self.leave_out(is_culprit);
-        self.body = check::adapt(catalog, &rejected, &self.body, &self.betas).body;
+        self.body = check::adapt(catalog, &rejected, &self.body, &self.betas)
+            .body
+            .into();
 
         self.unbind_thinking(catalog.get(&self.model()));
         for beta in check::missing_betas(catalog, &self.body, &self.betas) {

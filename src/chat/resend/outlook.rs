@@ -8,7 +8,6 @@ use super::{CHANGEABLE, CapturedRequest, Source};
 use crate::catalog::Catalog;
 use crate::config::{Setting, Settings};
 use crate::cost::{Amount, PlannedIteration};
-use crate::json;
 use crate::model::meaning::meaning;
 use crate::model::{Exchange, Usage};
 
@@ -69,14 +68,11 @@ impl CapturedRequest {
 
     /// The top-level fields that differ in something that no setting stands for.
     fn changed_fields(&self, captured: &Self) -> Vec<Change> {
-        let fields = json::fields(&captured.body)
-            .into_iter()
-            .chain(json::fields(&self.body));
-        let names = BTreeSet::from_iter(fields.map(|(name, _)| name));
+        let names = BTreeSet::from_iter(captured.body.names().chain(self.body.names()));
 
         let mut changes = Vec::new();
         for name in names {
-            let is_same = match &*name {
+            let is_same = match name {
                 "model" | "max_tokens" | "system" | "thinking" | "output_config"
                 | "cache_control" => true,
                 "messages" => self.has_history_of(captured),
@@ -84,24 +80,24 @@ impl CapturedRequest {
                     .other_tools()
                     .map(meaning)
                     .eq(captured.other_tools().map(meaning)),
-                _ => self.has_field_of(captured, &name),
+                _ => self.has_field_of(captured, name),
             };
             if is_same {
                 continue;
             }
 
-            let from = if captured.field(&name).is_some() {
+            let from = if captured.field(name).is_some() {
                 "as captured"
             } else {
                 "none"
             };
-            let to = if self.field(&name).is_some() {
+            let to = if self.field(name).is_some() {
                 "edited"
             } else {
                 "none"
             };
             changes.push(Change {
-                setting: name.into_owned(),
+                setting: name.to_owned(),
                 from: from.to_owned(),
                 to: to.to_owned(),
             });

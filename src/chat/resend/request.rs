@@ -14,7 +14,7 @@ const OAUTH_BETA: &str = "oauth-";
 /// What can be sent again of a request. Its address and its credentials are never a part of that.
 #[derive(Clone, Debug)]
 pub struct CapturedRequest {
-    pub body: String,
+    pub body: json::Indexed,
     pub betas: Vec<String>,
     /// Its `anthropic-version`.
     pub version: Option<String>,
@@ -30,7 +30,7 @@ impl CapturedRequest {
         let betas = json::text_field(headers, "anthropic-beta").unwrap_or_default();
         let version = json::text_field(headers, "anthropic-version");
         let mut request = Self {
-            body,
+            body: body.into(),
             betas: Vec::new(),
             version: version.filter(|text| is_date(text)).map(String::from),
             notes: Vec::new(),
@@ -72,7 +72,7 @@ impl CapturedRequest {
 
     /// The request as one JSON document that has its headers too, and that reads back as the same.
     pub fn to_document(&self) -> String {
-        let mut document = self.body.clone();
+        let mut document = self.body.to_string();
         if !self.betas.is_empty() {
             document = json::with_field(&document, "betas", &json::encode(&self.betas));
         }
@@ -89,7 +89,7 @@ impl CapturedRequest {
 
     pub fn to_api_request(&self) -> ApiRequest {
         ApiRequest {
-            body: self.body.clone(),
+            body: self.body.to_string(),
             betas: self.betas.clone(),
             version: self.version.clone(),
         }
@@ -173,11 +173,11 @@ impl CapturedRequest {
 
     /// A top-level field as JSON, unless it is absent or null.
     pub fn field(&self, name: &str) -> Option<&str> {
-        json::field(&self.body, name)
+        self.body.field(name)
     }
 
     fn text(&self, name: &str) -> Option<Cow<'_, str>> {
-        json::text_field(&self.body, name)
+        json::string(self.field(name)?)
     }
 
     pub(super) fn inner_text(&self, outer: &str, name: &str) -> Option<Cow<'_, str>> {
@@ -189,11 +189,15 @@ impl CapturedRequest {
     }
 
     pub(super) fn set(&mut self, name: &str, value: &str) {
-        self.body = json::with_field(&self.body, name, value);
+        if self.field(name) != Some(value) {
+            self.body = json::with_field(&self.body, name, value).into();
+        }
     }
 
     pub(in crate::chat) fn remove(&mut self, name: &str) {
-        self.body = json::without_field(&self.body, name);
+        if self.body.names().any(|present| present == name) {
+            self.body = json::without_field(&self.body, name).into();
+        }
     }
 
     /// Sets or removes a field of a top-level object, which goes too if that empties it.

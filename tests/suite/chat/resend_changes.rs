@@ -233,7 +233,7 @@ fn a_request_for_a_cloud_is_put_as_the_claude_api_takes_it() {
     );
 
     let request = captured(&body, &resources);
-    assert_eq!(request.body, api::request("hi").to_string());
+    assert_eq!(request.body.to_string(), api::request("hi").to_string());
     assert_eq!(request.betas, ["made-up-2026-01-01"]);
 }
 

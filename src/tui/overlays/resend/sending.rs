@@ -98,7 +98,8 @@ impl Sending {
         let mut request = CapturedRequest::clone(&self.draft.request);
         request.body = known_secrets(&self.resources)
             .mask_json(&request.body)
-            .into_owned();
+            .into_owned()
+            .into();
 
         let setup = &self.draft.setup;
         let journal = new_journal(&self.resources, RESEND_PREFIX);
