@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -25,7 +25,6 @@ const LINES_TO_RECOGNISE: usize = 16;
 
 /// How a record begins. In the middle of a line, it follows the stump of a write that was cut off.
 static RECORD_START: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#"{"parentUuid""#));
-static META_FLAG: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""isMeta":"#));
 
 /// A block that matches.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,10 +103,10 @@ fn search_log(
         let mut hits = Vec::new();
         let mut counted = 0;
 
-        for candidate in candidates(text, query) {
+        for candidate in query.spelling.lines(text) {
             if let Some(snippet) = first_match(&text[candidate.clone()], query) {
                 line = line.saturating_add(count_lines(&text[counted..candidate.start]));
-                counted = candidate.start;
+                counted = candidate.end;
                 hits.push(Hit { line, snippet });
             }
         }
@@ -123,52 +122,12 @@ fn count_lines(text: &[u8]) -> u32 {
     memchr_iter(b'\n', text).count() as u32
 }
 
-/// The lines that may match.
-fn candidates(text: &[u8], query: &Query) -> impl Iterator<Item = Range<usize>> {
-    let find_plain = |from: usize| Some(from + query.spelling.find_roughly(text.get(from..)?)?);
-    let find_escape = |from: usize| Some(from + query.spelling.find_escape(text.get(from..)?)?);
-
-    let mut plain = find_plain(0);
-    let mut escape = find_escape(0);
-    std::iter::from_fn(move || {
-        let at = plain.into_iter().chain(escape).min()?;
-        let start = memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-        let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
-
-        if plain.is_some_and(|at| at <= end) {
-            plain = find_plain(end + 1);
-        }
-        if escape.is_some_and(|at| at <= end) {
-            escape = find_escape(end + 1);
-        }
-        Some(start..end)
-    })
-}
-
 fn first_match(line: &[u8], query: &Query) -> Option<Snippet> {
-    let mut rest = line;
-    while !rest.is_empty() {
-        let end = RECORD_START
-            .find(&rest[1..])
-            .map_or(rest.len(), |at| at + 1);
-        let (record, later) = rest.split_at(end);
-        if let Some(snippet) = query.first_match(record, Place::Record)
-            && !is_reminder(record)
-        {
-            return Some(snippet);
-        }
-        rest = later;
-    }
-    None
-}
-
-/// Whether the client has flagged a record as its own words.
-fn is_reminder(record: &[u8]) -> bool {
-    let Some(at) = META_FLAG.find(record) else {
-        return false;
-    };
-    let value = &record[at + META_FLAG.needle().len()..];
-    value.trim_ascii_start().starts_with(b"true")
+    let in_record = |record| query.first_match(record, Place::Record);
+    in_record(line).or_else(|| {
+        let mut later_starts = RECORD_START.find_iter(line).filter(|&start| start > 0);
+        later_starts.find_map(|start| in_record(&line[start..]))
+    })
 }
 
 /// Reads a text in pieces that end where a line does.

@@ -1,18 +1,23 @@
 //! A pattern as it looks in JSON, so that a file can be searched without being parsed.
 //!
 //! Any character can be written as `\uXXXX`. A pattern that allowed for that everywhere would have
-//! no literal text left to look for quickly, so those escapes get a pass of their own.
+//! no literal text left to look for quickly, so those escapes are looked for on their own.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use memchr::{memchr, memrchr};
 use regex::bytes::Regex;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 
 use super::strings::{self, SHORT_ESCAPES};
 
 static UNICODE_ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(r"\u"));
+
+/// With more ways for its escapes to begin, a pattern gains nothing from a single pass.
+const MAX_ESCAPE_STARTS: usize = 8;
 
 /// Finds the places in JSON where a pattern may match the text. It misses none.
 #[derive(Clone, Debug)]
@@ -21,15 +26,25 @@ pub struct Spelling {
     plain: Regex,
     /// Every character that the pattern can match.
     alphabet: ClassUnicode,
+    /// `plain`, or the start of an escape. For a few words, that takes no longer than `plain` alone.
+    single_pass: Option<Regex>,
 }
 
 impl Spelling {
     pub fn of(pattern: &Hir) -> Result<Self, regex::Error> {
         let mut alphabet = ClassUnicode::empty();
         let plain = spelled(pattern, &mut alphabet);
+
+        let mut single_pass = None;
+        if plain.properties().maximum_len().is_some()
+            && let Some(starts) = escape_starts(&alphabet)
+        {
+            single_pass = Some(Regex::new(&format!("{plain}|{starts}"))?);
+        }
         Ok(Self {
             plain: Regex::new(&plain.to_string())?,
             alphabet,
+            single_pass,
         })
     }
 
@@ -42,9 +57,31 @@ impl Spelling {
         Some(self.plain.find(json)?.range())
     }
 
-    /// A position on the same line as that stretch, which is quicker to find.
-    pub fn find_roughly(&self, json: &[u8]) -> Option<usize> {
-        self.plain.shortest_match(json)
+    /// The lines of a text that may match.
+    pub fn lines(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        // The end of a match is quicker to find than its start, and is on the same line.
+        let pattern = self.single_pass.as_ref().unwrap_or(&self.plain);
+        let find_pattern = |from: usize| Some(from + pattern.shortest_match(text.get(from..)?)?);
+        let find_escape = |from: usize| Some(from + self.find_escape(text.get(from..)?)?);
+
+        let mut next_match = find_pattern(0);
+        let mut next_escape = match self.single_pass {
+            Some(_) => None,
+            None => find_escape(0),
+        };
+        std::iter::from_fn(move || {
+            let at = next_match.into_iter().chain(next_escape).min()?;
+            let start = memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+            let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+
+            if next_match.is_some_and(|at| at <= end) {
+                next_match = find_pattern(end + 1);
+            }
+            if next_escape.is_some_and(|at| at <= end) {
+                next_escape = find_escape(end + 1);
+            }
+            Some(start..end)
+        })
     }
 
     /// The first `\uXXXX` that may be a part of a match.
@@ -54,6 +91,23 @@ impl Spelling {
             contains(&self.alphabet, escape.character)
         })
     }
+}
+
+/// A pattern for `\u` and the first two digits of each of these characters, if there are few.
+fn escape_starts(alphabet: &ClassUnicode) -> Option<String> {
+    let mut high_bytes = BTreeSet::new();
+    for character in alphabet
+        .iter()
+        .flat_map(|range| range.start()..=range.end())
+    {
+        high_bytes.insert(character.encode_utf16(&mut [0; 2])[0] >> 8);
+        if high_bytes.len() > MAX_ESCAPE_STARTS {
+            return None;
+        }
+    }
+
+    let starts = high_bytes.iter().map(|byte| format!(r"\\u(?i:{byte:02x})"));
+    (!high_bytes.is_empty()).then(|| starts.collect::<Vec<_>>().join("|"))
 }
 
 /// The pattern for the JSON of what `pattern` matches. Its characters are added to `alphabet`.

@@ -3,8 +3,10 @@
 //! It takes JSON as it comes: a line that is cut short or not valid yields the strings that it has.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use memchr::{memchr, memmem};
+use memchr::memchr;
+use memchr::memmem::{self, Finder};
 
 use crate::model::Harness;
 
@@ -113,6 +115,17 @@ impl<'a> ReadableStrings<'a> {
         self.json[self.position..].trim_ascii_start().first() == Some(&b':')
     }
 
+    /// Whether a text's first words, or its record's flag, show that the client wrote it.
+    fn is_reminder(&self, text: &[u8]) -> bool {
+        static META_FLAG: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""isMeta":"#));
+
+        let is_flagged = META_FLAG.find(self.json).is_some_and(|at| {
+            let value = &self.json[at + META_FLAG.needle().len()..];
+            value.trim_ascii_start().starts_with(b"true")
+        });
+        is_flagged || Harness::by_opening(text) == Some(Harness::Reminder)
+    }
+
     /// Whether the object of the `data` that was just read has a `type` or a `media_type` of text.
     fn is_plain_text(&self, data: &[u8]) -> bool {
         let before = &self.json[self.object_start..self.position - data.len()];
@@ -159,7 +172,7 @@ impl<'a> Iterator for ReadableStrings<'a> {
 
             match self.place {
                 Place::Block | Place::Input => return Some(string),
-                Place::Content if Harness::by_opening(string) != Some(Harness::Reminder) => {
+                Place::Content if !self.is_reminder(string) => {
                     return Some(string);
                 }
                 Place::Data if self.is_plain_text(string) => return Some(string),
