@@ -131,8 +131,13 @@ impl ConversationSummary {
         }
     }
 
-    /// Claude Code leaves logs that hold nothing but bookkeeping.
+    /// Claude Code leaves logs that hold nothing but bookkeeping. A journal that goes on from a
+    /// request has a title, and no time or response of its own yet.
     fn has_anything(&self) -> bool {
-        self.ended.is_some() || self.sums.responses > 0 || self.sums.total != Default::default()
+        let is_begun_journal = self.format == Some(Format::Journal) && self.title.is_some();
+        is_begun_journal
+            || self.ended.is_some()
+            || self.sums.responses > 0
+            || self.sums.total != Default::default()
     }
 }

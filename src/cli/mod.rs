@@ -107,7 +107,7 @@ enum Command {
         flags: Flags<flags::All>,
     },
     Ask(ask::Arguments),
-    /// Inspect a transcript, or with no FILE, pick a conversation
+    /// Inspect a transcript, or with no FILE, see every conversation and what they cost
     #[command(
         after_help = "Examples:\n  counsel open\n  counsel open capture.har\n  claude -p 'Fix it' --output-format stream-json --verbose | counsel open -"
     )]

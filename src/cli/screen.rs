@@ -22,7 +22,8 @@ use crate::text::sanitise::inert;
 use crate::transcript::is_standard_input;
 use crate::tui::jobs::{Jobs, Threads};
 use crate::tui::{
-    self, App, AppSetup, Appearance, Destination, OpenedFile, Results, Sources, ThisMachine,
+    self, App, AppSetup, Appearance, Destination, FirstRows, OpenedFile, Results, Sources,
+    ThisMachine,
 };
 
 const GOING_LIVE: &str = "That was the demo. To go live, set ANTHROPIC_API_KEY or put `token-command` in the config, and run `counsel`";
@@ -47,7 +48,7 @@ enum Opening {
     View(OpenedFile),
     Report(Box<Results>),
     Replay(OpenedFile),
-    Home,
+    Home(FirstRows),
     Tap {
         url: String,
         answers: Answers,
@@ -125,7 +126,7 @@ fn prepare(start: Start, context: &mut Context) -> Result<Opening> {
         }
         Start::View(file) => Opening::View(OpenedFile::read(&file)?),
         Start::Replay(file) => Opening::Replay(OpenedFile::read(&file)?),
-        Start::Pick => Opening::Home,
+        Start::Pick => Opening::Home(FirstRows::read(&context.resources)),
         Start::Tap {
             url,
             answers,
@@ -189,7 +190,7 @@ fn open(app: &mut App, opening: Opening) -> Result<Option<UnboundedReceiver<Batc
         Opening::View(file) => app.show_file(file),
         Opening::Report(results) => app.show_report(*results),
         Opening::Replay(file) => app.show_replay(file),
-        Opening::Home => app.show_home(),
+        Opening::Home(rows) => app.start_at_home(rows),
         Opening::Tap {
             url,
             answers,

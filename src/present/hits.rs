@@ -6,8 +6,10 @@ use std::path::Path;
 use super::muted;
 use crate::json;
 use crate::text::sanitise::{inert_json, inert_line};
-use crate::text::{Line, ThemeColor, width_of};
+use crate::text::{Line, Style, ThemeColor, width_of};
 use crate::transcript::search::{Hit, Snippet};
+
+pub const MATCH_STYLE: Style = ThemeColor::Warning.bold();
 
 const LINE_NUMBER_WIDTH: usize = 6;
 
@@ -27,7 +29,7 @@ pub fn snippet_line(snippet: &Snippet, around: ThemeColor, width: usize) -> Line
     };
 
     Line::new(format!("{ellipsis}{before}"), around)
-        .and(&text[matched.clone()], ThemeColor::Warning.bold())
+        .and(&text[matched.clone()], MATCH_STYLE)
         .and(&text[matched.end..], around)
         .clipped(width)
 }

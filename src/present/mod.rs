@@ -19,6 +19,7 @@ pub mod responses;
 pub mod rows;
 pub mod spending;
 pub mod status;
+pub mod timeline;
 pub mod tools;
 pub mod turns;
 pub mod view;

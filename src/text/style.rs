@@ -59,7 +59,7 @@ pub struct Style {
 }
 
 impl ThemeColor {
-    pub fn with(self, face: Face) -> Style {
+    pub const fn with(self, face: Face) -> Style {
         Style {
             color: self,
             face,
@@ -67,7 +67,7 @@ impl ThemeColor {
         }
     }
 
-    pub fn bold(self) -> Style {
+    pub const fn bold(self) -> Style {
         self.with(Face::BOLD)
     }
 }

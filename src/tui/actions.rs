@@ -19,6 +19,7 @@ pub enum Action {
     Chat(ChatAction),
     Composer(ComposerAction),
     Replay(ReplayAction),
+    Home(HomeAction),
 }
 
 /// An action that is the same on every screen, or that changes the screen.
@@ -122,6 +123,23 @@ pub enum ReplayAction {
     SkipIdle,
 }
 
+/// An action of Home.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HomeAction {
+    Open,
+    View(Direction),
+    Find,
+    Sort,
+    Period,
+    /// The length of the chart's columns.
+    Step,
+    /// To another column of the chart, or between a report and its list.
+    Sideways(Direction),
+    Resume,
+    Rename,
+    Delete,
+}
+
 /// How far one step of a replay goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stride {
@@ -166,6 +184,7 @@ pub enum Scope {
     Transcript,
     Details,
     Replay,
+    Home,
     Anywhere,
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::actions::Action::{self, App, Chat, Composer, Replay, Viewer};
+use super::actions::Action::{self, App, Chat, Composer, Home, Replay, Viewer};
 use super::actions::ViewerAction::{Copy, Move, Tab, Transcript};
 use super::actions::{
-    AppAction, ChatAction, ComposerAction, CopyAction, Landmark, ReplayAction, Scope, Spec, Stride,
-    TranscriptAction, ViewerAction,
+    AppAction, ChatAction, ComposerAction, CopyAction, HomeAction, Landmark, ReplayAction, Scope,
+    Spec, Stride, TranscriptAction, ViewerAction,
 };
 use super::keys::{Keymap, KeymapError};
 use super::motion::Direction::{self, Back, Forward};
@@ -31,6 +31,7 @@ fn table() -> Vec<Spec> {
     table.extend(in_scope(Scope::Transcript, TRANSCRIPT));
     table.extend(in_scope(Scope::Details, DETAILS));
     table.extend(in_scope(Scope::Replay, REPLAY));
+    table.extend(in_scope(Scope::Home, HOME));
     table.extend(CONVERSATION);
     table.extend(overlays::LISTED.iter().map(|listing| listing.spec()));
     table.extend(PROGRAM);
@@ -175,9 +176,25 @@ const REPLAY: &[Spec] = &[
 ];
 
 #[rustfmt::skip]
+const HOME: &[Spec] = &[
+    key("choose", Home(HomeAction::Open), "enter", "Open the conversation at its hit, call or miss, or list a project"),
+    key("next-view", Home(HomeAction::View(Forward)), "tab", "Next view"),
+    key("previous-view", Home(HomeAction::View(Back)), "shift+tab", "Previous view"),
+    key("find", Home(HomeAction::Find), "/", "Go to the list of conversations, where typing searches"),
+    key("sort", Home(HomeAction::Sort), "ctrl+s", "Sort the conversations by time, cost or size"),
+    key("period", Home(HomeAction::Period), "p", "Report on 7, 30, 90 or 365 days, or all time"),
+    key("chart-by", Home(HomeAction::Step), "b", "Chart the spending by day, week or month"),
+    key("left", Home(HomeAction::Sideways(Back)), "left h", "Earlier column of the chart, or the report"),
+    key("right", Home(HomeAction::Sideways(Forward)), "right l", "Later column of the chart, or the report's list"),
+    key("resume", Home(HomeAction::Resume), "ctrl+r", "Resume the conversation, in counsel or in Claude Code"),
+    key("rename-chosen", Home(HomeAction::Rename), "f2", "Rename a conversation of counsel's"),
+    key("delete-chosen", Home(HomeAction::Delete), "ctrl+x", "Delete a conversation of counsel's"),
+];
+
+#[rustfmt::skip]
 const CONVERSATION: &[Spec] = &[
     slash("new", "", App(AppAction::New), "ctrl+n", "Start a fresh conversation"),
-    slash("open", "[FILE]", App(AppAction::Open), "ctrl+o", "Open another conversation"),
+    slash("open", "[FILE]", App(AppAction::Open), "ctrl+o", "Go to Home, or open a file"),
     slash("export", "[FORMAT] [FILE]", App(AppAction::Export), "x", "Export the conversation"),
     slash("filter", "[KIND]", Viewer(Transcript(TranscriptAction::Filter)), "f", "Show one kind of block"),
     slash("bookkeeping", "", Viewer(Transcript(TranscriptAction::Bookkeeping)), "b", "Show or hide bookkeeping records"),

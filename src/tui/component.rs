@@ -15,6 +15,7 @@ use super::host::Host;
 use super::input::Input;
 use super::jobs::Jobs;
 use super::keys::Keymap;
+use super::landing::Destination;
 use super::widgets::canvas::Canvas;
 use crate::api::Backend;
 use crate::config::Settings;
@@ -49,6 +50,7 @@ impl Context<'_> {
 }
 
 /// Where the user is, for the overlays and menus that depend on it.
+#[derive(Default)]
 pub struct Place<'a> {
     /// The end of the branch in view.
     pub leaf: Option<TurnId>,
@@ -87,6 +89,7 @@ pub enum Request {
     Save(Box<Saving>),
     AddTask(Box<Task>),
     OpenFile(PathBuf),
+    OpenAt(Destination),
     Resume(PathBuf),
     CloseHome,
     /// Opens this text in the user's editor.
@@ -97,6 +100,8 @@ pub enum Request {
     Connect,
     /// Puts an earlier prompt in the composer.
     Recall(Arc<str>),
+    /// Lends the terminal to this program until it ends.
+    Run(Box<std::process::Command>),
     /// Writes these bytes to the terminal itself.
     Write(String),
     /// Quits, because there is nothing to show.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 
 use super::jobs::{JobHandle, Jobs, take_result};
+use super::landing::Destination;
 use super::screens::follower::OpenedFile;
 use super::screens::report::Results;
 use crate::api::Backend;
@@ -74,6 +75,11 @@ impl Launcher {
             }
             Ok(Launch::File(Box::new(OpenedFile::read(&path)?)))
         };
+        self.loading = Some(self.jobs.start(open));
+    }
+
+    pub fn open_at(&mut self, destination: Destination) {
+        let open = move || Ok(Launch::File(Box::new(OpenedFile::at(destination)?)));
         self.loading = Some(self.jobs.start(open));
     }
 

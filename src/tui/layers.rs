@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, anyhow};
 use ratatui::layout::Rect;
 
-use super::actions::{Action, AppAction};
+use super::actions::{Action, AppAction, Scope};
 use super::component::{Context, Outcome, Overlay, Place, Reply, Request};
 use super::input::Input;
 use super::keys::Keymap;
@@ -18,7 +18,7 @@ use super::screens::report::ReportScreen;
 use super::screens::screen::Screen;
 use super::screens::viewer::{Regions, Viewer};
 use super::widgets::canvas::{self, Canvas};
-use super::widgets::hints::Hint;
+use super::widgets::hints::{Hint, HintBar};
 use crate::session::Session;
 use crate::text::theme::Theme;
 use crate::text::{Line, ThemeColor};
@@ -54,7 +54,17 @@ impl Layers {
         Ok(self.screen()?.viewer_mut())
     }
 
+    pub fn home(&mut self) -> Result<&mut HomeScreen> {
+        self.home.as_mut().context("that works only in Home")
+    }
+
     pub fn place(&self) -> Result<Place<'_>> {
+        if self.home.is_some() {
+            return Ok(Place {
+                scopes: vec![Scope::Home],
+                ..Place::default()
+            });
+        }
         Ok(self.screen.as_ref().context(NO_CONVERSATION)?.get().place())
     }
 
@@ -156,6 +166,7 @@ impl Layers {
 
     pub fn open_home(&mut self, home: HomeScreen) {
         self.unfocus_chat();
+        self.left_home = None;
         self.home = Some(home);
     }
 
@@ -209,7 +220,7 @@ impl Layers {
             outcomes.push(screen.viewer_mut().poll(context));
         }
         for home in self.home.iter_mut().chain(&mut self.left_home) {
-            outcomes.push(home.poll(context).map(|()| None));
+            outcomes.push(home.poll(context));
         }
         for overlay in &mut self.overlays {
             overlay.poll(context);
@@ -221,8 +232,8 @@ impl Layers {
     pub fn must_wait(&mut self, input: &Input, context: &Context) -> bool {
         if let Some(overlay) = self.overlays.last() {
             overlay.must_wait(input)
-        } else if let Some(home) = &self.home {
-            home.is_loading()
+        } else if let Some(home) = &mut self.home {
+            home.must_wait(input, context)
         } else {
             self.screen()
                 .is_ok_and(|screen| screen.must_wait(input, context))
@@ -281,9 +292,14 @@ impl Layers {
     }
 
     pub fn next_tick(&self, context: &Context) -> Option<Duration> {
-        let for_screen = self.screen.as_ref()?.get().next_tick(context);
+        let screen = self.screen.as_ref();
+        let for_screen = screen.and_then(|screen| screen.get().next_tick(context));
+        let for_home = self.home.as_ref().and_then(HomeScreen::next_tick);
         let for_overlay = self.overlays.last().and_then(|overlay| overlay.next_tick());
-        for_screen.into_iter().chain(for_overlay).min()
+        [for_screen, for_home, for_overlay]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// `is_input_waiting` says that the next key was pressed before this frame.
@@ -301,7 +317,6 @@ impl Layers {
         };
 
         let mut canvas = Canvas::default();
-        let is_covered = self.is_covered();
         let mut hint_bar = match (&mut self.screen, &mut self.report) {
             (Some(screen), _) => screen.get_mut().draw(&mut canvas, regions, context),
             (None, Some(report)) => Some(report.draw(&mut canvas, body)),
@@ -311,8 +326,13 @@ impl Layers {
             hint_bar.offer_first(Hint::new(Action::App(AppAction::Back), "comparison"));
         }
 
+        // Of the screen beneath Home only a chat's status shows, since its turn goes on.
+        let is_chat = self.chat().is_some();
         if let Some(home) = &mut self.home {
-            home.draw(&mut canvas, body, context);
+            canvas = Canvas::default();
+            let status = hint_bar.filter(|_| is_chat).unwrap_or_default().status;
+            let hints = home.draw(&mut canvas, body, context);
+            hint_bar = Some(HintBar { status, ..hints });
         }
         for overlay in &mut self.overlays {
             // A theme is chosen by how the screen looks in it.
@@ -324,7 +344,7 @@ impl Layers {
         }
 
         if let Some(mut hint_bar) = hint_bar {
-            if is_covered {
+            if !self.overlays.is_empty() {
                 hint_bar.hints.clear();
             }
             let lines = message.unwrap_or_else(|| vec![hint_bar.line(context.keymap, text_width)]);

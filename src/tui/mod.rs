@@ -45,4 +45,5 @@ pub use overlays::help::markdown as keys_as_markdown;
 pub use pasting::Clip;
 pub use runtime::{Sources, run};
 pub use screens::follower::OpenedFile;
+pub use screens::home::FirstRows;
 pub use screens::report::Results;

@@ -13,11 +13,12 @@ use crate::timestamp::Timestamp;
 use crate::transcript::Transcript;
 
 /// What one file's responses show, before it is known which of them are copies of another file's.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CacheFindings {
     responses: Vec<Finding>,
 }
 
+#[derive(Clone)]
 struct Finding {
     exchange: ExchangeId,
     misses: Vec<Miss>,

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::usage::state_cell;
 use super::{ROOMY, advisor_dollars, or_dash};
-use crate::analysis::advisor::{AdvisorReport, PricedCall};
+use crate::analysis::advisor::{AdvisorReport, Moment, PricedCall};
 use crate::catalog::Catalog;
 use crate::present::{heading, muted, note, plain};
 use crate::text::{Line, Table, figures};
 
 const PLACE_INDENT: usize = 2;
+const FACT_NAME_WIDTH: usize = 10;
 
 /// A column of the table of calls.
 #[derive(Clone, Copy)]
@@ -106,6 +107,44 @@ pub(super) fn calls(
         ));
     }
     lines
+}
+
+/// A call in a few words: its model, and how much it read.
+pub fn call_label(catalog: &Catalog, priced: &PricedCall) -> Line {
+    let mut label = Column::Advisor.cell(catalog, priced).text().to_owned();
+    if let Some(spend) = &priced.spend {
+        label.push_str(&format!(" {}", figures::tokens(spend.tokens.prompt())));
+    }
+    muted(label)
+}
+
+/// What the table of calls says of one, with a line for each fact.
+pub fn call_details(catalog: &Catalog, priced: &PricedCall, width: usize) -> Vec<Line> {
+    let cell = |column: Column| column.cell(catalog, priced);
+    let tokens = cell(Column::Input)
+        .then(&muted(" in, "))
+        .then(&cell(Column::Output))
+        .then(&muted(" out"));
+    let asked = match priced.moment {
+        Moment::Start => "at the start of its turn",
+        Moment::Middle => "in the middle of its turn",
+        Moment::End => "at the end of its turn",
+    };
+
+    let facts = [
+        ("outcome", cell(Column::Outcome)),
+        ("tokens", tokens),
+        ("wait", cell(Column::Wait)),
+        ("asked", plain(asked)),
+        ("when", cell(Column::When)),
+    ];
+    let lines = facts.map(|(name, fact)| {
+        muted(name)
+            .padded(FACT_NAME_WIDTH)
+            .then(&fact)
+            .clipped(width)
+    });
+    lines.into()
 }
 
 fn title(shown: usize, all: usize) -> Line {

@@ -6,6 +6,7 @@ mod json;
 mod setups;
 mod usage;
 
+pub use calls::{call_details, call_label};
 pub use json::to_json;
 
 use super::{note, plain};
@@ -22,8 +23,17 @@ const ROOMY: usize = 78;
 const MAX_CALLS: usize = 5;
 
 /// The whole audit: the finding, what to change, and then the evidence.
-pub fn audit(catalog: &Catalog, report: &AdvisorReport, full_width: usize) -> Vec<Line> {
-    let width = full_width.min(MAX_WIDTH);
+pub fn audit(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Line> {
+    let mut sections = sections(catalog, report, width);
+    if !report.calls.is_empty() {
+        sections.push(calls::calls(catalog, report, MAX_CALLS, width));
+    }
+    sections.join(&Line::default())
+}
+
+/// All of the audit but its list of calls. The first section is the finding.
+pub fn sections(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Vec<Line>> {
+    let width = width.min(MAX_WIDTH);
 
     let mut sections = vec![
         finding(report, width),
@@ -36,12 +46,11 @@ pub fn audit(catalog: &Catalog, report: &AdvisorReport, full_width: usize) -> Ve
             usage::habits(report, width),
             usage::cost_parts(report, width),
             setups::repriced(report, width),
-            calls::calls(catalog, report, MAX_CALLS, full_width),
         ]);
     }
 
     sections.retain(|section| !section.is_empty());
-    sections.join(&Line::default())
+    sections
 }
 
 fn finding(report: &AdvisorReport, width: usize) -> Vec<Line> {

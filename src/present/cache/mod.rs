@@ -17,6 +17,7 @@ use crate::text::{Line, Table, ThemeColor, chart, figures};
 const COST_WIDTH: usize = 10;
 /// What the other columns of the table of causes take.
 const CAUSE_COLUMNS_WIDTH: usize = 68;
+const MAX_REMEDIES: usize = 4;
 
 /// The dollars lost by cause, the other lifetime, and the `most` dearest misses.
 pub fn lines(
@@ -83,6 +84,25 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
     }
 
     lines.extend(table.lines(width));
+    lines
+}
+
+/// What would avoid the dearest causes.
+pub fn remedies(report: &CacheReport, width: usize) -> Vec<Line> {
+    let costly = report
+        .causes
+        .iter()
+        .filter(|total| !total.lost.usd.is_zero());
+
+    let mut lines = Vec::new();
+    for total in costly.take(MAX_REMEDIES) {
+        let cost = Line::new(total.lost.to_string(), ThemeColor::Text.bold());
+        lines.push(cost.padded(COST_WIDTH).then(&cause_cell(total)));
+        lines.extend(indented(remedy_line(total.cause), width));
+    }
+    if !lines.is_empty() {
+        lines.insert(0, heading("What to change"));
+    }
     lines
 }
 

@@ -86,7 +86,7 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
     } else {
         width
     };
-    let mut lines = plot(report, height, plot_width);
+    let mut lines = plot(&report.samples, height, plot_width);
 
     if is_beside {
         let legend_start = lines[height].width() + 3;
@@ -126,8 +126,8 @@ fn fill(category: Category) -> Fill {
 }
 
 /// `height` rows, the axis, and a key to the marks on the axis.
-fn plot(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
-    let columns = columns(&report.samples, ColumnChart::capacity(width, SCALE_WIDTH));
+pub fn plot(samples: &[Sample], height: usize, width: usize) -> Vec<Line> {
+    let columns = columns(samples, ColumnChart::capacity(width, SCALE_WIDTH));
     let chart = ColumnChart {
         columns: columns.iter().map(stack).collect(),
         spacing: Spacing::Joined,

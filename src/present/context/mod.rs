@@ -5,7 +5,7 @@ mod json;
 mod names;
 mod table;
 
-pub use chart::{Column, LegendItem, Mark, columns, legend};
+pub use chart::{Column, LegendItem, Mark, columns, legend, plot};
 pub use json::write_json;
 pub use names::{Name, category_color, category_name, group_name, kind_name};
 pub use table::{PartTable, TableRows, lifetime, token_count};

@@ -51,6 +51,8 @@ pub enum Message {
     Tap(Batch),
     /// What came of [`Effect::Edit`].
     Edited(Result<String>),
+    /// What came of [`Effect::Run`].
+    Ran(Result<()>),
     /// What came of [`Effect::Connect`].
     Connected(Result<Backend>),
     /// Time has passed, or a job has reported.
@@ -65,6 +67,8 @@ pub enum Effect {
     Notify(Notification),
     /// Open this text in the user's editor.
     Edit(String, Subject),
+    /// Lend the terminal to this program.
+    Run(Box<std::process::Command>),
     /// Find the key, with the key command if there is one.
     Connect,
     /// This conversation has left the screen. Its requests are to stop, and dropping it writes the
@@ -191,6 +195,10 @@ impl App {
                 parts.launcher.on_connected(backend)?;
                 self.provide_backend()?;
             }
+            Message::Ran(outcome) => {
+                parts.layers.home()?.reload(&context);
+                outcome?;
+            }
             Message::Input(events) => {
                 self.follow_focus(&events);
                 self.input.push(events);
@@ -316,6 +324,7 @@ impl App {
                     self.parts.launcher.open_file(path);
                 }
             }
+            Request::OpenAt(destination) => return self.open_at(destination),
             Request::Resume(path) => {
                 if self.leaves_for(&path)? {
                     self.start_chat(ChatStart::Resume(path));
@@ -330,6 +339,7 @@ impl App {
             }
             Request::Connect => self.provide_backend()?,
             Request::Recall(text) => layers.require_chat(context.keymap)?.recall(&text, &context),
+            Request::Run(command) => self.hand_over(Effect::Run(command)),
             Request::Write(bytes) => self.effects.push(Effect::Write(bytes)),
             Request::Fail(error) => self.effects.push(Effect::Quit(Some(error))),
         }
@@ -385,6 +395,7 @@ impl App {
                     replay.update(action);
                 }
             }
+            Action::Home(action) => return layers.home()?.update(action, &context),
             Action::Show(name) => {
                 let place = layers.place()?;
                 let overlay = overlays::open(name, &context, &place)?;

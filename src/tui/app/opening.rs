@@ -11,13 +11,16 @@ use crate::config::Settings;
 use crate::session::Session;
 use crate::tap::Answers;
 use crate::transcript::Transcript;
+use crate::tui::actions::{Action, ViewerAction};
+use crate::tui::component::{Outcome, Request};
+use crate::tui::landing::Destination;
 use crate::tui::launcher::ChatStart;
 use crate::tui::preferences::{self};
 use crate::tui::screens::OpenScreen;
 use crate::tui::screens::chat::ChatScreen;
 use crate::tui::screens::file::FileScreen;
 use crate::tui::screens::follower::OpenedFile;
-use crate::tui::screens::home::HomeScreen;
+use crate::tui::screens::home::{FirstRows, HomeScreen};
 use crate::tui::screens::replay::ReplayScreen;
 use crate::tui::screens::report::{ReportScreen, Results};
 use crate::tui::screens::tap::TapScreen;
@@ -34,6 +37,18 @@ impl App {
             parts.layers.close_home();
         }
         Ok(!is_open)
+    }
+
+    pub(super) fn open_at(&mut self, destination: Destination) -> Outcome {
+        if self.leaves_for(&destination.path)? {
+            self.parts.launcher.open_at(destination);
+            return Ok(None);
+        }
+
+        // It is the chat on screen, whose blocks have no lines.
+        let text = destination.landing.map(|landing| landing.text);
+        let search = |text| Request::Perform(Action::Viewer(ViewerAction::Search).with(text));
+        Ok(text.filter(|text| !text.is_empty()).map(search))
     }
 
     pub(super) fn start_chat(&mut self, start: ChatStart) {
@@ -82,6 +97,14 @@ impl App {
     pub fn show_home(&mut self) {
         let (parts, context) = self.split();
         parts.layers.open_home(HomeScreen::new(&context));
+    }
+
+    /// Shows Home as the program's first screen.
+    pub fn start_at_home(&mut self, rows: FirstRows) {
+        let (parts, context) = self.split();
+        parts
+            .layers
+            .open_home(HomeScreen::starting_with(rows, &context));
     }
 
     pub fn show_file(&mut self, file: OpenedFile) {

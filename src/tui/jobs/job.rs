@@ -1,5 +1,6 @@
 //! Starting a job, and hearing from it.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use tokio::sync::{Semaphore, mpsc};
@@ -18,6 +19,8 @@ pub enum Lane {
     Details,
     /// Highlighting code that is on screen already.
     Colors,
+    /// The figures of Home's views, of which only the latest are wanted.
+    Home,
     /// Freeing what is large.
     Cleanup,
 }
@@ -185,6 +188,15 @@ impl<T> Reporter<T> {
     /// False once the job has been cancelled. A long job asks between its steps.
     pub fn is_wanted(&self) -> bool {
         !self.sender.is_closed()
+    }
+
+    /// [`Self::is_wanted`], for a reader that asks whether to go on.
+    pub fn go_on(&self) -> ControlFlow<()> {
+        if self.is_wanted() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     }
 
     /// Whether the job may stay to wait for more work.

@@ -33,10 +33,12 @@ impl Binding {
     }
 
     /// Whether this binding of the user's takes the key away from a default. The details and a
-    /// replay borrow keys from the other scopes, so a binding there takes it only there.
+    /// replay borrow keys from the other scopes, so a binding there takes it only there. Home is a
+    /// screen apart, which shares only the keys that work anywhere.
     fn displaces(&self, default: &Self) -> bool {
-        let only_borrows = matches!(self.scope, Scope::Details | Scope::Replay);
-        self.key == default.key && (self.scope == default.scope || !only_borrows)
+        let only_borrows = matches!(self.scope, Scope::Details | Scope::Replay | Scope::Home);
+        let is_apart = default.scope == Scope::Home && self.scope != Scope::Anywhere;
+        self.key == default.key && (self.scope == default.scope || !(only_borrows || is_apart))
     }
 }
 

@@ -34,6 +34,8 @@ struct Help {
 fn open(_: &Context, place: &Place) -> anyhow::Result<Box<dyn Overlay>> {
     let mut scopes = if place.scopes.contains(&Scope::Chat) {
         vec![Scope::Composer, Scope::Chat]
+    } else if place.scopes.contains(&Scope::Home) {
+        vec![Scope::Home]
     } else if place.scopes.contains(&Scope::Replay) {
         vec![Scope::Replay, Scope::Transcript]
     } else {

@@ -8,7 +8,7 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -328,6 +328,11 @@ impl EventLoop<'_> {
                     self.tell(Message::Edited(edited), now());
                 }
             }
+            Effect::Run(command) => {
+                if let Some(outcome) = self.lend_terminal(run_to_its_end(*command)).await {
+                    self.tell(Message::Ran(outcome), now());
+                }
+            }
             Effect::Suspend => {
                 self.release_terminal().await;
                 platform::suspend();
@@ -405,6 +410,19 @@ impl EventLoop<'_> {
             }
         }
     }
+}
+
+async fn run_to_its_end(command: std::process::Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let mut command = tokio::process::Command::from(command);
+
+    let status = command.status().await;
+    let status = status.with_context(|| format!("cannot start {program}"))?;
+    ensure!(
+        status.success(),
+        "{program} failed ({status}); quit counsel to read what it printed"
+    );
+    Ok(())
 }
 
 async fn next_batch(traffic: &mut Option<UnboundedReceiver<Batch>>) -> Option<Batch> {

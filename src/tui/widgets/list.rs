@@ -106,6 +106,25 @@ impl ListCursor {
         row_height: usize,
         lines_of: impl Fn(usize) -> Vec<Line>,
     ) {
+        self.draw_rows(canvas, area, len, row_height, lines_of);
+
+        if len > 0 {
+            let first_line = (self.index - self.top) * row_height;
+            for line in first_line..first_line + row_height {
+                canvas.highlight(area, line);
+            }
+        }
+    }
+
+    /// Draws such a list with no cursor, for while another pane has the keys.
+    pub fn draw_rows(
+        &mut self,
+        canvas: &mut Canvas,
+        area: Rect,
+        len: usize,
+        row_height: usize,
+        lines_of: impl Fn(usize) -> Vec<Line>,
+    ) {
         self.area = area;
         self.row_height = row_height;
         self.index = self.index.min(len.saturating_sub(1));
@@ -124,13 +143,6 @@ impl ListCursor {
             lines.extend(row);
         }
         canvas.text(area, lines);
-
-        if len > 0 {
-            let first_line = (self.index - self.top) * row_height;
-            for line in first_line..first_line + row_height {
-                canvas.highlight(area, line);
-            }
-        }
     }
 
     /// Whether rows lie below those that were drawn.

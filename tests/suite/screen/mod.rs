@@ -12,6 +12,7 @@ mod dropping;
 mod failures;
 mod files;
 mod home;
+mod home_reports;
 mod landing;
 mod money;
 mod navigation;
@@ -27,7 +28,10 @@ mod replay;
 mod requests;
 mod resend;
 mod resuming;
+#[cfg(unix)]
+mod resuming_in_claude_code;
 mod runs;
+mod saved;
 mod saving;
 mod screens;
 mod search;

@@ -150,7 +150,7 @@ const SCREENS: [Screen; 16] = [
     screen("advisor picker", "<f2>", "no advisor"),
     screen("costs", "<f7>", "By model"),
     screen("palette", "<ctrl+p>", "╭ Commands"),
-    screen("home", "<ctrl+o>", "╭ Conversations"),
+    screen("home", "<ctrl+o>", "Conversations   Spending"),
     screen("plain mode", "<f9>", "\nLet me ask."),
     screen(
         "comparison",

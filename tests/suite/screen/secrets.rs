@@ -65,7 +65,7 @@ fn copy_and_export_everything(pty: &mut Pty, home: &Home) {
 fn rename_from_home(pty: &mut Pty, home: &Home) {
     let journal = home.journal();
     pty.send(CTRL_N).expect("Type a prompt below");
-    pty.send(CTRL_O).expect("1 of 1").expect("titled");
+    pty.send(CTRL_O).expect("1/1 by time").expect("titled");
     pty.send(F2)
         .expect("A new title")
         .send(&format!("renamed {KEY}\r"));

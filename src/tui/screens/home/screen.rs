@@ -1,219 +1,193 @@
-//! Home's keys, and its dialogs for renaming and deleting.
+//! Home itself: its views, the library that they share, and the jobs that read that.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
-use crossterm::event::KeyCode;
+use anyhow::Result;
 use ratatui::layout::Rect;
 
-use super::list::{Chosen, ConversationList};
-use crate::chat::resume;
-use crate::present::muted;
-use crate::text::ThemeColor;
-use crate::transcript::Journal;
-use crate::transcript::journal::record::{self, Record};
+use super::changes::{Changed, Changes};
+use super::conversations::ConversationsView;
+use super::first_rows::FirstRows;
+use super::header::View;
+use super::library::Library;
+use super::period::{Recent, day_of};
+use super::progress::Progress;
+use super::report::ReportView;
+use super::report_pages;
+use super::resume::Handover;
+use super::spending::SpendingView;
 use crate::tui::component::{Context, Outcome, Request};
-use crate::tui::input::Input;
 use crate::tui::jobs::{JobHandle, take_result};
-use crate::tui::keys::Key;
-use crate::tui::widgets::canvas::{self, Border, Canvas};
-use crate::tui::widgets::dialog::{self, Dialog};
 
-const KEYS: &str = "enter open · ctrl+r resume · F2 rename · ctrl+x delete · esc close";
+/// How often a bar that shows progress is drawn.
+const PROGRESS_TICK: Duration = Duration::from_millis(100);
 
-/// What can be done with the conversation at the cursor.
-enum HomeAction {
-    Open,
-    Resume,
-    Rename,
-    Delete,
+/// Where the user was before a row led down to the list of conversations.
+pub(super) struct Above {
+    pub view: View,
+    pub typed: String,
 }
 
-impl HomeAction {
-    fn of_key(key: Key) -> Option<Self> {
-        match (key.code, key.control()) {
-            (_, Some('r')) => Some(Self::Resume),
-            (KeyCode::F(2), _) => Some(Self::Rename),
-            (_, Some('x')) => Some(Self::Delete),
-            _ => None,
-        }
-    }
-}
-
-/// What the user is being asked about a conversation.
-enum Asking {
-    Title { path: PathBuf, dialog: Dialog },
-    Delete(Chosen),
-}
-
-/// What a job has done to a journal.
-enum Changed {
-    Renamed { path: PathBuf, title: String },
-    Deleted(PathBuf),
-}
-
-/// The screen that lists conversations. It lies over the open conversation, which goes on beneath it.
+/// The screen of all conversations. It lies over the open one, which goes on beneath it.
+///
+/// `input.rs` turns input into actions, `update.rs` carries them out, and `draw.rs` draws it.
 pub struct HomeScreen {
-    list: ConversationList,
-    asking: Option<Asking>,
-    changing: Option<JobHandle<io::Result<Changed>>>,
+    pub(super) library: Library,
+    pub(super) listing: Option<JobHandle<FirstRows>>,
+    pub(super) surveying: Option<JobHandle<Library>>,
+    pub(super) progress: Arc<Progress>,
+    /// Keys wait for the survey, since the rows on screen are known to be out of date.
+    pub(super) is_outdated: bool,
+    /// The program began with it, and so ends when it is left.
+    pub(super) is_first_screen: bool,
+
+    pub(super) view: View,
+    pub(super) above: Option<Above>,
+    /// `None` until the user has chosen one.
+    pub(super) period: Option<Recent>,
+    pub(super) conversations: ConversationsView,
+    pub(super) spending: SpendingView,
+    pub(super) advisor: ReportView,
+    pub(super) cache: ReportView,
+
+    pub(super) changes: Changes,
+    pub(super) resuming: Option<JobHandle<Result<Handover>>>,
+    pub(super) header_area: Rect,
 }
 
 impl HomeScreen {
+    /// Home over another screen.
     pub fn new(context: &Context) -> Self {
-        Self {
-            list: ConversationList::new(context),
-            asking: None,
-            changing: None,
-        }
-    }
-
-    /// Whether keys should wait for a job.
-    pub fn is_loading(&self) -> bool {
-        !self.list.has_files() || self.changing.is_some()
-    }
-
-    pub fn poll(&mut self, context: &Context) -> Result<()> {
-        self.list.poll(context.jobs);
-
-        let Some(changed) = take_result(&mut self.changing) else {
-            return Ok(());
-        };
-        match changed.context("cannot change it")? {
-            Changed::Renamed { path, title } => self.list.set_title(&path, title),
-            Changed::Deleted(path) => self.list.remove(&path),
-        }
-        Ok(())
-    }
-
-    pub fn on_input(&mut self, input: &Input, context: &mut Context) -> Outcome {
-        let key = input.key();
-        if key.is_some_and(|key| context.keymap.is_cancel(key)) {
-            return match self.asking.take() {
-                Some(_) => Ok(None),
-                None => Ok(Some(Request::CloseHome)),
-            };
-        }
-
-        if let Some(asking) = self.asking.take() {
-            self.on_answer(asking, input, context)?;
-            return Ok(None);
-        }
-
-        if let Some(action) = key.and_then(HomeAction::of_key) {
-            self.update(action, context)
-        } else if self.list.on_input(input, context.jobs) {
-            self.update(HomeAction::Open, context)
-        } else {
-            Ok(None)
-        }
-    }
-
-    fn update(&mut self, action: HomeAction, context: &Context) -> Outcome {
-        let Some(chosen) = self.list.chosen() else {
-            return Ok(None);
-        };
-
-        match action {
-            HomeAction::Open => return Ok(Some(Request::OpenFile(chosen.path))),
-            HomeAction::Resume => return Ok(Some(Request::Resume(chosen.path))),
-            HomeAction::Rename => {
-                require_own(&chosen.path, context)?;
-                let explanation = "A new title for the conversation.";
-                self.asking = Some(Asking::Title {
-                    dialog: Dialog::new("Rename", explanation, &chosen.title),
-                    path: chosen.path,
-                });
-            }
-            HomeAction::Delete => {
-                require_own(&chosen.path, context)?;
-                self.asking = Some(Asking::Delete(chosen));
-            }
-        }
-        Ok(None)
-    }
-
-    fn on_answer(&mut self, asking: Asking, input: &Input, context: &mut Context) -> Result<()> {
-        match asking {
-            Asking::Title { path, mut dialog } => match dialog.on_input(input) {
-                Some("") => {}
-                Some(title) => self.rename(path, title, context),
-                None => self.asking = Some(Asking::Title { path, dialog }),
-            },
-            Asking::Delete(chosen) => match input.key().map(Key::character) {
-                Some(Some('y' | 'Y')) => self.delete(chosen.path, context)?,
-                Some(_) => {}
-                None => self.asking = Some(Asking::Delete(chosen)),
-            },
-        }
-        Ok(())
-    }
-
-    fn rename(&mut self, path: PathBuf, title: &str, context: &mut Context) {
-        let title = title.to_owned();
-
-        if context.is_open_journal(&path) {
-            let text = record::text(&title);
-            let transcript = &mut context.session.transcript;
-            transcript.record(Some(context.now), Record::Title { text });
-            self.list.set_title(&path, title);
-            return;
-        }
-
         let resources = context.session.resources.clone();
-        let now = context.now;
-        self.changing = Some(context.jobs.start(move || {
-            resume::rename(&path, &title, &resources, now)?;
-            Ok(Changed::Renamed { path, title })
-        }));
+        let listing = context.jobs.start(move || FirstRows::read(&resources));
+
+        let mut home = Self::empty();
+        home.listing = Some(listing);
+        home
     }
 
-    fn delete(&mut self, path: PathBuf, context: &Context) -> Result<()> {
-        ensure!(
-            !context.is_open_journal(&path),
-            "this conversation is open; start a /new one first"
-        );
-
-        self.changing = Some(context.jobs.start(move || {
-            // Taking the lock fails if another counsel is writing the journal.
-            let _locked = Journal::reopen(path.clone())?;
-            std::fs::remove_file(&path)?;
-            Ok(Changed::Deleted(path))
-        }));
-        Ok(())
+    /// Home as the program's first screen.
+    pub fn starting_with(FirstRows(library): FirstRows, context: &Context) -> Self {
+        let mut home = Self::empty();
+        home.is_first_screen = true;
+        home.show(library, context);
+        home
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, context: &Context) {
-        let border = Border {
-            corner: muted(self.list.status()),
-            ..Border::titled("Conversations", KEYS)
-        };
-        canvas.border(area, border);
-        self.list.draw(canvas, canvas::inside(area), context);
+    fn empty() -> Self {
+        Self {
+            library: Library::default(),
+            listing: None,
+            surveying: None,
+            progress: Arc::default(),
+            is_outdated: false,
+            is_first_screen: false,
+            view: View::Conversations,
+            above: None,
+            period: None,
+            conversations: ConversationsView::default(),
+            spending: SpendingView::default(),
+            advisor: ReportView::new(report_pages::read_advisor),
+            cache: ReportView::new(report_pages::read_cache),
+            changes: Changes::default(),
+            resuming: None,
+            header_area: Rect::default(),
+        }
+    }
 
-        match &mut self.asking {
-            Some(Asking::Title { dialog, .. }) => dialog.draw(canvas, area),
-            Some(Asking::Delete(chosen)) => draw_delete_dialog(canvas, area, &chosen.title),
+    /// Reads the logs again, after they have changed.
+    pub fn reload(&mut self, context: &Context) {
+        self.is_outdated = true;
+        self.advisor.forget(context.jobs);
+        self.cache.forget(context.jobs);
+        self.start_survey(context);
+    }
+
+    fn start_survey(&mut self, context: &Context) {
+        self.progress = Arc::default();
+        let progress = self.progress.clone();
+        let resources = context.session.resources.clone();
+        let survey = move || Library::read(&resources, &progress);
+        self.surveying = Some(context.jobs.start(survey));
+    }
+
+    fn show(&mut self, library: Library, context: &Context) {
+        let old = std::mem::replace(&mut self.library, library);
+        self.conversations
+            .on_new_library(&old, &self.library, context);
+        self.spending.forget();
+        context.jobs.discard(old);
+    }
+
+    pub fn poll(&mut self, context: &Context) -> Outcome {
+        if let Some(FirstRows(library)) = take_result(&mut self.listing) {
+            self.show(library, context);
+        }
+        // It starts with a poll, so that it does not compete with the first frame.
+        if self.listing.is_none() && self.surveying.is_none() && self.library.survey.is_none() {
+            self.start_survey(context);
+        }
+
+        self.conversations.poll(&self.library, context);
+        self.spending.poll();
+        self.advisor.poll();
+        self.cache.poll();
+
+        if let Some(library) = take_result(&mut self.surveying) {
+            self.is_outdated = false;
+            self.show(library, context);
+            let survey = self.library.survey.as_deref();
+            if let Some(warning) = survey.and_then(|survey| survey.warning.clone()) {
+                anyhow::bail!(warning);
+            }
+        }
+
+        match self.changes.poll()? {
+            Some(Changed::Renamed { path, title }) => {
+                self.library.set_title(&path, title);
+                self.conversations.on_renamed();
+            }
+            Some(Changed::Deleted) => self.reload(context),
             None => {}
         }
+
+        let handover = take_result(&mut self.resuming).transpose()?;
+        Ok(handover.map(Request::from))
     }
-}
 
-fn require_own(path: &Path, context: &Context) -> Result<()> {
-    ensure!(
-        path.starts_with(&context.session.resources.folders.conversations),
-        "only counsel's own conversations can be renamed or deleted"
-    );
-    Ok(())
-}
+    pub fn next_tick(&self) -> Option<Duration> {
+        let is_reading =
+            self.surveying.is_some() || self.report().is_some_and(ReportView::is_reading);
+        is_reading.then_some(PROGRESS_TICK)
+    }
 
-fn draw_delete_dialog(canvas: &mut Canvas, area: Rect, title: &str) {
-    let border = Border {
-        color: ThemeColor::Warning,
-        ..Border::titled("Delete this conversation?", "y delete · n keep")
-    };
-    let warning = format!("“{title}” will be gone for good.");
-    dialog::draw_box(canvas, area, border, &warning, 0);
-    canvas.hide_cursor();
+    pub(super) fn report(&self) -> Option<&ReportView> {
+        match self.view {
+            View::Conversations | View::Spending => None,
+            View::Advisor => Some(&self.advisor),
+            View::Cache => Some(&self.cache),
+        }
+    }
+
+    /// The last 30 days, unless nothing happened in them.
+    pub(super) fn period(&self, context: &Context) -> Recent {
+        if let Some(chosen) = self.period {
+            return chosen;
+        }
+
+        let month = Recent::Month.calendar(day_of(context.now), None).period;
+        match self.library.rows.first() {
+            Some(newest) if !month.holds(newest.summary.ended) => Recent::AllTime,
+            _ => Recent::Month,
+        }
+    }
+
+    /// The header of every report has figures from the view of spending.
+    pub(super) fn catch_up(&mut self, context: &Context) {
+        if self.view != View::Conversations {
+            let period = self.period(context);
+            self.spending.catch_up(&self.library, period, context);
+        }
+    }
 }

@@ -1,0 +1,103 @@
+//! One conversation as a row of the list.
+
+use jiff::civil::Date;
+
+use super::list::Order;
+use crate::config::Resources;
+use crate::cost::Amount;
+use crate::present::{muted, plain};
+use crate::text::{Line, ThemeColor, chart, figures};
+use crate::tui::screens::home::library::Row;
+use crate::tui::screens::home::period::short_date;
+
+const MAX_PROJECT_WIDTH: usize = 16;
+const MODELS_WIDTH: usize = 22;
+const CALLS_WIDTH: usize = 4;
+const COST_WIDTH: usize = 9;
+const SIZE_WIDTH: usize = 8;
+const BAR_WIDTH: usize = 8;
+/// In a narrower list, each of these columns gives way to the title.
+const PROJECT_FROM: usize = 48;
+const TIME_FROM: usize = 68;
+const BAR_FROM: usize = 88;
+const MODELS_FROM: usize = 116;
+
+/// What the rows in view have in common, so that their cells line up.
+pub struct Columns<'a> {
+    pub resources: &'a Resources,
+    pub order: Order,
+    pub today: Date,
+    /// `None` while there are no figures.
+    pub dearest: Option<Amount>,
+    /// The longest name of a project.
+    pub project_width: usize,
+    pub width: usize,
+}
+
+impl Columns<'_> {
+    pub fn row(&self, row: &Row, title: Line, has_findings: bool) -> Line {
+        let mut cells = Vec::new();
+
+        if self.width >= PROJECT_FROM && self.project_width > 0 {
+            let most = MAX_PROJECT_WIDTH.min(self.width / 7);
+            cells.push(muted(row.project_name()).padded(self.project_width.min(most)));
+        }
+        if self.width >= MODELS_FROM {
+            cells.push(muted(row.models(self.resources)).padded(MODELS_WIDTH));
+        }
+        if self.order == Order::Size {
+            let size = muted(figures::bytes(row.summary.bytes as usize));
+            cells.push(right_aligned(&size, SIZE_WIDTH));
+        } else if self.width >= TIME_FROM {
+            cells.push(self.time(row));
+        }
+        cells.push(self.money(row));
+
+        let mut right = Line::default();
+        for cell in &cells {
+            right = right.then(&Line::spaces(2)).then(cell);
+        }
+        let mark = if has_findings { " !" } else { "  " };
+        title.spread(&right.and(mark, ThemeColor::Warning.bold()), self.width)
+    }
+
+    /// Under a day's heading, the time of day. Otherwise, the day.
+    fn time(&self, row: &Row) -> Line {
+        if self.order == Order::Time {
+            let time = row.summary.ended.map(|at| figures::local_time(at, "%H:%M"));
+            return muted(time.unwrap_or_default()).padded("00:00".len());
+        }
+        let day = row.last_day.map(|day| short_date(day, self.today));
+        right_aligned(&muted(day.unwrap_or_default()), "2000-01-01".len())
+    }
+
+    /// The advisor's calls, the cost, and its bar.
+    fn money(&self, row: &Row) -> Line {
+        let sums = &row.summary.sums;
+        let calls = match sums.advisor_calls {
+            0 => String::new(),
+            count => format!("◆{}", figures::tokens(count)),
+        };
+        let cost = match self.dearest {
+            None => Line::new("…", ThemeColor::Faint),
+            Some(_) if sums.total == Amount::default() => Line::new("–", ThemeColor::Faint),
+            Some(_) => plain(sums.total.to_string()),
+        };
+
+        let calls = Line::new(calls, ThemeColor::Advisor).padded(CALLS_WIDTH);
+        let line = calls.then(&right_aligned(&cost, COST_WIDTH));
+        if self.width < BAR_FROM {
+            return line;
+        }
+
+        let dearest = self.dearest.unwrap_or_default();
+        let advisor = sums.advisor.share_of(dearest);
+        let bar = chart::split_bar(sums.total.share_of(dearest) - advisor, advisor, BAR_WIDTH);
+        line.then(&Line::spaces(1)).then(&bar.padded(BAR_WIDTH))
+    }
+}
+
+/// A figure that is wider than its column is never cut.
+fn right_aligned(cell: &Line, width: usize) -> Line {
+    Line::spaces(width.saturating_sub(cell.width())).then(cell)
+}
