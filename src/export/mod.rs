@@ -56,7 +56,8 @@ impl<'a> Export<'a> {
     pub fn of_turns(mut self, range: TurnRange) -> Result<Self, TurnRangeError> {
         let conversation = &self.transcript.conversation;
         let numbers = TurnNumbers::of(conversation, self.leaf);
-        let wanted = range.among(numbers.count())?;
+        let count = self.leaf.map_or(0, |_| numbers.count());
+        let wanted = range.among(count)?;
 
         self.portion = Some(Portion::of_turns(conversation, self.leaf, &numbers, wanted));
         Ok(self)
@@ -152,7 +153,10 @@ impl<'a> Export<'a> {
             return format!("Cost {cost}, at list prices.{remainder}");
         };
 
-        let mut line = format!("This is {}. It cost {cost}, at list prices.", portion.name);
+        let mut line = format!(
+            "This is {}. Its cost is {cost}, at list prices.",
+            portion.name
+        );
         if portion.whole_turns.len() < portion.turns.len() {
             line.push_str(" A response counts whole if any of its blocks is here.");
         }

@@ -20,7 +20,7 @@ pub enum TurnRangeError {
     Syntax,
     #[error("the range ends before it starts; put the earlier turn first")]
     Backwards,
-    #[error("the conversation has only {}", figures::count(*.0, "turn"))]
+    #[error("the range is outside the conversation, which has {}", figures::count(*.0, "turn"))]
     Outside(usize),
 }
 

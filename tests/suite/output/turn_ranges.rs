@@ -83,12 +83,12 @@ fn the_cost_is_that_of_the_range_beside_that_of_the_whole() {
         let first = export(&home, "..1", format).out;
         assert_has(
             &first,
-            "This is turn 1 of 2. It cost $0.0240: executor $0.0090, advisor $0.0150",
+            "This is turn 1 of 2. Its cost is $0.0240: executor $0.0090, advisor $0.0150",
         );
         assert_has(&first, "The whole conversation cost $0.0270.");
         assert_has(
             &export(&home, "-1", format).out,
-            "turn 2 of 2. It cost $0.0030, at",
+            "turn 2 of 2. Its cost is $0.0030, at",
         );
     }
 }
@@ -98,7 +98,7 @@ fn what_could_not_be_read_makes_it_a_lower_bound() {
     let log = three_turns().text().replacen("{\"", "{\"broken\n{\"", 1);
     assert_has(
         &export(&home_with(&log), "3", "markdown").out,
-        "It cost ≥$0.0030",
+        "Its cost is ≥$0.0030",
     );
 }
 
@@ -115,7 +115,7 @@ fn a_sub_agent_goes_with_the_turn_that_started_it() {
 
     let second = export(&home, "2", "markdown").out;
     assert_has(&second, "Found it");
-    assert_has(&second, "It cost $0.0060");
+    assert_has(&second, "Its cost is $0.0060");
     assert_lacks(&export(&home, "1", "responses").out, "Found it");
 }
 
@@ -133,6 +133,6 @@ fn messages_of_a_range_are_a_valid_history() {
 #[test]
 fn a_range_past_the_end_says_how_many_turns_there_are() {
     let ran = export(&home_with(&three_turns().text()), "4..9", "markdown").with_status(2);
-    assert_has(&ran.errors, "has only 3 turns");
+    assert_has(&ran.errors, "which has 3 turns");
     assert_eq!(ran.out, "");
 }

@@ -67,7 +67,7 @@ fn an_export_of_it_says_what_its_cost_covers() {
     let markdown = ui.home.read("conversation.md");
     assert_has(
         &markdown,
-        "This is 1 block from turn 1 of 2. It cost $0.0180",
+        "This is 1 block from turn 1 of 2. Its cost is $0.0180",
     );
     assert_has(&markdown, "A response counts whole");
     assert_has(&markdown, "Close the queue");
