@@ -15,7 +15,9 @@ const NAME: &str = "counsel";
 /// From this width on, a screen's longer badge is shown.
 const WIDE: usize = 100;
 /// The date gives way before the name and the title get less than this.
-const MIN_TITLE_WIDTH: usize = 44;
+const MIN_WIDTH_BESIDE_DATE: usize = 44;
+/// Beside the name, less room would show only a few letters of the title.
+const MIN_WIDTH_FOR_TITLE: usize = 18;
 
 /// What a screen adds to the header.
 #[derive(Default)]
@@ -42,18 +44,10 @@ pub struct Header<'a> {
 
 impl Header<'_> {
     pub fn line(&self, context: &Context, width: usize) -> Line {
-        let mut line = Line::new(NAME, ThemeColor::Accent.bold());
-
-        let title = self.title(context.session);
-        if let Some(title) = title.as_ref().or(self.heading.fallback_title.as_ref()) {
-            line.push(" · ", ThemeColor::Faint);
-            line.push(title, ThemeColor::Text.bold());
-        }
-
         let mut badges = self.badges(context, width);
         let room = width.saturating_sub(badges.width());
         let with_date = self.position(context, "%a %-d %b %H:%M");
-        if with_date.width() + MIN_TITLE_WIDTH <= room {
+        if with_date.width() + MIN_WIDTH_BESIDE_DATE <= room {
             badges.append(&with_date);
         } else {
             let short = self.position(context, "%H:%M");
@@ -61,6 +55,17 @@ impl Header<'_> {
                 badges.append(&short);
             }
         }
+
+        let mut line = Line::new(NAME, ThemeColor::Accent.bold());
+
+        let title = self.title(context.session);
+        if let Some(title) = title.as_ref().or(self.heading.fallback_title.as_ref())
+            && badges.width() + MIN_WIDTH_FOR_TITLE <= width
+        {
+            line.push(" · ", ThemeColor::Faint);
+            line.push(title, ThemeColor::Text.bold());
+        }
+
         line.spread(&badges.clipped(width.saturating_sub(NAME.len() + 1)), width)
     }
 

@@ -5,7 +5,7 @@ use crate::cost::{Amount, Tally};
 use crate::model::Thread;
 use crate::present::{muted, plain};
 use crate::session::Session;
-use crate::text::{Line, ThemeColor, chart, figures};
+use crate::text::{Line, ThemeColor, figures};
 
 /// The conversation's cost, by executor and advisor, with what makes it uncertain.
 pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
@@ -15,9 +15,7 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let mut lines = vec![strong("Conversation").spread(&strong(tally.headline()), width)];
     let has_advisor = tally.advisor_calls > 0 || !tally.advisor().usd.is_zero();
     if has_advisor || source.chat.is_some() {
-        lines.extend(split(tally, width));
-    } else {
-        lines.push(muted("no advisor calls"));
+        lines.extend(split(source, tally, width));
     }
 
     lines.extend(threads(
@@ -37,11 +35,13 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     lines.extend(caveats(tally));
     if session.ledger.books().unread().next().is_some() {
         lines.push(muted("≥ something could not be read"));
+    } else if !has_advisor && source.chat.is_none() {
+        lines.push(muted("no advisor calls"));
     }
     lines
 }
 
-fn split(tally: &Tally, width: usize) -> [Line; 3] {
+fn split(source: &SidebarSource, tally: &Tally, width: usize) -> [Line; 3] {
     let executor = with_share(
         Line::new("● executor", ThemeColor::Executor),
         tally.executor(),
@@ -59,21 +59,19 @@ fn split(tally: &Tally, width: usize) -> [Line; 3] {
     }
 
     [
-        bar(tally, width),
+        bar(source, tally, width),
         executor.spread(&dollars(tally.executor(), tally), width),
         advisor.spread(&dollars(tally.advisor(), tally), width),
     ]
 }
 
-fn bar(tally: &Tally, width: usize) -> Line {
+fn bar(source: &SidebarSource, tally: &Tally, width: usize) -> Line {
     let whole = tally.total();
     if whole.usd.is_zero() {
         return Line::new("─".repeat(width), ThemeColor::Faint);
     }
 
-    let executor = tally.executor().share_of(whole);
-    let advisor = tally.advisor().share_of(whole);
-    chart::split_bar(executor, advisor, width)
+    source.split_bar(tally, whole, width)
 }
 
 fn with_share(label: Line, part: Amount, tally: &Tally) -> Line {

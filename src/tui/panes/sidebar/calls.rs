@@ -60,14 +60,16 @@ pub fn tools(groups: &CallGroups, width: usize, height: usize) -> Vec<Row> {
     let shown = &groups.tools[..height - 1];
     let longest = shown.iter().map(|tool| width_of(&tool.name)).max();
     let name_width = longest.unwrap_or(0).min(MAX_TOOL_NAME_WIDTH);
-    let bar_width = width.saturating_sub(name_width + 2 + COUNT_WIDTH);
+    // A lone tool has nothing to be compared with.
+    let bar_width = match groups.tools.len() {
+        1 => 0,
+        _ => width.saturating_sub(name_width + 2 + COUNT_WIDTH),
+    };
 
     for tool in shown {
         let share = tool.rows.len() as f64 / groups.count as f64;
-        let bar = chart::on_track(
-            chart::solid_bar(share, ThemeColor::Tool, bar_width),
-            bar_width,
-        );
+        let bar = chart::solid_bar(share, ThemeColor::Tool, bar_width);
+        let bar = chart::on_track(bar, bar_width);
         let name = plain(&tool.name).clipped(name_width).padded(name_width + 2);
 
         let count = muted(tool.rows.len().to_string());

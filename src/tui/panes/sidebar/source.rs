@@ -1,9 +1,10 @@
 //! What the sidebar's sections are made from, and what they share.
 
 use crate::chat::Chat;
-use crate::cost::{Amount, Certainty};
+use crate::cost::{Amount, Certainty, Tally};
 use crate::model::{Conversation, EntryId, Exchange, ExchangeId, Notice, TurnId};
 use crate::session::Session;
+use crate::text::chart::{self, Fill, Part, Texture};
 use crate::text::{Line, ThemeColor};
 use crate::tui::keys::Keymap;
 use crate::tui::panes::transcript::{BranchIndex, RenderContext};
@@ -93,6 +94,27 @@ impl SidebarSource<'_> {
             Some(&next) if conversation[next].turn == conversation[row].turn => Some(next),
             Some(_) | None => requests[..next].last().copied(),
         }
+    }
+
+    /// A bar of the executor's and the advisor's shares of `whole`. The figures beside it say the
+    /// same, so it needs a pattern only where there are no colours.
+    pub fn split_bar(&self, tally: &Tally, whole: Amount, width: usize) -> Line {
+        let mut advisor = Fill::ADVISOR;
+        if self.context.has_color(advisor.color) {
+            advisor.texture = Texture::Solid;
+        }
+
+        let part = |amount: Amount, fill| Part {
+            size: amount.share_of(whole),
+            fill,
+        };
+        chart::bar(
+            &[
+                part(tally.executor(), Fill::EXECUTOR),
+                part(tally.advisor(), advisor),
+            ],
+            width,
+        )
     }
 
     /// Unknown between a compaction and the next response.

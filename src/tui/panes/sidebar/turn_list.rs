@@ -7,7 +7,7 @@ use super::source::{Row, SidebarSource, strong, without_dollar_sign};
 use crate::cost::Amount;
 use crate::model::EntryId;
 use crate::present::muted;
-use crate::text::{Line, ThemeColor, chart};
+use crate::text::{Line, ThemeColor};
 
 const BAR_WIDTH: usize = 6;
 const COST_WIDTH: usize = 8;
@@ -65,11 +65,7 @@ impl TurnList {
             } else {
                 muted(name)
             };
-            let bar = chart::split_bar(
-                cost.executor().share_of(dearest),
-                cost.advisor().share_of(dearest),
-                BAR_WIDTH,
-            );
+            let bar = source.split_bar(&cost, dearest, BAR_WIDTH);
             let dollars = format!("{:>COST_WIDTH$}", without_dollar_sign(cost.total()));
 
             rows.push(Row {
