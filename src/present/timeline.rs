@@ -13,9 +13,9 @@ pub const MIXED_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Executor, Texture::Solid),
     Fill::new(ThemeColor::Tool, Texture::Dark),
     Fill::new(ThemeColor::Warning, Texture::Medium),
-    Fill::new(ThemeColor::Keyword, Texture::Solid),
-    Fill::new(ThemeColor::Good, Texture::Dark),
-    Fill::new(ThemeColor::Muted, Texture::Light),
+    Fill::new(ThemeColor::Keyword, Texture::Light),
+    Fill::new(ThemeColor::Good, Texture::Solid),
+    Fill::new(ThemeColor::Muted, Texture::Medium),
 ];
 pub const ADVISOR_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Advisor, Texture::Solid),

@@ -98,6 +98,17 @@ fn the_first_frame_has_titles_and_days_and_no_figures() {
 }
 
 #[test]
+fn logs_that_were_copied_have_titles_in_the_first_frame_too() {
+    let home = Home::new();
+    for number in 0..80 {
+        let log = Log::default().turn("A question", "An answer");
+        save(&home, &format!("s{number}"), "/work/api", 2000, log);
+    }
+
+    first_frame(home).shows("A question").hides("untitled");
+}
+
+#[test]
 fn the_cursor_stays_on_its_conversation_when_the_figures_come() {
     let mut ui = first_frame(four_conversations());
     ui.keys("<down><down>").release_jobs().wait(0);

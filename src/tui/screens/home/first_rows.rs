@@ -31,7 +31,15 @@ impl FirstRows {
             let label = (position < FILES_GLANCED_AT).then(|| glance(file));
             summary(file, label.flatten().unwrap_or_default())
         });
-        Self(Library::of(summaries.collect(), None, resources))
+        let mut summaries: Vec<_> = summaries.collect();
+
+        // Copying a log gives it a new time, which must not put a row with no title above the others.
+        let glanced = summaries.iter().take(FILES_GLANCED_AT);
+        let oldest = glanced.filter_map(|summary| summary.ended).min();
+        for summary in summaries.iter_mut().skip(FILES_GLANCED_AT) {
+            summary.ended.take_if(|ended| Some(*ended) > oldest);
+        }
+        Self(Library::of(summaries, None, resources))
     }
 }
 

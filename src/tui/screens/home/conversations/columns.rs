@@ -14,6 +14,7 @@ const MAX_PROJECT_WIDTH: usize = 16;
 const MODELS_WIDTH: usize = 22;
 const CALLS_WIDTH: usize = 4;
 const COST_WIDTH: usize = 9;
+const DAY_WIDTH: usize = "2000-01".len();
 const SIZE_WIDTH: usize = 8;
 const BAR_WIDTH: usize = 8;
 /// In a narrower list, each of these columns gives way to the title.
@@ -67,8 +68,13 @@ impl Columns<'_> {
             let time = row.summary.ended.map(|at| figures::local_time(at, "%H:%M"));
             return muted(time.unwrap_or_default()).padded("00:00".len());
         }
-        let day = row.last_day.map(|day| short_date(day, self.today));
-        right_aligned(&muted(day.unwrap_or_default()), "2000-01-01".len())
+
+        // Of an old date, the year and the month are enough.
+        let mut day = row
+            .last_day
+            .map_or_else(String::new, |day| short_date(day, self.today));
+        day.truncate(DAY_WIDTH);
+        right_aligned(&muted(day), DAY_WIDTH)
     }
 
     /// The advisor's calls, the cost, and its bar.
