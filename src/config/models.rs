@@ -23,7 +23,7 @@ impl Settings {
     }
 
     /// If the executor was given as a family, takes the newest of it that suits the advisor.
-    pub(super) fn choose_executor(&mut self, catalog: &Catalog) {
+    pub fn choose_executor(&mut self, catalog: &Catalog) {
         let Some(family) = self.model_family else {
             return;
         };
@@ -91,8 +91,13 @@ impl Settings {
         Ok(())
     }
 
-    /// Which models the names of families stand for, and then the [`Self::warnings`].
+    /// The [`Self::choices`], and then the [`Self::warnings`].
     pub fn notes(&self, catalog: &Catalog) -> Vec<String> {
+        [self.choices(catalog), self.warnings(catalog)].concat()
+    }
+
+    /// Which models the names of families stand for.
+    pub fn choices(&self, catalog: &Catalog) -> Vec<String> {
         let advisor = self.advisor_model(catalog).unwrap_or_default();
         let mut notes = Vec::new();
 
@@ -104,8 +109,6 @@ impl Settings {
             let choice = describe_choice(family, &advisor, &self.model, catalog);
             notes.push(format!("the advisor {choice}"));
         }
-
-        notes.extend(self.warnings(catalog));
         notes
     }
 

@@ -61,6 +61,23 @@ impl CapturedRequest {
         Ok(request)
     }
 
+    /// The models that were asked for, beside the request's own. A family is to suit those, not the config's.
+    fn pair_for(&self, settings: &Settings, asked: &[Setting], catalog: &Catalog) -> Settings {
+        let mut pair = self.settings();
+        if asked.contains(&Setting::Model) || self.model().is_empty() {
+            pair.model.clone_from(&settings.model);
+        }
+        if asked.contains(&Setting::Model) {
+            pair.model_family = settings.model_family;
+        }
+        if asked.contains(&Setting::Advisor) {
+            pair.advisor = settings.advisor.clone();
+        }
+
+        pair.choose_executor(catalog);
+        pair
+    }
+
     fn with_settings(
         &self,
         settings: &Settings,
@@ -68,8 +85,13 @@ impl CapturedRequest {
         catalog: &Catalog,
     ) -> Result<Self> {
         let mut request = self.clone();
+        let pair = self.pair_for(settings, asked, catalog);
+        for choice in pair.choices(catalog) {
+            request.note(choice);
+        }
+
         if asked.contains(&Setting::Model) {
-            request.set_model(&settings.model, catalog);
+            request.set_model(&pair.model, catalog);
         } else if request.model().is_empty() {
             request.set_model(&settings.model, catalog);
             request.note(format!(

@@ -66,6 +66,22 @@ fn only_what_a_flag_names_changes_and_the_config_changes_nothing() {
 }
 
 #[test]
+fn a_family_suits_the_captured_pair_and_not_the_configs() {
+    let rig = Rig::new(&capture::of(&[api::request("hello")]));
+    rig.home.configure("advisor = 'off'");
+
+    let ran = rig.resend(&["-m", "sonnet"]).with_status(0);
+    assert_eq!(rig.server.last_body()["model"], "claude-sonnet-5");
+    assert_has(
+        &ran.errors,
+        "sonnet-5, the newest sonnet that suits opus-4-8",
+    );
+
+    let ran = rig.resend(&["--advisor", "opus"]).with_status(0);
+    assert_has(&ran.errors, "opus-5-5, the newest opus that suits sonnet-5");
+}
+
+#[test]
 fn it_goes_to_the_users_server_with_the_users_key_and_the_captured_betas() {
     let rig = Rig::spelled();
     let before = rig.home.read("capture");
