@@ -43,6 +43,8 @@ struct Visit<'a> {
 
 /// Every conversation that counsel and Claude Code have saved, deleted ones included.
 ///
+/// It waits for rayon's threads, and so must not be called on one of them.
+///
 /// It reads what has changed, and remembers that. If the history cannot be written or read, the
 /// survey holds all that could be had, and a warning.
 pub fn survey(resources: &Resources, detail: Detail, watcher: &dyn Watcher) -> Survey {

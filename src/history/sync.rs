@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -14,6 +15,7 @@ use super::database::{Database, HistoryError};
 use super::groups::{self, NewLinks};
 use super::logs::{Log, LogId, Part};
 use super::reading::{self, Earlier, Outcome, Reading};
+use crate::platform;
 use crate::session::SurveyedFile;
 use crate::transcript::read::discover::{self, Found, Listing, Selection};
 
@@ -142,8 +144,6 @@ fn apply(
     database: &Database,
     differences: Differences,
 ) -> Result<Vec<PathBuf>, HistoryError> {
-    let outcomes = read_all(visit, database, &differences.changed)?;
-
     let mut writer = Writer {
         visit,
         database,
@@ -153,12 +153,13 @@ fn apply(
     };
     let mut unreadable = Vec::new();
 
-    for (change, outcome) in differences.changed.iter().zip(outcomes) {
+    read_all(visit, database, &differences.changed, |change, outcome| {
         match outcome {
             Outcome::Read(reading) => writer.add(change, reading)?,
             Outcome::Refused(SurveyedFile { label, .. }) => unreadable.push(label.path),
         }
-    }
+        Ok(())
+    })?;
     for log in differences.vanished {
         writer.retire(log)?;
     }
@@ -168,22 +169,38 @@ fn apply(
     Ok(unreadable)
 }
 
+/// Reads on every core, while this thread hands each outcome to `take`.
 fn read_all(
     visit: &Visit,
     database: &Database,
     changes: &[Change],
-) -> Result<Vec<Outcome>, HistoryError> {
+    mut take: impl FnMut(&Change, Outcome) -> Result<(), HistoryError>,
+) -> Result<(), HistoryError> {
     let mut jobs = Vec::new();
     for change in changes {
-        jobs.push((change.found, earlier_reading(visit, database, change)?));
+        jobs.push((change, earlier_reading(visit, database, change)?));
     }
 
     let bytes = changes.iter().map(|change| change.found.size).sum();
     visit.files.watcher.expect(bytes);
+    platform::keep_freed_memory();
 
-    let jobs = jobs.into_par_iter().with_max_len(8);
-    jobs.map(|(found, earlier)| reading::read(visit, found, earlier))
-        .collect()
+    let (sender, receiver) = mpsc::channel();
+    rayon::in_place_scope(|scope| {
+        scope.spawn(move |_| {
+            // Sending fails once writing has, and the rest then need not be read.
+            let jobs = jobs.into_par_iter().with_max_len(8);
+            jobs.try_for_each(|(change, earlier)| {
+                let outcome = reading::read(visit, change.found, earlier);
+                sender.send((change, outcome)).ok()
+            });
+        });
+
+        for (change, outcome) in receiver {
+            take(change, outcome?)?;
+        }
+        Ok(())
+    })
 }
 
 fn earlier_reading(

@@ -52,6 +52,15 @@ pub struct FileIdentity {
     number: u64,
 }
 
+/// For work that fills and frees a few megabytes again and again.
+///
+/// glibc hands such blocks back to the system each time, until it has seen a larger one freed.
+pub fn keep_freed_memory() {
+    const LARGER_BLOCK_BYTES: usize = 8 << 20;
+    let never_touched = Vec::<u8>::with_capacity(LARGER_BLOCK_BYTES);
+    drop(std::hint::black_box(never_touched));
+}
+
 /// Whether an environment variable may hold a credential for the API. New names keep appearing, so
 /// every `ANTHROPIC_*` counts.
 pub fn is_api_variable(name: &str) -> bool {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::{Detail, FileContent, FileSurveyor, Survey, SurveyedFile, Watcher};
 use crate::catalog::Catalog;
 use crate::cost::FileNumber;
+use crate::platform;
 use crate::transcript::read::discover::{self, Selection};
 use crate::transcript::read::sub_agent_files::{self, Layouts};
 use crate::transcript::{Format, Transcript};
@@ -122,6 +123,7 @@ impl Surveyor<'_> {
     fn read_all(&self, inputs: &[Input], first_number: u32) {
         let bytes = inputs.iter().map(|input| input.size).sum();
         self.files.watcher.expect(bytes);
+        platform::keep_freed_memory();
 
         let numbered = inputs.par_iter().with_max_len(8).enumerate();
         numbered.for_each(|(position, input)| {

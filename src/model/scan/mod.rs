@@ -123,9 +123,29 @@ impl<'a> Contents<'a> {
             return located.collect();
         }
 
-        let message = json::field(holder, "message").unwrap_or(holder);
-        blocks_of(message).into_iter().map(Scanned::of).collect()
+        let blocks = match content_in_record(holder) {
+            Some(content) => content_blocks(content),
+            None => blocks_of(json::field(holder, "message").unwrap_or(holder)),
+        };
+        blocks.into_iter().map(Scanned::of).collect()
     }
+}
+
+/// The `content` of a record's `message`, found in one pass.
+pub fn content_in_record(record: &str) -> Option<&str> {
+    #[derive(Deserialize)]
+    struct Record<'a> {
+        #[serde(borrow)]
+        message: Message<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Message<'a> {
+        #[serde(borrow)]
+        content: &'a RawValue,
+    }
+
+    let record: Record = serde_json::from_str(record).ok()?;
+    Some(record.message.content.get())
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Contents<'a> {

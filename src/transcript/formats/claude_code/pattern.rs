@@ -10,12 +10,12 @@ use std::ops::Range;
 
 use super::record::{Parent, Record};
 use crate::json::{self, Str};
-use crate::model::{Contents, Digest};
+use crate::model::{Contents, Digest, content_in_record};
 
 /// A response's first lines differ in shape from its last, and a consultation's from both.
 const MAX_PATTERNS: usize = 3;
 /// A pattern costs about as much to make as this many lines save with it.
-const MATCHES_PER_PATTERN: u32 = 4;
+const MATCHES_PER_PATTERN: u32 = 8;
 const MAX_NUMBERS: usize = 64;
 /// In a pattern's own record, its first number is this, its second one more, and so on.
 const FIRST_PLACEHOLDER: u32 = u32::MAX - MAX_NUMBERS as u32;
@@ -65,6 +65,7 @@ struct Pattern {
 pub struct Patterns {
     newest_first: Vec<Pattern>,
     made: u32,
+    responses_parsed: u32,
 }
 
 impl Patterns {
@@ -76,8 +77,14 @@ impl Patterns {
 
     /// `record` was parsed from `line`. So far, patterns have fitted `matches` lines.
     pub fn learn(&mut self, line: &str, record: &Record, matches: u32) {
-        let has_paid = self.made < 2 + matches / MATCHES_PER_PATTERN;
-        if !has_paid || &*record.kind != "assistant" {
+        if &*record.kind != "assistant" {
+            return;
+        }
+
+        // A short log, or one whose lines are all unlike, must not pay for many.
+        self.responses_parsed = self.responses_parsed.saturating_add(1);
+        let earned = matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog(4);
+        if self.made >= earned {
             return;
         }
 
@@ -164,8 +171,7 @@ impl Pattern {
 
 /// In the order of the line.
 fn holes_of(line: &str, record: &Record) -> Option<Vec<(Range<usize>, Hole)>> {
-    let content = json::field(json::field(line, "message")?, "content")?;
-    let content = json::range_in(line, content)?;
+    let content = json::range_in(line, content_in_record(line)?)?;
 
     let mut holes = Vec::new();
     for field in TextField::ALL {
@@ -297,7 +303,7 @@ mod tests {
     fn a_pattern_reads_what_the_parser_does_or_nothing() -> serde_json::Result<()> {
         const CHARACTERS: &[u8] = b"0019a\"\\,:{}[] \t.-";
         let mut patterns = Patterns::default();
-        patterns.learn(LINE, &serde_json::from_str(LINE)?, 0);
+        patterns.learn(LINE, &serde_json::from_str(LINE)?, MATCHES_PER_PATTERN);
 
         let mut random = fastrand::Rng::with_seed(1);
         let mut matches = 0;
