@@ -189,7 +189,7 @@ fn read_all(
     rayon::in_place_scope(|scope| {
         scope.spawn(move |_| {
             // Sending fails once writing has, and the rest then need not be read.
-            let jobs = jobs.into_par_iter().with_max_len(8);
+            let jobs = jobs.into_par_iter().with_max_len(1);
             jobs.try_for_each(|(change, earlier)| {
                 let outcome = reading::read(visit, change.found, earlier);
                 sender.send((change, outcome)).ok()

@@ -125,7 +125,7 @@ impl Surveyor<'_> {
         self.files.watcher.expect(bytes);
         platform::keep_freed_memory();
 
-        let numbered = inputs.par_iter().with_max_len(8).enumerate();
+        let numbered = inputs.par_iter().with_max_len(1).enumerate();
         numbered.for_each(|(position, input)| {
             self.read(input, FileNumber(first_number + position as u32))
         });

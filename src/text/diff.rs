@@ -10,15 +10,20 @@ pub const HUNK_SEPARATOR: &str = " ⋮\n";
 const CONTEXT_LINES: usize = 3;
 /// After this long, a diff that is right but not the shortest will do.
 const TIME_LIMIT: Duration = Duration::from_millis(10);
+/// A diff of so few lines is quick anyway, and must not come out otherwise on a busy machine.
+const MAX_UNTIMED_LINES: usize = 1000;
 
 /// The changed lines with a little context, each led by `+`, `-` or a space.
 pub fn unified(old: &str, new: &str) -> String {
     // An edit rarely ends in a line break, and its last line must not differ for that alone.
     let old_lines: Vec<_> = old.lines().collect();
     let new_lines: Vec<_> = new.lines().collect();
-    let diff = TextDiff::configure()
-        .timeout(TIME_LIMIT)
-        .diff_slices(&old_lines, &new_lines);
+
+    let mut options = TextDiff::configure();
+    if old_lines.len() + new_lines.len() > MAX_UNTIMED_LINES {
+        options.timeout(TIME_LIMIT);
+    }
+    let diff = options.diff_slices(&old_lines, &new_lines);
 
     let mut hunks = Vec::new();
     for operations in diff.grouped_ops(CONTEXT_LINES) {
