@@ -1,7 +1,7 @@
 //! A survey as a list of conversations.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -55,7 +55,7 @@ pub fn of(survey: &Survey) -> Vec<ConversationSummary> {
         // The conversation's own log that still exists, and of several the newest.
         let main = files
             .iter()
-            .max_by_key(|(file, label)| (!is_a_part(&label.path), !label.is_deleted, *file));
+            .max_by_key(|(file, label)| (fitness_to_open(label), *file));
         let Some((_, main)) = main else {
             continue;
         };
@@ -82,9 +82,11 @@ pub fn of(survey: &Survey) -> Vec<ConversationSummary> {
     summaries
 }
 
-/// Whether a file tells of work that another file is the log of.
-fn is_a_part(path: &Path) -> bool {
-    discover::is_sub_agent_file(path) || path.ends_with("audit.jsonl")
+/// A stream, such as Cowork's audit of a task, tells less than the log of the same work.
+fn fitness_to_open(label: &Label) -> impl Ord + use<> {
+    let is_whole = !discover::is_sub_agent_file(&label.path);
+    let is_a_log = label.content == FileContent::Transcript(Some(Format::ClaudeCode));
+    (is_whole, !label.is_deleted, is_a_log)
 }
 
 impl ConversationSummary {

@@ -101,9 +101,17 @@ impl Claim {
         }
     }
 
-    /// The fullest account counts. Among equals it is the original's, or else the older file's.
+    /// The fullest account counts. Among equals it is the original's, then the client's own log's,
+    /// which knows the project, and then the older file's.
     fn rank(&self) -> impl Ord + use<> {
-        (self.is_final, self.tokens, self.is_own, Reverse(self.file))
+        let is_logged = !self.is_from_traffic;
+        (
+            self.is_final,
+            self.tokens,
+            self.is_own,
+            is_logged,
+            Reverse(self.file),
+        )
     }
 }
 

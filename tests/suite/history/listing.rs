@@ -150,3 +150,28 @@ fn the_rows_of_responses_are_text_to_a_spreadsheet_and_show_what_was_not_read() 
     assert_eq!(rows[0]["message_id"], "msg_a_1");
     assert_eq!(rows[1]["branch"], "'=cmd()");
 }
+
+#[test]
+fn a_log_outranks_a_stream_and_a_capture_of_the_same_work() {
+    let home = Home::new();
+    let log = conversation("session", "api", &[1]).with("/message/id", "msg_0123456789abcdef");
+    let message = &log.records[1]["message"];
+
+    let request = json!({ "method": "POST", "url": "https://example.com/v1/messages" });
+    let content = json!({ "mimeType": "application/json", "text": message.to_string() });
+    let entry = json!({ "request": request, "response": { "status": 200, "content": content } });
+    let capture = json!({ "log": { "entries": [entry] } });
+    home.write("claude/projects/a/capture.jsonl", capture.to_string());
+    assert_eq!(cost(&home, &[])["usd"], 0.003);
+
+    let path = save(&home, "session", &log);
+    let line = json!({ "type": "assistant", "session_id": "session", "message": message });
+    home.write("claude/projects/z/stream.jsonl", line.to_string());
+
+    let listed = home.run(&["list", "--json", "--project", "api"]).json();
+    assert_eq!(column(&listed, "usd"), json!([0.003]));
+    assert_eq!(
+        home.run(&["list", "--json"]).json()[0]["path"],
+        json!(path.canonicalize().unwrap())
+    );
+}
