@@ -68,6 +68,10 @@ fn describe(forgotten: &Forgotten, what: &Forgetting) -> Vec<String> {
         let count = figures::count(forgotten.in_part, "deleted conversation");
         sentences.push(format!("{verb} those days of {count} with other days too."));
     }
+    if forgotten.parts > 0 {
+        let count = figures::count(forgotten.parts, "deleted or rewritten log");
+        sentences.push(format!("{verb} {count} of conversations that still exist."));
+    }
     if forgotten.still_on_disk > 0 {
         let count = figures::count(forgotten.still_on_disk, "conversation");
         sentences.push(format!(

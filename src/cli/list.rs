@@ -1,5 +1,6 @@
 //! `counsel list`: every conversation, newest first.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -26,7 +27,7 @@ pub struct Arguments {
     filter: Filter,
     /// Show only the newest so many
     #[arg(long, short = 'n', value_name = "COUNT")]
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -40,7 +41,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 
     let mut summaries = conversations::of(&survey);
     summaries.retain(|summary| period.overlaps(summary.started, summary.ended));
-    summaries.truncate(arguments.limit.unwrap_or(usize::MAX));
+    summaries.truncate(arguments.limit.map_or(usize::MAX, NonZeroUsize::get));
 
     let catalog = &context.resources.catalog;
     let mut out = Output::standard();

@@ -40,6 +40,10 @@ impl Expectation {
         };
 
         if let Self::Regex(pattern) = &expectation {
+            ensure!(
+                !pattern.contains('\u{8}'),
+                r"JSON reads the \b in the regex as a backspace; write \\b"
+            );
             Regex::new(pattern).map_err(|error| {
                 // The lines before its last draw the pattern, with a mark under the place.
                 let error = error.to_string();

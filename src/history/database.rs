@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::platform;
 
@@ -69,21 +70,20 @@ pub struct Database {
 }
 
 impl Database {
-    /// Creates an empty file that only the user can read, if there is none.
-    pub fn create(path: &Path) -> io::Result<()> {
-        if let Some(folder) = path.parent() {
-            platform::create_private_folder(folder)?;
-        }
+    /// An empty history that only the user can read, to be moved to `path` once it is ready.
+    ///
+    /// So a file at that path always has a version, and one that has none has been damaged.
+    pub fn create_beside(path: &Path) -> Result<(Self, TempPath), HistoryError> {
+        let folder = path.parent().unwrap_or(path);
+        platform::create_private_folder(folder)?;
 
-        let mut options = platform::private_file();
-        match options.write(true).create_new(true).open(path) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-            _ => Ok(()),
-        }
+        let file = NamedTempFile::new_in(folder)?.into_temp_path();
+        let database = Self::migrated(connect(&file)?, MIGRATIONS)?;
+        Ok((database, file))
     }
 
     pub fn open(path: &Path) -> Result<Self, HistoryError> {
-        Self::migrated(connect(path)?, MIGRATIONS)
+        Self::migrated(connect_to_existing(path)?, MIGRATIONS)
     }
 
     /// The file as it is, whatever its version, to read what can still be read.
@@ -104,7 +104,9 @@ impl Database {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
             )
         });
-        if !is_missing && Backup::new(&connect(path)?, &mut copy)?.step(-1)? != StepResult::Done {
+        if !is_missing
+            && Backup::new(&connect_to_existing(path)?, &mut copy)?.step(-1)? != StepResult::Done
+        {
             let problem = "another program has locked it";
             return Err(HistoryError::Unavailable(problem.into()));
         }
@@ -149,6 +151,16 @@ impl Database {
     }
 }
 
+fn connect_to_existing(path: &Path) -> Result<Connection, HistoryError> {
+    let database = Database {
+        connection: connect(path)?,
+    };
+    if database.version()? == 0 {
+        return Err(HistoryError::Damaged("it is empty".into()));
+    }
+    Ok(database.connection)
+}
+
 fn connect(path: &Path) -> Result<Connection, HistoryError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
@@ -173,7 +185,7 @@ mod tests {
 
     #[test]
     fn migrations_run_once_and_all_or_not_at_all() -> Result<(), HistoryError> {
-        let file = tempfile::NamedTempFile::new()?;
+        let file = NamedTempFile::new()?;
         let open = |migrations: &[Migration]| Database::migrated(connect(file.path())?, migrations);
 
         assert_eq!(open(&[create_tables])?.version()?, 1);

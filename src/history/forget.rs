@@ -31,6 +31,8 @@ pub struct Forgotten {
     pub whole: usize,
     /// Those that reach past the period. They keep their other days.
     pub in_part: usize,
+    /// Deleted logs, and what rewritten ones had lost, in conversations that still exist.
+    pub parts: usize,
     /// Those whose logs still exist, so that the next report reads them again.
     pub still_on_disk: usize,
 }
@@ -82,7 +84,10 @@ fn forget_in(database: &Database, what: &Forgetting) -> Result<Forgotten, Histor
 
         match &overlap {
             Overlap::None => continue,
-            _ if exists => forgotten.still_on_disk += 1,
+            _ if exists => {
+                forgotten.still_on_disk += 1;
+                forgotten.parts += logs.iter().filter(|log| !log.facts.exists()).count();
+            }
             Overlap::Part(_) => forgotten.in_part += 1,
             Overlap::Whole => forgotten.whole += 1,
         }

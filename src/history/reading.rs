@@ -189,7 +189,10 @@ fn encode(
         folder: folder.cloned().unwrap_or_default(),
         modified: LogFacts::nanoseconds(found.modified),
         seen: Some(seen),
-        lineage: account.lineage(),
+        // A capture or a stream of the same work is no version of the log.
+        lineage: account
+            .lineage()
+            .map(|own| Digest::of((own, label.content))),
         account_digest: Digest::of(&encoded.0),
         label,
     };

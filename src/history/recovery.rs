@@ -25,7 +25,7 @@ pub fn with_database<T>(
     work: impl Fn(&Database) -> Result<T, HistoryError>,
 ) -> Result<Recovered<T>, HistoryError> {
     if !path.exists() {
-        Database::create(path)?;
+        create(path)?;
     }
     let opened = identity_of(path)?;
 
@@ -38,6 +38,17 @@ pub fn with_database<T>(
         outcome => outcome?,
     };
     Ok(Recovered { value, set_aside })
+}
+
+fn create(path: &Path) -> Result<(), HistoryError> {
+    let (database, file) = Database::create_beside(path)?;
+    drop(database);
+
+    match file.persist_noclobber(path) {
+        // Another counsel may have been quicker.
+        Err(failure) if !path.exists() => Err(failure.error.into()),
+        _ => Ok(()),
+    }
 }
 
 fn identity_of(path: &Path) -> Result<FileIdentity, HistoryError> {
@@ -55,9 +66,9 @@ fn replace(path: &Path, damaged: FileIdentity) -> Result<Option<PathBuf>, Histor
     }
 
     let aside = free_name(path);
-    let folder = path.parent().unwrap_or(path);
-    let fresh = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-    salvage(path, &aside, &Database::open(&fresh)?)?;
+    let (database, fresh) = Database::create_beside(path)?;
+    salvage(path, &aside, &database)?;
+    drop(database);
 
     fs::copy(path, &aside)?;
     File::options().write(true).open(&aside)?.sync_all()?;

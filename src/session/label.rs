@@ -41,7 +41,7 @@ pub struct Label {
 }
 
 /// What a file turned out to hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash, Deserialize, Serialize)]
 pub enum FileContent {
     /// An empty file has no format.
     Transcript(Option<Format>),

@@ -13,4 +13,6 @@ mod mcp;
 mod output;
 mod reading;
 mod screen;
+// Some of it serves only tests that need Unix.
+#[cfg_attr(windows, allow(dead_code))]
 mod support;

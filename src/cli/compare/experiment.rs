@@ -10,13 +10,14 @@ use crate::chat::{Consent, Setup};
 use crate::cli::output::remark;
 use crate::cli::{Context, input};
 use crate::compare::{Experiment, Task, tasks};
-use crate::config::{self, Resources, Settings};
+use crate::config::{self, Resources, Setting, Settings};
 use crate::transcript::is_standard_input;
 
 pub fn read(arguments: &Arguments, context: &Context) -> Result<Experiment> {
     let resources = &*context.resources;
-    let base = context.settings()?;
-    let setups = read_setups(&arguments.setup, &base, resources)?;
+    let mut base = context.settings()?;
+    let mut setups = read_setups(&arguments.setup, &base, resources)?;
+    share_one_budget(&mut base, &mut setups, arguments, resources)?;
     let judge = read_judge(arguments.judge.as_deref(), &base, resources)?;
 
     // Attachments must fit every setup.
@@ -81,6 +82,26 @@ fn read_setups(names: &[String], base: &Settings, resources: &Resources) -> Resu
         setups.extend(Setup::parse_each(name, base, resources)?);
     }
     Ok(setups)
+}
+
+/// A profile may bring a budget of its own. Unless the flag sets one, the smallest holds for all.
+fn share_one_budget(
+    base: &mut Settings,
+    setups: &mut [Setup],
+    arguments: &Arguments,
+    resources: &Resources,
+) -> Result<()> {
+    let mut flags = arguments.flags.assignments.iter();
+    if !flags.any(|flag| flag.setting == Setting::Budget) {
+        let budgets = setups.iter().filter_map(|setup| setup.settings.budget);
+        base.budget = budgets.chain(base.budget).min();
+    }
+
+    for setup in setups {
+        setup.settings.budget = base.budget;
+        setup.settings.check_budget(&resources.catalog)?;
+    }
+    Ok(())
 }
 
 fn read_judge(name: Option<&str>, base: &Settings, resources: &Resources) -> Result<Option<Setup>> {

@@ -51,6 +51,10 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
             has_json = true;
             read_json(start, &mut lines, &mut rows)?
         } else {
+            if starts_like_a_field(line) {
+                let number = lines.at(start);
+                bail!("line {number} looks like YAML, or like JSON that lacks its `{{`; {FORMS}");
+            }
             if REMARKS.iter().any(|mark| line.starts_with(mark)) {
                 first_remark.get_or_insert(lines.at(start));
             }
@@ -74,6 +78,18 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
 
 fn only_a_prompt(prompt: String) -> Map<String, Value> {
     Map::from_iter([("prompt".to_owned(), prompt.into())])
+}
+
+fn starts_like_a_field(line: &str) -> bool {
+    const STARTS: [&str; 6] = [
+        "\"prompt\":",
+        "\"request\":",
+        "\"id\":",
+        "- prompt:",
+        "- request:",
+        "- id:",
+    ];
+    STARTS.iter().any(|start| line.starts_with(start))
 }
 
 /// Text such as `[urgent] why?` or `{name} is a placeholder` does not.

@@ -9,7 +9,7 @@ use crate::json;
 use crate::model::{Conversation, Origin};
 
 /// The family that a file belongs to, which is all that its users need to know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Format {
     Journal,
     ClaudeCode,

@@ -117,3 +117,15 @@ fn a_bad_profile_is_named_with_its_remedy() {
         assert_has(&ran.errors, expected);
     }
 }
+
+#[test]
+fn the_budget_of_one_profile_holds_for_a_whole_comparison() {
+    let server = Server::api();
+    let home = Home::talking_to(&server.url);
+    home.configure("[profiles.capped]\nmodel = \"sonnet-5\"\nbudget = 0.0000001");
+
+    let setups = ["--setup", "capped", "--setup", "haiku-5-5"];
+    home.run(&[&["compare", "hi", "--jobs", "1"][..], &setups].concat());
+
+    assert_eq!(server.received().len(), 1);
+}

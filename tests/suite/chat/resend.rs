@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::capture::{self, ADVISOR_BETA, THEIR_KEY};
 use crate::support::log::text;
@@ -294,5 +294,5 @@ fn an_edit_that_is_not_json_is_kept_and_not_sent() {
         .find(|word| word.ends_with(".json"))
         .unwrap();
     assert_has(&rig.home.read(kept), "hours of work");
-    assert_eq!(rig.server.bodies(), [] as [Value; 0]);
+    assert!(rig.server.bodies().is_empty());
 }

@@ -179,3 +179,18 @@ fn a_dry_run_counts_what_is_missing_and_prices_it_by_the_runs_that_are_done() {
     assert_has(&unpriced, "a cost that is unknown");
     assert_lacks(&unpriced, "$0");
 }
+
+#[test]
+fn what_only_looks_like_tasks_is_not_paid_for() {
+    for (tasks, remedy) in [
+        ("- prompt: hi\n  expect: a", "line 1 looks like YAML"),
+        ("{\"prompt\":\"x\"}\n\"prompt\":\"y\"}", "line 2 looks like"),
+        (
+            r#"{"prompt":"x","expect":{"regex":"\bDONE"}}"#,
+            r"write \\b",
+        ),
+    ] {
+        let ran = compare_file(&Bench::new(&[]), "tasks", tasks);
+        assert_has(&ran.with_status(2).errors, remedy);
+    }
+}

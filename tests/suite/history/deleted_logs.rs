@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use counsel::transcript::read::discover::{self, Selection};
 use serde_json::json;
 
 use super::support::{DATABASE, conversation, cost, database_text, save, see_and_delete};
@@ -173,4 +174,32 @@ fn each_profile_of_claude_code_has_its_own_totals() {
 
     fs::remove_dir_all(work).unwrap();
     assert_eq!(cost(&home, &[])["usd"], 0.009);
+}
+
+#[test]
+#[ignore = "needs COUNSEL_RECORDINGS"]
+fn deleting_any_one_account_of_a_real_session_leaves_the_total_as_it_was() {
+    let recordings = std::env::var_os("COUNSEL_RECORDINGS").unwrap();
+    let folder = std::path::Path::new(&recordings).join("current");
+    let found = discover::list(std::slice::from_ref(&folder), Selection::Logs).files;
+
+    let home = Home::new();
+    let mut copies = Vec::new();
+    for file in &found {
+        let name = file.path.strip_prefix(&folder).unwrap().display();
+        copies.push(home.write(
+            &format!("claude/projects/a/{name}"),
+            fs::read(&file.path).unwrap(),
+        ));
+    }
+    let total = cost(&home, &[])["usd"].clone();
+    let database = fs::read(home.path(DATABASE)).unwrap();
+
+    for (file, copy) in found.iter().zip(copies) {
+        fs::remove_file(&copy).unwrap();
+        assert_eq!(cost(&home, &[])["usd"], total, "{copy:?}");
+
+        fs::copy(&file.path, copy).unwrap();
+        home.write(DATABASE, &database);
+    }
 }

@@ -1,7 +1,7 @@
 //! The history survives other counsels, kills, full disks and damage, and the report still comes.
 
 use std::fs;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -91,7 +91,7 @@ fn on_a_full_disk_the_report_is_whole_and_the_history_is_unharmed() {
     let home = home_with_a_past();
     let before = fs::read(home.path(DATABASE)).unwrap();
 
-    let output = Command::new("sh")
+    let output = std::process::Command::new("sh")
         .args(["-c", "ulimit -f 0; exec \"$0\" cost --json"])
         .arg(env!("CARGO_BIN_EXE_counsel"))
         .env_clear()
@@ -158,4 +158,14 @@ fn no_damaged_byte_gives_a_wrong_total_that_is_called_exact() {
         }
     }
     assert!(salvaged > 0);
+}
+
+#[test]
+fn a_history_that_was_emptied_is_not_taken_for_a_new_one() {
+    let home = home_with_a_past();
+    home.write(DATABASE, "");
+
+    let ran = home.run(&["cost", "--json"]).with_status(0);
+    assert_has(&ran.errors, "was damaged");
+    assert_eq!(ran.json()["complete"], false);
 }

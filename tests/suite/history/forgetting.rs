@@ -68,3 +68,16 @@ fn everything_is_forgotten_only_when_asked_and_no_log_is_touched() {
     assert_eq!(cost(&home, &[])["usd"], 0.003);
     assert!(kept.exists());
 }
+
+#[test]
+fn it_says_when_a_conversation_that_exists_loses_a_part() {
+    let home = Home::new();
+    save(&home, "a", &conversation("a", "api", &[1, 2]));
+    cost(&home, &[]);
+    save(&home, "a", &conversation("a", "api", &[1]));
+    assert_eq!(cost(&home, &[])["usd"], 0.006);
+
+    let ran = home.run(&["forget", "--all"]);
+    assert_has(&ran.out, "Forgot 1 deleted or rewritten log");
+    assert_eq!(cost(&home, &[])["usd"], 0.003);
+}
