@@ -130,7 +130,7 @@ impl Conversation {
             if total.until.is_some() || !matches!(total.scope, TotalScope::Session { .. }) {
                 break;
             }
-            total.until = Some(resumed);
+            total.until = Some(resumed.just_before());
         }
         self.other_revisions += 1;
     }

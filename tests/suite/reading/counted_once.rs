@@ -250,3 +250,23 @@ proptest! {
         prop_assert_eq!(&cost(&client.home, &["streams", "logs"]), &served);
     }
 }
+
+#[test]
+fn an_older_copy_of_a_log_changes_nothing() {
+    let home = Home::new();
+    let older = Log::default()
+        .turn("one", "First")
+        .add(cost_state(model_usage(1500, 150)))
+        .with("/timestamp", Value::Null);
+    let newer = older
+        .clone()
+        .block("msg_two", text("Second"))
+        .add(cost_state(model_usage(2500, 250)));
+
+    home.write("logs/a.jsonl", older.text());
+    home.write("logs/b.jsonl", newer.text());
+
+    let report = home.run(&["cost", "--json", "logs"]).json();
+    assert_eq!(report["usd"], 0.0075);
+    assert_eq!(report["complete"], true);
+}

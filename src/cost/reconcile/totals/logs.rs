@@ -20,6 +20,13 @@ struct LogTotal<'a> {
     tip: Option<Slot>,
 }
 
+/// Whose totals are judged together. The copies of a session's log may each hold some of them.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Spender {
+    Session(Digest),
+    File(FileNumber),
+}
+
 /// What a log's total adds to the one that it carries on, and the postings in between.
 struct Segment<'a> {
     filed: &'a FiledTotal,
@@ -54,7 +61,7 @@ impl Reconciler<'_> {
         let held = self.responses_by_file(family);
         let ends = window_ends(family);
         let mut window_starts = HashMap::default();
-        let mut segments: BTreeMap<FileNumber, Vec<Segment>> = BTreeMap::new();
+        let mut segments: BTreeMap<Spender, Vec<Segment>> = BTreeMap::new();
 
         for (position, current) in pending.iter().enumerate() {
             let FiledTotal { total, file, .. } = current.filed;
@@ -95,7 +102,8 @@ impl Reconciler<'_> {
                 slots,
                 certainty,
             };
-            segments.entry(*file).or_default().push(segment);
+            let spender = total.session.map_or(Spender::File(*file), Spender::Session);
+            segments.entry(spender).or_default().push(segment);
         }
 
         for segments in segments.into_values() {
