@@ -35,7 +35,7 @@ pub struct Claim {
     /// The id looks generated, and no other response in its file has it.
     pub(super) id_is_unique: bool,
     is_final: bool,
-    is_own: bool,
+    pub(super) is_own: bool,
     is_from_traffic: bool,
 }
 

@@ -95,7 +95,15 @@ impl Account {
                 continue;
             }
 
-            // Running totals name postings by their slots, so each keeps its place.
+            // A running total is set against the responses before it, which copies still lead to.
+            if found == Some(fullness)
+                && let Some(claim) = claim
+            {
+                claim.is_own = false;
+                continue;
+            }
+
+            // It names them by their slots, so even one that has changed keeps its place.
             *claim = None;
             *posting = Posting {
                 kind: PostingKind::Free,

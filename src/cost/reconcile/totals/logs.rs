@@ -85,7 +85,7 @@ impl Reconciler<'_> {
                 None => current.by_model.clone(),
             };
 
-            let until = total.until.or(ends.get(&total.sum_digest()).copied());
+            let until = ends.get(&total.sum_digest()).copied();
             let from = window_starts.insert(*file, until).flatten().or(total.from);
             let window = Window { from, until };
             if let Some(session) = total.session {
@@ -182,12 +182,14 @@ impl Reconciler<'_> {
     }
 }
 
-/// When the session went on after each total. An older copy of its log does not know.
+/// When the session went on after each total. An older copy of its log does not know, and a fork
+/// knows only when it went on itself.
 fn window_ends(family: &[&FiledTotal]) -> HashMap<Digest, Timestamp> {
     let mut ends = HashMap::default();
     for FiledTotal { total, .. } in family {
         if let Some(until) = total.until {
-            ends.insert(total.sum_digest(), until);
+            let earliest = ends.entry(total.sum_digest()).or_insert(until);
+            *earliest = until.min(*earliest);
         }
     }
     ends
