@@ -15,6 +15,7 @@ mod logs;
 mod reading;
 mod recovery;
 mod sync;
+mod writer;
 
 use std::path::PathBuf;
 

@@ -111,13 +111,13 @@ impl Account {
             };
         }
 
-        self.evidence.keep_beyond(current);
+        let has_lost_reports = self.evidence.keep_beyond(current);
         // The damage has been repaired, or the current version has it too.
         if is_the_same_log || !has_lost_responses {
             self.evidence.unread.clear();
         }
 
-        (has_lost_responses || self.evidence.has_reports()).then_some(self)
+        (has_lost_responses || has_lost_reports).then_some(self)
     }
 
     /// This account up to the seam, followed by that of a reading which began there.
@@ -160,7 +160,8 @@ impl Account {
 }
 
 impl Evidence {
-    fn keep_beyond(&mut self, current: &Account) {
+    /// Returns whether anything here is not in `current`.
+    fn keep_beyond(&mut self, current: &Account) -> bool {
         let theirs = &current.evidence;
 
         let reports: HashSet<_> = theirs
@@ -181,8 +182,9 @@ impl Evidence {
             .iter()
             .map(|filed| filed.total.sum_digest())
             .collect();
-        self.totals
-            .retain(|filed| !sums.contains(&filed.total.sum_digest()));
+        // Those that both have stay too: they tell what the others carry on, and when they ended.
+        let mut totals = self.totals.iter();
+        let has_lost_totals = totals.any(|filed| !sums.contains(&filed.total.sum_digest()));
 
         // A total that ended the earlier version covers nothing that came after it.
         for FiledTotal { total, .. } in &mut self.totals {
@@ -190,6 +192,8 @@ impl Evidence {
             let next = times.filter(|at| *at > total.at).flatten().min();
             total.until = total.until.or(next.map(|at| at.just_before()));
         }
+
+        has_lost_totals || !self.reports.is_empty() || !self.compactions.is_empty()
     }
 
     /// Drops all that comes from this line on, and returns how many totals are left.
