@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use zstd::bulk::Compressor;
 
 use super::database::HistoryError;
+use crate::model::Digest;
 
 /// Quick enough not to show beside reading the log.
 const COMPRESSION_LEVEL: i32 = -1;
@@ -37,6 +38,12 @@ impl Blob {
         Ok(Self::sealed(compressed))
     }
 
+    /// Eight bytes each. Every update goes through all of these, so they need no decoding.
+    pub fn of_digests(digests: &[Digest]) -> Self {
+        let bytes = digests.iter().flat_map(|digest| digest.0.to_le_bytes());
+        Self::sealed(bytes.collect())
+    }
+
     fn sealed(mut bytes: Vec<u8>) -> Self {
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes.shrink_to_fit();
@@ -52,7 +59,14 @@ impl Blob {
         Ok(postcard::from_bytes(&plain)?)
     }
 
-    pub fn checked(&self) -> Result<&[u8], HistoryError> {
+    pub fn digests(&self) -> Result<impl Iterator<Item = Digest>, HistoryError> {
+        let (chunks, _) = self.checked()?.as_chunks();
+        Ok(chunks
+            .iter()
+            .map(|&bytes| Digest(u64::from_le_bytes(bytes))))
+    }
+
+    fn checked(&self) -> Result<&[u8], HistoryError> {
         match self.0.split_last_chunk() {
             Some((bytes, sum)) if xxh3_64(bytes).to_le_bytes() == *sum => Ok(bytes),
             _ => Err(HistoryError::Damaged("a checksum is wrong".into())),

@@ -139,6 +139,12 @@ impl Database {
         Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
     }
 
+    /// Changes when another connection has written.
+    pub fn data_version(&self) -> Result<i64, HistoryError> {
+        let connection = &self.connection;
+        Ok(connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+
     /// Until it ends, no other counsel changes the database.
     pub fn begin_reading(&self) -> Result<Transaction<'_>, HistoryError> {
         Ok(self.connection.unchecked_transaction()?)

@@ -75,8 +75,8 @@ pub fn link(database: &Database, mut new: NewLinks) -> Result<(), HistoryError> 
     let mut rows = statement.query([first_new_log])?;
 
     while let Some(row) = rows.next()? {
-        let links: Vec<Digest> = row.get::<_, Blob>(1)?.value()?;
-        for link in links {
+        let links: Blob = row.get(1)?;
+        for link in links.digests()? {
             if let Some(&holder) = new.holders.get(&link) {
                 new.merges.join(holder, row.get(0)?);
             }

@@ -198,7 +198,7 @@ impl Database {
         log.facts.account_digest = Digest::of(&blob.0);
 
         self.save_part(log.id, Part::Accounts, &blob)?;
-        self.save_part(log.id, Part::Links, &Blob::of(&account.links())?)?;
+        self.save_part(log.id, Part::Links, &Blob::of_digests(&account.links()))?;
         self.save(log)
     }
 }

@@ -22,7 +22,7 @@ CREATE TABLE subtotals (
 
 CREATE TABLE links (
     log   INTEGER PRIMARY KEY,
-    links BLOB NOT NULL         -- Vec<Digest>
+    links BLOB NOT NULL         -- digests, of eight bytes each
 );
 
 CREATE TABLE bookmarks (

@@ -47,9 +47,9 @@ struct Change<'a> {
 }
 
 pub fn sync<'a>(visit: &Visit, database: &'a Database) -> Result<Synced<'a>, HistoryError> {
-    let listing = discover::list(&visit.folders, Selection::Logs);
     let transaction = database.begin_reading()?;
-    let logs = visible_logs(visit, database)?;
+    let mut logs = visible_logs(visit, database)?;
+    let mut listing = discover::list(&visit.folders, Selection::Logs);
 
     let differences = Differences::between(visit, &logs, &listing);
     if differences.is_empty() && groups::are_priced(visit, &logs) {
@@ -60,11 +60,15 @@ pub fn sync<'a>(visit: &Visit, database: &'a Database) -> Result<Synced<'a>, His
         });
     }
 
-    // Both may change while this waits for another counsel.
+    let version_read = database.data_version()?;
     drop(transaction);
     let transaction = database.begin_writing()?;
-    let logs = visible_logs(visit, database)?;
-    let listing = discover::list(&visit.folders, Selection::Logs);
+
+    // Another counsel has been quicker, and may have seen newer files.
+    if database.data_version()? != version_read {
+        logs = visible_logs(visit, database)?;
+        listing = discover::list(&visit.folders, Selection::Logs);
+    }
 
     let differences = Differences::between(visit, &logs, &listing);
     let mut unreadable = apply(visit, database, differences)?;

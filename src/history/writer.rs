@@ -60,7 +60,7 @@ impl<'a> Writer<'a> {
         database.save(&log)?;
         database.save_part(id, Part::Accounts, &reading.account)?;
         database.save_part(id, Part::Subtotals, &reading.subtotals)?;
-        database.save_part(id, Part::Links, &Blob::of(&reading.links)?)?;
+        database.save_part(id, Part::Links, &Blob::of_digests(&reading.links))?;
         if let Some(position) = &reading.position {
             database.save_part(id, Part::Bookmarks, position)?;
         }
