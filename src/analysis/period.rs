@@ -85,10 +85,13 @@ pub fn monday_of(date: Date) -> Date {
 
 /// Reads `2026-12-01`, `today`, `yesterday`, or the day so long ago: `7d`, `2w`, `3m` or `1y`.
 pub fn parse_day(text: &str, today: Date) -> Option<Date> {
+    if let Ok(date) = text.parse() {
+        return Some(date);
+    }
+
     let ago = match text {
         "today" => Span::new(),
         "yesterday" => Span::new().days(1),
-        _ if text.parse::<Date>().is_ok() => return text.parse().ok(),
         _ => {
             let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
             let count: i64 = count.parse().ok()?;

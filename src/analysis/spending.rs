@@ -118,7 +118,7 @@ impl SpendingReport {
         }
 
         for (spelling, sums) in by_spelling {
-            let name = catalog.complete(catalog.short(spelling));
+            let name = catalog.canonical(spelling);
             *report.models.entry(name).or_default() += sums;
         }
         report.groups = report.named_groups(survey, grouping, groups);

@@ -110,6 +110,11 @@ impl Catalog {
         [BUILT_IN, &self.overrides]
     }
 
+    /// The one id that reports give a model, however a file spells it.
+    pub fn canonical(&self, spelling: &str) -> String {
+        self.complete(self.short(spelling))
+    }
+
     pub fn models(&self) -> &[Model] {
         &self.models
     }

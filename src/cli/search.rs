@@ -12,7 +12,7 @@ use super::{Context, FAILED, UNUSABLE};
 use crate::present::hits;
 use crate::text::{Line, ThemeColor};
 use crate::transcript::ReadError;
-use crate::transcript::read::discover::{self, Unlisted};
+use crate::transcript::read::discover::{self, Selection};
 use crate::transcript::search::{self, Hit, Query};
 
 /// A worker hands its hits over once it has this many.
@@ -61,7 +61,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     };
     let targets = if arguments.paths.is_empty() {
         let folders = context.resources.folders.with_conversations();
-        in_folders(&folders, discover::is_log)
+        in_folders(&folders, Selection::Logs)
     } else {
         named(&arguments.paths)
     };
@@ -90,11 +90,13 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     written?;
     printer.finish()?;
 
-    Ok(match (has_unreadable, printer.last_path) {
-        (true, _) => UNUSABLE,
-        (false, None) => FAILED,
-        (false, Some(_)) => 0,
-    })
+    if has_unreadable {
+        return Ok(UNUSABLE);
+    }
+    if printer.last_path.is_none() {
+        return Ok(FAILED);
+    }
+    Ok(0)
 }
 
 /// The files in the order given, each with its sub-agents' logs, and each only once.
@@ -102,7 +104,7 @@ fn named(paths: &[PathBuf]) -> Vec<Target> {
     let mut targets = Vec::new();
     for path in paths {
         if path.is_dir() {
-            targets.extend(in_folders(std::slice::from_ref(path), |_| true));
+            targets.extend(in_folders(std::slice::from_ref(path), Selection::EveryFile));
             continue;
         }
 
@@ -117,28 +119,18 @@ fn named(paths: &[PathBuf]) -> Vec<Target> {
 
     if paths.len() > 1 {
         let mut seen = HashSet::default();
-        targets.retain(|Target { path, .. }| {
-            seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
-        });
+        targets.retain(|Target { path, .. }| seen.insert(discover::resolved(path)));
     }
     targets
 }
 
 /// The wanted files, the newest first.
-fn in_folders(folders: &[PathBuf], is_wanted: fn(&Path) -> bool) -> Vec<Target> {
-    let mut paths = Vec::new();
-    let mut unlisted = Vec::new();
-    for found in folders.iter().flat_map(|folder| discover::walk(folder)) {
-        match found {
-            Ok(path) if is_wanted(&path) => paths.push(path),
-            // Reading it fails in turn, which says why.
-            Err(Unlisted { path }) if path.exists() => unlisted.push(path),
-            Ok(_) | Err(_) => {}
-        }
-    }
+fn in_folders(folders: &[PathBuf], selection: Selection) -> Vec<Target> {
+    let listing = discover::list(folders, selection);
+    let newest_first = listing.files.into_iter().rev();
 
-    let newest_first = discover::by_age(paths).into_iter().rev();
-    let paths = newest_first.map(|found| found.path).chain(unlisted);
+    // Reading what could not be listed fails in turn, which says why.
+    let paths = newest_first.map(|found| found.path).chain(listing.unlisted);
     let targets = paths.map(|path| Target {
         path,
         is_expected_to_be_readable: false,

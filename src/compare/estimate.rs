@@ -93,7 +93,9 @@ impl Estimate {
                 Basis::Assumptions => assumed_cost(settings, input, ASSUMED_OUTPUT, catalog),
             };
 
-            if let Some(judge) = judge.as_ref().filter(|_| task.has_rubric()) {
+            if task.has_rubric()
+                && let Some(judge) = judge.as_ref()
+            {
                 self.judged_runs += 1;
                 self.judging += assumed_cost(judge, input + JUDGE_READS, JUDGE_WRITES, catalog);
             }

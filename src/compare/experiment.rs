@@ -32,10 +32,11 @@ pub struct Experiment {
 impl Experiment {
     /// Fails if any run could not be made or graded.
     pub fn design(&self, catalog: &Catalog) -> Result<Design> {
-        let judge = self
-            .judge
-            .as_ref()
-            .filter(|_| self.tasks.iter().any(Task::has_rubric));
+        let mut judge = None;
+        if self.tasks.iter().any(Task::has_rubric) {
+            judge = self.judge.as_ref();
+        }
+
         let design = Design {
             setups: self.setup_labels(catalog),
             tasks: self.task_labels(),

@@ -131,11 +131,12 @@ impl Runner<'_> {
     }
 
     fn ending_of(&self, session: &Session, outcome: TurnOutcome, settings: &Settings) -> Ending {
+        if outcome == TurnOutcome::Answered {
+            return Ending::Answered;
+        }
+
         let conversation = session.conversation();
-        let Some(turn) = conversation
-            .head()
-            .filter(|_| outcome != TurnOutcome::Answered)
-        else {
+        let Some(turn) = conversation.head() else {
             return Ending::Answered;
         };
         let why = present::failure(session, turn, outcome);

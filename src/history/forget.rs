@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::database::{Database, HistoryError};
-use super::logs::{Log, LogId};
+use super::logs::Log;
 use super::{Visit, recovery, sync};
 use crate::config::{History, Resources};
 use crate::cost::Hidden;
@@ -39,7 +39,6 @@ pub struct Forgotten {
 
 /// How much of a conversation lies within what is to be forgotten.
 enum Overlap {
-    None,
     Part(Range<Timestamp>),
     Whole,
 }
@@ -77,32 +76,21 @@ fn forget_in(database: &Database, what: &Forgetting) -> Result<Forgotten, Histor
     }
 
     let mut forgotten = Forgotten::default();
-    let mut removed = HashSet::<LogId>::default();
     for logs in conversations.values() {
-        let overlap = what.overlap_with(logs);
-        let exists = logs.iter().any(|log| log.facts.exists());
+        let Some(overlap) = what.overlap_with(logs) else {
+            continue;
+        };
+        forgotten.count(logs, &overlap);
 
-        match &overlap {
-            Overlap::None => continue,
-            _ if exists => {
-                forgotten.still_on_disk += 1;
-                forgotten.parts += logs.iter().filter(|log| !log.facts.exists()).count();
-            }
-            Overlap::Part(_) => forgotten.in_part += 1,
-            Overlap::Whole => forgotten.whole += 1,
-        }
         for &log in logs {
             match &overlap {
+                Overlap::Whole => database.remove(log.id)?,
                 Overlap::Part(period) if !log.facts.exists() => hide(database, log, period)?,
-                Overlap::Whole => _ = removed.insert(log.id),
-                Overlap::Part(_) | Overlap::None => {}
+                Overlap::Part(_) => {}
             }
         }
     }
 
-    for id in removed {
-        database.remove(id)?;
-    }
     if !what.is_dry_run {
         transaction.commit()?;
     }
@@ -116,25 +104,41 @@ fn hide(database: &Database, log: &Log, period: &Range<Timestamp>) -> Result<(),
     database.save_with_account(&mut log.clone(), &account)
 }
 
+impl Forgotten {
+    fn count(&mut self, logs: &[&Log], overlap: &Overlap) {
+        let deleted = logs.iter().filter(|log| !log.facts.exists()).count();
+        if deleted < logs.len() {
+            self.still_on_disk += 1;
+            self.parts += deleted;
+            return;
+        }
+
+        match overlap {
+            Overlap::Part(_) => self.in_part += 1,
+            Overlap::Whole => self.whole += 1,
+        }
+    }
+}
+
 impl Forgetting {
     pub fn is_everything(&self) -> bool {
         self.paths.is_empty() && self.project.is_none() && self.period.is_none()
     }
 
-    fn overlap_with(&self, logs: &[&Log]) -> Overlap {
+    fn overlap_with(&self, logs: &[&Log]) -> Option<Overlap> {
         let mut labels = logs.iter().map(|log| &log.facts.label);
 
         let is_named = |path: &Path| self.paths.iter().any(|named| lies_at(path, named));
         if !self.paths.is_empty() && !labels.clone().any(|label| is_named(&label.path)) {
-            return Overlap::None;
+            return None;
         }
         if let Some(project) = &self.project
             && !labels.any(|label| project.matches(label))
         {
-            return Overlap::None;
+            return None;
         }
         let Some(period) = &self.period else {
-            return Overlap::Whole;
+            return Some(Overlap::Whole);
         };
 
         let labels = logs.iter().map(|log| &log.facts.label);
@@ -142,12 +146,12 @@ impl Forgetting {
         let ended = labels.filter_map(|label| label.ended).max();
         match started.zip(ended) {
             Some((started, ended)) if period.contains(&started) && period.contains(&ended) => {
-                Overlap::Whole
+                Some(Overlap::Whole)
             }
             Some((started, ended)) if started < period.end && ended >= period.start => {
-                Overlap::Part(period.clone())
+                Some(Overlap::Part(period.clone()))
             }
-            _ => Overlap::None,
+            _ => None,
         }
     }
 }

@@ -103,7 +103,7 @@ fn object(catalog: &Catalog, summary: &ConversationSummary) -> String {
     let mut models: Vec<_> = summary
         .models
         .iter()
-        .map(|model| catalog.complete(catalog.short(model)))
+        .map(|model| catalog.canonical(model))
         .collect();
     models.sort();
     models.dedup();

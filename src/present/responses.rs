@@ -93,10 +93,6 @@ impl<'a> Responses<'a> {
         }
     }
 
-    fn model_name(&self, model: &str) -> String {
-        self.catalog.complete(self.catalog.short(model))
-    }
-
     /// In the order of [`COLUMNS`].
     fn cells(&self, row: &Row) -> [Cell; COLUMNS.len()] {
         let posting = row.booked.posting;
@@ -111,9 +107,14 @@ impl<'a> Responses<'a> {
             Cell::text(label.map(|label| &label.conversation)),
             Cell::text(label.and_then(|label| label.project.as_ref())),
             Cell::text(posting.branch.as_ref()),
-            Cell::text(posting.model.as_deref().map(|model| self.model_name(model))),
+            Cell::text(
+                posting
+                    .model
+                    .as_deref()
+                    .map(|model| self.catalog.canonical(model)),
+            ),
             Cell::text(posting.effort.as_ref().map(Effort::to_string)),
-            Cell::text(advisor.map(|spend| self.model_name(&spend.model))),
+            Cell::text(advisor.map(|spend| self.catalog.canonical(&spend.model))),
             Cell::literal(posting.owner().agent.is_some() && !posting.is_compaction),
             Cell::literal(sums.tokens.input),
             Cell::literal(sums.tokens.cache_read),
@@ -208,8 +209,11 @@ impl<'a> Responses<'a> {
 
 impl Row<'_> {
     fn kind(&self) -> &'static str {
+        if self.is_left_out {
+            return "undated";
+        }
+
         match self.booked.posting.kind {
-            _ if self.is_left_out => "undated",
             PostingKind::Response | PostingKind::Free => "response",
             PostingKind::Remainder(_) => "remainder",
             PostingKind::Unread(_) => "unread",

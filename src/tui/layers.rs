@@ -322,7 +322,9 @@ impl Layers {
             (None, Some(report)) => Some(report.draw(&mut canvas, body)),
             (None, None) => Some(Default::default()),
         };
-        if let Some(hint_bar) = hint_bar.as_mut().filter(|_| self.shows_a_run()) {
+        if self.shows_a_run()
+            && let Some(hint_bar) = &mut hint_bar
+        {
             hint_bar.offer_first(Hint::new(Action::App(AppAction::Back), "comparison"));
         }
 

@@ -38,7 +38,13 @@ pub fn adapt(catalog: &Catalog, original: &str, changed: &str, betas: &[String])
         let mut fixes = RULES.iter().filter_map(|(rule, _)| rule(&request)?.fix);
         let Some(fix) = fixes.find(|fix| fix.body != request.body && fix.fixed.iter().any(is_new))
         else {
-            (adapted.new_faults, adapted.old_faults) = faults(&request).partition(is_new);
+            for fault in faults(&request) {
+                if is_new(&fault) {
+                    adapted.new_faults.push(fault);
+                } else {
+                    adapted.old_faults.push(fault);
+                }
+            }
             break;
         };
 

@@ -59,10 +59,8 @@ impl Watcher {
     }
 
     fn report_error(&self, run: RunId, record: &RunRecord, comparison: &Comparison) {
-        if let Some(error) = record
-            .reason
-            .as_ref()
-            .filter(|_| !record.status.is_result())
+        if !record.status.is_result()
+            && let Some(error) = &record.reason
         {
             let setup = &comparison.design.setups[run.setup].name;
             let task = run.task + 1;

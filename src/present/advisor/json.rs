@@ -65,7 +65,7 @@ fn seconds(span: Option<Duration>) -> String {
 }
 
 fn model_id(catalog: &Catalog, model: Option<&str>) -> String {
-    encode(&model.map(|model| catalog.complete(catalog.short(model))))
+    encode(&model.map(|model| catalog.canonical(model)))
 }
 
 fn change_json(catalog: &Catalog, report: &AdvisorReport, change: &Change) -> String {

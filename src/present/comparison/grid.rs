@@ -214,11 +214,14 @@ fn count_of(runs: &[Option<RunFigures>]) -> (String, ThemeColor) {
     } else {
         Mark::of(Some(Status::Stopped)).glyph
     };
-    let color = match passed {
-        _ if graded == 0 => ThemeColor::Muted,
-        0 => ThemeColor::Error,
-        _ if passed == graded => ThemeColor::Good,
-        _ => ThemeColor::Warning,
+    let color = if graded == 0 {
+        ThemeColor::Muted
+    } else if passed == 0 {
+        ThemeColor::Error
+    } else if passed == graded {
+        ThemeColor::Good
+    } else {
+        ThemeColor::Warning
     };
     (format!("{passed}/{graded}{gap}"), color)
 }

@@ -28,7 +28,7 @@ pub enum Layouts {
 /// The files of a log's sub-agents and side calls, by name. A link that leads nowhere is among them.
 pub fn of_log(log: &Path, session: Option<&str>, layouts: Layouts) -> Vec<PathBuf> {
     // They lie beside the real file, and not beside a link to it.
-    let log = log.canonicalize().unwrap_or_else(|_| log.to_owned());
+    let log = discover::resolved(log);
     if discover::is_sub_agent_file(&log) {
         return Vec::new();
     }

@@ -218,8 +218,11 @@ fn take_number(rest: &mut &str) -> Option<u32> {
     let (digits, after) = rest.split_at(leading_digits(rest.as_bytes()));
     *rest = after;
 
-    let is_json = digits.len() == 1 || !digits.starts_with('0');
-    digits.parse().ok().filter(|_| is_json)
+    // JSON allows no leading zero.
+    if digits.len() > 1 && digits.starts_with('0') {
+        return None;
+    }
+    digits.parse().ok()
 }
 
 /// The text up to the next quote, if it has no escape and needs none.

@@ -85,7 +85,10 @@ impl Form {
 
     /// `None` while the latest choice is being worked out, or if it makes no valid request.
     pub fn draft(&self) -> Option<&Draft> {
-        self.draft.as_ref().ok().filter(|_| !self.is_loading())
+        if self.is_loading() {
+            return None;
+        }
+        self.draft.as_ref().ok()
     }
 
     pub fn is_loading(&self) -> bool {

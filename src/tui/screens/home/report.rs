@@ -219,7 +219,10 @@ impl ReportView {
 
     fn draw_report(&mut self, canvas: &mut Canvas) {
         let area = self.report_area;
-        let Some(page) = self.page.answer().filter(|_| !area.is_empty()) else {
+        if area.is_empty() {
+            return;
+        }
+        let Some(page) = self.page.answer() else {
             return;
         };
 
