@@ -71,9 +71,13 @@ pub fn new_journal(resources: &Resources, prefix: &str) -> Transcript {
     new_journal_in(&resources.folders.conversations, prefix, resources)
 }
 
-/// As [`new_journal`], in another folder than the user's own.
+/// As [`new_journal`], in any folder. The user's own then gets a copy, so that what it cost is in every total.
 pub fn new_journal_in(folder: &Path, prefix: &str, resources: &Resources) -> Transcript {
-    let journal = Journal::in_folder(folder, prefix).with_backup();
+    let own_folder = &resources.folders.conversations;
+    let mut journal = Journal::in_folder(folder, prefix).with_backup();
+    if folder != own_folder {
+        journal = journal.with_copy_in(own_folder);
+    }
     masking(Transcript::new(Some(journal)), resources)
 }
 

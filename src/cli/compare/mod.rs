@@ -19,6 +19,7 @@ use crate::analysis::comparison::Design;
 use crate::chat::resume::known_secrets;
 use crate::compare::{Store, Workload};
 use crate::config::Resources;
+use crate::platform;
 use crate::text::figures;
 use report::Results;
 use watcher::Watcher;
@@ -123,6 +124,15 @@ fn open_store(arguments: &Arguments, design: Design, resources: &Resources) -> R
     };
     let store = Store::open(folder, design, resources, secrets)
         .with_context(|| folder.display().to_string())?;
+
+    let own = &resources.folders.conversations;
+    let copy = platform::create_private_folder(own).and_then(|()| tempfile::tempfile_in(own));
+    if let Err(error) = copy {
+        let own = own.display();
+        remark(format!(
+            "cannot write to {own}: {error}. `counsel cost` will count these runs only if you give it their folder"
+        ));
+    }
 
     let comparison = &store.comparison;
     let all = comparison.design.run_count();

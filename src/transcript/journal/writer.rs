@@ -27,6 +27,8 @@ pub struct Journal {
     has_draft: bool,
     has_draft_files: bool,
     protection: Protection,
+    /// A second file that gets all that is written.
+    copy: Option<PathBuf>,
     is_sync_due: bool,
     syncer: Syncer,
 }
@@ -104,6 +106,7 @@ impl Journal {
             has_draft: false,
             has_draft_files: false,
             protection: Protection::Off,
+            copy: None,
             is_sync_due: false,
             syncer: Syncer::default(),
         }
@@ -116,6 +119,12 @@ impl Journal {
             None => Backup::new(),
         };
         self.protection = backup.map_or(Protection::Failed, Protection::Backup);
+        self
+    }
+
+    /// Has a new journal also written to a file of the same name in `folder`.
+    pub fn with_copy_in(mut self, folder: &Path) -> Self {
+        self.copy = self.path.file_name().map(|name| folder.join(name));
         self
     }
 
@@ -254,6 +263,12 @@ impl Journal {
             {
                 self.protection = Protection::Failed;
             }
+            // The journal itself is whole, so a copy that fails is only given up.
+            if let Some(copy) = &self.copy
+                && append_to(copy, written.as_slice()).is_err()
+            {
+                self.copy = None;
+            }
             self.len += count as u64;
         }
         Ok(())
@@ -301,6 +316,10 @@ fn for_appending() -> OpenOptions {
     let mut options = platform::private_file();
     options.read(true).append(true);
     options
+}
+
+fn append_to(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    for_appending().create(true).open(path)?.write_all(bytes)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -48,7 +48,23 @@ fn only_runs_that_are_missing_or_whose_task_or_setup_changed_are_made() {
         .out;
     assert_eq!(bench.report()["usd"], 0.0555);
     assert_has(&cost, "0.0555");
-    assert!(bench.home.journals().is_empty());
+}
+
+#[test]
+fn what_was_spent_is_in_the_users_total_once_whatever_becomes_of_the_folder() {
+    let bench = Bench::new(&levels("159"));
+    bench.compare("--setup sonnet-5").with_status(0);
+    let spent = bench.report()["usd"].clone();
+    let assert_counts = |paths: &[&str]| {
+        let ran = bench.home.run(&[&["cost", "--json"], paths].concat());
+        let total = ran.with_status(0).json();
+        assert_eq!(total["usd"], spent);
+        assert_eq!(total["complete"], true);
+    };
+
+    assert_counts(&["out", "data"]);
+    std::fs::remove_dir_all(bench.home.path("out")).unwrap();
+    assert_counts(&[]);
 }
 
 #[test]
