@@ -7,11 +7,10 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
-use super::endpoint::{http_client, text_headers};
+use super::endpoint::{http_client, messages_url, text_headers};
 use super::renewal::RenewableEndpoint;
 use super::response::BodyReader;
-use super::{ApiRequest, Bursts, Delivery, Endpoint, Retry};
-use crate::config::CredentialCommand;
+use super::{ApiRequest, Bursts, Delivery, Endpoint, Retry, Route};
 use crate::model::headers::recordable_headers;
 use crate::model::{Cause, Failure};
 
@@ -62,14 +61,14 @@ impl Client {
         Self::renewing(endpoint, None, stall_timeout)
     }
 
-    /// `command` is the one that gave the endpoint its credential, if any did.
+    /// `route` is the one that led to the endpoint. Its command is run again after a 401.
     pub fn renewing(
         endpoint: Endpoint,
-        command: Option<CredentialCommand>,
+        route: Option<Route>,
         stall_timeout: Duration,
     ) -> Arc<Self> {
         Arc::new(Self {
-            endpoint: Arc::new(RenewableEndpoint::new(endpoint, command)),
+            endpoint: Arc::new(RenewableEndpoint::new(endpoint, route)),
             stall_timeout,
             http: OnceCell::new(),
         })
@@ -125,7 +124,7 @@ impl Client {
     ) -> Result<reqwest::Response, Failure> {
         let endpoint = self.endpoint.current();
         let sending = http
-            .post(endpoint.messages_url())
+            .post(messages_url(&endpoint.base))
             .headers(endpoint.headers_for(&request))
             .header("user-agent", USER_AGENT)
             .body(request.body)

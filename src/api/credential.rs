@@ -12,7 +12,8 @@ use crate::platform;
 
 const UNSTARTED: &str = "cannot be run";
 
-/// What a [`CredentialCommand`] printed. It never shows, not even in debug output.
+/// A key or a token. It never shows, not even in debug output.
+#[derive(Clone)]
 pub struct Credential {
     pub(super) kind: CredentialKind,
     pub(super) value: String,
@@ -55,7 +56,7 @@ impl Credential {
         match output.and_then(|output| value_in(&output, kind)) {
             Ok(value) => Ok(Self { kind, value }),
             Err(problem) => bail!(
-                "{} `{}` {problem:#}; sign in, fix it in the config, or set ANTHROPIC_API_KEY",
+                "{} `{}` {problem:#}; sign in, or fix it in the config",
                 kind.config_key(),
                 source.command.program.display()
             ),

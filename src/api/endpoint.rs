@@ -5,20 +5,19 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderValue};
+use strum::VariantArray;
 
 use super::request::BETA_HEADER;
 use super::{ApiRequest, Credential};
-use crate::config::CredentialKind;
+use crate::config::{CredentialKind, parse_header, server_url};
 use crate::model::secrets::Secrets;
 use crate::platform;
 
 pub const DEFAULT_ORIGIN: &str = "https://api.anthropic.com";
 
-const KEY_VARIABLE: &str = "ANTHROPIC_API_KEY";
-const TOKEN_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
-const BASE_VARIABLE: &str = "ANTHROPIC_BASE_URL";
-const HEADERS_VARIABLE: &str = "ANTHROPIC_CUSTOM_HEADERS";
+pub const BASE_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+pub(super) const HEADERS_VARIABLE: &str = "ANTHROPIC_CUSTOM_HEADERS";
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -39,6 +38,14 @@ pub enum BadEndpoint {
     Key,
     #[error("line {0} of {HEADERS_VARIABLE} is not of the form `Name: value`")]
     Header(usize),
+    #[error(
+        "{0} holds a credential that does not begin with sk-ant-, and no server is named for it, so nothing was sent. Set {BASE_VARIABLE} to its server (Anthropic's is {DEFAULT_ORIGIN})"
+    )]
+    ForeignVariable(&'static str),
+    #[error(
+        "{0}-command printed a {0} that does not begin with sk-ant-, and no server is named for it, so nothing was sent. Put its server's `base-url` beside the command in the config (Anthropic's is {DEFAULT_ORIGIN})"
+    )]
+    ForeignOutput(CredentialKind),
 }
 
 /// An environment variable, unless it is blank.
@@ -79,10 +86,16 @@ fn add_variable(secrets: &mut Secrets, name: &str, value: &str) {
 
 /// `named` is the variable or flag that gave the URL.
 pub fn parse_base(url: &str, named: &'static str) -> Result<Url, BadEndpoint> {
-    match Url::parse(url) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") && url.has_host() => Ok(url),
-        _ => Err(BadEndpoint::Url(named)),
-    }
+    server_url(url).ok_or(BadEndpoint::Url(named))
+}
+
+pub fn messages_url(base: &Url) -> Url {
+    let path = base.path().trim_end_matches('/');
+    let root = path.strip_suffix("/v1").unwrap_or(path);
+
+    let mut url = base.clone();
+    url.set_path(&format!("{root}/v1/messages"));
+    url
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -124,74 +137,38 @@ pub fn text_headers(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
 
 impl Endpoint {
     pub fn has_credential_in_environment() -> bool {
-        variable(KEY_VARIABLE).is_some() || variable(TOKEN_VARIABLE).is_some()
+        let is_set = |kind: &CredentialKind| variable(kind.variable()).is_some();
+        CredentialKind::VARIANTS.iter().any(is_set)
     }
 
-    /// `None` with no credential and no base URL: there is then nowhere to go.
-    pub fn from_environment(fallback: Option<&Credential>) -> Result<Option<Self>, BadEndpoint> {
-        let fallback_for = |kind| {
-            let credential = fallback.filter(|credential| credential.kind == kind)?;
-            Some(credential.value.clone())
-        };
-        let key = variable(KEY_VARIABLE).or(fallback_for(CredentialKind::Key));
-        let token = variable(TOKEN_VARIABLE).or(fallback_for(CredentialKind::Token));
-        let base = variable(BASE_VARIABLE);
-        if key.is_none() && token.is_none() && base.is_none() {
-            return Ok(None);
-        }
-
-        let base = base.as_deref().unwrap_or(DEFAULT_ORIGIN);
-        let custom_headers = variable(HEADERS_VARIABLE).unwrap_or_default();
-        let mut endpoint = Self::new(base, key, token, &custom_headers)?;
-        endpoint.secrets.merge(environment_secrets());
-        Ok(Some(endpoint))
-    }
-
-    /// A key outranks a token. `custom_headers` has one `Name: value` on each line.
+    /// The `custom` headers outrank the credential's own.
     pub fn new(
-        base: &str,
-        key: Option<String>,
-        token: Option<String>,
-        custom_headers: &str,
+        base: Url,
+        credential: Option<&Credential>,
+        custom: &HeaderMap,
     ) -> Result<Self, BadEndpoint> {
         let mut headers = HeaderMap::new();
-        if let Some(key) = &key {
-            headers.insert("x-api-key", key.parse().map_err(|_| BadEndpoint::Key)?);
-        } else if let Some(token) = &token {
-            let value = format!("Bearer {token}").parse();
-            headers.insert("authorization", value.map_err(|_| BadEndpoint::Key)?);
+        if let Some(Credential { kind, value }) = credential {
+            let (name, value) = kind.header(value);
+            let (name, value) = parse_header(name, &value).ok_or(BadEndpoint::Key)?;
+            headers.insert(name, value);
         }
-
-        for (number, line) in (1..).zip(custom_headers.lines()) {
-            if !line.trim().is_empty() {
-                let (name, value) = parse_header(line).ok_or(BadEndpoint::Header(number))?;
-                headers.insert(name, value);
-            }
-        }
+        headers.extend(custom.clone());
 
         let mut secrets = Secrets::from_headers(text_headers(&headers));
-        secrets.add_url(base);
-        for credential in key.iter().chain(&token) {
-            secrets.add(credential);
+        secrets.add_url(base.as_str());
+        if let Some(credential) = credential {
+            secrets.add(&credential.value);
         }
         for value in headers.values_mut() {
             value.set_sensitive(true);
         }
 
         Ok(Self {
-            base: parse_base(base, BASE_VARIABLE)?,
+            base,
             headers,
             secrets,
         })
-    }
-
-    pub fn messages_url(&self) -> Url {
-        let path = self.base.path().trim_end_matches('/');
-        let root = path.strip_suffix("/v1").unwrap_or(path);
-
-        let mut url = self.base.clone();
-        url.set_path(&format!("{root}/v1/messages"));
-        url
     }
 
     /// A request's own headers, with any that the user adds or overrides. Betas from both are kept.
@@ -212,9 +189,4 @@ impl Endpoint {
         }
         headers
     }
-}
-
-fn parse_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
-    let (name, value) = line.split_once(':')?;
-    Some((name.trim().parse().ok()?, value.trim().parse().ok()?))
 }

@@ -9,6 +9,7 @@ mod renewal;
 mod request;
 mod response;
 mod retry;
+mod route;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub use request::{
 };
 pub use response::Delivery;
 pub use retry::{MAX_RETRIES, Retry};
+pub use route::{NamedBy, Route};
 
 use crate::catalog::Catalog;
 use crate::config::{CredentialKind, Resources};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Credential, Endpoint};
+use super::{Credential, Endpoint, Route};
 use crate::config::CredentialCommand;
 
 /// Counts how often the command has been run again. A request notes it before it is sent.
@@ -15,8 +15,8 @@ pub struct Renewals(u32);
 /// An endpoint whose credential may be replaced while requests are in flight.
 #[derive(Debug)]
 pub struct RenewableEndpoint {
-    /// `None` if the credential came from the environment.
-    command: Option<CredentialCommand>,
+    /// What led to the endpoint, if it may have to be followed again.
+    route: Option<Route>,
     current: Mutex<Current>,
     /// Held while the command runs. It holds the error of the last run, if that failed.
     running: tokio::sync::Mutex<Option<String>>,
@@ -29,13 +29,13 @@ struct Current {
 }
 
 impl RenewableEndpoint {
-    pub(super) fn new(endpoint: Endpoint, command: Option<CredentialCommand>) -> Self {
+    pub(super) fn new(endpoint: Endpoint, route: Option<Route>) -> Self {
         let current = Current {
             endpoint: Arc::new(endpoint),
             renewals: Renewals::default(),
         };
         Self {
-            command,
+            route,
             current: Mutex::new(current),
             running: tokio::sync::Mutex::default(),
         }
@@ -51,7 +51,7 @@ impl RenewableEndpoint {
     }
 
     pub(super) fn command(&self) -> Option<&CredentialCommand> {
-        self.command.as_ref()
+        self.route.as_ref()?.command()
     }
 
     pub(super) fn renewals(&self) -> Renewals {
@@ -83,10 +83,13 @@ impl RenewableEndpoint {
     }
 
     async fn with_new_credential(&self, timeout: Duration) -> Result<Endpoint> {
-        let command = self.command().context("there is no command to run")?;
+        let (route, command) = self
+            .route
+            .as_ref()
+            .zip(self.command())
+            .context("there is no command to run")?;
         let credential = Credential::in_background(command, timeout).await?;
-        let mut endpoint = Endpoint::from_environment(Some(&credential))?
-            .context("the command gave no credential")?;
+        let mut endpoint = route.endpoint(Some(&credential))?;
 
         // The newest come last, since a full list drops its first.
         let mut secrets = self.current().secrets.clone();

@@ -35,7 +35,11 @@ impl Context {
     pub fn load<O>(flags: Flags<O>) -> Result<Self> {
         let folders = Folders::find()?;
         let path = folders.config_file();
-        let config = Config::load(folders)?;
+        let mut config = Config::load(folders)?;
+        if let Some(profile) = &flags.profile {
+            config.resources.sign_in_as(profile);
+        }
+
         let keymap = Keymap::new(&config.keys)
             .map_err(anyhow::Error::msg)
             .with_context(|| format!("{}: in [keys]", path.display()))?;
@@ -43,19 +47,15 @@ impl Context {
         Ok(Self {
             resources: config.resources.into(),
             keymap,
-            connector: Connector {
-                command: config.credential_command,
-                backend: None,
-            },
+            connector: Connector::default(),
             configured: config.settings,
             profile: flags.profile,
             flags: flags.assignments,
         })
     }
 
-    /// Adds the flags that follow the subcommand.
+    /// Adds the flags that follow the subcommand. Their profile is known from the start.
     pub fn with_flags<O>(mut self, flags: Flags<O>) -> Self {
-        self.profile = flags.profile.or(self.profile);
         self.flags.extend(flags.assignments);
         self
     }
@@ -109,7 +109,7 @@ impl Context {
         let backend = self.connect()?;
         ensure!(
             !backend.is_demo(),
-            "there is no key: set ANTHROPIC_API_KEY, put `key-command` or `token-command` in the config, or set ANTHROPIC_BASE_URL for a local server. `counsel demo` needs neither"
+            "there is no key: set ANTHROPIC_API_KEY, put `key-command` or `token-command` in the config, or name a local server in ANTHROPIC_BASE_URL or `base-url`. `counsel demo` needs neither"
         );
         Ok(backend)
     }

@@ -81,6 +81,16 @@ fn profile_flag() -> Arg {
         .overrides_with(PROFILE)
 }
 
+/// One that follows the subcommand counts too, since a profile may name the server.
+fn profile(matches: &ArgMatches) -> Option<&String> {
+    if let Some((_, of_subcommand)) = matches.subcommand()
+        && let Ok(Some(name)) = of_subcommand.try_get_one(PROFILE)
+    {
+        return Some(name);
+    }
+    matches.get_one(PROFILE)
+}
+
 fn flag(setting: Setting) -> Arg {
     let name: &str = setting.into();
     Arg::new(name)
@@ -117,7 +127,7 @@ impl<O: Offer> clap::FromArgMatches for Flags<O> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::offered().filter_map(|setting| assignment(setting, matches));
         Ok(Self {
-            profile: matches.get_one(PROFILE).cloned(),
+            profile: profile(matches).cloned(),
             assignments: given.collect(),
             offer: PhantomData,
         })

@@ -59,7 +59,7 @@ Examples:
   counsel -c                             go on with the latest chat
   counsel session.jsonl                  inspect a transcript
 
-The key comes from ANTHROPIC_API_KEY, or from key-command or token-command in the config. ANTHROPIC_BASE_URL names another server.
+The key comes from ANTHROPIC_API_KEY, or from key-command or token-command in the config. ANTHROPIC_BASE_URL, or base-url beside the command, names another server.
 Exits with 1 if a turn failed, `check` found something, `search` found nothing or --max-lost was passed, and with 2 for wrong arguments or input."
 )]
 struct Arguments {

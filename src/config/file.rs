@@ -7,15 +7,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
-use strum::VariantArray;
 use toml::{Table, Value};
 
 use super::mcp::{self, McpServer};
 use super::resources::OneOrMany;
 use super::values::is_absent;
 use super::{
-    Assignment, BuiltInTool, CredentialCommand, CredentialKind, Credentials, Folders, History,
-    INHERITED, Profile, Resources, Setting, Settings, UserTool, expand_home, read_text,
+    Assignment, BuiltInTool, Credentials, Folders, History, INHERITED, Profile, Resources, Setting,
+    Settings, SignIn, UserTool, expand_home, read_text,
 };
 use crate::catalog::Catalog;
 use crate::platform;
@@ -32,7 +31,6 @@ const MAX_TOOL_NAME_BYTES: usize = 64;
 pub struct Config {
     pub settings: Settings,
     pub resources: Resources,
-    pub credential_command: Option<CredentialCommand>,
     /// Action names and the keys that replace their defaults.
     pub keys: BTreeMap<String, Vec<String>>,
 }
@@ -62,13 +60,11 @@ impl Config {
         let mut resources = take_resources(&mut table, folders)?;
         resources.profiles = take_profiles(&mut table, &resources)?;
         let keys = take_keys(&mut table)?;
-        let credential_command = take_credential_command(&mut table)?;
         let settings = read_settings(table, &resources)?;
 
         Ok(Self {
             settings,
             resources,
-            credential_command,
             keys,
         })
     }
@@ -84,7 +80,7 @@ fn parse_table(text: &str) -> Result<Table> {
 }
 
 /// Removes a key from the table, and reads its value.
-fn take<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<Option<T>> {
+pub(super) fn take<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<Option<T>> {
     let Some(value) = table.remove(key) else {
         return Ok(None);
     };
@@ -112,6 +108,7 @@ fn take_resources(table: &mut Table, folders: Folders) -> Result<Resources> {
         profiles: BTreeMap::new(),
         history: take_history(table)?,
         folders,
+        sign_in: SignIn::take(table)?,
         credentials: Credentials::default(),
     })
 }
@@ -181,21 +178,6 @@ fn take_keys(table: &mut Table) -> Result<BTreeMap<String, Vec<String>>> {
     Ok(bindings)
 }
 
-fn take_credential_command(table: &mut Table) -> Result<Option<CredentialCommand>> {
-    let mut commands = Vec::new();
-    for &kind in CredentialKind::VARIANTS {
-        if let Some(command) = take(table, &kind.config_key())? {
-            commands.push(CredentialCommand { kind, command });
-        }
-    }
-
-    ensure!(
-        commands.len() <= 1,
-        "a request has one credential, so keep either `key-command` or `token-command`"
-    );
-    Ok(commands.pop())
-}
-
 fn take_profiles(table: &mut Table, resources: &Resources) -> Result<BTreeMap<String, Profile>> {
     let written: BTreeMap<String, Table> = take(table, "profiles")?.unwrap_or_default();
 
@@ -208,19 +190,21 @@ fn take_profiles(table: &mut Table, resources: &Resources) -> Result<BTreeMap<St
     Ok(profiles)
 }
 
-fn read_profile(name: &str, table: Table, resources: &Resources) -> Result<Profile> {
+fn read_profile(name: &str, mut table: Table, resources: &Resources) -> Result<Profile> {
     let is_allowed = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     ensure!(
         name.chars().all(is_allowed) && !is_absent(name),
         "a profile's name is made of letters, digits, `_` and `-`, and is not off, none or default"
     );
 
+    let sign_in = SignIn::take_from_profile(&mut table)?;
+
     let mut trial = Settings::default();
     let mut assignments = Vec::new();
     for (key, value) in table {
         let setting = key.parse().map_err(|_| {
             anyhow!(
-                "`{key}` is no setting, and a profile holds only those; \
+                "`{key}` is no setting, and a profile holds only those and a way to sign in; \
                  `counsel config` lists them, and other keys go above the first table"
             )
         })?;
@@ -232,7 +216,10 @@ fn read_profile(name: &str, table: Table, resources: &Resources) -> Result<Profi
         }
         assignments.push(Assignment { setting, value });
     }
-    Ok(Profile { assignments })
+    Ok(Profile {
+        assignments,
+        sign_in,
+    })
 }
 
 /// Every key that is left in the table must be a setting.

@@ -10,6 +10,7 @@ mod profiles;
 mod resources;
 mod setting;
 mod settings;
+mod sign_in;
 mod text;
 mod values;
 
@@ -19,10 +20,9 @@ pub use folders::{Folders, expand_home};
 pub use inherited::{INHERITED, Inherited};
 pub use mcp::{McpServer, SERVER_SEPARATOR, Transport};
 pub use profiles::{ActiveProfile, Profile};
-pub use resources::{
-    Command, CredentialCommand, CredentialKind, Credentials, History, Resources, UserTool,
-};
+pub use resources::{Command, Credentials, History, Resources, UserTool};
 pub use setting::{Advisor, Assignment, BuiltInTool, Clipboard, Guidance, Notify, Setting};
 pub use settings::Settings;
+pub use sign_in::{CredentialCommand, CredentialKind, SignIn, parse_header, server_url};
 pub use text::{decode_text, read_bounded, read_text};
 pub use values::{MIN_ADVISOR_TOKENS, list_items};

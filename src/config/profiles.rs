@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::values::{is_absent, join};
-use super::{Assignment, Resources, Setting, Settings};
+use super::{Assignment, Resources, Setting, Settings, SignIn};
 
 /// One of the config's `[profiles.NAME]` tables.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub assignments: Vec<Assignment>,
+    /// `None` if it names no server.
+    pub sign_in: Option<SignIn>,
 }
 
 /// A profile that is in force, and what it took the place of.
@@ -29,6 +31,14 @@ struct Replaced {
 }
 
 impl Resources {
+    /// Takes the server of the profile that the process starts with, if that names one.
+    pub fn sign_in_as(&mut self, profile: &str) {
+        let profile = self.profiles.get(profile);
+        if let Some(sign_in) = profile.and_then(|profile| profile.sign_in.clone()) {
+            self.sign_in = sign_in;
+        }
+    }
+
     /// The error lists the profiles that there are.
     pub fn profile(&self, name: &str) -> Result<&Profile> {
         if let Some(profile) = self.profiles.get(name) {
@@ -56,8 +66,16 @@ impl Settings {
             return Ok(());
         }
 
+        let profile = resources.profile(name)?;
+        if let Some(sign_in) = &profile.sign_in {
+            ensure!(
+                *sign_in == resources.sign_in,
+                "[profiles.{name}] has a `base-url`, and the server is chosen when counsel starts; start it with --profile {name}"
+            );
+        }
+
         let mut replaced = Vec::new();
-        for &Assignment { setting, ref value } in &resources.profile(name)?.assignments {
+        for &Assignment { setting, ref value } in &profile.assignments {
             let before = self.typed(setting);
             self.enter(setting, value, resources)
                 .with_context(|| format!("in [profiles.{name}]"))?;

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
-use strum::{Display, VariantArray};
+use strum::VariantArray;
 
-use super::{BuiltInTool, Folders, McpServer, Profile, expand_home};
+use super::{BuiltInTool, Folders, McpServer, Profile, SignIn, expand_home};
 use crate::catalog::Catalog;
 
 /// What every conversation of one process shares.
@@ -25,6 +25,8 @@ pub struct Resources {
     pub profiles: BTreeMap<String, Profile>,
     pub history: History,
     pub folders: Folders,
+    /// The config's own, or that of the profile that the process was started with.
+    pub sign_in: SignIn,
     pub credentials: Credentials,
 }
 
@@ -68,28 +70,6 @@ impl Credentials {
 impl fmt::Debug for Credentials {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Credentials")
-    }
-}
-
-/// What a credential is, and so which header it goes in.
-#[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum CredentialKind {
-    Key,
-    Token,
-}
-
-/// The config's `key-command` or `token-command`.
-#[derive(Clone, Debug)]
-pub struct CredentialCommand {
-    pub kind: CredentialKind,
-    pub command: Command,
-}
-
-impl CredentialKind {
-    /// The key in the config of the command that prints it.
-    pub fn config_key(self) -> String {
-        format!("{self}-command")
     }
 }
 

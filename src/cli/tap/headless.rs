@@ -9,7 +9,8 @@ use foldhash::HashSet;
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::{BASE_URL_VARIABLE, request_line};
+use super::request_line;
+use crate::api::endpoint::BASE_VARIABLE;
 use crate::cli::Context;
 use crate::cli::output::{Output, complain};
 use crate::model::{Change, Exchange, ExchangeId};
@@ -36,7 +37,7 @@ pub async fn run(
         listed: HashSet::default(),
     };
     if child.is_none() {
-        let how_to_connect = format!("export {BASE_URL_VARIABLE}={url}");
+        let how_to_connect = format!("export {BASE_VARIABLE}={url}");
         log.print(Line::new(how_to_connect, ThemeColor::Accent));
     }
 
@@ -67,7 +68,7 @@ fn spawn(command: &[OsString], url: &str) -> Result<Option<Child>> {
     // The command is the user's own program, and needs its key to get anywhere.
     let child = Command::new(program)
         .args(arguments)
-        .env(BASE_URL_VARIABLE, url)
+        .env(BASE_VARIABLE, url)
         .spawn()
         .with_context(|| format!("cannot run {}", program.display()))?;
     Ok(Some(child))

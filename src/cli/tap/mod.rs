@@ -15,13 +15,12 @@ use super::flags::{self, Flags};
 use super::output::remark;
 use super::screen::{self, Start};
 use super::{Context, block_on};
-use crate::api::endpoint::{self, DEFAULT_ORIGIN};
+use crate::api::endpoint::{self, BASE_VARIABLE, DEFAULT_ORIGIN};
 use crate::chat::resume::TAP_PREFIX;
 use crate::tap::replay::{Ignored, Recording, parse_pattern};
 use crate::tap::{Answers, Listening};
 use crate::transcript::{Journal, Transcript};
 
-const BASE_URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
 const ANY_PORT: u16 = 0;
 const USUAL_PORT: u16 = 8484;
 
@@ -75,8 +74,8 @@ impl Arguments {
             return Ok(endpoint::parse_base(url, "--upstream")?);
         }
 
-        let url = endpoint::variable(BASE_URL_VARIABLE).unwrap_or(DEFAULT_ORIGIN.into());
-        Ok(endpoint::parse_base(&url, BASE_URL_VARIABLE)?)
+        let url = endpoint::variable(BASE_VARIABLE).unwrap_or(DEFAULT_ORIGIN.into());
+        Ok(endpoint::parse_base(&url, BASE_VARIABLE)?)
     }
 
     /// Takes the port, and says what will answer there.

@@ -102,20 +102,24 @@ fn remedy(failure: &Failure) -> Option<&'static str> {
     }
 
     match failure.cause {
-        Cause::Unreachable => Some("Check the network and ANTHROPIC_BASE_URL"),
-        Cause::Unreadable => Some("Check ANTHROPIC_BASE_URL"),
+        Cause::Unreachable => Some("Check the network, and ANTHROPIC_BASE_URL or `base-url`"),
+        Cause::Unreadable => Some("Check ANTHROPIC_BASE_URL or `base-url`"),
         _ => remedy_for_status(failure.status?),
     }
 }
 
 fn remedy_for_status(status: u16) -> Option<&'static str> {
     match status {
-        300..=399 => {
-            Some("Redirects are not followed; set ANTHROPIC_BASE_URL to the final address")
-        }
-        401 => Some("Check ANTHROPIC_API_KEY, or what `key-command` or `token-command` prints"),
+        300..=399 => Some(
+            "Redirects are not followed; set ANTHROPIC_BASE_URL or `base-url` to the final address",
+        ),
+        401 => Some(
+            "Check ANTHROPIC_API_KEY, or what `key-command` or `token-command` prints. Each goes only to the server that is named beside it",
+        ),
         402 | 403 => Some("Check the account's billing and permissions"),
-        404 => Some("Check the model's name (`counsel models`) and ANTHROPIC_BASE_URL"),
+        404 => {
+            Some("Check the model's name (`counsel models`), and ANTHROPIC_BASE_URL or `base-url`")
+        }
         429 | 500.. => Some("Try again in a while"),
         _ => None,
     }

@@ -349,7 +349,7 @@ impl EventLoop<'_> {
         let resources = self.app.session.resources.clone();
         self.next_frame = Some(Instant::now());
 
-        let Some(command) = self.sources.connector.pending_command() else {
+        let Some(command) = self.sources.connector.pending_command(&resources) else {
             let backend = self.sources.connector.connect(&resources);
             self.tell(Message::Connected(backend), now());
             return;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use counsel::api::{Backend, Client, Endpoint};
+use counsel::api::{Backend, Client};
 use counsel::chat::resume::Journaling;
 use counsel::chat::{Chat, Connector, Consent, Driver, Prompt, Setup, resume};
 use counsel::config::{Config, Setting};
@@ -11,8 +11,9 @@ use counsel::session::Session;
 use counsel::timestamp::Timestamp;
 use counsel::transcript::journal::record::{self, Record};
 
-use crate::support::program::{Home, KEY};
+use crate::support::program::Home;
 use crate::support::server::Server;
+use crate::support::server::endpoint_of;
 
 pub const NOW: Timestamp = Timestamp(1_800_000_000_000);
 
@@ -27,10 +28,9 @@ impl LiveChat {
         let config = Config::parse(config, home.folders()).unwrap();
         let resources = Arc::new(config.resources);
 
-        let endpoint = Endpoint::new(&server.url, Some(KEY.into()), None, "").unwrap();
+        let endpoint = endpoint_of(&server.url);
         let client = Client::new(endpoint, Duration::from_secs(60));
         let mut connector = Connector {
-            command: None,
             backend: Some(Backend::Live(client)),
         };
         let backend = connector.connect(&resources).unwrap();

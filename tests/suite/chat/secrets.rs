@@ -28,8 +28,10 @@ fn ways_out(transcript: &Transcript) -> String {
     for &format in Format::VARIANTS {
         text += &export(transcript, format);
     }
+
+    let route = server::route_of(&Default::default(), &[]);
     for exchange in transcript.conversation.exchanges() {
-        text.extend(curl_command(transcript, exchange).unwrap());
+        text.extend(curl_command(transcript, exchange, &route).unwrap());
     }
     text
 }

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use crate::support::program::Home;
 use crate::support::pty::Pty;
@@ -169,24 +168,27 @@ fn output_that_is_no_token_and_two_commands_are_refused() {
     assert_eq!(server.received().len(), 0);
 }
 
-/// The block of code in one language under a heading of the page.
-fn recipe(heading: &str, language: &str) -> &'static str {
+/// The config under a heading of the page.
+fn recipe(heading: &str) -> &'static str {
     let page = include_str!("../../../docs/signing-in.md");
     let mut sections = page.split("\n## ");
     let section = sections.find(|text| text.starts_with(heading)).unwrap();
 
-    let block = section.split_once(&format!("```{language}\n"));
-    block.map_or("", |(_, rest)| rest.split("```").next().unwrap())
+    let (_, block) = section.split_once("```toml\n").unwrap();
+    block.split("```").next().unwrap()
 }
 
-/// Follows a recipe with loopback in place of `origin`, and returns the request that it made.
-fn follow(heading: &str, origin: &str, variables: &[(&'static str, &str)]) -> Received {
+/// Follows a recipe in a profile, with loopback in place of `origin`, and returns the request that it made.
+fn follow(heading: &str, origin: &str) -> Received {
     let server = Server::api();
-    let mut home = Home::new().with("ANTHROPIC_BASE_URL", &server.url);
-    for (name, value) in variables {
-        home = home.with(name, value);
-    }
-    home.configure(recipe(heading, "toml"));
+    let of_environment = Server::api();
+    let home = Home::talking_to(&of_environment.url)
+        .with("ANTHROPIC_AWS_API_KEY", "made-up/0123456789+==")
+        .with("PATH", "bin:/usr/bin:/bin");
+
+    let config = recipe(heading).replace(origin, &server.url);
+    assert_lacks(&config, "https:");
+    home.configure(&format!("[profiles.cloud]\n{config}"));
 
     for program in ["ant", "gcloud"] {
         let script = format!("#!/bin/sh\necho {program} \"$@\" | tr ' ' _");
@@ -194,17 +196,9 @@ fn follow(heading: &str, origin: &str, variables: &[(&'static str, &str)]) -> Re
         std::fs::set_permissions(path, PermissionsExt::from_mode(0o700)).unwrap();
     }
 
-    let exports = recipe(heading, "sh").replace(origin, &server.url);
-    assert_lacks(&exports, "https:");
-    let script = format!("{exports}\nPATH=$PWD/bin:$PATH exec \"$0\" ask hello");
-    let output = Command::new("sh")
-        .args(["-c", &script, env!("CARGO_BIN_EXE_counsel")])
-        .env_clear()
-        .envs(home.environment.clone())
-        .current_dir(home.path(""))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
+    home.run(&["ask", "hello", "--profile", "cloud"])
+        .with_status(0);
+    assert_eq!(of_environment.received().len(), 0);
 
     let request = server.received().remove(0);
     assert!(!request.headers.contains_key("x-api-key"));
@@ -215,11 +209,7 @@ fn follow(heading: &str, origin: &str, variables: &[(&'static str, &str)]) -> Re
 
 #[test]
 fn the_recipe_for_ant() {
-    let beta = [(
-        "ANTHROPIC_CUSTOM_HEADERS",
-        "anthropic-beta: oauth-2025-04-20",
-    )];
-    let request = follow("The `ant`", "https://api.anthropic.com", &beta);
+    let request = follow("The `ant`", "https://api.anthropic.com");
 
     assert_eq!(request.target, "POST /v1/messages HTTP/1.1");
     assert_eq!(
@@ -234,26 +224,21 @@ fn the_recipe_for_ant() {
 fn the_recipe_for_aws() {
     let request = follow(
         "Claude Platform on AWS",
-        "https://aws-external-anthropic.$AWS_REGION.api.aws",
-        &[
-            ("ANTHROPIC_AWS_WORKSPACE_ID", "wrkspc_made_up"),
-            ("ANTHROPIC_AWS_API_KEY", "made-up/0123456789+=="),
-        ],
+        "https://aws-external-anthropic.REGION.api.aws",
     );
 
     assert_eq!(request.target, "POST /v1/messages HTTP/1.1");
     assert_eq!(credential_of(&request), "Bearer made-up/0123456789+==");
-    assert_eq!(request.headers["anthropic-workspace-id"], "wrkspc_made_up");
+    assert_eq!(request.headers["anthropic-workspace-id"], "WORKSPACE");
 }
 
 #[test]
 fn the_recipe_for_google_cloud() {
-    let variables = [("PROJECT", "p1"), ("WORKSPACE", "w1")];
-    let request = follow("Google Cloud", "https://claude.googleapis.com", &variables);
+    let request = follow("Google Cloud", "https://claude.googleapis.com");
 
     assert_eq!(
         request.target,
-        "POST /v1/projects/p1/locations/global/workspaces/w1/invoke/v1/messages HTTP/1.1"
+        "POST /v1/projects/PROJECT/locations/global/workspaces/WORKSPACE/invoke/v1/messages HTTP/1.1"
     );
     assert_eq!(
         credential_of(&request),

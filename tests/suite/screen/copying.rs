@@ -26,7 +26,7 @@ fn copies_are_the_source_text() {
         [ANSWER, "queue.close();\npool.join();", ADVICE]
     );
     assert_has(&ui.copied[3], r#""type":"advisor_result""#);
-    assert_has(&ui.copied[4], "x-api-key: $ANTHROPIC_API_KEY");
+    assert_has(&ui.copied[4], "curl -N");
     assert_has(&ui.copied[4], &ui.last_request().to_string());
 }
 

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use counsel::api::{Backend, Client, Endpoint};
+use counsel::api::{Backend, Client};
 use counsel::tui::Message;
 use serde_json::Value;
 
 use crate::support::log::text;
 use crate::support::server::Server;
+use crate::support::server::endpoint_of;
 use crate::support::ui::Ui;
 use crate::support::{api, assert_has, capture};
 
@@ -20,7 +21,7 @@ fn requests() -> [Value; 3] {
 
 fn viewing(server: &Server) -> Ui {
     let mut ui = Ui::viewing(&capture::of(&requests()));
-    let endpoint = Endpoint::new(&server.url, None, None, "").unwrap();
+    let endpoint = endpoint_of(&server.url);
     let backend = Backend::Live(Client::new(endpoint, Duration::from_secs(60)));
     ui.tell(Message::Connected(Ok(backend)));
     ui

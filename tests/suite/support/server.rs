@@ -5,9 +5,12 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
+use counsel::api::{Endpoint, Route};
+use counsel::config::SignIn;
 use serde_json::Value;
 
 use super::api::{self, Reply};
+use super::program::KEY;
 use super::rules;
 
 /// A request as the server got it.
@@ -144,6 +147,23 @@ fn keep(mut request: Received, received: &Mutex<Vec<Received>>) -> Received {
     request.number = received.len();
     received.push(request.clone());
     request
+}
+
+/// The route that a config and these environment variables lead to.
+pub fn route_of(sign_in: &SignIn, variables: &[(&str, &str)]) -> Route {
+    let variable = |wanted: &str| {
+        let (_, value) = variables.iter().find(|(name, _)| *name == wanted)?;
+        Some(value.to_string())
+    };
+    Route::choose(sign_in, variable).unwrap()
+}
+
+/// A server with the made-up key, whatever the environment says.
+pub fn endpoint_of(url: &str) -> Endpoint {
+    let variables = [("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", KEY)];
+    route_of(&SignIn::default(), &variables)
+        .endpoint(None)
+        .unwrap()
 }
 
 /// A port that is ours and refuses connections, for as long as the socket is kept.

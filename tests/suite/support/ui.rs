@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use counsel::api::{ApiRequest, Backend, Client, Delivery, Endpoint, Retry};
+use counsel::api::{ApiRequest, Backend, Client, Delivery, Retry};
 use counsel::chat::resume::{self, Journaling, Resumed};
 use counsel::chat::{ChatEvent, Operation, OperationEvent, Order};
 use counsel::config::Config;
@@ -26,6 +26,7 @@ use serde_json::Value;
 
 use super::api::{self, Reply};
 use super::program::Home;
+use super::server::endpoint_of;
 use outside::Outside;
 
 const START: Timestamp = Timestamp(1_800_000_000_000);
@@ -74,7 +75,7 @@ impl Ui {
             .unwrap();
 
         // Nothing is sent to it: this harness carries out the chat's orders itself.
-        let endpoint = Endpoint::new("http://127.0.0.1:0", None, None, "").unwrap();
+        let endpoint = endpoint_of("http://127.0.0.1:0");
         let home = Arc::new(home);
         let outside = Arc::new(Outside::new(home.clone()));
 

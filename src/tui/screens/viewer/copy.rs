@@ -2,6 +2,9 @@
 
 use anyhow::{Context as _, Result, bail};
 
+use crate::api::Route;
+use crate::api::endpoint::variable;
+use crate::config::SignIn;
 use crate::export;
 use crate::model::EntryId;
 use crate::present::muted;
@@ -25,6 +28,7 @@ const MAX_CODE_PREVIEW_BYTES: usize = 200;
 pub struct CopySource {
     pub transcript: Transcript,
     pub row: EntryId,
+    pub sign_in: SignIn,
     /// What the detail pane has in place of the block's text.
     pub text_in_details: Option<String>,
 }
@@ -121,7 +125,8 @@ impl CopySource {
         let conversation = &self.transcript.conversation;
 
         let exchange = exchange_of(conversation, self.row).context(MISSING)?;
-        let command = export::curl_command(&self.transcript, &conversation[exchange])?;
+        let route = Route::choose(&self.sign_in, variable)?;
+        let command = export::curl_command(&self.transcript, &conversation[exchange], &route)?;
         Ok(Extracted::Text {
             text: command.context(MISSING)?,
             what: "the curl command",

@@ -39,6 +39,7 @@ impl Viewer {
                 .selected()
                 .context("there is no block yet")?,
             transcript: context.session.transcript.snapshot(),
+            sign_in: context.session.resources.sign_in.clone(),
             text_in_details: self
                 .focused_detail()
                 .and_then(|detail| detail.text_to_copy()),
