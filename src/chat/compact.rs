@@ -147,7 +147,7 @@ fn passage(entry: &Entry, bodies: &dyn Bodies) -> io::Result<Option<String>> {
 pub fn summary_block(session: &Session, response: ExchangeId) -> Option<String> {
     let conversation = session.conversation();
     let response = &conversation[response];
-    if response.reply.stop.is_some_and(|stop| !stop.is_ordinary()) {
+    if response.stop.is_some_and(|stop| !stop.is_ordinary()) {
         return None;
     }
 

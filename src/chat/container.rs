@@ -24,7 +24,7 @@ pub fn in_use(session: &Session, leaf: Option<TurnId>, options: &Options) -> Opt
                 return None;
             }
 
-            let message = exchange.reply.message(&bodies);
+            let message = exchange.message(&bodies);
             if let Some(container) = json::field(&message, "container") {
                 return json::text_field(container, "id").map(String::from);
             }

@@ -19,7 +19,7 @@ pub fn to_ask_for(
     }
 
     let previous = conversation.last_exchange(leaf, Exchange::is_response);
-    let id = previous.and_then(|exchange| exchange.reply.id.as_deref());
+    let id = previous.and_then(|exchange| conversation.message_id(exchange));
 
     // An id of a gateway's own making causes a 400.
     Some(Diagnostics {

@@ -82,7 +82,7 @@ impl Outlook {
             return outlook;
         };
 
-        outlook.context = last.reply.usage.as_ref().map_or(0, |usage| usage.context());
+        outlook.context = last.usage().map_or(0, |usage| usage.context());
         outlook.cache = LastCache::of_executor(conversation, leaf);
 
         // Until a server has listed its tools, they are taken to be those that it had before.
@@ -165,7 +165,7 @@ impl Outlook {
 
 /// The latest response that says how large the context is. After a compaction, none does.
 fn last_measured(session: &Session, leaf: Option<TurnId>) -> Option<&Exchange> {
-    let has_usage = |exchange: &Exchange| exchange.is_response() && exchange.reply.usage.is_some();
+    let has_usage = |exchange: &Exchange| exchange.is_response() && exchange.has_usage();
     let last = session.conversation().last_exchange(leaf, has_usage)?;
     (!is_compaction(session, last.turn)).then_some(last)
 }
@@ -214,7 +214,7 @@ fn size_of(conversation: &Conversation, turn: TurnId) -> TurnSize {
     for &id in &conversation[turn].exchanges {
         let exchange = &conversation[id];
         size.requests += u64::from(exchange.is_response());
-        for iteration in exchange.iterations() {
+        for iteration in exchange.iterations().iter() {
             if iteration.is_executor() {
                 size.output = size.output.saturating_add(iteration.tokens.output);
             }

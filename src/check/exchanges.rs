@@ -43,14 +43,16 @@ pub fn findings(catalog: &Catalog, transcript: &Transcript) -> Vec<Finding> {
     for id in conversation.exchange_ids().rev() {
         let exchange = &conversation[id];
         let afterwards = &mut by_thread[conversation[exchange.turn].thread.index()];
-        backwards.push(of_exchange(catalog, transcript, exchange, afterwards));
+        let found = of_exchange(catalog, transcript, exchange, afterwards);
+        backwards.extend(found.into_iter().rev());
 
         // Loose bodies, such as a batch's results, do not follow from each other.
         if transcript.format != Some(Format::Bodies) {
             afterwards.precede_with(exchange);
         }
     }
-    backwards.into_iter().rev().flatten().collect()
+    backwards.reverse();
+    backwards
 }
 
 /// The findings on one request, if it caused a 400 or its fate is not known. An accepted one has none.
@@ -111,8 +113,7 @@ fn still_matters(exchange: &Exchange, rejection: &Rejection, afterwards: &Afterw
 /// A request body on its own, or one whose response was never recorded.
 fn is_unanswered(exchange: &Exchange) -> bool {
     let has_no_status = exchange
-        .traffic
-        .as_ref()
+        .traffic()
         .is_some_and(|traffic| traffic.status.is_none());
     has_no_status && !exchange.is_response() && !exchange.is_open()
 }
@@ -150,7 +151,7 @@ fn place(conversation: &Conversation, exchange: &Exchange, checked: Vec<Checked>
             Some(&entry) => finding.at_entry(conversation, entry),
             None => Finding {
                 line: exchange.line,
-                entry: exchange.outcome.or(last_of_turn),
+                entry: exchange.outcome().or(last_of_turn),
                 ..finding
             },
         });

@@ -65,7 +65,7 @@ pub fn of_tools(catalog: &Catalog, model: &str, tools: &[String]) -> Vec<Finding
 fn lone_surrogates(transcript: &Transcript) -> Vec<Finding> {
     let conversation = &transcript.conversation;
     let mut findings = Vec::new();
-    for (id, entry) in (0..).map(EntryId).zip(conversation.entries()) {
+    for (id, entry) in (0..).map(EntryId::new).zip(conversation.entries()) {
         if !entry.is(Marks::LONE_SURROGATE) {
             continue;
         }

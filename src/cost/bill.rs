@@ -104,7 +104,7 @@ impl Bill {
         let mut bill = Self::as_reported(catalog, conversation, id);
 
         // Advice without its iteration casts no doubt on the iterations that are there.
-        if !conversation[id].reply.usage_is_final {
+        if !conversation[id].usage_is_final {
             let certainty = bill.certainty();
             for charge in &mut bill.charges {
                 charge.amount = charge.amount.as_reported(certainty);
@@ -122,9 +122,9 @@ impl Bill {
         let exchange = &conversation[id];
         let mut bill = Self::default();
 
-        if exchange.logged.is_replayed() {
+        if exchange.is_replayed() {
             // Whatever is missing of it was free too.
-        } else if exchange.reply.usage_is_final {
+        } else if exchange.usage_is_final {
             bill.incomplete = lacks_advisor_usage(conversation, exchange);
         } else if exchange.is_open() {
             bill.in_flight = true;
@@ -133,7 +133,7 @@ impl Bill {
                 exchange.is_response() || exchange.failure().is_some_and(Failure::may_be_billed);
         }
 
-        let Some(usage) = &exchange.reply.usage else {
+        let Some(usage) = exchange.usage() else {
             return bill;
         };
         bill.terms = exchange.terms();
@@ -156,7 +156,7 @@ impl Bill {
         for iteration in iterations {
             // The advisor's rates are never the executor's, even if its iteration fails to name it.
             let model = if iteration.is_advisor() {
-                exchange.advisor.as_ref()
+                exchange.advisor()
             } else {
                 exchange.model()
             };
@@ -169,7 +169,7 @@ impl Bill {
     ///
     /// A model that declines before it writes anything is free, except in some categories.
     fn waive_refusals(&mut self, conversation: &Conversation, exchange: &Exchange) {
-        let is_billable = exchange.reply.billable_refusal;
+        let is_billable = exchange.billable_refusal;
         if is_billable == Some(true) {
             return;
         }
@@ -178,8 +178,8 @@ impl Bill {
             .blocks
             .iter()
             .map(|&block| conversation[block].kind());
-        let refused_outright = exchange.reply.stop == Some(StopReason::Refusal)
-            && kinds.all(|kind| kind == Kind::Fallback);
+        let refused_outright =
+            exchange.stop == Some(StopReason::Refusal) && kinds.all(|kind| kind == Kind::Fallback);
         let iterations = exchange.iterations();
         let fallback = iterations
             .iter()
@@ -242,9 +242,7 @@ fn lacks_advisor_usage(conversation: &Conversation, exchange: &Exchange) -> bool
     let blocks = exchange.blocks.iter().map(|&block| &conversation[block]);
     let advice = blocks
         .filter(|block| block.kind() == Kind::Result(Tool::Advisor) && !block.is(Marks::FAILED));
-    let billed = exchange
-        .iterations()
-        .iter()
-        .filter(|iteration| iteration.is_advisor());
+    let iterations = exchange.iterations();
+    let billed = iterations.iter().filter(|iteration| iteration.is_advisor());
     advice.count() > billed.count()
 }

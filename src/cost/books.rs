@@ -1,5 +1,6 @@
 //! The one answer to what some transcripts cost, whether that is one conversation or thousands.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -12,10 +13,21 @@ use super::{Booked, FileNumber, Posting, PostingKind, Tally};
 use crate::catalog::Catalog;
 use crate::model::{Conversation, ExchangeId, TurnId, TurnKey};
 
+/// A form in which books keep their postings.
+pub trait Kept {
+    fn posting(&self) -> Cow<'_, Posting>;
+}
+
+impl Kept for Posting {
+    fn posting(&self) -> Cow<'_, Posting> {
+        Cow::Borrowed(self)
+    }
+}
+
 /// What a slot of the books holds.
 #[derive(Clone, Debug)]
-enum Row {
-    Original(Posting),
+enum Row<P> {
+    Original(P),
     CopyOf(Slot),
 }
 
@@ -27,9 +39,8 @@ pub(super) struct Displaced {
 
 /// Postings from any number of files, with each response once.
 #[derive(Clone, Debug, Default)]
-pub struct Books {
-    rows: Vec<Row>,
-    /// A ledger fills the slots itself, and has no entry here.
+pub struct Books<P = Posting> {
+    rows: Vec<Row<P>>,
     slots_of_files: HashMap<FileNumber, Range<Slot>>,
     claims: Claims,
     /// What stays in the books, since other postings are set against it, and shows in no report.
@@ -98,12 +109,50 @@ impl Books {
         !hidden.any(|hidden| hidden.covers(booked.posting.at))
     }
 
+    fn booked(&self, slot: Slot) -> Option<Booked<'_>> {
+        // These books keep their postings whole, so each one is borrowed.
+        let Cow::Borrowed(posting) = self.adjustments.posting(self, slot)? else {
+            return None;
+        };
+        Some(self.adjustments.settled(slot, posting))
+    }
+
+    /// An exchange's posting, unless it cost nothing or counts elsewhere.
+    pub fn of_exchange(&self, file: FileNumber, id: ExchangeId) -> Option<Booked<'_>> {
+        let mut slots = self
+            .slots_of_files
+            .get(&file)
+            .cloned()
+            .unwrap_or(0..self.slot_count());
+        let booked = self.booked(slots.nth(id.index())?)?;
+        self.shows(&booked).then_some(booked)
+    }
+
+    /// Everything that counts.
+    pub fn postings(&self) -> impl Iterator<Item = Booked<'_>> {
+        let slots = 0..self.adjustments.slot_count(self);
+        slots
+            .filter_map(|slot| self.booked(slot))
+            .chain(self.unread())
+            .filter(|booked| self.shows(booked))
+    }
+
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        for booked in self.postings() {
+            total += Tally::of(booked);
+        }
+        total
+    }
+}
+
+impl<P: Kept> Books<P> {
     /// Fills the next slot, or an earlier one anew. Returns the posting that this displaces, if any.
     pub(super) fn post(
         &mut self,
         slot: Slot,
         claim: Option<Claim>,
-        posting: Posting,
+        posting: P,
     ) -> Option<Displaced> {
         let verdict = match claim {
             Some(claim) => self.claims.admit(claim, slot),
@@ -122,7 +171,7 @@ impl Books {
         let ClaimVerdict::Displaces(displaced) = verdict else {
             return None;
         };
-        let tally = self.booked(displaced).map(Tally::of).unwrap_or_default();
+        let tally = self.tally(displaced);
         self.rows[displaced as usize] = Row::CopyOf(slot);
         Some(Displaced {
             slot: displaced,
@@ -152,11 +201,12 @@ impl Books {
     }
 
     /// The posting as its file gave it, unless it is a copy or cost nothing.
-    pub(super) fn unadjusted(&self, slot: Slot) -> Option<&Posting> {
-        match self.rows.get(slot as usize)? {
-            Row::Original(posting) if posting.kind != PostingKind::Free => Some(posting),
-            Row::Original(_) | Row::CopyOf(_) => None,
-        }
+    pub(super) fn unadjusted(&self, slot: Slot) -> Option<Cow<'_, Posting>> {
+        let Row::Original(kept) = self.rows.get(slot as usize)? else {
+            return None;
+        };
+        let posting = kept.posting();
+        (posting.kind != PostingKind::Free).then_some(posting)
     }
 
     pub(super) fn is_copy(&self, slot: Slot) -> bool {
@@ -164,44 +214,16 @@ impl Books {
             || self.adjustments.repeats(slot)
     }
 
-    pub(super) fn booked(&self, slot: Slot) -> Option<Booked<'_>> {
-        self.adjustments.booked(self, slot)
-    }
-
-    /// An exchange's posting, unless it cost nothing or counts elsewhere.
-    pub fn of_exchange(&self, file: FileNumber, id: ExchangeId) -> Option<Booked<'_>> {
-        let mut slots = self
-            .slots_of_files
-            .get(&file)
-            .cloned()
-            .unwrap_or(0..self.slot_count());
-        let booked = self.booked(slots.nth(id.index())?)?;
-        self.shows(&booked).then_some(booked)
+    pub(super) fn tally(&self, slot: Slot) -> Tally {
+        self.adjustments.tally(self, slot)
     }
 
     /// The postings that no file has a response for, each with the turn that spent it if that is known.
     pub fn additions(&self) -> impl Iterator<Item = (Booked<'_>, Option<TurnKey>)> {
-        self.adjustments.additions(self)
-    }
-
-    /// Everything that counts.
-    pub fn postings(&self) -> impl Iterator<Item = Booked<'_>> {
-        let slots = 0..self.adjustments.slot_count(self);
-        slots
-            .filter_map(|slot| self.booked(slot))
-            .chain(self.unread())
-            .filter(|booked| self.shows(booked))
+        self.adjustments.additions(self.slot_count())
     }
 
     pub fn unread(&self) -> impl Iterator<Item = Booked<'_>> {
         self.evidence.unread.iter().map(Booked::from)
-    }
-
-    pub fn total(&self) -> Tally {
-        let mut total = Tally::default();
-        for booked in self.postings() {
-            total += Tally::of(booked);
-        }
-        total
     }
 }

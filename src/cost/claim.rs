@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Digest, Exchange, ExchangeId, Provenance};
+use crate::model::{Conversation, Digest, Exchange, ExchangeId, Provenance};
 use crate::timestamp::Timestamp;
 
 /// A recorder of traffic notes when a request left, and a log when its answer came.
@@ -16,8 +16,8 @@ const MAX_RESPONSE_TIME: Duration = Duration::from_secs(3600);
 pub type Slot = u32;
 
 /// The slot of an exchange's posting, in the books of its own conversation.
-pub fn slot_of(ExchangeId(position): ExchangeId) -> Slot {
-    position
+pub fn slot_of(id: ExchangeId) -> Slot {
+    id.index() as Slot
 }
 
 /// One file's account of a response: enough to tell whether another file's is of the same one.
@@ -41,28 +41,29 @@ pub struct Claim {
 
 impl Claim {
     /// `None` for a response with no id of any kind, which cannot be told from another.
-    pub fn of(exchange: &Exchange, file: u32) -> Option<Self> {
-        let reply = &exchange.reply;
-        let request_id = exchange.logged.request_id;
-        let mut id = reply.id.as_ref().map(Digest::of).or(request_id)?;
+    pub fn of(conversation: &Conversation, exchange: &Exchange, file: u32) -> Option<Self> {
+        let message_id = conversation.message_id(exchange);
+        let request_id = exchange.request_id();
+        let mut id = message_id.map(Digest::of).or(request_id)?;
         // A replay repeats the id of a response that was paid for, and must never stand in for that.
-        if exchange.logged.is_replayed() {
+        if exchange.is_replayed() {
             id = Digest::of((id, request_id));
         }
-        let usage = reply.usage.as_ref();
+        let usage = exchange.usage();
+        let usage = usage.as_ref();
 
         Some(Self {
             id,
-            at: exchange.started,
+            at: exchange.started(),
             request_id: request_id.map_or(0, |Digest(digest)| digest as u32),
             file,
             first_prompt: narrow(usage.map_or(0, |usage| usage.first_prompt())),
             whole_prompt: narrow(usage.map_or(0, |usage| usage.top_level().prompt())),
-            tokens: narrow(reply.completeness().tokens),
-            id_is_unique: reply.id.as_deref().is_none_or(looks_generated) && !exchange.shares_id,
-            is_final: reply.usage_is_final,
-            is_own: exchange.provenance == Provenance::Own,
-            is_from_traffic: exchange.traffic.is_some(),
+            tokens: narrow(exchange.completeness().tokens),
+            id_is_unique: message_id.is_none_or(looks_generated) && !exchange.shares_id,
+            is_final: exchange.usage_is_final,
+            is_own: exchange.provenance() == Provenance::Own,
+            is_from_traffic: exchange.traffic().is_some(),
         })
     }
 

@@ -101,7 +101,7 @@ impl Evidence {
         };
 
         let mut posting = Posting::unread(file, notice.line, reason);
-        posting.thread = conversation[notice.turn].thread.0;
+        posting.thread = conversation[notice.turn].thread.index() as u32;
 
         let (before, after) = conversation
             .exchanges()
@@ -109,7 +109,7 @@ impl Evidence {
         let neighbours: Vec<&Exchange> = before.last().into_iter().chain(after.first()).collect();
         for neighbour in &neighbours {
             self.unread.push(Posting {
-                at: neighbour.started,
+                at: neighbour.started(),
                 model: neighbour.model().cloned(),
                 ..posting.clone()
             });

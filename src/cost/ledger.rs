@@ -5,8 +5,10 @@ use foldhash::{HashMap, HashSet};
 use super::account::draw_up;
 use super::claim::{Slot, slot_of};
 use super::evidence::Evidence;
-use super::{Amount, Books, Certainty, FileNumber, PostingKind, Tally};
+use super::posting::BriefPosting;
+use super::{Amount, Books, Certainty, FileNumber, Posting, PostingKind, Tally};
 use crate::catalog::Catalog;
+use crate::model::compact::Recent;
 use crate::model::{Conversation, ExchangeId, Provenance, ThreadId, TurnId};
 
 /// A turn with more requests keeps a running sum, since a screen asks for it in every frame.
@@ -16,7 +18,10 @@ const MAX_REQUESTS_ADDED_UP: usize = 16;
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     /// An exchange's posting is in the slot of the same number.
-    books: Books,
+    books: Books<BriefPosting>,
+    recent_postings: Recent<Posting>,
+    /// The first responses with a message id that another response has too.
+    contested: HashSet<ExchangeId>,
     sums: Sums,
     /// The part of the sums that is no exchange's.
     extras: Vec<Extra>,
@@ -59,9 +64,9 @@ impl Sums {
 
     fn change_exchange(&mut self, old: Tally, new: Tally, conversation: &Conversation, slot: Slot) {
         if old != new {
-            let exchange = &conversation[ExchangeId(slot)];
+            let exchange = &conversation[ExchangeId::new(slot as usize)];
             let thread = conversation[exchange.turn].thread;
-            self.change(old, new, Some(thread), exchange.provenance);
+            self.change(old, new, Some(thread), exchange.provenance());
 
             if let Some(sum) = self.by_long_turn.get_mut(&exchange.turn) {
                 *sum -= old;
@@ -129,15 +134,18 @@ impl Ledger {
     }
 
     fn tally(&self, slot: Slot) -> Tally {
-        self.books.booked(slot).map(Tally::of).unwrap_or_default()
+        self.books.tally(slot)
     }
 
     fn post(&mut self, catalog: &Catalog, conversation: &Conversation, id: ExchangeId) {
+        let is_contested = self.is_contested(catalog, conversation, id);
         let (claim, posting) = draw_up(catalog, conversation, id, FileNumber::default());
         if posting.certainty == Certainty::Estimate {
             self.in_flight.push(id);
         }
 
+        let claim = claim.filter(|_| is_contested);
+        let posting = BriefPosting::of(posting, &mut self.recent_postings);
         let old = self.tally(slot_of(id));
         if let Some(displaced) = self.books.post(slot_of(id), claim, posting) {
             self.sums.change_exchange(
@@ -151,14 +159,36 @@ impl Ledger {
             .change_exchange(old, self.tally(slot_of(id)), conversation, slot_of(id));
     }
 
+    /// Whether another response may be an account of the same one. Only then is a claim kept.
+    fn is_contested(
+        &mut self,
+        catalog: &Catalog,
+        conversation: &Conversation,
+        id: ExchangeId,
+    ) -> bool {
+        let message_id = conversation.message_id(&conversation[id]);
+        let Some(first) = message_id.and_then(|id| conversation.first_response_with(id)) else {
+            return true;
+        };
+        if first == id {
+            return self.contested.contains(&id);
+        }
+
+        // It was posted without its claim.
+        if self.contested.insert(first) && slot_of(first) < self.books.slot_count() {
+            self.post(catalog, conversation, first);
+        }
+        true
+    }
+
     /// Takes the books back to the responses alone, as their files gave them.
     fn undo_adjustments(&mut self, conversation: &Conversation) {
         let adjustments = std::mem::take(&mut self.books.adjustments);
         for slot in adjustments.adjusted_slots(&self.books) {
-            let adjusted = adjustments.booked(&self.books, slot).map(Tally::of);
+            let adjusted = adjustments.tally(&self.books, slot);
             let plain = self.tally(slot);
             self.sums
-                .change_exchange(adjusted.unwrap_or_default(), plain, conversation, slot);
+                .change_exchange(adjusted, plain, conversation, slot);
         }
 
         for extra in self.extras.drain(..) {
@@ -176,7 +206,7 @@ impl Ledger {
             let plain = self
                 .books
                 .unadjusted(slot)
-                .map(|posting| Tally::of(posting.into()));
+                .map(|posting| Tally::of(posting.as_ref().into()));
             self.sums.change_exchange(
                 plain.unwrap_or_default(),
                 self.tally(slot),
@@ -200,7 +230,7 @@ impl Ledger {
             });
         }
         for booked in self.books.unread() {
-            let thread = Some(ThreadId(booked.posting.thread));
+            let thread = Some(ThreadId::new(booked.posting.thread as usize));
             self.extras.push(Extra {
                 tally: Tally::of(booked),
                 thread,
@@ -217,8 +247,9 @@ impl Ledger {
         }
     }
 
-    pub fn books(&self) -> &Books {
-        &self.books
+    /// Whether something that may have held usage could not be read.
+    pub fn has_unread(&self) -> bool {
+        self.books.unread().next().is_some()
     }
 
     /// Whether the transcript has this response twice, and the other account is the one that counts.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::Export;
 use crate::json;
 use crate::model::{
-    Bodies, Conversation, Entry, EntryId, Exchange, ExchangeId, Kind, Marks, Notice, Tool, TurnId,
+    Bodies, Conversation, Entry, EntryId, ExchangeId, Kind, Marks, Notice, Tool, TurnId,
 };
 use crate::timestamp::Timestamp;
 
@@ -20,7 +20,7 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "counsel {version} outline. {}", export.cost_line())?;
 
     for (number, turn) in conversation.turns().iter().enumerate() {
-        let id = TurnId(number as u32);
+        let id = TurnId::new(number);
         if !export.holds(id, |portion| portion.turns.contains(&id)) {
             continue;
         }
@@ -31,9 +31,9 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out)?;
 
-        let mut exchanges = turn.exchanges.clone();
+        let mut exchanges = turn.exchanges.to_vec();
         exchanges.retain(|&id| export.holds_exchange(id));
-        let mut entries = turn.entries.clone();
+        let mut entries = turn.entries.to_vec();
         entries.retain(|&id| export.holds_entry(id));
         write_turn(conversation, &exchanges, &entries, &bodies, out)?;
     }
@@ -52,24 +52,29 @@ fn write_turn(
     for &id in entries {
         let entry = &conversation[id];
         while let Some(exchange) = exchanges.next_if(|&next| Some(next) <= entry.exchange) {
-            write_exchange(&conversation[exchange], out)?;
+            write_exchange(conversation, exchange, out)?;
         }
         write_entry(entry, bodies, out)?;
     }
 
     for exchange in exchanges {
-        write_exchange(&conversation[exchange], out)?;
+        write_exchange(conversation, exchange, out)?;
     }
     Ok(())
 }
 
-fn write_exchange(exchange: &Exchange, out: &mut dyn Write) -> io::Result<()> {
-    let id = name(exchange.reply.id.as_deref().unwrap_or("-"));
+fn write_exchange(
+    conversation: &Conversation,
+    id: ExchangeId,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let exchange = &conversation[id];
+    let id = name(conversation.message_id(exchange).unwrap_or("-"));
     let model = name(exchange.model().map_or("-", |model| model));
-    let place = place(exchange.started, exchange.line);
+    let place = place(exchange.started(), exchange.line);
     write!(out, "  response {id} {model}{place}")?;
 
-    if let Some(stop) = exchange.reply.stop {
+    if let Some(stop) = exchange.stop {
         write!(out, " stop={stop}")?;
     }
     if let Some(failure) = exchange.failure() {
@@ -79,10 +84,7 @@ fn write_exchange(exchange: &Exchange, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out)?;
 
-    let Some(usage) = &exchange.reply.usage else {
-        return Ok(());
-    };
-    for iteration in usage.iterations() {
+    for iteration in exchange.iterations().iter() {
         let model = iteration.model.as_deref().map_or(model, name);
         let tokens = json::encode(&iteration.tokens);
         writeln!(out, "    usage {} {model} {tokens}", iteration.kind)?;
@@ -99,7 +101,7 @@ fn write_entry(entry: &Entry, bodies: &dyn Bodies, out: &mut dyn Write) -> io::R
     };
     let labels = labels(entry, &block);
     let size = json::one_line(&block).len();
-    let place = place(entry.at, entry.line);
+    let place = place(entry.at(), entry.line);
     writeln!(out, "{indent}{labels} {size} bytes{place}")
 }
 

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Conversation, EntryId, Exchange, ExchangeId, Harness, Kind, Marks, Notice, StopReason, Tool,
-    TurnId,
+    Conversation, EntryId, ExchangeId, Harness, Kind, Marks, Notice, StopReason, Tool, TurnId,
 };
 
 /// Whether a request let the executor consult an advisor.
@@ -19,18 +18,6 @@ pub enum Offer {
     #[default]
     Unknown,
     Made,
-}
-
-impl Exchange {
-    pub fn offer(&self) -> Offer {
-        if self.advisor.is_some() {
-            Offer::Made
-        } else if self.logged.notes_offers || self.sent().is_some() {
-            Offer::Absent
-        } else {
-            Offer::Unknown
-        }
-    }
 }
 
 /// How far a consultation has come, or how it ended.
@@ -121,11 +108,8 @@ impl Conversation {
             Some((self[result].exchange?, *position))
         });
 
-        let named =
-            billed.and_then(|(id, position)| self[id].iterations()[position].model.as_ref());
-        let offered = self[entry]
-            .exchange
-            .and_then(|id| self[id].advisor.as_ref());
+        let named = billed.and_then(|(id, position)| self[id].model_of_iteration(position));
+        let offered = self[entry].exchange.and_then(|id| self[id].advisor());
         let awaited_in = match result {
             Some(_) => None,
             None => self.open_exchange_after(entry),
@@ -173,22 +157,19 @@ impl Conversation {
         }
 
         // A deferred call only starts with the request that gets its result.
-        let mut began = self[call].at;
+        let mut began = self[call].at();
         if self[result].exchange != self[call].exchange
             && let Some(resumed) = self[result].exchange
-            && self[resumed].traffic.is_some()
+            && self[resumed].traffic().is_some()
         {
-            began = self[resumed].started;
+            began = self[resumed].started();
         }
-        Some(self[result].at?.since(began?))
+        Some(self[result].at()?.since(began?))
     }
 
     fn is_deferred(&self, call: EntryId) -> bool {
         let turn = &self[self[call].turn];
-        let stop = turn
-            .exchanges
-            .last()
-            .and_then(|&latest| self[latest].reply.stop);
+        let stop = turn.exchanges.last().and_then(|&latest| self[latest].stop);
         turn.children.is_empty()
             && matches!(stop, Some(StopReason::PauseTurn | StopReason::ToolUse))
     }
@@ -200,7 +181,7 @@ impl Conversation {
             .filter(|&at| iterations[at].is_advisor())
             .collect();
 
-        let mut results = self[id].blocks.clone();
+        let mut results = self[id].blocks.to_vec();
         results.retain(|&block| self[block].kind() == Kind::Result(Tool::Advisor));
         if results.len() != positions.len() {
             results.retain(|&result| !self[result].is(Marks::FAILED));
@@ -259,10 +240,8 @@ impl Conversation {
             }
         }
 
-        let billed = self[id]
-            .iterations()
-            .iter()
-            .filter(|iteration| iteration.is_advisor());
+        let iterations = self[id].iterations();
+        let billed = iterations.iter().filter(|iteration| iteration.is_advisor());
         calls + billed.count().saturating_sub(results)
     }
 }

@@ -8,10 +8,25 @@ use crate::json;
 
 /// One of the files behind a conversation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SourceId(pub u32);
+pub struct SourceId([u8; 3]);
+
+impl SourceId {
+    pub fn new(index: usize) -> Self {
+        let [low, middle, high, ..] = index.to_le_bytes();
+        Self([low, middle, high])
+    }
+
+    pub fn index(self) -> usize {
+        let [low, middle, high] = self.0;
+        u32::from_le_bytes([low, middle, high, 0]) as usize
+    }
+}
 
 /// A stretch of bytes in one of the files behind a conversation.
+///
+/// It takes 15 bytes, which leaves a [`Body`] one for its tag.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(Rust, packed)]
 pub struct Span {
     pub source: SourceId,
     pub offset: u64,
@@ -31,7 +46,8 @@ impl Span {
 /// A piece of JSON, or the place where it can be read.
 #[derive(Clone, Debug)]
 pub enum Body {
-    Inline(Arc<str>),
+    /// Boxed, for a pointer of half the size.
+    Inline(Arc<Box<str>>),
     Stored(Span),
 }
 
@@ -46,6 +62,10 @@ pub trait Bodies {
 }
 
 impl Body {
+    pub fn inline(json: impl Into<Box<str>>) -> Self {
+        Self::Inline(Arc::new(json.into()))
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Self::Inline(json) => json.len(),
@@ -100,7 +120,7 @@ pub fn text_block(text: &str) -> String {
 
 impl From<&str> for Body {
     fn from(json: &str) -> Self {
-        Self::Inline(json::one_line(json).into())
+        Self::inline(json::one_line(json))
     }
 }
 

@@ -1,11 +1,14 @@
 //! The folded state: threads, each a tree of turns, each a list of entries.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::ops::Index;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::compact::{DigestIndex, Recent};
+use super::exchange::Common;
 use super::thread::{Thread, Turn};
 use super::{
     AgentReport, Digest, Entry, Exchange, HistoryEdit, LoggedCompaction, RequestKey, RequestPart,
@@ -15,12 +18,25 @@ use super::{
 macro_rules! id {
     ($id:ident, $item:ty, $list:ident) => {
         #[doc = concat!("The position of a `", stringify!($item), "` in its conversation.")]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $id(pub u32);
+        ///
+        /// Inside it counts from 1, so that an `Option` of it is no larger.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(Rust, packed)]
+        pub struct $id(NonZeroU32);
 
         impl $id {
+            pub fn new(index: usize) -> Self {
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
             pub fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
+            }
+        }
+
+        impl Default for $id {
+            fn default() -> Self {
+                Self::new(0)
             }
         }
 
@@ -72,6 +88,9 @@ pub struct Conversation {
     pub(super) turns: Vec<Turn>,
     pub(super) threads: Vec<Thread>,
     pub(super) exchanges: Vec<Exchange>,
+    /// Those of all responses, end to end.
+    pub(super) message_ids: String,
+    pub(super) commons: Recent<Common>,
     pub(super) running_totals: Vec<RunningTotal>,
     pub(super) agent_reports: Vec<AgentReport>,
     pub(super) compactions: Vec<LoggedCompaction>,
@@ -93,14 +112,19 @@ pub struct Conversation {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Links {
     pub threads: HashMap<ThreadKey, ThreadId>,
+    /// Only the turns whose key is not their position.
     pub turns: HashMap<TurnKey, TurnId>,
+    /// Only the exchanges whose key is not their position.
     pub requests: HashMap<RequestKey, ExchangeId>,
     /// By its id, each call in the first thread that had one of that id.
-    pub calls: HashMap<Digest, EntryId>,
+    pub calls: DigestIndex<EntryId>,
     /// The calls that other threads repeat, as a forked sub-agent does its parent's.
     pub repeated_calls: HashMap<(ThreadId, Digest), EntryId>,
     pub sub_agents: HashMap<EntryId, ThreadId>,
-    pub reply_ids: HashMap<(SourceId, Digest), ExchangeId>,
+    /// The first response with each message id.
+    pub responses: DigestIndex<ExchangeId>,
+    /// The first in each further file that repeats such an id.
+    pub repeated_responses: HashMap<(SourceId, Digest), ExchangeId>,
     /// The head that the latest turn took over from.
     pub previous_head: Option<TurnId>,
     pub next_turn: u32,
@@ -121,15 +145,38 @@ impl Conversation {
     }
 
     pub fn exchange_ids(&self) -> impl DoubleEndedIterator<Item = ExchangeId> + use<> {
-        (0..self.exchanges.len() as u32).map(ExchangeId)
+        (0..self.exchanges.len()).map(ExchangeId::new)
     }
 
     pub fn turn_of(&self, key: TurnKey) -> Option<TurnId> {
-        self.links.turns.get(&key).copied()
+        if let Some(&id) = self.links.turns.get(&key) {
+            return Some(id);
+        }
+        let position = key.0 as usize;
+        (self.turns.get(position)?.key == key).then(|| TurnId::new(position))
     }
 
     pub fn exchange_of(&self, key: RequestKey) -> Option<ExchangeId> {
-        self.links.requests.get(&key).copied()
+        if let Some(&id) = self.links.requests.get(&key) {
+            return Some(id);
+        }
+        let position = key.0 as usize;
+        (self.exchanges.get(position)?.key == key).then(|| ExchangeId::new(position))
+    }
+
+    pub fn message_id(&self, exchange: &Exchange) -> Option<&str> {
+        exchange.message_id(&self.message_ids)
+    }
+
+    /// The first response, in any file, that has this message id.
+    pub fn first_response_with(&self, message_id: &str) -> Option<ExchangeId> {
+        let id_at = |id| Digest::of(self.message_id(&self[id]).unwrap_or_default());
+        self.links.responses.find(Digest::of(message_id), id_at)
+    }
+
+    /// The call with this id, in the first thread that had one.
+    pub(super) fn call_with(&self, call_id: Digest) -> Option<EntryId> {
+        self.links.calls.find(call_id, |id| self[id].skeleton.call)
     }
 
     pub fn next_turn_key(&self) -> TurnKey {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io;
 
+use super::compact::{PackedTime, keep_within};
 use super::{
     Bodies, Body, EntryId, ExchangeId, Harness, Kind, Marks, Partial, Role, Skeleton, Span, TurnId,
     as_block,
@@ -26,15 +27,21 @@ pub struct Entry {
     pub exchange: Option<ExchangeId>,
     /// A call's result, or a result's call.
     pub partner: Option<EntryId>,
-    pub at: Option<Timestamp>,
+    pub(super) at: PackedTime,
     /// The line of the file that it came from, or 0.
     pub line: u32,
     pub content: Content,
 }
 
+const _: () = keep_within::<Entry>(56);
+
 impl Entry {
     pub fn kind(&self) -> Kind {
         self.skeleton.kind
+    }
+
+    pub fn at(&self) -> Option<Timestamp> {
+        self.at.get()
     }
 
     pub fn is(&self, marks: Marks) -> bool {

@@ -129,7 +129,7 @@ pub struct RequestStart {
 }
 
 /// What a client notes about a request, beside its body and its response.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Logged {
     pub owner: Option<Arc<Owner>>,
     /// The API's `request-id`.

@@ -128,14 +128,14 @@ impl Conversation {
         let first_stop = turn
             .exchanges
             .iter()
-            .find_map(|&exchange| self[exchange].reply.stop);
+            .find_map(|&exchange| self[exchange].stop);
         first_stop != Some(StopReason::Refusal) || turn.children.is_empty()
     }
 
     /// The blocks of a response that can go back to the API.
     fn response_items(&self, id: ExchangeId) -> Vec<Item<EntryId>> {
         let exchange = &self[id];
-        if exchange.reply.stop.is_some_and(StopReason::discards_output) {
+        if exchange.stop.is_some_and(StopReason::discards_output) {
             return Vec::new();
         }
 

@@ -4,6 +4,7 @@ pub mod advisor;
 mod before;
 mod block;
 mod body;
+pub mod compact;
 mod conversation;
 mod digest;
 mod entry;
@@ -42,7 +43,7 @@ pub use conversation::{Conversation, Damage, EntryId, ExchangeId, Facts, ThreadI
 pub use digest::Digest;
 pub use entry::{Content, Entry};
 pub use event::{Change, Event, Fact, Logged, RequestKey, RequestStart, ThreadKey, TurnKey};
-pub use exchange::{Exchange, Provenance, State};
+pub use exchange::{Exchange, Provenance};
 pub use failure::{Cause, Failure};
 pub use history::{HistoryEdit, RecordRef};
 pub use marks::Marks;
@@ -53,7 +54,7 @@ pub use scan::{Contents, Scanned, blocks_of, content_blocks, content_in_record, 
 pub use seam::Seam;
 pub use sent::{ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest};
 pub use thread::{SidePurpose, Thread, Turn};
-pub use tokens::{PromptSegment, Tokens};
+pub use tokens::{NarrowTokens, PromptSegment, Tokens};
 pub use totals::{AgentReport, LoggedCompaction, ModelTotal, Owner, RunningTotal, TotalScope};
 pub use traffic::{KeptEvents, Traffic, WireLog};
 pub use usage::{

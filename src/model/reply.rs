@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use strum::{Display, EnumString};
 
-use super::{Bodies, Body, Contents, IterationKind, Origin, Reported, Usage};
+use super::{Body, Contents, Iteration, IterationKind, Origin, Reported, Usage};
 use crate::json::{self, Str};
 
 /// The API's `stop_reason`.
@@ -99,6 +99,16 @@ pub struct Completeness {
     pub tokens: u64,
 }
 
+impl Completeness {
+    pub(super) fn of(iterations: &[Iteration], is_final: bool) -> Self {
+        let totals = iterations.iter().map(|iteration| iteration.tokens.total());
+        Self {
+            is_final,
+            tokens: totals.sum(),
+        }
+    }
+}
+
 impl Reply {
     pub const EMPTY_ENVELOPE: &str = r#"{"type":"message","role":"assistant"}"#;
 
@@ -133,22 +143,9 @@ impl Reply {
         }
     }
 
-    /// The Message in the envelope. It is empty if there is none, or if it cannot be read.
-    pub fn message(&self, bodies: &dyn Bodies) -> String {
-        let Some(Ok(envelope)) = self.envelope.as_ref().map(|envelope| envelope.json(bodies))
-        else {
-            return String::new();
-        };
-        unwrap_message(&envelope).to_owned()
-    }
-
     pub fn completeness(&self) -> Completeness {
-        let iterations = self.usage.iter().flat_map(Usage::iterations);
-        let tokens = iterations.map(|iteration| iteration.tokens.total()).sum();
-        Completeness {
-            is_final: self.usage_is_final,
-            tokens,
-        }
+        let iterations = self.usage.as_ref().map(Usage::iterations);
+        Completeness::of(iterations.unwrap_or_default(), self.usage_is_final)
     }
 }
 

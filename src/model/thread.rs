@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::compact::{ShortList, keep_within};
 use super::{Conversation, EntryId, ExchangeId, ThreadId, ThreadKey, TurnId, TurnKey};
 
 /// A prompt and all that follows it. Turns with one parent are branches.
@@ -13,10 +14,12 @@ pub struct Turn {
     pub parent: Option<TurnId>,
     /// How many of the parent's entries come before this turn, if not all of them.
     pub fork: Option<u32>,
-    pub children: Vec<TurnId>,
-    pub entries: Vec<EntryId>,
-    pub exchanges: Vec<ExchangeId>,
+    pub children: ShortList<TurnId>,
+    pub entries: ShortList<EntryId>,
+    pub exchanges: ShortList<ExchangeId>,
 }
+
+const _: () = keep_within::<Turn>(72);
 
 /// A conversation of its own within the transcript: the main one, a sub-agent, a side request,
 /// or one of a capture's.
@@ -30,7 +33,7 @@ pub struct Thread {
     pub side_purpose: Option<SidePurpose>,
     /// The call that started this sub-agent.
     pub call: Option<EntryId>,
-    pub roots: Vec<TurnId>,
+    pub roots: ShortList<TurnId>,
     /// The last turn of the current branch.
     pub head: Option<TurnId>,
 }
@@ -65,7 +68,7 @@ impl Conversation {
     pub fn thread_ids(
         &self,
     ) -> impl DoubleEndedIterator<Item = ThreadId> + ExactSizeIterator + use<> {
-        (0..self.threads.len() as u32).map(ThreadId)
+        (0..self.threads.len()).map(ThreadId::new)
     }
 
     /// The threads to list and export. An excerpt gives way to its sub-agent's own log.
@@ -150,7 +153,7 @@ impl Conversation {
         let mut fork_of_child = None;
 
         for id in self.lineage(leaf) {
-            let entries = self[id].entries.as_slice();
+            let entries = &*self[id].entries;
             let before_fork = fork_of_child.and_then(|count: u32| entries.get(..count as usize));
             branch.push((id, before_fork.unwrap_or(entries)));
             fork_of_child = self[id].fork;

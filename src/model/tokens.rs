@@ -69,6 +69,16 @@ impl Tokens {
         start
     }
 
+    fn counts_mut(&mut self) -> [&mut u64; 5] {
+        [
+            &mut self.input,
+            &mut self.output,
+            &mut self.cache_read,
+            &mut self.write_5m,
+            &mut self.write_1h,
+        ]
+    }
+
     pub fn written(&self) -> u64 {
         self.write_5m + self.write_1h
     }
@@ -101,6 +111,27 @@ impl Tokens {
     /// Whether there are at least as many of each kind as in `part`.
     pub fn includes(self, part: Self) -> bool {
         part.beyond(self).total() == 0
+    }
+}
+
+/// One iteration's tokens in half the space.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NarrowTokens([u32; 5]);
+
+impl NarrowTokens {
+    /// Takes all that fits out of `tokens`, which in any real response leaves nothing.
+    pub fn take_from(tokens: &mut Tokens) -> Self {
+        Self(tokens.counts_mut().map(|count| {
+            let taken = u32::try_from(*count).unwrap_or(0);
+            *count -= u64::from(taken);
+            taken
+        }))
+    }
+
+    pub fn give_back(self, tokens: &mut Tokens) {
+        for (count, taken) in tokens.counts_mut().into_iter().zip(self.0) {
+            *count += u64::from(taken);
+        }
     }
 }
 

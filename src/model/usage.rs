@@ -297,6 +297,15 @@ impl Usage {
         self.top_level.tokens
     }
 
+    pub(super) fn top_level_mut(&mut self) -> &mut Tokens {
+        &mut self.top_level.tokens
+    }
+
+    /// Whether the iterations are listed, as opposed to being the top level.
+    pub(super) fn lists_iterations(&self) -> bool {
+        !self.iterations.is_empty()
+    }
+
     /// The size of the prompt as it was sent, which is all that the start of a stream reports.
     pub fn first_prompt(&self) -> u64 {
         self.iterations()

@@ -21,7 +21,7 @@ pub fn lines(
     width: usize,
 ) -> Vec<Line> {
     let exchange = &transcript.conversation[id];
-    let message = exchange.reply.message(&transcript.store);
+    let message = exchange.message(&transcript.store);
     let bill = Bill::of(catalog, &transcript.conversation, id);
 
     let mut lines = sums(catalog, &bill, width);
@@ -83,7 +83,7 @@ fn notes_on_response(
     if bill.terms.is_replayed() {
         notes.push("It was replayed from a recording, so nothing was spent.".into());
     }
-    if exchange.provenance == Provenance::Inherited {
+    if exchange.provenance() == Provenance::Inherited {
         notes.push("It was spent in the conversation that this one continues.".into());
     }
     if !bill.charges.is_empty() {

@@ -76,7 +76,7 @@ fn consultation_facts(
     {
         facts.extend(timers(
             &conversation[exchange],
-            conversation[call.entry].at,
+            conversation[call.entry].at(),
             now,
         ));
     }
@@ -97,10 +97,10 @@ fn consultation_facts(
 /// How long a call has been waiting, and when the server last showed that it is still there.
 fn timers(exchange: &Exchange, called_at: Option<Timestamp>, now: Timestamp) -> Vec<String> {
     let mut timers = Vec::new();
-    if let Some(began) = called_at.max(exchange.started) {
+    if let Some(began) = called_at.max(exchange.started()) {
         timers.push(figures::clock(now.since(began)));
     }
-    if let Some(traffic) = &exchange.traffic
+    if let Some(traffic) = exchange.traffic()
         && let Some(ping) = traffic.last_ping
         && Some(ping) >= called_at
     {
@@ -161,14 +161,14 @@ pub fn turn_span(conversation: &Conversation, turn: TurnId) -> Option<TurnSpan> 
         .find(|entry| entry.is_prompt());
     let first_exchange = &conversation[*turn.exchanges.first()?];
     let began = prompt
-        .and_then(|prompt| prompt.at)
-        .or(first_exchange.started)?;
+        .and_then(|prompt| prompt.at())
+        .or(first_exchange.started())?;
 
     let last_heard = turn
         .exchanges
         .iter()
         .rev()
-        .find_map(|&exchange| conversation[exchange].last_heard)?;
+        .find_map(|&exchange| conversation[exchange].last_heard())?;
     Some(TurnSpan { began, last_heard })
 }
 
@@ -193,10 +193,10 @@ pub fn turn(
         }
         facts.push(tally.headline());
 
-        if response.logged.is_replayed() {
+        if response.is_replayed() {
             facts.push("replayed".into());
         }
-        if response.provenance == Provenance::Inherited {
+        if response.provenance() == Provenance::Inherited {
             facts.push("inherited".into());
         }
         if left_advisor_unused(conversation, response, &tally) {
@@ -236,16 +236,14 @@ fn shown_duration(conversation: &Conversation, turn: TurnId) -> Option<Duration>
 }
 
 fn left_advisor_unused(conversation: &Conversation, response: &Exchange, tally: &Tally) -> bool {
-    if response.advisor.is_none() || response.failure().is_some() || tally.advisor_calls > 0 {
+    if response.advisor().is_none() || response.failure().is_some() || tally.advisor_calls > 0 {
         return false;
     }
 
     // A call that was made in an earlier turn can be answered and billed in this one.
     let was_billed = response
-        .reply
-        .usage
+        .iterations()
         .iter()
-        .flat_map(|usage| usage.iterations())
         .any(|iteration| iteration.kind == IterationKind::Advisor);
     let has_advice = response
         .blocks
@@ -273,11 +271,11 @@ fn newly_dropped_thinking(
 
 /// How many thinking blocks the server says that it left out of a request.
 fn dropped_thinking(transcript: &Transcript, exchange: &Exchange) -> usize {
-    if exchange.traffic.is_none() {
+    if exchange.traffic().is_none() {
         return 0;
     }
 
-    let message = exchange.reply.message(&transcript.store);
+    let message = exchange.message(&transcript.store);
     let transformations = json::field(&message, "input_transformations").unwrap_or_default();
     transformations.matches("\"thinking_dropped\"").count()
 }

@@ -48,7 +48,7 @@ impl<'a> RequestTable<'a> {
         let exchange = &self.session.conversation()[id];
         let bill = self.session.bill(id);
         let at = exchange
-            .started
+            .started()
             .map(|at| figures::local_time(at, "%H:%M:%S"));
         let model = exchange
             .model()
@@ -138,7 +138,7 @@ fn kind(session: &Session, exchange: &Exchange) -> Option<String> {
 
 /// A log has no status for a response, and one for most errors.
 pub fn http_status(exchange: &Exchange) -> Option<u16> {
-    let recorded = exchange.traffic.as_ref().and_then(|traffic| traffic.status);
+    let recorded = exchange.traffic().and_then(|traffic| traffic.status);
     recorded.or(exchange.failure().and_then(|failure| failure.status))
 }
 
@@ -200,7 +200,7 @@ pub fn cache_hits(tokens: Tokens) -> String {
 /// `None` unless the traffic was recorded with its times. A log notes only when the answer came.
 pub fn duration(exchange: &Exchange) -> Option<Duration> {
     exchange.sent()?;
-    let duration = exchange.last_heard?.since(exchange.started?);
+    let duration = exchange.last_heard()?.since(exchange.started()?);
     (!duration.is_zero()).then_some(duration)
 }
 
@@ -224,7 +224,7 @@ pub fn to_json(session: &Session, id: ExchangeId) -> String {
 
     json::object([
         ("request", request_number(id).to_string()),
-        ("at", json::encode(&exchange.started)),
+        ("at", json::encode(&exchange.started())),
         ("status", json::encode(&http_status(exchange))),
         ("model", json::encode(&exchange.model_id())),
         ("kind", json::encode(&kind(session, exchange))),

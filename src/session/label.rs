@@ -103,11 +103,11 @@ impl Label {
         // Which other records are parsed depends on the job, so their times do not count.
         for entry in conversation.entries() {
             if entry.skeleton.opens_turn() {
-                label.note_time(entry.at);
+                label.note_time(entry.at());
             }
         }
         for exchange in conversation.exchanges() {
-            label.note_time(exchange.started);
+            label.note_time(exchange.started());
         }
         label
     }
@@ -155,13 +155,13 @@ impl LatestResponse {
     fn of(conversation: &Conversation) -> Option<Self> {
         let is_main = |exchange: &&Exchange| {
             let thread = &conversation[conversation[exchange.turn].thread];
-            !thread.is_sub_agent && !thread.is_side_request() && exchange.reply.usage.is_some()
+            !thread.is_sub_agent && !thread.is_side_request() && exchange.has_usage()
         };
         let responses = conversation.exchanges().iter().rev().filter(is_main);
 
         let mut iterations = responses
             .clone()
-            .flat_map(|exchange| exchange.iterations().iter().rev())
+            .flat_map(|exchange| exchange.iterations().into_owned().into_iter().rev())
             .filter(|iteration| iteration.is_executor());
         let context_tokens = iterations.clone().next()?.tokens.prompt();
         let write = iterations.find(|iteration| iteration.tokens.written() > 0);
@@ -172,9 +172,9 @@ impl LatestResponse {
 
         let latest = responses.into_iter().next()?;
         Some(Self {
-            at: latest.started,
+            at: latest.started(),
             model: latest.model().cloned(),
-            advisor: latest.advisor.clone(),
+            advisor: latest.advisor().cloned(),
             context_tokens,
             cache_lifetime: caching.map(Caching::lifetime),
         })

@@ -164,7 +164,7 @@ impl Copier<'_> {
             let text = entry.text(&self.bodies)?.unwrap_or_default();
             let text = record::text(&text);
             self.copy
-                .record(entry.at, Record::Notice { turn, kind, text });
+                .record(entry.at(), Record::Notice { turn, kind, text });
         }
         Ok(())
     }
@@ -186,7 +186,7 @@ impl Copier<'_> {
             harness,
             block: record::raw(&block),
         };
-        self.copy.record(entry.at, record);
+        self.copy.record(entry.at(), record);
         Ok(())
     }
 
@@ -203,13 +203,13 @@ impl Copier<'_> {
             conversation: ThreadKey::default(),
             turn,
             provenance: Provenance::Inherited,
-            advisor: exchange.advisor.as_deref().map(record::text),
+            advisor: exchange.advisor().map(|advisor| record::text(advisor)),
             sent: None,
             regional: exchange.terms().regional,
         };
-        self.copy.record(exchange.started, record);
+        self.copy.record(exchange.started(), record);
 
-        if exchange.logged.is_replayed() {
+        if exchange.is_replayed() {
             let headers = json::object([("request-id", json::quote(REPLAYED_REQUEST_ID))]);
             let headers = record::raw(&headers);
             self.copy.record(
@@ -236,7 +236,7 @@ impl Copier<'_> {
 
         let failure = exchange.failure().cloned();
         self.copy
-            .record(exchange.last_heard, Record::End { request, failure });
+            .record(exchange.last_heard(), Record::End { request, failure });
         Ok(())
     }
 }

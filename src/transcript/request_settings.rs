@@ -44,7 +44,7 @@ impl Transcript {
         let old = self.read_description(self.description_of(earlier)?)?;
         let new = self.read_description(self.description_of(later)?)?;
 
-        let extends_earlier = new.base.as_deref().map(Digest::of) == earlier.logged.request_ref;
+        let extends_earlier = new.base.as_deref().map(Digest::of) == earlier.request_ref();
         let drops_some = new.keep < old.keep + old.tail.len();
         (extends_earlier && drops_some).then_some(new.keep)
     }

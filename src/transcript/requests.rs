@@ -95,7 +95,7 @@ impl Transcript {
 
     pub(super) fn description_of(&self, exchange: &Exchange) -> Option<Span> {
         self.conversation
-            .request_part(RequestPart::Request(exchange.logged.request_ref?))
+            .request_part(RequestPart::Request(exchange.request_ref()?))
     }
 
     pub(super) fn read_description(&self, record: Span) -> Option<Description> {
@@ -188,7 +188,7 @@ impl Transcript {
                 conversation[turn]
                     .exchanges
                     .iter()
-                    .map(|&id| conversation[id].blocks.as_slice()),
+                    .map(|&id| &*conversation[id].blocks),
             );
         }
 

@@ -36,15 +36,15 @@ impl Store {
     pub(super) fn add(&self, source: SourceFile) -> SourceId {
         let mut sources = self.sources();
         sources.push(source);
-        SourceId(sources.len() as u32 - 1)
+        SourceId::new(sources.len() - 1)
     }
 
     fn sources(&self) -> MutexGuard<'_, Vec<SourceFile>> {
         self.sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn file(&self, SourceId(index): SourceId) -> io::Result<Arc<File>> {
-        let source = self.sources().get(index as usize).cloned();
+    fn file(&self, source: SourceId) -> io::Result<Arc<File>> {
+        let source = self.sources().get(source.index()).cloned();
         match source.ok_or(io::ErrorKind::NotFound)? {
             SourceFile::Open(file) => Ok(file),
             SourceFile::Named(path) => File::open(path).map(Arc::new),

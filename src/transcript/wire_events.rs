@@ -13,7 +13,7 @@ type TimedEvent = (Option<Timestamp>, String);
 
 impl Transcript {
     pub fn wire_events(&self, exchange: &Exchange) -> io::Result<Vec<TimedEvent>> {
-        let Some(traffic) = &exchange.traffic else {
+        let Some(traffic) = exchange.traffic() else {
             return Ok(Vec::new());
         };
 

@@ -60,7 +60,7 @@ impl Landing {
             let line = conversation[*id].line;
             (line > self.line, line.abs_diff(self.line))
         };
-        let ids = (0..own_entries.min(conversation.entries().len()) as u32).map(EntryId);
+        let ids = (0..own_entries.min(conversation.entries().len())).map(EntryId::new);
         ids.min_by_key(distance)
     }
 }

@@ -35,7 +35,7 @@ impl LastCache {
     fn after(last: CacheIteration) -> Option<Self> {
         Some(Self {
             tokens: last.cached(),
-            expires: last.exchange().last_heard? + last.lifetime().lifetime(),
+            expires: last.exchange().last_heard()? + last.lifetime().lifetime(),
         })
     }
 

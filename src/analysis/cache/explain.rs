@@ -160,7 +160,7 @@ impl Inquiry<'_> {
             }
         }
 
-        let message = self.now.exchange().reply.message(&self.transcript.store);
+        let message = self.now.exchange().message(&self.transcript.store);
         let edits = json::field(
             json::field(&message, "context_management")?,
             "applied_edits",
@@ -190,7 +190,7 @@ impl Inquiry<'_> {
             return None;
         }
 
-        let message = self.now.exchange().reply.message(&self.transcript.store);
+        let message = self.now.exchange().message(&self.transcript.store);
         let verdict = json::field(json::field(&message, "diagnostics")?, "cache_miss_reason")?;
         match &*json::text_field(verdict, "type")? {
             "tools_changed" => Some(Reason::ToolsChanged(None)),
@@ -260,7 +260,7 @@ impl Inquiry<'_> {
     }
 
     fn version_of_client(&self, iteration: CacheIteration) -> Option<String> {
-        let envelope = iteration.exchange().reply.envelope.as_ref()?;
+        let envelope = iteration.exchange().envelope.as_ref()?;
         let record = envelope.json(&self.transcript.store).ok()?;
         Some(json::text_field(&record, "version")?.into_owned())
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::catalog::{Caching, Catalog};
 use crate::cost::Rates;
-use crate::model::{Conversation, EntryId, Exchange, ExchangeId, Iteration, Tokens};
+use crate::model::{Conversation, EntryId, Exchange, ExchangeId, Iteration, IterationKind, Tokens};
 
 /// The executor and the advisor each have a cache of their own.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +18,10 @@ pub enum Reader {
 pub struct CacheIteration<'a> {
     pub conversation: &'a Conversation,
     pub id: ExchangeId,
-    iteration: &'a Iteration,
+    kind: IterationKind,
+    tokens: Tokens,
+    /// The model that the iteration itself names.
+    named: Option<&'a str>,
 }
 
 impl<'a> CacheIteration<'a> {
@@ -27,15 +30,19 @@ impl<'a> CacheIteration<'a> {
         id: ExchangeId,
         reader: Reader,
     ) -> impl DoubleEndedIterator<Item = Self> {
-        conversation[id]
-            .iterations()
-            .iter()
-            .filter(move |iteration| reader.ran(iteration) && iteration.tokens.prompt() > 0)
-            .map(move |iteration| Self {
+        let exchange = &conversation[id];
+        let iterations = exchange.iterations();
+        (0..iterations.len()).filter_map(move |position| {
+            let iteration = &iterations[position];
+            let counts = reader.ran(iteration) && iteration.tokens.prompt() > 0;
+            counts.then(|| Self {
                 conversation,
                 id,
-                iteration,
+                kind: iteration.kind,
+                tokens: iteration.tokens,
+                named: exchange.model_of_iteration(position).map(AsRef::as_ref),
             })
+        })
     }
 
     pub fn exchange(self) -> &'a Exchange {
@@ -43,7 +50,7 @@ impl<'a> CacheIteration<'a> {
     }
 
     pub fn reader(self) -> Reader {
-        if self.iteration.is_advisor() {
+        if self.kind == IterationKind::Advisor {
             Reader::Advisor
         } else {
             Reader::Executor
@@ -51,7 +58,7 @@ impl<'a> CacheIteration<'a> {
     }
 
     pub fn tokens(self) -> Tokens {
-        self.iteration.tokens
+        self.tokens
     }
 
     /// How much of the prompt was in the cache afterwards.
@@ -62,25 +69,15 @@ impl<'a> CacheIteration<'a> {
     pub fn model(self) -> &'a str {
         let usual = match self.reader() {
             Reader::Executor => self.exchange().model_id(),
-            Reader::Advisor => self.exchange().advisor.as_deref(),
+            Reader::Advisor => self.exchange().advisor().map(AsRef::as_ref),
         };
-        self.iteration
-            .model
-            .as_deref()
-            .or(usual)
-            .unwrap_or_default()
+        self.named.or(usual).unwrap_or_default()
     }
 
     pub fn rates(self, catalog: &Catalog) -> Option<Rates> {
         let model = catalog.get(self.model())?;
         let prompt = self.tokens().prompt();
-        Rates::find(
-            catalog,
-            model,
-            self.iteration.kind,
-            prompt,
-            self.exchange().terms(),
-        )
+        Rates::find(catalog, model, self.kind, prompt, self.exchange().terms())
     }
 
     /// The same reader's iterations in the earlier exchanges of the branch, latest first.
@@ -150,7 +147,11 @@ impl<'a> CacheIteration<'a> {
     }
 
     pub fn idle_since(self, before: Self) -> Option<Duration> {
-        Some(self.exchange().started?.since(before.exchange().started?))
+        Some(
+            self.exchange()
+                .started()?
+                .since(before.exchange().started()?),
+        )
     }
 
     /// How long the cache lasts after this iteration, going by the latest write.

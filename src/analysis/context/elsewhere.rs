@@ -17,7 +17,7 @@ pub fn add_thread(source: Source, thread: ThreadId, parts: &mut Parts) {
         None => parts.sub_agent(outermost_call(conversation, thread)),
     };
 
-    let mut turns = conversation[thread].roots.clone();
+    let mut turns = conversation[thread].roots.to_vec();
     while let Some(turn) = turns.pop() {
         turns.extend(&conversation[turn].children);
 

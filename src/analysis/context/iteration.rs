@@ -41,11 +41,11 @@ pub fn billed_iterations<'a>(catalog: &Catalog, posting: &'a Posting) -> Vec<Pri
 /// The iterations of a response that counts in another file. They still say how large the context was.
 pub fn unbilled_iterations(exchange: &Exchange) -> Vec<PricedIteration<'_>> {
     let mut iterations = Vec::new();
-    for iteration in exchange.iterations() {
-        let model = iteration.model.as_deref().or(exchange.model_id());
+    for (position, iteration) in exchange.iterations().iter().enumerate() {
+        let model = exchange.model_of_iteration(position).or(exchange.model());
         iterations.push(PricedIteration {
             kind: iteration.kind,
-            model: model.unwrap_or_default(),
+            model: model.map_or("", |model| model),
             tokens: iteration.tokens,
             rates: None,
         });

@@ -33,7 +33,7 @@ impl<'a> ResponseCursor<'a> {
             id,
             exchange,
             is_billed: posting.is_some(),
-            has_final_usage: exchange.reply.usage_is_final || is_exact,
+            has_final_usage: exchange.usage_is_final || is_exact,
             has_counted_request: false,
             conversation,
             blocks: &exchange.blocks,
@@ -92,7 +92,7 @@ impl Walker<'_> {
         }
         self.queue_unmeasured(response.blocks);
 
-        if exchange.reply.stop.is_some_and(StopReason::discards_output) {
+        if exchange.stop.is_some_and(StopReason::discards_output) {
             self.retain_blocks(|_, block| block.exchange != Some(id));
         }
         if let Some(posting) = posting {

@@ -129,7 +129,7 @@ impl<'a> Walker<'a> {
         let turn = &conversation[id];
 
         let fork_of = |child: &TurnId| conversation[*child].fork.unwrap_or(u32::MAX) as usize;
-        let mut children = turn.children.clone();
+        let mut children = turn.children.to_vec();
         children.sort_by_key(|child| fork_of(child).min(turn.entries.len()));
         let mut children = children.into_iter().peekable();
         let mut exchanges = turn.exchanges.iter().copied().peekable();

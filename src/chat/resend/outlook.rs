@@ -166,13 +166,7 @@ impl Source {
     fn likely_prompt(&self, request: &CapturedRequest, catalog: &Catalog) -> u64 {
         let model = request.model();
         let by_size = catalog.estimate_tokens(Some(&model), request.body.len());
-        let Some(recorded @ 1..) = self
-            .recorded()
-            .reply
-            .usage
-            .as_ref()
-            .map(Usage::first_prompt)
-        else {
+        let Some(recorded @ 1..) = self.recorded().usage().as_ref().map(Usage::first_prompt) else {
             return by_size;
         };
 
@@ -187,9 +181,9 @@ impl Source {
     }
 
     fn likely_output(&self) -> u64 {
-        let reply = &self.recorded().reply;
-        match &reply.usage {
-            Some(usage) if reply.usage_is_final => usage.top_level().output,
+        let recorded = self.recorded();
+        match recorded.usage() {
+            Some(usage) if recorded.usage_is_final => usage.top_level().output,
             Some(_) | None => TYPICAL_OUTPUT,
         }
     }

@@ -104,7 +104,7 @@ pub fn request_number(exchange: ExchangeId) -> usize {
 pub fn last_request(conversation: &Conversation) -> Option<ExchangeId> {
     let recorded = conversation.exchange_ids().filter(|&id| {
         let exchange = &conversation[id];
-        exchange.sent().is_some() || exchange.logged.request_ref.is_some()
+        exchange.sent().is_some() || exchange.request_ref().is_some()
     });
     recorded.max_by_key(|&id| {
         let thread = conversation[conversation[id].turn].thread;
@@ -126,5 +126,5 @@ fn find(conversation: &Conversation, number: Option<usize>) -> Result<ExchangeId
         (1..=count).contains(&number),
         "it has no request {number}; they go from 1 to {count}"
     );
-    Ok(ExchangeId(number as u32 - 1))
+    Ok(ExchangeId::new(number - 1))
 }

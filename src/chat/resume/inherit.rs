@@ -81,7 +81,7 @@ fn inherit_models_of_last_response(
         }
         Some(model) => {
             settings.set(Setting::Model, &model.name);
-            if let Some(advisor) = &last.advisor {
+            if let Some(advisor) = last.advisor() {
                 settings.set(Setting::Advisor, &**advisor);
             }
         }

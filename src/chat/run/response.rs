@@ -150,7 +150,7 @@ impl Run {
             self.finish(TurnOutcome::Failed, context);
             return;
         }
-        let stop = exchange.reply.stop.unwrap_or(StopReason::EndTurn);
+        let stop = exchange.stop.unwrap_or(StopReason::EndTurn);
         if matches!(self.purpose, Purpose::Summary(_)) {
             self.record_summary(id, context);
             return;

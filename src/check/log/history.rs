@@ -68,8 +68,8 @@ struct Evidence<'a> {
     opening_ends: u32,
     /// The position of the last block with which somebody took the conversation further.
     last_move: Option<usize>,
-    /// The id that each item should have.
-    ids: Vec<Digest>,
+    /// By the positions of the items that need one.
+    new_ids: HashMap<usize, Digest>,
     /// The calls and results that need a new id, by that id.
     renamed: HashMap<Digest, Vec<EntryId>>,
 }
@@ -86,10 +86,10 @@ impl<'a> Evidence<'a> {
                 || item.skeleton.kind == Kind::Harness(Harness::Interrupt)
         });
 
-        let ids = rules::unique_ids(items);
+        let new_ids = rules::new_ids(items);
         let mut renamed: HashMap<_, Vec<_>> = HashMap::default();
-        for (item, &id) in items.iter().zip(&ids) {
-            if item.skeleton.call != id {
+        for (at, item) in items.iter().enumerate() {
+            if let Some(&id) = new_ids.get(&at) {
                 renamed.entry(id).or_default().push(item.source.handle());
             }
         }
@@ -100,7 +100,7 @@ impl<'a> Evidence<'a> {
             in_history: items.iter().map(|item| item.source.handle()).collect(),
             opening_ends: end_of_opening(branch),
             last_move,
-            ids,
+            new_ids,
             renamed,
         }
     }
@@ -199,7 +199,7 @@ impl<'a> Evidence<'a> {
         let partner = partner.filter(|partner| self.in_history.contains(partner));
         Some(match violation {
             Violation::DuplicateCallId | Violation::MalformedCallId => {
-                let new_id = self.ids[at];
+                let new_id = *self.new_ids.get(&at)?;
                 Fix::Rename(self.renamed.get(&new_id)?.clone(), new_id)
             }
             Violation::UnansweredToolCall => Fix::Answer {

@@ -94,8 +94,8 @@ impl<'a> BlockEdits<'a> {
         let before = entries[..id.index()].iter().rev();
         let first = id.index() - before.take_while(|entry| entry.line == line).count();
 
-        (first as u32..)
-            .map(EntryId)
+        (first..)
+            .map(EntryId::new)
             .zip(&entries[first..])
             .take_while(|(_, entry)| entry.line == line)
             .filter(|(_, entry)| !matches!(entry.kind(), Kind::Notice(_)))

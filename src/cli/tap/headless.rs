@@ -144,10 +144,7 @@ impl Log {
         let mut line = Line::new(headline, ThemeColor::Text.bold());
 
         let exchanges = self.session.conversation().exchanges();
-        if exchanges
-            .iter()
-            .any(|exchange| exchange.logged.is_replayed())
-        {
+        if exchanges.iter().any(|exchange| exchange.is_replayed()) {
             line.push(&replay_summary(exchanges), ThemeColor::Muted);
         } else if total.advisor_calls > 0 {
             let shares = format!(

@@ -53,9 +53,9 @@ pub fn of_exchange(session: &Session, id: ExchangeId) -> Line {
 
 /// The time, the thread's number, the status and the model.
 fn start(session: &Session, exchange: &Exchange) -> Line {
-    let time = exchange.started.map(time_of_day).unwrap_or_default();
+    let time = exchange.started().map(time_of_day).unwrap_or_default();
     let thread = session.conversation()[exchange.turn].thread.index() + 1;
-    let status = exchange.traffic.as_ref().and_then(|traffic| traffic.status);
+    let status = exchange.traffic().and_then(|traffic| traffic.status);
     let status = status.map_or("---".into(), |status| status.to_string());
     let model = exchange
         .model()
@@ -71,7 +71,7 @@ fn time_of_day(at: Timestamp) -> String {
 
 fn size_and_duration(exchange: &Exchange, bill: &Bill) -> String {
     let tokens = bill.tokens();
-    let duration = match (exchange.started, exchange.last_heard) {
+    let duration = match (exchange.started(), exchange.last_heard()) {
         (Some(started), Some(ended)) => figures::duration(ended.since(started)),
         _ => String::new(),
     };

@@ -14,7 +14,7 @@ use super::{FileNumber, Posting, UnreadReason};
 use crate::catalog::Catalog;
 use crate::json;
 use crate::model::advisor::CallProgress;
-use crate::model::{Bodies, Conversation, Entry, ExchangeId, SourceId};
+use crate::model::{Bodies, Conversation, Entry, ExchangeId};
 use crate::timestamp::Timestamp;
 
 /// The API's error codes are far shorter. Anything longer may be someone's words.
@@ -123,8 +123,8 @@ pub(super) fn draw_up(
     let exchange = &conversation[id];
 
     let FileNumber(first_file) = file;
-    let SourceId(files_after_first) = exchange.source;
-    let claim = Claim::of(exchange, first_file + files_after_first);
+    let files_after_first = exchange.source().index() as u32;
+    let claim = Claim::of(conversation, exchange, first_file + files_after_first);
     (claim, Posting::of(catalog, conversation, id, file))
 }
 

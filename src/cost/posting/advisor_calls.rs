@@ -12,7 +12,7 @@ use crate::model::{Conversation, EntryId, Exchange, ExchangeId, IterationKind, W
 use crate::timestamp::Timestamp;
 
 /// One consultation, for reports.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct AdvisorCall {
     pub line: u32,
     /// `None` if there is none yet, or if the transcript has only the call's usage.
@@ -76,7 +76,7 @@ impl AdvisorCall {
 
         Self {
             line: exchange.line,
-            at: exchange.started,
+            at: exchange.started(),
             is_in_sub_agent: thread.is_sub_agent || exchange.owner().agent.is_some(),
             opens_turn: first_response_of_turn(conversation, exchange).key == exchange.key,
             ..Self::default()
@@ -91,7 +91,7 @@ impl AdvisorCall {
         Self {
             line: entry.line,
             result: consultation.result,
-            at: entry.at,
+            at: entry.at(),
             wait: consultation.wait,
             progress: Some(consultation.progress),
             model: consultation.model.cloned(),
@@ -108,7 +108,7 @@ impl AdvisorCall {
 
 /// Whether the time between a call and its result in `response` was the advisor's.
 fn is_a_true_wait(wait: Duration, response: &Exchange, was_deferred: bool) -> bool {
-    match &response.traffic {
+    match response.traffic() {
         // Each event has a line and a time of its own.
         Some(traffic) if matches!(traffic.wire, WireLog::Within(_)) => true,
         // A response that was recorded whole has one time for all its blocks.

@@ -1,6 +1,7 @@
 //! One line of the books: a response, a remainder, or something that could not be read.
 
 mod advisor_calls;
+mod brief;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 
 pub use advisor_calls::AdvisorCall;
+pub(super) use brief::BriefPosting;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +33,7 @@ pub struct FileNumber(pub u32);
 /// All that reports need of one response, small enough to keep for a million of them.
 ///
 /// The history stores it without its dollars. A change to its fields needs a migration there.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Posting {
     pub kind: PostingKind,
     #[serde(skip)]
@@ -112,7 +114,7 @@ pub enum Remainder {
 }
 
 /// One iteration's part of a posting.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Spend {
     pub kind: IterationKind,
     #[serde(skip)]
@@ -160,9 +162,8 @@ impl Posting {
 
         let owner = exchange.owner();
         let shared_owner = exchange
-            .logged
-            .owner
-            .clone()
+            .logged_owner()
+            .cloned()
             .filter(|logged| **logged == owner);
 
         Self {
@@ -173,15 +174,15 @@ impl Posting {
             },
             file,
             line: exchange.line,
-            thread: conversation[exchange.turn].thread.0,
+            thread: conversation[exchange.turn].thread.index() as u32,
             turn: turn_identity(conversation, exchange),
-            at: exchange.started,
+            at: exchange.started(),
             owner: shared_owner.or_else(|| owner.session.map(|_| Arc::new(owner))),
             model: exchange.model().cloned(),
             effort: exchange.effort(),
             offer: exchange.offer(),
-            message_id: exchange.reply.id.clone(),
-            branch: exchange.logged.branch.clone(),
+            message_id: conversation.message_id(exchange).map(Arc::from),
+            branch: exchange.branch().cloned(),
             is_captured: exchange.sent().is_some(),
             is_compaction: conversation[conversation[exchange.turn].thread].side_purpose
                 == Some(SidePurpose::Compaction),
@@ -294,14 +295,15 @@ fn turn_identity(conversation: &Conversation, exchange: &Exchange) -> Option<Non
     if thread.is_side_request() || !exchange.is_response() {
         return None;
     }
+    let turn = exchange.turn.index() as u32;
     if exchange.owner().session.is_none() {
-        return Some(NonZeroU32::MIN.saturating_add(exchange.turn.0));
+        return Some(NonZeroU32::MIN.saturating_add(turn));
     }
 
     let first = first_response_of_turn(conversation, exchange);
-    let Digest(digest) = match &first.reply.id {
+    let Digest(digest) = match conversation.message_id(first) {
         Some(id) if !first.shares_id => Digest::of(id),
-        Some(_) | None => Digest::of((first.line, first.started, exchange.turn)),
+        Some(_) | None => Digest::of((first.line, first.started(), turn)),
     };
     NonZeroU32::new((digest as u32).max(1))
 }

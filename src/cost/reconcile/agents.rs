@@ -1,11 +1,13 @@
 //! Responses that are reported without their message id, and so are matched by their counts.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Addition, Adjustments};
 use crate::catalog::Catalog;
+use crate::cost::books::Kept;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledReport;
 use crate::cost::{Books, Certainty, Posting, UnreadReason};
@@ -41,14 +43,14 @@ impl Fingerprint {
     }
 }
 
-fn responses(books: &Books) -> impl Iterator<Item = (Slot, &Posting)> {
+fn responses(books: &Books<impl Kept>) -> impl Iterator<Item = (Slot, Cow<'_, Posting>)> {
     (0..books.slot_count()).filter_map(|slot| Some((slot, books.unadjusted(slot)?)))
 }
 
 /// Matches a log's compactions to the captured responses that they are copies of.
 ///
 /// A log's record of a compaction has no message id, and the tap may have seen the same response.
-pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
+pub fn match_model_calls(books: &Books<impl Kept>, adjustments: &mut Adjustments) {
     if books.evidence.agent_logs.is_empty() {
         return;
     }
@@ -57,7 +59,7 @@ pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
     for (slot, posting) in responses(books) {
         if posting.message_id.is_none()
             && posting.owner().agent.is_some()
-            && let Some(fingerprint) = Fingerprint::of_posting(posting.owner().session, posting)
+            && let Some(fingerprint) = Fingerprint::of_posting(posting.owner().session, &posting)
         {
             unnamed.entry(fingerprint).or_default().push(slot);
         }
@@ -69,7 +71,7 @@ pub fn match_model_calls(books: &Books, adjustments: &mut Adjustments) {
     for (_, posting) in
         responses(books).filter(|(_, posting)| posting.message_id.is_some() && posting.is_captured)
     {
-        let fingerprint = Fingerprint::of_posting(posting.owner().session, posting);
+        let fingerprint = Fingerprint::of_posting(posting.owner().session, &posting);
         let Some(slots) = fingerprint.and_then(|fingerprint| unnamed.get_mut(&fingerprint)) else {
             continue;
         };
@@ -94,7 +96,7 @@ struct Known {
 }
 
 impl Known {
-    fn of(books: &Books, reports: &[&FiledReport]) -> Self {
+    fn of(books: &Books<impl Kept>, reports: &[&FiledReport]) -> Self {
         let mut known = Self::default();
         known.with_a_log.extend(&books.evidence.agent_logs);
 
@@ -115,7 +117,7 @@ impl Known {
                 known.replayed.remove(&session);
             }
 
-            let fingerprint = Fingerprint::of_posting(agent.or(session), posting);
+            let fingerprint = Fingerprint::of_posting(agent.or(session), &posting);
             if let Some(slots) = fingerprint.and_then(|key| known.by_fingerprint.get_mut(&key)) {
                 slots.push(slot);
             }
@@ -136,7 +138,7 @@ fn fingerprints_of(report: &AgentReport) -> impl Iterator<Item = Fingerprint> {
 }
 
 /// Books each sub-agent's last response if nothing else has it, and notes what else is missing.
-pub fn match_reports(books: &Books, catalog: &Catalog, adjustments: &mut Adjustments) {
+pub fn match_reports(books: &Books<impl Kept>, catalog: &Catalog, adjustments: &mut Adjustments) {
     let mut reports: Vec<_> = books.evidence.reports.iter().collect();
     if reports.is_empty() {
         return;
@@ -160,7 +162,7 @@ pub fn match_reports(books: &Books, catalog: &Catalog, adjustments: &mut Adjustm
 ///
 /// A sub-agent's own log often has only the opening usage of its last response.
 fn complete_response(
-    books: &Books,
+    books: &Books<impl Kept>,
     catalog: &Catalog,
     report: &AgentReport,
     slot: Slot,
@@ -170,7 +172,7 @@ fn complete_response(
         return;
     };
 
-    let mut fuller = posting.clone().with_usage(catalog, usage);
+    let mut fuller = Posting::clone(&posting).with_usage(catalog, usage);
     if fuller.tokens().total() > posting.tokens().total() {
         if report.usage_is_final {
             fuller.certainty = Certainty::Exact;
@@ -180,7 +182,7 @@ fn complete_response(
 }
 
 fn add_what_is_missing(
-    books: &Books,
+    books: &Books<impl Kept>,
     catalog: &Catalog,
     filed: &FiledReport,
     known: &Known,
@@ -189,6 +191,7 @@ fn add_what_is_missing(
     let report = &filed.report;
     let agent = report.owner.agent;
     let latest = agent.and_then(|agent| books.unadjusted(*known.latest.get(&agent)?));
+    let latest = latest.as_deref();
 
     let mut usual_terms = Terms::default();
     if known.replayed.contains(&report.owner.session) {

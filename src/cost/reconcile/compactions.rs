@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::{Addition, Adjustments};
+use crate::cost::books::Kept;
 use crate::cost::evidence::FiledCompaction;
 use crate::cost::{Books, Posting, UnreadReason};
 use crate::model::Digest;
@@ -14,7 +15,7 @@ const NO_USAGE: &str = "the history was compacted, and the usage of that request
 /// Adds an unread posting for each compaction that no request of its session accounts for.
 ///
 /// A running total that covers the posting settles it later.
-pub fn note_missing_requests(books: &Books, adjustments: &mut Adjustments) {
+pub fn note_missing_requests(books: &Books<impl Kept>, adjustments: &mut Adjustments) {
     let mut compactions: Vec<_> = books.evidence.compactions.iter().collect();
     if compactions.is_empty() {
         return;
@@ -43,13 +44,16 @@ pub fn note_missing_requests(books: &Books, adjustments: &mut Adjustments) {
     }
 }
 
-fn requests_by_session(books: &Books, adjustments: &Adjustments) -> HashMap<Option<Digest>, u32> {
+fn requests_by_session(
+    books: &Books<impl Kept>,
+    adjustments: &Adjustments,
+) -> HashMap<Option<Digest>, u32> {
     let mut counts = HashMap::default();
     for slot in 0..books.slot_count() {
-        if let Some(booked) = adjustments.booked(books, slot)
-            && booked.posting.is_compaction
+        if let Some(posting) = adjustments.posting(books, slot)
+            && posting.is_compaction
         {
-            *counts.entry(booked.posting.owner().session).or_default() += 1;
+            *counts.entry(posting.owner().session).or_default() += 1;
         }
     }
     counts

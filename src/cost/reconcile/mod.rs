@@ -8,11 +8,14 @@ mod compactions;
 mod remainder;
 mod totals;
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 
+use super::books::Kept;
 use super::claim::Slot;
 use super::posting::Settlement;
-use super::{Booked, Books, Posting};
+use super::{Booked, Books, Posting, Tally};
 use crate::catalog::Catalog;
 use crate::model::TurnKey;
 
@@ -36,7 +39,7 @@ struct Addition {
     turn: Option<TurnKey>,
 }
 
-pub fn adjustments(books: &Books, catalog: &Catalog) -> Adjustments {
+pub fn adjustments(books: &Books<impl Kept>, catalog: &Catalog) -> Adjustments {
     let mut adjustments = Adjustments::default();
     agents::match_model_calls(books, &mut adjustments);
     agents::match_reports(books, catalog, &mut adjustments);
@@ -46,7 +49,7 @@ pub fn adjustments(books: &Books, catalog: &Catalog) -> Adjustments {
 }
 
 impl Adjustments {
-    pub fn slot_count(&self, books: &Books) -> Slot {
+    pub fn slot_count(&self, books: &Books<impl Kept>) -> Slot {
         books.slot_count() + self.additions.len() as Slot
     }
 
@@ -54,23 +57,40 @@ impl Adjustments {
         self.repeats.contains(&slot)
     }
 
-    pub fn booked<'a>(&'a self, books: &'a Books, slot: Slot) -> Option<Booked<'a>> {
+    /// The posting that counts in a slot.
+    pub fn posting<'a>(
+        &'a self,
+        books: &'a Books<impl Kept>,
+        slot: Slot,
+    ) -> Option<Cow<'a, Posting>> {
         if self.repeats(slot) {
             return None;
         }
 
-        let posting = match slot.checked_sub(books.slot_count()) {
-            Some(position) => &self.additions.get(position as usize)?.posting,
-            None => self.fuller.get(&slot).or_else(|| books.unadjusted(slot))?,
+        let own = match slot.checked_sub(books.slot_count()) {
+            Some(position) => Some(&self.additions.get(position as usize)?.posting),
+            None => self.fuller.get(&slot),
         };
-        Some(Booked {
+        own.map(Cow::Borrowed).or_else(|| books.unadjusted(slot))
+    }
+
+    /// The slot's posting, with what was settled about it.
+    pub fn settled<'a>(&self, slot: Slot, posting: &'a Posting) -> Booked<'a> {
+        Booked {
             posting,
             settlement: self.settlements.get(&slot).copied(),
-        })
+        }
+    }
+
+    pub fn tally(&self, books: &Books<impl Kept>, slot: Slot) -> Tally {
+        match self.posting(books, slot) {
+            Some(posting) => Tally::of(self.settled(slot, &posting)),
+            None => Tally::default(),
+        }
     }
 
     /// The slots of the books whose postings stand otherwise than their files gave them.
-    pub fn adjusted_slots(&self, books: &Books) -> HashSet<Slot> {
+    pub fn adjusted_slots(&self, books: &Books<impl Kept>) -> HashSet<Slot> {
         let slots = self
             .repeats
             .iter()
@@ -82,11 +102,11 @@ impl Adjustments {
             .collect()
     }
 
-    pub fn additions<'a>(
-        &'a self,
-        books: &'a Books,
-    ) -> impl Iterator<Item = (Booked<'a>, Option<TurnKey>)> {
-        let numbered = (books.slot_count()..).zip(&self.additions);
-        numbered.filter_map(|(slot, addition)| Some((self.booked(books, slot)?, addition.turn)))
+    /// `first` is the slot after those of the books.
+    pub fn additions(&self, first: Slot) -> impl Iterator<Item = (Booked<'_>, Option<TurnKey>)> {
+        let numbered = (first..).zip(&self.additions);
+        numbered
+            .filter(|(slot, _)| !self.repeats(*slot))
+            .map(|(slot, addition)| (self.settled(slot, &addition.posting), addition.turn))
     }
 }

@@ -1,5 +1,6 @@
 //! What a running total holds beyond some postings, model by model, and the price of that.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -120,11 +121,11 @@ pub struct Reconciliation {
 pub fn beyond<'a>(
     catalog: &Catalog,
     total: &ByModel,
-    covered: impl Iterator<Item = &'a Posting>,
+    covered: impl Iterator<Item = Cow<'a, Posting>>,
     carried: &ByModel,
 ) -> Reconciliation {
-    let covered: Vec<_> = covered.collect();
-    let mut seen = seen_by_model(&covered);
+    let covered = Covered::of(covered);
+    let mut seen = covered.by_model;
     for (key, deficit) in &carried.by_key {
         let seen = seen.entry(key.clone()).or_default();
         seen.tokens += deficit.tokens;
@@ -132,22 +133,14 @@ pub fn beyond<'a>(
     }
     attribute_aliases(total, &mut seen);
 
-    let lacks_advisor_usage = covered
-        .iter()
-        .any(|posting| posting.may_lack_advisor_usage());
-    let advisor = if lacks_advisor_usage {
+    let advisor = if covered.lacks_advisor_usage {
         only_advisor(catalog, total, &seen)
     } else {
         None
     };
 
     // A client that got all its logged answers from a replay got the others there too.
-    let mut responses = covered
-        .iter()
-        .filter(|posting| posting.is_response())
-        .peekable();
-    let is_replayed =
-        responses.peek().is_some() && responses.all(|posting| posting.terms.is_replayed());
+    let is_replayed = covered.has_replayed_response && !covered.has_paid_response;
 
     let mut postings = Vec::new();
     for (key, reported) in &total.by_key {
@@ -176,28 +169,45 @@ pub fn beyond<'a>(
     }
 }
 
-fn seen_by_model(covered: &[&Posting]) -> BTreeMap<String, Seen> {
-    let mut keys: HashMap<&str, String> = HashMap::default();
-    let mut by_model: BTreeMap<String, Seen> = BTreeMap::new();
+/// What the postings that a total covers add up to.
+#[derive(Default)]
+struct Covered {
+    by_model: BTreeMap<String, Seen>,
+    lacks_advisor_usage: bool,
+    has_replayed_response: bool,
+    has_paid_response: bool,
+}
 
-    for posting in covered {
-        for (position, spend) in posting.spends.iter().enumerate() {
-            let key = keys
-                .entry(&spend.model)
-                .or_insert_with(|| normalise(&spend.model));
-            let seen = match by_model.get_mut(key) {
-                Some(seen) => seen,
-                None => by_model.entry(key.clone()).or_default(),
-            };
+impl Covered {
+    fn of<'a>(postings: impl Iterator<Item = Cow<'a, Posting>>) -> Self {
+        let mut keys: HashMap<Arc<str>, String> = HashMap::default();
+        let mut covered = Self::default();
 
-            seen.add_spend(spend, posting);
-            if position == 0 {
-                seen.web_searches += u64::from(posting.web_searches);
-                seen.usd += posting.searching;
+        for posting in postings {
+            covered.lacks_advisor_usage |= posting.may_lack_advisor_usage();
+            if posting.is_response() {
+                covered.has_replayed_response |= posting.terms.is_replayed();
+                covered.has_paid_response |= !posting.terms.is_replayed();
+            }
+
+            for (position, spend) in posting.spends.iter().enumerate() {
+                let key = keys
+                    .entry(spend.model.clone())
+                    .or_insert_with(|| normalise(&spend.model));
+                let seen = match covered.by_model.get_mut(key) {
+                    Some(seen) => seen,
+                    None => covered.by_model.entry(key.clone()).or_default(),
+                };
+
+                seen.add_spend(spend, &posting);
+                if position == 0 {
+                    seen.web_searches += u64::from(posting.web_searches);
+                    seen.usd += posting.searching;
+                }
             }
         }
+        covered
     }
-    by_model
 }
 
 /// Behind a gateway, a total names the model that was asked for and a response the one that ran.

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::sections::escaped;
 use crate::analysis::cache::CacheReport;
 use crate::analysis::context::{Category, ContextReport, Grouping, Groups, Subjects};
-use crate::cost::Amount;
+use crate::cost::{Amount, Books};
 use crate::export::Export;
 use crate::present::cache::{cause_name, count_of_misses, lifetime_verdicts};
 use crate::present::context::{self, Column, Mark, category_color, category_name, group_name};
@@ -21,7 +21,7 @@ const MAX_PARTS: usize = 10;
 
 /// Empty for a transcript of less than two requests, which has no course to show.
 pub fn section(export: &Export) -> String {
-    let books = export.ledger.books();
+    let books = &Books::of(export.catalog, &export.transcript.conversation);
     let report = ContextReport::of(
         export.catalog,
         export.transcript,

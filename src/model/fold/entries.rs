@@ -31,7 +31,7 @@ impl Conversation {
             let entry = &mut self.entries[running.index()];
             entry.skeleton = skeleton;
             entry.content = content;
-            entry.at = at;
+            entry.at = at.into();
             entry.line = line;
             return running;
         }
@@ -42,7 +42,7 @@ impl Conversation {
             turn,
             exchange,
             partner: None,
-            at,
+            at: at.into(),
             line,
             content,
         })
@@ -54,7 +54,7 @@ impl Conversation {
             return None;
         }
 
-        let call = *self.links.calls.get(&result.call)?;
+        let call = self.call_with(result.call)?;
         let partner = self[call].partner?;
         self[partner].partial().is_some().then_some(partner)
     }
@@ -102,14 +102,14 @@ impl Conversation {
             turn,
             exchange,
             partner: None,
-            at,
+            at: at.into(),
             line,
             content,
         })
     }
 
     fn add_entry(&mut self, mut entry: Entry) -> EntryId {
-        let id = EntryId(self.entries.len() as u32);
+        let id = EntryId::new(self.entries.len());
 
         match entry.kind() {
             Kind::Call(_) => self.note_call(id, &entry),
@@ -148,11 +148,12 @@ impl Conversation {
         let thread = self[call.turn].thread;
         let call_id = call.skeleton.call;
 
-        let first = self.links.calls.get(&call_id);
-        if first.is_some_and(|&first| self[self[first].turn].thread != thread) {
+        let first = self.call_with(call_id);
+        if first.is_some_and(|first| self[self[first].turn].thread != thread) {
             self.links.repeated_calls.insert((thread, call_id), id);
         } else {
-            self.links.calls.insert(call_id, id);
+            let id_at = |known: EntryId| self.entries[known.index()].skeleton.call;
+            self.links.calls.insert(call_id, id, id_at);
         }
     }
 
@@ -162,7 +163,7 @@ impl Conversation {
         let call_id = result.skeleton.call;
 
         let repeated = self.links.repeated_calls.get(&(thread, call_id));
-        let call = *repeated.or_else(|| self.links.calls.get(&call_id))?;
+        let call = repeated.copied().or_else(|| self.call_with(call_id))?;
         if self[call].partner.is_some() || self[self[call].turn].thread != thread {
             return None;
         }
@@ -217,12 +218,12 @@ impl Conversation {
     }
 
     fn replace_result(&mut self, replacement: &Block) {
-        let call = self.links.calls.get(&replacement.skeleton.call);
-        let Some(result) = call.and_then(|&call| self[call].partner) else {
+        let call = self.call_with(replacement.skeleton.call);
+        let Some(result) = call.and_then(|call| self[call].partner) else {
             return;
         };
 
-        let id = EntryId(self.entries.len() as u32);
+        let id = EntryId::new(self.entries.len());
         self.count_inline(&replacement.body);
         self.entries.push(Entry {
             skeleton: replacement.skeleton,

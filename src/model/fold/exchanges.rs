@@ -1,11 +1,8 @@
 //! The part of the fold that opens and ends exchanges.
 
-use std::sync::Arc;
-
-use crate::model::headers::REPLAYED_REQUEST_ID;
 use crate::model::{
     Block, Conversation, Digest, Exchange, ExchangeId, Failure, Notice, Reply, RequestKey,
-    RequestStart, Role, Sent, State, Traffic, WireLog,
+    RequestStart, Role, Sent, WireLog,
 };
 use crate::timestamp::Timestamp;
 
@@ -27,8 +24,7 @@ impl Conversation {
             }
         };
 
-        let exchange = &mut self.exchanges[id.index()];
-        exchange.last_heard = exchange.last_heard.max(at);
+        self.exchanges[id.index()].hear_at(at);
         id
     }
 
@@ -38,34 +34,19 @@ impl Conversation {
         request: &RequestStart,
         at: Option<Timestamp>,
     ) -> ExchangeId {
-        let id = ExchangeId(self.exchanges.len() as u32);
+        let id = ExchangeId::new(self.exchanges.len());
         let turn = self.find_or_add_turn(request.turn);
 
-        let mut exchange = Exchange {
-            key: request.key,
-            turn,
-            source: request.source,
-            line: request.line,
-            provenance: request.provenance,
-            advisor: request.advisor.clone(),
-            logged: request.logged.clone(),
-            started: at,
-            last_heard: at,
-            turn_length: self[turn].entries.len() as u32,
-            ..Exchange::default()
-        };
-        if let Some(sent) = &request.sent {
-            let sent = self.link_to_earlier(request.key, sent.as_ref().clone());
-            exchange.advisor = exchange.advisor.or_else(|| sent.setup.advisor.clone());
-            exchange.traffic = Some(Box::new(Traffic {
-                sent: Some(Arc::new(sent)),
-                ..Traffic::default()
-            }));
-        }
+        let sent = request.sent.as_deref();
+        let sent = sent.map(|sent| self.link_to_earlier(request.key, sent.clone()));
+        let mut exchange = Exchange::open(request, sent, turn, at, &mut self.commons);
+        exchange.turn_length = self[turn].entries.len() as u32;
 
         self.exchanges.push(exchange);
         self.turns[turn.index()].exchanges.push(id);
-        self.links.requests.insert(request.key, id);
+        if self.exchange_of(request.key) != Some(id) {
+            self.links.requests.insert(request.key, id);
+        }
         self.links.next_request = self.links.next_request.max(request.key.0.saturating_add(1));
         self.revised.push(id);
         id
@@ -87,36 +68,48 @@ impl Conversation {
 
     pub(super) fn mark_replayed(&mut self, key: RequestKey, at: Option<Timestamp>) {
         let id = self.hear_from(key, at);
-        self.exchanges[id.index()].logged.request_id = Some(Digest::of(REPLAYED_REQUEST_ID));
+        self.exchanges[id.index()].mark_replayed();
         self.revised.push(id);
     }
 
-    pub(super) fn set_reply(&mut self, id: ExchangeId, mut reply: Reply) {
-        if self[id].reply.id.is_none()
-            && let Some(message_id) = &reply.id
-        {
-            self.note_message_id(id, Digest::of(message_id));
+    pub(super) fn set_reply(&mut self, id: ExchangeId, reply: &Reply) {
+        let message_id = reply.id.as_deref();
+        if self.message_id(&self[id]) != message_id {
+            self.exchanges[id.index()].set_message_id(message_id, &mut self.message_ids);
+            if let Some(message_id) = message_id {
+                self.note_message_id(id, message_id);
+            }
         }
-
-        // One allocation serves a whole run of responses from the same model.
-        if let Some(previous) = self.exchanges[..id.index()].last()
-            && previous.reply.model == reply.model
-        {
-            reply.model.clone_from(&previous.reply.model);
-        }
-
         if let Some(envelope) = &reply.envelope {
             self.count_inline(envelope);
         }
-        reply.billable_refusal = reply.billable_refusal.or(self[id].reply.billable_refusal);
-        self.exchanges[id.index()].reply = reply;
+
+        let exchange = &mut self.exchanges[id.index()];
+        exchange.set_model_and_usage(reply.model.clone(), reply.usage.clone(), &mut self.commons);
+        exchange.usage_is_final = reply.usage_is_final;
+        exchange.stop = reply.stop;
+        exchange.billable_refusal = reply.billable_refusal.or(exchange.billable_refusal);
+        exchange.envelope.clone_from(&reply.envelope);
         self.revised.push(id);
     }
 
     /// Marks the responses of one file that have the same id.
-    fn note_message_id(&mut self, id: ExchangeId, message_id: Digest) {
-        let key = (self[id].source, message_id);
-        let first = *self.links.reply_ids.entry(key).or_insert(id);
+    fn note_message_id(&mut self, id: ExchangeId, message_id: &str) {
+        let digest = Digest::of(message_id);
+        let Some(mut first) = self.first_response_with(message_id) else {
+            let id_at = |known: ExchangeId| {
+                let message_id = self.exchanges[known.index()].message_id(&self.message_ids);
+                Digest::of(message_id.unwrap_or_default())
+            };
+            self.links.responses.insert(digest, id, id_at);
+            return;
+        };
+
+        let source = self[id].source();
+        if self[first].source() != source {
+            let repeated = self.links.repeated_responses.entry((source, digest));
+            first = *repeated.or_insert(id);
+        }
         if first == id {
             return;
         }
@@ -136,22 +129,25 @@ impl Conversation {
     ) {
         let exchange = &mut self.exchanges[id.index()];
         if exchange.is_open() {
-            exchange.state = failure.map_or(State::Done, State::Failed);
-            exchange.last_heard = exchange.last_heard.max(at);
+            exchange.has_ended = true;
+            exchange.hear_at(at);
+            if failure.is_some() {
+                exchange.rare_mut().failure = failure;
+            }
         }
-        if let Some(traffic) = &exchange.traffic
+        if let Some(traffic) = exchange.traffic()
             && let WireLog::Kept(kept) = &traffic.wire
         {
             self.inline_bytes += kept.lines().len();
         }
 
-        let stopped_oddly = exchange.reply.stop.is_some_and(|stop| !stop.is_ordinary());
+        let stopped_oddly = exchange.stop.is_some_and(|stop| !stop.is_ordinary());
         let ended_badly = exchange.failure().is_some() || stopped_oddly;
-        if ended_badly && exchange.outcome.is_none() {
+        if ended_badly && exchange.outcome().is_none() {
             let turn = exchange.turn;
             let notice = Block::notice(Notice::Outcome, "", exchange.line);
             let outcome = self.add_block(turn, Role::System, Some(id), notice, at);
-            self.exchanges[id.index()].outcome = Some(outcome);
+            self.exchanges[id.index()].rare_mut().outcome = Some(outcome);
         }
 
         self.revised.push(id);
@@ -161,8 +157,10 @@ impl Conversation {
     ///
     /// A file that seemed to end in the middle of this response has grown.
     pub(super) fn reopen(&mut self, id: ExchangeId) {
-        self.exchanges[id.index()].state = State::Open;
-        if let Some(outcome) = self.exchanges[id.index()].outcome.take() {
+        let exchange = &mut self.exchanges[id.index()];
+        exchange.has_ended = false;
+        exchange.rare_mut().failure = None;
+        if let Some(outcome) = exchange.rare_mut().outcome.take() {
             self.retire(outcome);
         }
         self.revised.push(id);

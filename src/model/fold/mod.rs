@@ -52,7 +52,7 @@ impl Conversation {
                 headers,
             } => {
                 let id = self.hear_from(*request, at);
-                let traffic = self.exchanges[id.index()].traffic();
+                let traffic = self.exchanges[id.index()].traffic_mut();
                 traffic.status = Some(*status);
                 traffic.headers = Some(headers.clone());
             }
@@ -64,15 +64,15 @@ impl Conversation {
             } => {
                 let id = self.hear_from(*request, at);
                 self.exchanges[id.index()]
-                    .traffic()
+                    .traffic_mut()
                     .wire
                     .add(event, *stored, at);
                 self.accumulate(id, event, at);
             }
             Change::Reply { request, reply } => {
                 let id = self.hear_from(*request, at);
-                if reply.completeness() >= self[id].reply.completeness() {
-                    self.set_reply(id, reply.as_ref().clone());
+                if reply.completeness() >= self[id].completeness() {
+                    self.set_reply(id, reply);
                 }
             }
             Change::End { request, failure } => {

@@ -35,10 +35,14 @@ impl Conversation {
 }
 
 fn spill_exchange(exchange: &mut Exchange, store: &mut impl FnMut(&str) -> Option<Span>) {
-    if let Some(envelope) = &mut exchange.reply.envelope {
+    if let Some(envelope) = &mut exchange.envelope {
         spill_body(envelope, store);
     }
-    let Some(traffic) = &mut exchange.traffic else {
+    let Some(traffic) = exchange
+        .rare
+        .as_mut()
+        .and_then(|rare| rare.traffic.as_mut())
+    else {
         return;
     };
 

@@ -39,7 +39,7 @@ impl Conversation {
             }
             StreamEventKind::MessageDelta => self.conclude(id, &event.json),
             StreamEventKind::MessageStop => self.end(id, None, at),
-            StreamEventKind::Ping => self.exchanges[id.index()].traffic().last_ping = at,
+            StreamEventKind::Ping => self.exchanges[id.index()].traffic_mut().last_ping = at,
             StreamEventKind::Error => {
                 let failure = Failure::from_body(Cause::ErrorEvent, None, &event.json);
                 self.end(id, Some(failure.into()), at);
@@ -50,7 +50,7 @@ impl Conversation {
 
     fn start_message(&mut self, id: ExchangeId, message: &str, at: Option<Timestamp>) {
         // The official SDKs ignore a repeated start, and so do we.
-        if self[id].reply.usage.is_some() {
+        if self[id].has_usage() {
             return;
         }
 
@@ -59,7 +59,7 @@ impl Conversation {
             line: self[id].line,
             ..Origin::default()
         };
-        self.set_reply(id, Reply::new(&fields, message, &origin));
+        self.set_reply(id, &Reply::new(&fields, message, &origin));
         for block in fields.content.blocks(message) {
             let block = Block::read(&block, &origin);
             self.add_block(self[id].turn, Role::Assistant, Some(id), block, at);
@@ -78,7 +78,7 @@ impl Conversation {
             self.fall_back(id, block);
         }
 
-        let traffic = self.exchanges[id.index()].traffic();
+        let traffic = self.exchanges[id.index()].traffic_mut();
         traffic.open_blocks.push(OpenBlock { index, entry });
         entry
     }
@@ -95,8 +95,8 @@ impl Conversation {
         at: Option<Timestamp>,
     ) -> Option<EntryId> {
         let open_blocks = self[id]
-            .traffic
-            .iter()
+            .traffic()
+            .into_iter()
             .flat_map(|traffic| &traffic.open_blocks);
         for open in open_blocks.rev() {
             if open.index == index && delta.fits(self[open.entry].kind()) {
@@ -115,7 +115,7 @@ impl Conversation {
     }
 
     fn stop_block(&mut self, id: ExchangeId, index: u32, marks: Marks) {
-        let open_blocks = &mut self.exchanges[id.index()].traffic().open_blocks;
+        let open_blocks = &mut self.exchanges[id.index()].traffic_mut().open_blocks;
         let stopped: Vec<_> = open_blocks
             .extract_if(.., |open| open.index == index)
             .collect();
@@ -148,7 +148,7 @@ impl Conversation {
 
         let block = Block {
             skeleton: Skeleton::bare(Kind::Notice(Notice::Unknown)),
-            body: Body::Inline(event.json.clone()),
+            body: Body::inline(&*event.json),
             line,
         };
         self.add_block(turn, Role::System, Some(id), block, at);
@@ -161,13 +161,13 @@ impl Conversation {
     }
 
     fn edit_envelope(&mut self, id: ExchangeId, edit: impl FnOnce(&str) -> String) {
-        let envelope = &mut self.exchanges[id.index()].reply.envelope;
+        let envelope = &mut self.exchanges[id.index()].envelope;
         let edited = match envelope {
             Some(Body::Inline(json)) => edit(json),
             Some(Body::Stored(_)) => return,
             None => edit(Reply::EMPTY_ENVELOPE),
         };
-        *envelope = Some(Body::Inline(edited.into()));
+        *envelope = Some(Body::inline(edited));
     }
 
     /// From a `fallback` block on, the response is another model's.
@@ -177,31 +177,33 @@ impl Conversation {
         };
         self.edit_envelope(id, |envelope| json::with_field(envelope, "model", model));
 
-        let reply = &mut self.exchanges[id.index()].reply;
-        reply.model = json::string(model).map(Into::into);
-        reply.billable_refusal = json::field(block, "trigger").and_then(is_billable_refusal);
+        let exchange = &mut self.exchanges[id.index()];
+        let model = json::string(model).map(Into::into);
+        exchange.set_model_and_usage(model, exchange.usage(), &mut self.commons);
+        exchange.billable_refusal = json::field(block, "trigger").and_then(is_billable_refusal);
     }
 
     /// Takes in a `message_delta`.
     fn conclude(&mut self, id: ExchangeId, event: &str) {
         self.edit_envelope(id, |envelope| with_message_delta(envelope, event));
 
-        let reply = &mut self.exchanges[id.index()].reply;
+        let exchange = &mut self.exchanges[id.index()];
         let delta = json::field(event, "delta").unwrap_or_default();
         if let Some(name) = json::text_field(delta, "stop_reason") {
-            reply.stop = Some(StopReason::read(&name));
+            exchange.stop = Some(StopReason::read(&name));
         }
-        if reply.billable_refusal.is_none() {
+        if exchange.billable_refusal.is_none() {
             let details = json::field(delta, "stop_details");
-            reply.billable_refusal = details.and_then(is_billable_refusal);
+            exchange.billable_refusal = details.and_then(is_billable_refusal);
         }
 
         let usage = json::field(event, "usage").unwrap_or_default();
         if let Ok(reported) = serde_json::from_str::<Reported>(usage) {
-            let usage = reply.usage.get_or_insert_default();
+            let mut usage = exchange.usage().unwrap_or_default();
             usage.update(&reported);
-            reply.usage_is_final =
-                reply.stop.is_some() && reported.has_output() && usage.has_prompt();
+            exchange.usage_is_final =
+                exchange.stop.is_some() && reported.has_output() && usage.has_prompt();
+            exchange.set_model_and_usage(exchange.named_model(), Some(usage), &mut self.commons);
         }
         self.revised.push(id);
     }

@@ -1,5 +1,6 @@
 //! The part of the fold that places threads and turns.
 
+use crate::model::compact::ShortList;
 use crate::model::thread::{Thread, Turn};
 use crate::model::{
     Conversation, Digest, RequestKey, SidePurpose, ThreadId, ThreadKey, TurnId, TurnKey,
@@ -11,7 +12,7 @@ impl Conversation {
             return id;
         }
 
-        let id = ThreadId(self.threads.len() as u32);
+        let id = ThreadId::new(self.threads.len());
         self.threads.push(Thread {
             key,
             ..Thread::default()
@@ -24,7 +25,7 @@ impl Conversation {
         let id = self.find_or_add_thread(key);
         self.threads[id.index()].is_sub_agent = true;
 
-        let Some(&call) = call.and_then(|call| self.links.calls.get(&call)) else {
+        let Some(call) = call.and_then(|call| self.call_with(call)) else {
             return;
         };
         // Only an older thread can be the caller, which rules out cycles.
@@ -63,7 +64,7 @@ impl Conversation {
         parent: Option<TurnKey>,
         fork: Option<RequestKey>,
     ) -> TurnId {
-        let id = TurnId(self.turns.len() as u32);
+        let id = TurnId::new(self.turns.len());
         let thread = self.find_or_add_thread(thread);
         let parent = parent.and_then(|parent| self.turn_of(parent).or(self[thread].head));
         let forked_after = fork.and_then(|request| self.exchange_of(request));
@@ -79,12 +80,14 @@ impl Conversation {
         self.siblings_mut(id).push(id);
         self.links.previous_head = self.threads[thread.index()].head.replace(id);
 
-        self.links.turns.insert(key, id);
+        if self.turn_of(key) != Some(id) {
+            self.links.turns.insert(key, id);
+        }
         self.links.next_turn = self.links.next_turn.max(key.0.saturating_add(1));
         id
     }
 
-    fn siblings_mut(&mut self, turn: TurnId) -> &mut Vec<TurnId> {
+    fn siblings_mut(&mut self, turn: TurnId) -> &mut ShortList<TurnId> {
         let Turn { parent, thread, .. } = self[turn];
         match parent {
             Some(parent) => &mut self.turns[parent.index()].children,
@@ -107,20 +110,19 @@ impl Conversation {
             return;
         }
 
-        if self[old_thread].roots == [id] {
+        if *self[old_thread].roots == [id] {
             self.threads[old_thread.index()].side_purpose = Some(purpose);
             return;
         }
 
-        self.siblings_mut(id).pop();
+        self.siblings_mut(id).remove_last();
         self.threads[old_thread.index()].head = self.links.previous_head;
 
         // These keys count down from the top, out of the way of the source's own.
-        let new_thread = ThreadId(self.threads.len() as u32);
+        let new_thread = ThreadId::new(self.threads.len());
         self.threads.push(Thread {
-            key: ThreadKey(u32::MAX - new_thread.0),
+            key: ThreadKey(u32::MAX - new_thread.index() as u32),
             side_purpose: Some(purpose),
-            roots: vec![id],
             head: Some(id),
             ..Thread::default()
         });
@@ -129,6 +131,7 @@ impl Conversation {
         turn.thread = new_thread;
         turn.parent = None;
         turn.fork = None;
+        self.siblings_mut(id).push(id);
         self.reshapes += 1;
     }
 }

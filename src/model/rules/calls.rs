@@ -2,12 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Allowance, Item, Violated, Violation, messages, unique_ids};
+use super::{Allowance, Item, Violated, Violation, messages, new_ids};
 use crate::model::{Digest, Kind, Marks, Role, Skeleton, Tool};
 
 /// Finds the violations in how calls and results are paired.
 pub(super) fn examine<T>(items: &[Item<T>], allowance: Allowance, found: &mut Vec<Violated>) {
-    let ids = unique_ids(items);
+    let new_ids = new_ids(items);
     let mut pairing = Pairing {
         allowance,
         found,
@@ -23,12 +23,13 @@ pub(super) fn examine<T>(items: &[Item<T>], allowance: Allowance, found: &mut Ve
         }
 
         for (at, skeleton) in message.skeletons() {
+            let id = new_ids.get(&at).copied().unwrap_or(skeleton.call);
             match skeleton.kind {
                 // Such a call is removed, and so cannot be answered.
                 Kind::Call(_) if skeleton.is(Marks::BAD_INPUT) => {}
-                Kind::Call(_) => pairing.add_call(at, skeleton, ids[at]),
-                Kind::Result(Tool::Client) => pairing.add_client_result(at, skeleton, ids[at]),
-                Kind::Result(_) => pairing.add_server_result(at, ids[at]),
+                Kind::Call(_) => pairing.add_call(at, skeleton, id),
+                Kind::Result(Tool::Client) => pairing.add_client_result(at, skeleton, id),
+                Kind::Result(_) => pairing.add_server_result(at, id),
                 _ => pairing.add_content(at, message.role, skeleton),
             }
         }

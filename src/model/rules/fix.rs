@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Allowance, Item, ItemSource, Violated, Violation, examine, give_new_id, unique_ids};
+use super::{Allowance, Item, ItemSource, Violated, Violation, examine, give_new_id, new_ids};
 use crate::model::{Digest, Kind, Marks, Role, Skeleton, Tool};
 
 /// A violation that was fixed, and the item as it was then.
@@ -47,7 +47,7 @@ impl Violated {
 
 /// Fixes the violations that leave every block in its place.
 fn edit_all<T: Copy>(items: &mut [Item<T>], found: &[Violated]) -> Vec<Fixed<T>> {
-    let ids = unique_ids(items);
+    let ids = new_ids(items);
     let mut edited = Vec::new();
     for violated in found {
         let before = violated.as_fixed(items);
@@ -63,10 +63,8 @@ fn edit_all<T: Copy>(items: &mut [Item<T>], found: &[Violated]) -> Vec<Fixed<T>>
         edited.push(before);
     }
 
-    for (item, id) in items.iter_mut().zip(ids) {
-        if item.skeleton.call != id {
-            give_new_id(&mut item.skeleton, id);
-        }
+    for (at, id) in ids {
+        give_new_id(&mut items[at].skeleton, id);
     }
     edited
 }

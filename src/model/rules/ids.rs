@@ -1,6 +1,6 @@
 //! Telling apart calls that share an id, and giving a call an id that the API takes.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Item, messages};
 use crate::model::{Digest, Kind, Marks, Skeleton};
@@ -47,32 +47,64 @@ impl Uses {
     }
 }
 
-/// The id that each item has once every call's is well formed and its own. Most keep theirs.
-pub fn unique_ids<T>(items: &[Item<T>]) -> Vec<Digest> {
-    let mut ids: Vec<_> = items.iter().map(|item| item.skeleton.call).collect();
+/// By their positions, the items that need a new id for every call's to be well formed and its own.
+pub fn new_ids<T>(items: &[Item<T>]) -> HashMap<usize, Digest> {
+    let troubled = troubled_ids(items);
+    let mut new_ids = HashMap::default();
     let mut uses_by_id: HashMap<Digest, Uses> = HashMap::default();
 
     for message in messages(items) {
         for (at, skeleton) in message.skeletons() {
+            let mut id = skeleton.call;
+            if !troubled.contains(&id) {
+                continue;
+            }
+
             if let Kind::Call(_) = skeleton.kind {
-                let uses = uses_by_id.entry(skeleton.call).or_insert(Uses {
+                let uses = uses_by_id.entry(id).or_insert(Uses {
                     message: message.start,
                     is_spoilt: skeleton.is(Marks::BAD_ID),
                     calls: 0,
                     answered: 0,
                 });
-                ids[at] = uses.add_call(skeleton, message.start);
+                id = uses.add_call(skeleton, message.start);
             } else if let Kind::Result(_) = skeleton.kind
-                && let Some(uses) = uses_by_id.get_mut(&skeleton.call)
+                && let Some(uses) = uses_by_id.get_mut(&id)
             {
-                ids[at] = uses.add_result(skeleton);
+                id = uses.add_result(skeleton);
+            }
+
+            if id != skeleton.call {
+                new_ids.insert(at, id);
             }
         }
     }
-    ids
+    new_ids
 }
 
-/// Gives a call or a result one of the ids from [`unique_ids`].
+/// The ids that are malformed, or that several calls use.
+fn troubled_ids<T>(items: &[Item<T>]) -> HashSet<Digest> {
+    let mut troubled = HashSet::default();
+    let mut ids = Vec::new();
+    for Item { skeleton, .. } in items {
+        if let Kind::Call(_) = skeleton.kind {
+            ids.push(skeleton.call);
+            if skeleton.is(Marks::BAD_ID) {
+                troubled.insert(skeleton.call);
+            }
+        }
+    }
+
+    ids.sort_unstable();
+    for pair in ids.windows(2) {
+        if pair[0] == pair[1] {
+            troubled.insert(pair[0]);
+        }
+    }
+    troubled
+}
+
+/// Gives a call or a result one of the ids from [`new_ids`].
 pub fn give_new_id(skeleton: &mut Skeleton, id: Digest) {
     skeleton.call = id;
     skeleton.marks.remove(Marks::BAD_ID);

@@ -10,7 +10,7 @@ mod ids;
 use serde::Serialize;
 
 pub use fix::{Fixed, edit, fix};
-pub use ids::{give_new_id, unique_ids};
+pub use ids::{give_new_id, new_ids};
 
 use super::{Role, Skeleton, images};
 

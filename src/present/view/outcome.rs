@@ -22,11 +22,11 @@ pub fn outcome(exchange: &Exchange, bodies: &dyn Bodies) -> Option<Ending> {
         return Some(Ending { color, text });
     }
 
-    let stop = exchange.reply.stop?;
+    let stop = exchange.stop?;
     if stop.is_ordinary() {
         return None;
     }
-    let message = exchange.reply.message(bodies);
+    let message = exchange.message(bodies);
     Some(Ending {
         color: ThemeColor::Warning,
         text: explain_stop(stop, &Object::new(&message)),

@@ -76,7 +76,7 @@ fn may_be_partial(exchange: &Exchange) -> bool {
     let cause = exchange.failure().map(|failure| failure.cause);
     let is_cut_off =
         cause.is_some_and(|cause| !matches!(cause, Cause::Rejected | Cause::ErrorEvent));
-    is_cut_off || exchange.provenance != Provenance::Own
+    is_cut_off || exchange.provenance() != Provenance::Own
 }
 
 impl Recording {

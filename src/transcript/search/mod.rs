@@ -18,6 +18,6 @@ use crate::model::{Body, Content, Entry};
 pub fn searchable(entry: &Entry) -> Body {
     match &entry.content {
         Content::Whole(body) => body.clone(),
-        Content::Arriving(partial) => Body::Inline(partial.to_json().into()),
+        Content::Arriving(partial) => Body::inline(partial.to_json()),
     }
 }

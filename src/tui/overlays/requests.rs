@@ -110,7 +110,7 @@ impl Overlay for RequestList {
                 .then_some(ListAction::GoToRequest),
             _ => ListAction::of_input(input, context.keymap),
         };
-        let chosen = ExchangeId(self.cursor.index().min(last) as u32);
+        let chosen = ExchangeId::new(self.cursor.index().min(last));
 
         match action {
             Some(ListAction::Move(motion)) => self.cursor.apply(motion, count),
@@ -156,7 +156,7 @@ impl Overlay for RequestList {
         canvas.line(canvas::row(inside, 0), table.headings());
         self.cursor
             .draw(canvas, canvas::rows_from(inside, 1), count, |index| {
-                table.row(ExchangeId(index as u32))
+                table.row(ExchangeId::new(index))
             });
     }
 }

@@ -80,7 +80,7 @@ impl Header<'_> {
         let mut line = muted("  turn ")
             .and(number.to_string(), ThemeColor::Text.bold())
             .and(format!("/{}", self.turns.count()), ThemeColor::Muted);
-        if let Some(at) = entry.at {
+        if let Some(at) = entry.at() {
             let time = context.appearance.local(at).strftime(format).to_string();
             line.push(" · ", ThemeColor::Faint);
             line.push(&time, ThemeColor::Muted);

@@ -24,7 +24,7 @@ fn resources() -> Resources {
 }
 
 fn captured(body: &Value, resources: &Resources) -> CapturedRequest {
-    let source = Source::of(read(&body.to_string()), ExchangeId(0), resources);
+    let source = Source::of(read(&body.to_string()), ExchangeId::new(0), resources);
     source.unwrap().request
 }
 

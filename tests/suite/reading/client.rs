@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use counsel::catalog::Catalog;
-use counsel::cost::{Certainty, Ledger, Tally};
+use counsel::cost::{Books, Certainty, Ledger, Tally};
 use counsel::export::Format;
 use counsel::transcript::{Loader, Transcript};
 use serde_json::{Value, json};
@@ -151,7 +151,7 @@ pub fn agreed_total(home: &Home, path: impl AsRef<Path>) -> String {
     );
     assert_eq!(
         ledger.total(),
-        &ledger.books().total(),
+        &Books::of(&catalog, &whole.conversation).total(),
         "the cost view of {path:?}"
     );
 

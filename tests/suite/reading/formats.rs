@@ -61,7 +61,7 @@ fn credentials_in_a_capture_reach_no_export() {
         let transcript = read(&text);
 
         for exchange in transcript.conversation.exchanges() {
-            assert_lacks(&format!("{:?}", exchange.traffic), KEY);
+            assert_lacks(&format!("{:?}", exchange.traffic()), KEY);
         }
         for &format in Format::VARIANTS {
             assert_lacks(&export(&transcript, format), KEY);

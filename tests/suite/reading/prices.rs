@@ -50,7 +50,7 @@ fn the_context_is_what_the_last_iteration_read_and_wrote() {
     let transcript =
         read(&message("claude-sonnet-5", json!({ "iterations": iterations })).to_string());
 
-    let usage = &transcript.conversation.exchanges()[0].reply.usage;
+    let usage = transcript.conversation.exchanges()[0].usage();
     assert_eq!(usage.as_ref().unwrap().context(), 1293);
 }
 

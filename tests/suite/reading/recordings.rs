@@ -229,7 +229,7 @@ fn the_current_clients_logs_have_no_unknown_record_and_give_their_requests() {
         );
 
         for exchange in conversation.exchanges() {
-            if exchange.logged.request_ref.is_some() && exchange.provenance == Provenance::Own {
+            if exchange.request_ref().is_some() && exchange.provenance() == Provenance::Own {
                 assert!(
                     transcript.request_body(exchange).unwrap().is_some(),
                     "{path:?}:{}",

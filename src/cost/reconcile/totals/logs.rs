@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::{Reconciler, Window};
+use crate::cost::books::Kept;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledTotal;
 use crate::cost::reconcile::remainder::ByModel;
@@ -52,7 +53,7 @@ impl Segment<'_> {
     }
 }
 
-impl Reconciler<'_> {
+impl<P: Kept> Reconciler<'_, P> {
     /// Books what each of a family of logs' running totals adds beyond the responses that it covers.
     pub(super) fn settle_log_totals(&mut self, family: &[&FiledTotal]) {
         let mut pending = self.with_tips(family);

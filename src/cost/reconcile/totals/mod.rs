@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::remainder::{self, ByModel};
 use super::{Addition, Adjustments};
 use crate::catalog::Catalog;
+use crate::cost::books::Kept;
 use crate::cost::claim::Slot;
 use crate::cost::evidence::FiledTotal;
 use crate::cost::posting::Settlement;
@@ -18,7 +19,7 @@ use crate::model::{Digest, RunningTotal, TotalScope};
 use crate::timestamp::Timestamp;
 
 /// Books what each running total holds beyond the postings that it covers.
-pub fn book_remainders(books: &Books, catalog: &Catalog, adjustments: &mut Adjustments) {
+pub fn book_remainders(books: &Books<impl Kept>, catalog: &Catalog, adjustments: &mut Adjustments) {
     if books.evidence.totals.is_empty() {
         return;
     }
@@ -96,7 +97,10 @@ struct Dated {
 }
 
 /// Oldest first, for the sessions that have a total.
-fn postings_by_session(books: &Books, adjustments: &Adjustments) -> HashMap<Digest, Vec<Dated>> {
+fn postings_by_session(
+    books: &Books<impl Kept>,
+    adjustments: &Adjustments,
+) -> HashMap<Digest, Vec<Dated>> {
     let sessions = books
         .evidence
         .totals
@@ -105,9 +109,9 @@ fn postings_by_session(books: &Books, adjustments: &Adjustments) -> HashMap<Dige
     let mut by_session: HashMap<_, _> = sessions.map(|session| (session, Vec::new())).collect();
 
     for slot in 0..adjustments.slot_count(books) {
-        if let Some(booked) = adjustments.booked(books, slot)
-            && let Some(at) = booked.posting.at
-            && let Some(session) = booked.posting.owner().session
+        if let Some(posting) = adjustments.posting(books, slot)
+            && let Some(at) = posting.at
+            && let Some(session) = posting.owner().session
             && let Some(postings) = by_session.get_mut(&session)
         {
             postings.push(Dated { at, slot });
@@ -127,8 +131,8 @@ struct Window {
     until: Option<Timestamp>,
 }
 
-struct Reconciler<'a> {
-    books: &'a Books,
+struct Reconciler<'a, P> {
+    books: &'a Books<P>,
     catalog: &'a Catalog,
     adjustments: &'a mut Adjustments,
     by_session: HashMap<Digest, Vec<Dated>>,
@@ -138,7 +142,7 @@ struct Reconciler<'a> {
     logged_sessions: HashMap<Digest, Vec<Window>>,
 }
 
-impl Reconciler<'_> {
+impl<P: Kept> Reconciler<'_, P> {
     /// The postings of a total's own file, and of its session within the window, that no total has yet.
     fn cover(&mut self, filed: &FiledTotal, window: Window, by: Remainder) -> Vec<Slot> {
         let mut slots = Vec::new();
@@ -186,27 +190,22 @@ impl Reconciler<'_> {
     ) -> remainder::Reconciliation {
         let covered = slots
             .iter()
-            .filter_map(|&slot| self.adjustments.booked(self.books, slot));
-        remainder::beyond(
-            self.catalog,
-            increment,
-            covered.map(|booked| booked.posting),
-            deficit,
-        )
+            .filter_map(|&slot| self.adjustments.posting(self.books, slot));
+        remainder::beyond(self.catalog, increment, covered, deficit)
     }
 
     /// What these postings lacked is now in a remainder.
     fn settle(&mut self, slots: &[Slot], settlement: Settlement) {
         for &slot in slots {
-            let Some(booked) = self.adjustments.booked(self.books, slot) else {
+            let Some(posting) = self.adjustments.posting(self.books, slot) else {
                 continue;
             };
 
-            if matches!(booked.posting.kind, PostingKind::Unread(_)) {
+            if matches!(posting.kind, PostingKind::Unread(_)) {
                 self.adjustments.repeats.insert(slot);
-            } else if booked.posting.may_lack_advisor_usage() {
+            } else if posting.may_lack_advisor_usage() {
                 self.adjustments.settlements.insert(slot, settlement);
-            } else if booked.posting.certainty != Certainty::Exact {
+            } else if posting.certainty != Certainty::Exact {
                 self.adjustments.settlements.insert(slot, Settlement::Whole);
             }
         }

@@ -3,13 +3,14 @@
 use foldhash::HashMap;
 
 use super::{Reconciler, Window};
+use crate::cost::books::Kept;
 use crate::cost::evidence::FiledTotal;
 use crate::cost::reconcile::remainder::ByModel;
 use crate::cost::{Certainty, Remainder};
 use crate::model::TotalScope;
 use crate::timestamp::Timestamp;
 
-impl Reconciler<'_> {
+impl<P: Kept> Reconciler<'_, P> {
     /// Books what each of a stream's running totals adds beyond the responses that it covers.
     pub(super) fn settle_stream_totals(&mut self, family: &[&FiledTotal]) {
         let mut previous: Option<&FiledTotal> = None;

@@ -207,11 +207,11 @@ fn seam_at(
     let last_before = entries
         .iter()
         .rposition(|entry| entry.line < candidate.line);
-    let next_entry = EntryId(last_before.map_or(0, |position| position as u32 + 1));
+    let next_entry = EntryId::new(last_before.map_or(0, |position| position + 1));
 
     Some(Seam {
         line: candidate.line,
-        requests: start.requests + exchange.0,
+        requests: start.requests + exchange.index() as u32,
         first_uncovered_request,
         opens_turn: if began_here {
             start.opens_turn

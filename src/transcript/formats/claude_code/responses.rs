@@ -1,10 +1,13 @@
 //! Putting responses together from the lines that each hold one of their blocks.
 
+use std::num::NonZeroU32;
+
 use foldhash::HashMap;
 
 use super::Line;
 use super::record::digest;
 use super::tree::{NodeId, Placed, Tree};
+use crate::model::compact::{DigestIndex, keep_within};
 use crate::model::{
     Change, Completeness, Digest, Kind, Marks, MessageFields, Reply, RequestKey, Skeleton, Tool,
     TurnKey,
@@ -20,15 +23,35 @@ struct UserLines {
     prompts: u32,
 }
 
+/// Enough of a number to tell it from that of another response with the same message id.
+#[derive(Clone, Copy, PartialEq)]
+struct Mark(NonZeroU32);
+
+impl Mark {
+    fn of(number: u64) -> Self {
+        let remainder = number % u64::from(u32::MAX);
+        Self(NonZeroU32::MIN.saturating_add(remainder as u32))
+    }
+
+    fn of_prompt(reply: &Reply) -> Option<Self> {
+        Some(Self::of(reply.usage.as_ref()?.top_level().prompt()))
+    }
+}
+
 /// What is needed to tell whether a later line is part of a response.
 struct Response {
+    message_id: Digest,
     request: RequestKey,
-    request_id: Option<Digest>,
-    prompt_tokens: Option<u64>,
-    completeness: Completeness,
+    request_id: Option<Mark>,
+    prompt_tokens: Option<Mark>,
+    /// These two are its completeness, which as a struct would add padding.
+    is_final: bool,
+    tokens: u64,
     /// The count at its latest line.
     user_lines: UserLines,
 }
+
+const _: () = keep_within::<Response>(40);
 
 /// The server calls that await their results. Only the latest response to make any can have them.
 #[derive(Default)]
@@ -40,7 +63,9 @@ struct PendingCalls {
 /// The responses of one agent's lines.
 #[derive(Default)]
 pub struct Responses {
-    by_message_id: HashMap<Digest, Response>,
+    /// The latest one with each message id.
+    list: Vec<Response>,
+    by_message_id: DigestIndex<u32>,
     unended: Option<RequestKey>,
     pending_calls: PendingCalls,
     user_lines: UserLines,
@@ -75,23 +100,26 @@ impl Responses {
         let reply = Reply::new(message, line.text, line.origin);
         let message_id = Digest::of(message.id.as_deref());
         let mut latest = Response {
+            message_id,
             request: RequestKey::default(),
-            request_id: digest(&line.record.request_id),
-            prompt_tokens: reply.usage.as_ref().map(|usage| usage.top_level().prompt()),
-            completeness: Completeness::default(),
+            request_id: digest(&line.record.request_id).map(|Digest(id)| Mark::of(id)),
+            prompt_tokens: Mark::of_prompt(&reply),
+            is_final: false,
+            tokens: 0,
             user_lines: self.user_lines,
         };
 
         let has_an_id = message.id.is_some() || latest.request_id.is_some();
-        let earlier = self
-            .by_message_id
-            .get(&message_id)
+        let position = self.position_of(message_id);
+        let earlier = position
+            .map(|position| &self.list[position])
             .filter(|earlier| has_an_id && self.is_continued(earlier, &latest));
         match earlier {
             Some(earlier) => {
                 latest.request = earlier.request;
                 latest.request_id = earlier.request_id;
-                latest.completeness = earlier.completeness;
+                latest.is_final = earlier.is_final;
+                latest.tokens = earlier.tokens;
                 if self.unended != Some(latest.request) {
                     self.end(out);
                 }
@@ -104,9 +132,25 @@ impl Responses {
 
         let request = latest.request;
         latest.report(reply, line.at, out);
-        self.by_message_id.insert(message_id, latest);
+        match position {
+            Some(position) => self.list[position] = latest,
+            None => self.add(latest),
+        }
         self.unended = Some(request);
         request
+    }
+
+    fn position_of(&self, message_id: Digest) -> Option<usize> {
+        let id_at = |position: u32| self.list[position as usize].message_id;
+        let position = self.by_message_id.find(message_id, id_at)?;
+        Some(position as usize)
+    }
+
+    fn add(&mut self, response: Response) {
+        let id_at = |position: u32| self.list[position as usize].message_id;
+        self.by_message_id
+            .insert(response.message_id, self.list.len() as u32, id_at);
+        self.list.push(response);
     }
 
     /// Lines share a message id, but so may all of a gateway's responses.
@@ -124,7 +168,7 @@ impl Responses {
             return has_request_id && same_prompt;
         }
         let is_adjacent = earlier.user_lines.all == line.user_lines.all;
-        same_prompt || is_adjacent || (has_request_id && !earlier.completeness.is_final)
+        same_prompt || is_adjacent || (has_request_id && !earlier.is_final)
     }
 
     /// Updates a response's usage from a repeated record.
@@ -136,18 +180,16 @@ impl Responses {
         message: &MessageFields<'a>,
         out: &mut Output,
     ) {
-        let Some(response) = self
-            .by_message_id
-            .get_mut(&Digest::of(message.id.as_deref()))
-        else {
+        let Some(position) = self.position_of(Digest::of(message.id.as_deref())) else {
             return;
         };
+        let response = &mut self.list[position];
 
         // With a gateway's id, the latest response of that id may be another.
         let reply = Reply::new(message, line.text, line.origin);
-        let prompt_tokens = reply.usage.as_ref().map(|usage| usage.top_level().prompt());
+        let prompt_tokens = Mark::of_prompt(&reply);
         if prompt_tokens.is_some()
-            && (prompt_tokens == response.prompt_tokens || !response.completeness.is_final)
+            && (prompt_tokens == response.prompt_tokens || !response.is_final)
         {
             response.report(reply, None, out);
         }
@@ -192,8 +234,15 @@ impl Response {
         let completeness = reply.completeness();
         let has_no_usage = completeness == Completeness::default();
 
-        if completeness > self.completeness || has_no_usage || reply.billable_refusal.is_some() {
-            self.completeness = completeness.max(self.completeness);
+        let so_far = Completeness {
+            is_final: self.is_final,
+            tokens: self.tokens,
+        };
+        if completeness > so_far || has_no_usage || reply.billable_refusal.is_some() {
+            Completeness {
+                is_final: self.is_final,
+                tokens: self.tokens,
+            } = completeness.max(so_far);
             out.emit(
                 at,
                 Change::Reply {

@@ -3,11 +3,16 @@
 //! Most forks of the tree are parallel tools and hooks. So a record joins its parent's turn, in
 //! file order, and only a prompt opens a new turn and can start a branch.
 
+use std::num::NonZeroU32;
+
 use foldhash::HashMap;
 
 use super::record::{Parent, Record, digest};
 use super::{Line, sub_agents};
-use crate::model::{Block, Change, Digest, Fact, Notice, RecordRef, Span, ThreadKey, TurnKey};
+use crate::model::compact::{DigestIndex, keep_within};
+use crate::model::{
+    Block, Change, Digest, Fact, Notice, RecordRef, SourceId, Span, ThreadKey, TurnKey,
+};
 use crate::transcript::formats::Output;
 
 /// Where a record is shown.
@@ -20,12 +25,21 @@ pub struct Place {
 /// The position of a record among those with a `uuid`. A parent's is always lower than its child's.
 pub type NodeId = u32;
 
+/// What is kept of every record.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 struct Node {
-    place: Place,
-    parent: Option<NodeId>,
-    bytes: Span,
+    uuid: Digest,
+    /// Its position among the tree's places.
+    place: u32,
+    /// How many nodes before it its parent is.
+    distance_to_parent: Option<NonZeroU32>,
+    /// Its bytes in the file. The length is 0 if it is not stored.
+    offset: u64,
+    len: u32,
 }
+
+const _: () = keep_within::<Node>(28);
 
 /// A record that has been given its place.
 #[derive(Clone, Copy)]
@@ -41,8 +55,12 @@ pub struct Placed {
 pub struct Tree {
     /// The file is a sub-agent's, read along with its parent's.
     is_companion: bool,
+    source: SourceId,
     nodes: Vec<Node>,
-    by_uuid: HashMap<Digest, NodeId>,
+    /// One for each run of nodes in the same place.
+    places: Vec<Place>,
+    by_uuid: DigestIndex<NodeId>,
+    aliases: HashMap<Digest, NodeId>,
     latest_in_own_chain: Option<Place>,
     /// The oldest logs hold their sub-agents' records among their own.
     latest_in_sidechain: Option<Place>,
@@ -75,18 +93,32 @@ impl Tree {
     }
 
     pub fn has(&self, uuid: Digest) -> bool {
-        self.by_uuid.contains_key(&uuid)
+        self.node_with(uuid).is_some()
+    }
+
+    fn node_with(&self, uuid: Digest) -> Option<NodeId> {
+        let uuid_at = |id: NodeId| self.nodes[id as usize].uuid;
+        let parsed = self.by_uuid.find(uuid, uuid_at);
+        parsed.or_else(|| self.aliases.get(&uuid).copied())
+    }
+
+    fn parent_of(&self, id: NodeId) -> Option<NodeId> {
+        Some(id - self.nodes[id as usize].distance_to_parent?.get())
     }
 
     pub fn find(&self, uuid: Digest) -> Option<RecordRef> {
-        let node = *self.by_uuid.get(&uuid)?;
-        Some(RecordRef::Bytes(self.nodes.get(node as usize)?.bytes))
+        let node = self.nodes[self.node_with(uuid)? as usize];
+        Some(RecordRef::Bytes(Span {
+            source: self.source,
+            offset: node.offset,
+            len: node.len,
+        }))
     }
 
     /// Lets a line that was not parsed stand for the latest one that was.
     pub fn alias(&mut self, uuid: Digest) {
         if let Some(latest) = self.nodes.len().checked_sub(1) {
-            self.by_uuid.entry(uuid).or_insert(latest as NodeId);
+            self.aliases.entry(uuid).or_insert(latest as NodeId);
         }
     }
 
@@ -94,25 +126,25 @@ impl Tree {
     ///
     /// Some hooks write one `uuid` again and again, each time under a new parent.
     pub fn is_repeat(&self, record: &Record) -> bool {
-        let Some(&earlier) = digest(&record.uuid).and_then(|uuid| self.by_uuid.get(&uuid)) else {
+        let Some(earlier) = digest(&record.uuid).and_then(|uuid| self.node_with(uuid)) else {
             return false;
         };
 
         let parent = self.node_of(record.parent());
-        let has_moved = parent > Some(earlier) && self.nodes[earlier as usize].parent != parent;
+        let has_moved = parent > Some(earlier) && self.parent_of(earlier) != parent;
         record.message.is_some() || !has_moved
     }
 
     fn node_of(&self, parent: Parent) -> Option<NodeId> {
         match parent {
-            Parent::Record(uuid) => self.by_uuid.get(&uuid).copied(),
+            Parent::Record(uuid) => self.node_with(uuid),
             Parent::Root | Parent::Unstated => None,
         }
     }
 
     /// Whether the chain of parents from `start` passes by `node` without going through it.
     pub fn passes_by(&self, start: Option<NodeId>, node: NodeId) -> bool {
-        let mut chain = std::iter::successors(start, |&id| self.nodes[id as usize].parent);
+        let mut chain = std::iter::successors(start, |&id| self.parent_of(id));
         chain.find(|&id| id <= node).is_some_and(|id| id != node)
     }
 
@@ -137,7 +169,7 @@ impl Tree {
             self.latest_in_sidechain
         };
         let mut place = match parent
-            .map(|parent| self.nodes[parent as usize].place)
+            .map(|parent| self.places[self.nodes[parent as usize].place as usize])
             .or(latest)
         {
             Some(place) => place,
@@ -158,19 +190,36 @@ impl Tree {
             self.latest_in_own_chain = Some(place);
         }
         if let Some(uuid) = digest(&record.uuid) {
-            self.by_uuid.insert(uuid, self.nodes.len() as NodeId);
-            let bytes = line.origin.span_of(line.text).unwrap_or_default();
-            self.nodes.push(Node {
-                place,
-                parent,
-                bytes,
-            });
+            self.add_node(line, uuid, place, parent);
         }
         Placed {
             turn: place.turn,
             node: self.nodes.len().saturating_sub(1) as NodeId,
             parent,
         }
+    }
+
+    fn add_node(&mut self, line: &Line, uuid: Digest, place: Place, parent: Option<NodeId>) {
+        if self.places.last() != Some(&place) {
+            self.places.push(place);
+        }
+        let bytes = line.origin.span_of(line.text);
+        if let Some(bytes) = bytes {
+            self.source = bytes.source;
+        }
+
+        let id = self.nodes.len() as NodeId;
+        let uuid_at = |id: NodeId| self.nodes[id as usize].uuid;
+        self.by_uuid.insert(uuid, id, uuid_at);
+
+        let Span { offset, len, .. } = bytes.unwrap_or_default();
+        self.nodes.push(Node {
+            uuid,
+            place: self.places.len() as u32 - 1,
+            distance_to_parent: parent.and_then(|parent| NonZeroU32::new(id - parent)),
+            offset,
+            len,
+        });
     }
 
     fn open_thread(

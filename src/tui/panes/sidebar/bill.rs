@@ -33,7 +33,7 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     lines.extend(remainder(session, width));
     lines.extend(inherited(session, width));
     lines.extend(caveats(tally));
-    if session.ledger.books().unread().next().is_some() {
+    if session.ledger.has_unread() {
         lines.push(muted("≥ something could not be read"));
     } else if !has_advisor && source.chat.is_none() {
         lines.push(muted("no advisor calls"));

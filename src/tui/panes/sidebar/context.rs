@@ -137,6 +137,6 @@ fn course(source: &SidebarSource, width: usize, height: usize) -> ColumnChart {
 }
 
 fn context_of(source: &SidebarSource, request: ExchangeId) -> u64 {
-    let usage = source.conversation()[request].reply.usage.as_ref();
+    let usage = source.conversation()[request].usage();
     usage.map_or(0, |usage| usage.context())
 }

@@ -120,8 +120,7 @@ impl SidebarSource<'_> {
     /// Unknown between a compaction and the next response.
     pub fn context_use(&self) -> Option<ContextUse> {
         let conversation = self.conversation();
-        let has_usage =
-            |exchange: &Exchange| exchange.reply.usage.is_some() && exchange.is_response();
+        let has_usage = |exchange: &Exchange| exchange.has_usage() && exchange.is_response();
         let last = match self.selected {
             Some(_) => &conversation[self.request()?],
             None => conversation.last_exchange(self.leaf, has_usage)?,
@@ -137,7 +136,7 @@ impl SidebarSource<'_> {
             None => last.model().map(|model| &**model),
         };
         Some(ContextUse {
-            tokens: last.reply.usage.as_ref()?.context(),
+            tokens: last.usage()?.context(),
             window: model.and_then(|model| self.session().catalog().get(model)?.context),
         })
     }

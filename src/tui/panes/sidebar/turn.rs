@@ -172,9 +172,9 @@ fn advisor_waits(
 
     calls.filter_map(move |call| {
         let answered = match call.partner {
-            Some(result) => conversation[result].at?,
+            Some(result) => conversation[result].at()?,
             None => ended,
         };
-        Some(call.at?..answered)
+        Some(call.at()?..answered)
     })
 }

@@ -30,9 +30,9 @@ impl Break {
     ) -> Self {
         let conversation = context.conversation();
         let mut above = above.take(MAX_UNTIMED_ROWS);
-        let earlier = above.find_map(|above| conversation[above].at);
+        let earlier = above.find_map(|above| conversation[above].at());
 
-        let times = earlier.zip(conversation[row].at);
+        let times = earlier.zip(conversation[row].at());
         Self {
             new_day: times.and_then(|(earlier, at)| day_after(earlier, at, context)),
             pause: None,
@@ -56,7 +56,10 @@ impl Break {
 
         let nearest = before.iter().rev().take(MAX_UNTIMED_ROWS);
         let last_activity = nearest.filter_map(|&row| end_of(conversation, row)).max();
-        let wait = entry.at.zip(last_activity).map(|(at, last)| at.since(last));
+        let wait = entry
+            .at()
+            .zip(last_activity)
+            .map(|(at, last)| at.since(last));
         self.pause = wait.filter(|&wait| wait >= MIN_PAUSE);
         self
     }
@@ -100,9 +103,9 @@ fn day_after(earlier: Timestamp, at: Timestamp, context: RenderContext) -> Optio
 /// A call goes on until its result, and a block until the end of its response.
 fn end_of(conversation: &Conversation, row: EntryId) -> Option<Timestamp> {
     let entry = &conversation[row];
-    let answered = entry.partner.and_then(|result| conversation[result].at);
-    let last_heard = entry.exchange.and_then(|id| conversation[id].last_heard);
-    entry.at.max(answered).max(last_heard)
+    let answered = entry.partner.and_then(|result| conversation[result].at());
+    let last_heard = entry.exchange.and_then(|id| conversation[id].last_heard());
+    entry.at().max(answered).max(last_heard)
 }
 
 fn rough(pause: Duration) -> String {

@@ -176,7 +176,7 @@ pub fn footer(context: RenderContext, turn: TurnId, width: usize) -> Vec<Line> {
     let conversation = context.conversation();
 
     let last_exchange = conversation[turn].exchanges.last();
-    let stop = last_exchange.and_then(|&last| conversation[last].reply.stop);
+    let stop = last_exchange.and_then(|&last| conversation[last].stop);
     let goes_on = matches!(stop, Some(StopReason::ToolUse | StopReason::PauseTurn));
     if goes_on && is_live(context, turn) {
         return Vec::new();

@@ -93,9 +93,9 @@ fn count_misses(rows: &[EntryId], context: RenderContext) -> usize {
 
 fn duration(rows: &[EntryId], context: RenderContext) -> Option<String> {
     let conversation = context.conversation();
-    let began = conversation[*rows.first()?].at?;
+    let began = conversation[*rows.first()?].at()?;
     let last_result = conversation[*rows.last()?].partner?;
 
-    let span = conversation[last_result].at?.since(began);
+    let span = conversation[last_result].at()?.since(began);
     (span.as_secs() > 0).then(|| figures::clock(span))
 }

@@ -286,11 +286,12 @@ impl Viewer {
         let start = exchange
             .blocks
             .first()
-            .or(exchange.outcome.as_ref())
-            .or(turn.entries.last());
+            .copied()
+            .or(exchange.outcome())
+            .or(turn.entries.last().copied());
         let row = rows::nearest_row(
             conversation,
-            *start.context("this request has nothing to show yet")?,
+            start.context("this request has nothing to show yet")?,
         );
 
         let is_on_branch = conversation

@@ -53,7 +53,7 @@ fn facts(selection: &Selection, view: &View) -> Vec<String> {
     }
 
     facts.push(figures::bytes(rows::size(conversation, row)));
-    if let Some(at) = entry.at {
+    if let Some(at) = entry.at() {
         facts.push(figures::local_time(at, "%Y-%m-%d %H:%M:%S"));
     }
     if entry.line > 0 {

@@ -20,7 +20,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     let width = selection.width;
     let mut lines = Vec::new();
 
-    if let Some(traffic) = &exchange.traffic
+    if let Some(traffic) = exchange.traffic()
         && let Some(headers) = &traffic.headers
     {
         let mut title = heading("Response");

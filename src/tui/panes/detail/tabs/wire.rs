@@ -19,7 +19,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     let mut text = String::new();
     for (at, event) in selection.transcript.wire_events(exchange)? {
         if let Some(at) = at
-            && let Some(started) = exchange.started
+            && let Some(started) = exchange.started()
         {
             text += &format!("{:>8.3} s  ", at.since(started).as_secs_f64());
         }

@@ -1,0 +1,36 @@
+//! Finding an item of a list by its id.
+
+use hashbrown::HashTable;
+
+use crate::model::Digest;
+
+/// Each grows on its own, so growing never takes a frame's time or twice the memory.
+const TABLES: usize = 32;
+
+/// Positions in a list, by the ids of the items there.
+///
+/// It keeps no ids of its own: `id_at` gives that of the item at a position.
+#[derive(Clone, Debug, Default)]
+pub struct DigestIndex<P> {
+    tables: [HashTable<P>; TABLES],
+}
+
+impl<P: Copy> DigestIndex<P> {
+    pub fn find(&self, id: Digest, id_at: impl Fn(P) -> Digest) -> Option<P> {
+        let table = &self.tables[table_of(id)];
+        table.find(id.0, |&known| id_at(known) == id).copied()
+    }
+
+    /// Replaces any earlier position of this id. The item need not be in the list yet.
+    pub fn insert(&mut self, id: Digest, position: P, id_at: impl Fn(P) -> Digest) {
+        let table = &mut self.tables[table_of(id)];
+        table
+            .entry(id.0, |&known| id_at(known) == id, |&known| id_at(known).0)
+            .insert(position);
+    }
+}
+
+/// A table itself goes by the lowest and the highest bits.
+fn table_of(Digest(digest): Digest) -> usize {
+    (digest >> 32) as usize % TABLES
+}
