@@ -41,7 +41,7 @@ impl FolderCopy {
 impl Folder {
     /// `left_out` are paths without links.
     pub fn survey(path: &Path, left_out: &[PathBuf]) -> Result<Self> {
-        let root = path.canonicalize()?;
+        let root = dunce::canonicalize(path)?;
         ensure!(root.is_dir(), "it is not a folder");
         ensure!(
             !left_out.contains(&root),
@@ -140,7 +140,7 @@ impl Folder {
 
     /// A link into the folder must lead into the copy, or a tool would change the original.
     fn target_in_copy(&self, link: &Path, copy: &Path) -> io::Result<PathBuf> {
-        let target = match link.canonicalize() {
+        let target = match dunce::canonicalize(link) {
             Ok(target) => target,
             Err(_) => fs::read_link(link)?,
         };

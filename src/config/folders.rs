@@ -28,9 +28,11 @@ impl Folders {
             claude_code.push(folder.join(COWORK));
         }
 
+        let config = named_folder("XDG_CONFIG_HOME").unwrap_or(base.config_dir());
+        let data = named_folder("XDG_DATA_HOME").unwrap_or(base.data_dir());
         Ok(Self {
-            config: base.config_dir().join("counsel"),
-            conversations: base.data_dir().join("counsel").join("conversations"),
+            config: config.join("counsel"),
+            conversations: data.join("counsel").join("conversations"),
             claude_code,
         })
     }
@@ -63,6 +65,12 @@ impl Folders {
         let all = std::iter::once(&self.conversations).chain(&self.claude_code);
         all.filter(|folder| folder.is_dir()).cloned().collect()
     }
+}
+
+/// `etcetera` reads these variables everywhere but on Windows.
+fn named_folder(variable: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(std::env::var_os(variable)?);
+    folder.is_absolute().then_some(folder)
 }
 
 fn claude_code_homes(base: &impl BaseStrategy) -> Vec<PathBuf> {

@@ -27,7 +27,7 @@ impl FromStr for ProjectFilter {
         let is_relative_path = path.starts_with(".") || path.starts_with("..");
 
         let folder = if is_relative_path {
-            path.canonicalize().unwrap_or(path)
+            dunce::canonicalize(&path).unwrap_or(path)
         } else {
             path
         };

@@ -95,7 +95,7 @@ pub fn parse(
 
     let private = std::iter::once(path).chain(out);
     let private: Vec<PathBuf> = private
-        .filter_map(|path| path.canonicalize().ok())
+        .filter_map(|path| dunce::canonicalize(path).ok())
         .collect();
     let mut reader = FieldReader::new(path.parent().unwrap_or(Path::new("")), private, resources);
 

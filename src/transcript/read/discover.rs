@@ -81,9 +81,9 @@ pub fn list(folders: &[PathBuf], selection: Selection) -> Listing {
     Listing { files, unlisted }
 }
 
-/// The same for every way of naming one file or folder.
+/// The same for every way of naming one file or folder. On Windows it has no `\\?\` in front.
 pub fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 fn may_hold_transcripts(entry: &DirEntry) -> bool {

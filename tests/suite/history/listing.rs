@@ -172,6 +172,6 @@ fn a_log_outranks_a_stream_and_a_capture_of_the_same_work() {
     assert_eq!(column(&listed, "usd"), json!([0.003]));
     assert_eq!(
         home.run(&["list", "--json"]).json()[0]["path"],
-        json!(path.canonicalize().unwrap())
+        json!(dunce::canonicalize(path).unwrap())
     );
 }

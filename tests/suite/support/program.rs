@@ -53,6 +53,7 @@ impl Home {
             ("USERPROFILE", ""),
             ("XDG_CONFIG_HOME", "config"),
             ("XDG_DATA_HOME", "data"),
+            ("APPDATA", "config"),
             ("CLAUDE_CONFIG_DIR", "claude"),
         ] {
             environment.push((name, folder.path().join(path).into()));
