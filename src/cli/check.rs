@@ -26,7 +26,7 @@ before it, an edit makes later thinking stale, and the client must let the API d
 #[command(after_help = "\
 Examples:
   counsel check session.jsonl request.json
-  counsel check session.jsonl --repair repaired.jsonl
+  counsel check stuck.jsonl --repair repaired.jsonl
 
 Close the session in Claude Code before you put a repaired copy in its place.
 Exit status: 0 no findings, or all fixed; 1 findings; 2 unreadable input.")]

@@ -153,7 +153,9 @@ enum Command {
     )]
     Config,
     /// Print completions for a shell
-    #[command(after_help = "Example:\n  counsel completions zsh > ~/.zfunc/_counsel")]
+    #[command(
+        after_help = "Example:\n  mkdir -p ~/.zfunc && counsel completions zsh > ~/.zfunc/_counsel"
+    )]
     Completions {
         /// The shell to complete in
         shell: clap_complete::Shell,

@@ -26,7 +26,7 @@ Examples:
   git diff | counsel ask 'Review this' --guidance brief > review.md
   counsel ask -c -m opus 'And with a bounded queue?'
   counsel ask --json 'Name a prime' | jq .cost.usd
-  counsel ask --resume capture.har --result '18 C and sunny'
+  counsel ask --resume agent.har --result '18 C and sunny'
 
 The answer goes to standard output. Advice, tool calls and the cost go to standard error.")]
 pub struct Arguments {

@@ -27,13 +27,13 @@ use watcher::Watcher;
 /// Run tasks under several setups, grade the answers, and say whether an advisor pays
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
-  counsel compare 'Design a rate limiter' --setup sonnet-5 --setup sonnet-5+opus-4-8 --setup opus-4-8
+  counsel compare 'Design a rate limiter' --setup sonnet-5 --setup sonnet-5+opus-4-8
   counsel compare --prompts tasks.jsonl --repeat 3 --budget 20 --out run1 \
     --setup sonnet-5@low,medium,high --setup sonnet-5+opus-4-8@medium --setup opus-4-8@low
 
 With no --setup: the executor alone, the pair, and the advisor's model alone.
 
-A task is a line of text, a JSON object such as {"prompt": "6 x 7?", "expect": "42"}, or a row of a CSV:
+A task is a line of text, a row of a CSV, or JSON such as {"prompt": "6 x 7?", "expect": "42"}:
   expect   text that the final answer must contain, {"equals": ...} or {"regex": ...}
   check    a command that gets the answer on standard input, and passes by exiting 0; needs --yes
   judge    a rubric for the model of --judge

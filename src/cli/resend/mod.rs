@@ -28,10 +28,10 @@ Examples:
   counsel resend run.jsonl --advisor opus-4-8        the last request, with an advisor
   counsel resend capture.har --list                  number the requests
   counsel resend capture.har --request 3 --model haiku-5-5 --effort low
-  counsel resend session.jsonl --edit
+  counsel resend run.jsonl --edit
 
-Only what a flag names is changed, and whatever that needs to stay valid. The config changes nothing.
-No tool is run, and FILE is never written to.")]
+counsel changes only what a flag names, and whatever else the request then needs to stay valid.
+The config's settings are not applied. No tool is run, and FILE is never written to.")]
 pub struct Arguments {
     /// A journal, a capture, a request body or a Claude Code log, or - for standard input
     file: PathBuf,

@@ -28,10 +28,10 @@ const USUAL_PORT: u16 = 8484;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  counsel tap                            then run your program with the ANTHROPIC_BASE_URL that it shows
-  counsel tap -- python agent.py         run it, print the bill, and pass on its exit status
-  counsel tap --headless --upstream http://127.0.0.1:8080 --out run.jsonl
-  counsel tap --replay run.jsonl -- pytest      answer from a recording, for free")]
+  counsel tap                                 then give your program the address that it shows
+  counsel tap -- python agent.py              run it, print the bill, and pass on its exit status
+  counsel tap --replay run.jsonl -- pytest    answer from a recording, for free
+  counsel tap --headless --upstream http://127.0.0.1:8080 --out traffic.jsonl")]
 pub struct Arguments {
     /// The port on 127.0.0.1, or 0 for any [default: 8484, or any with a COMMAND]
     #[arg(long)]

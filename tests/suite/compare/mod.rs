@@ -1,6 +1,6 @@
 //! `compare`: tasks, grading, statistics, resuming, and its reports.
 
-mod bench;
+pub mod bench;
 #[cfg(unix)]
 mod checks;
 mod grading;

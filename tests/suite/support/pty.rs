@@ -64,7 +64,11 @@ impl Pty {
     }
 
     fn terminal(&self) -> vt100::Screen {
-        let rows = SIZE.rows.try_into().unwrap();
+        self.terminal_of(SIZE.rows)
+    }
+
+    fn terminal_of(&self, rows: u16) -> vt100::Screen {
+        let rows = rows.try_into().unwrap();
         let columns = SIZE.cols.try_into().unwrap();
 
         let mut parser = vt100::Parser::new(rows, columns, 0);
@@ -74,6 +78,17 @@ impl Pty {
 
     pub fn screen(&self) -> String {
         self.terminal().contents()
+    }
+
+    /// Whether a program has taken the terminal over, and drawn something.
+    pub fn shows_a_screen(&self) -> bool {
+        let terminal = self.terminal();
+        terminal.alternate_screen() && !terminal.contents().trim().is_empty()
+    }
+
+    /// As [`Self::screen`], on a terminal so tall that little scrolls away.
+    pub fn printed(&self) -> String {
+        self.terminal_of(1000).contents()
     }
 
     /// Waits until the text is on screen.

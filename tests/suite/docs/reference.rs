@@ -1,6 +1,6 @@
 //! The reference tables of the docs are complete, and their links lead somewhere.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use counsel::config::Setting;
 use counsel::tui::keys::Keymap;
@@ -8,12 +8,13 @@ use counsel::tui::keys_as_markdown;
 use pulldown_cmark::{Event, Parser, Tag};
 use strum::VariantArray;
 
+use super::pages;
 use crate::support::assert_has;
 
 #[test]
 fn every_key_is_listed() {
     let tables = keys_as_markdown(&Keymap::new(&Default::default()).unwrap());
-    let page = include_str!("../../docs/keys.md");
+    let page = include_str!("../../../docs/keys.md");
 
     assert!(
         page.ends_with(&tables),
@@ -23,21 +24,11 @@ fn every_key_is_listed() {
 
 #[test]
 fn every_setting_is_listed() {
-    let page = include_str!("../../docs/configuration.md");
+    let page = include_str!("../../../docs/configuration.md");
 
     for setting in Setting::VARIANTS {
         assert_has(page, &format!("| `{setting}` |"));
     }
-}
-
-fn pages() -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut pages = vec![root.join("README.md"), root.join("CHANGELOG.md")];
-
-    for entry in root.join("docs").read_dir().unwrap() {
-        pages.push(entry.unwrap().path());
-    }
-    pages
 }
 
 /// The anchors that GitHub gives a page's headings.
