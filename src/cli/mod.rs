@@ -25,7 +25,7 @@ mod turn;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -35,6 +35,7 @@ use crate::config::Folders;
 use crate::platform;
 use crate::present::models;
 use crate::tools::mcp;
+use crate::transcript::is_standard_input;
 use context::Context;
 use flags::Flags;
 use output::Output;
@@ -218,6 +219,9 @@ fn run(arguments: Arguments) -> Result<u8> {
     } = arguments;
 
     let Some(command) = command else {
+        if let Some(file) = &file {
+            check_is_meant_as_a_file(file)?;
+        }
         let start = file.map_or(Start::Chat(conversation), Start::View);
         return screen::run(Context::load(flags)?, start);
     };
@@ -227,6 +231,17 @@ fn run(arguments: Arguments) -> Result<u8> {
         "put FILE, --resume, -c and --attach after the subcommand"
     );
     run_command(command, flags)
+}
+
+/// Plain words that name no file are a misspelt command, or a question.
+fn check_is_meant_as_a_file(file: &Path) -> Result<()> {
+    let words = file.to_string_lossy();
+    let looks_like_a_path = words.contains(['.', '/', '\\', ':']) || is_standard_input(file);
+    ensure!(
+        looks_like_a_path || file.exists(),
+        "`{words}` is neither a command nor a file. `counsel` alone starts a chat, `counsel ask PROMPT` asks one question, and `counsel --help` lists the commands"
+    );
+    Ok(())
 }
 
 /// `flags` are those that came before the subcommand.

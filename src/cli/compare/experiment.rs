@@ -14,6 +14,13 @@ use crate::config::{self, Resources, Setting, Settings};
 use crate::transcript::is_standard_input;
 
 pub fn read(arguments: &Arguments, context: &Context) -> Result<Experiment> {
+    if let [word] = &arguments.prompt[..] {
+        ensure!(
+            !Path::new(word).is_file(),
+            "the prompt is just the name of a file. For a file of tasks, use --prompts {word}"
+        );
+    }
+
     let resources = &*context.resources;
     let mut base = context.settings()?;
     let mut setups = read_setups(&arguments.setup, &base, resources)?;

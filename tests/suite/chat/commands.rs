@@ -3,6 +3,7 @@
 use crate::support::assert_has;
 use crate::support::log::Log;
 use crate::support::program::Home;
+use crate::support::server::Server;
 
 const COMMANDS: [&str; 13] = [
     "demo",
@@ -71,4 +72,20 @@ fn a_closed_pipe_is_no_error() {
         assert_eq!(output.status.code(), Some(0), "{arguments:?}");
         assert_eq!(output.stderr, b"", "{arguments:?}");
     }
+}
+
+#[test]
+fn a_slip_on_the_command_line_is_explained_and_costs_nothing() {
+    let server = Server::api();
+    let home = Home::talking_to(&server.url);
+    home.write("tasks.jsonl", "A task");
+
+    for (arguments, advice) in [
+        (&["cots"][..], "neither a command nor a file"),
+        (&["What is a monad?"], "`counsel ask PROMPT`"),
+        (&["compare", "tasks.jsonl"], "use --prompts tasks.jsonl"),
+    ] {
+        assert_has(&home.run(arguments).with_status(2).errors, advice);
+    }
+    assert_eq!(server.received().len(), 0);
 }

@@ -18,6 +18,7 @@ mod key_command;
 mod limits;
 #[cfg(unix)]
 mod local_tools;
+#[cfg(unix)]
 mod origins;
 mod profiles;
 mod resend;
