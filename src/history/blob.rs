@@ -12,7 +12,7 @@ use super::database::HistoryError;
 use crate::model::Digest;
 
 /// Quick enough not to show beside reading the log.
-const COMPRESSION_LEVEL: i32 = -1;
+const COMPRESSION_LEVEL: i32 = -5;
 
 /// A value, encoded.
 #[derive(Clone, Debug, Default)]

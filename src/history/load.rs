@@ -13,6 +13,7 @@ use crate::transcript::Need;
 
 /// So many accounts wait in memory to go into the books, in their order.
 const ACCOUNTS_AT_A_TIME: usize = 64;
+const MIN_LOGS_FOR_A_THREAD: usize = 256;
 
 /// A log with the part of it that the survey is made from.
 struct Stored {
@@ -64,8 +65,14 @@ pub fn survey(
 }
 
 fn add_subtotals(survey: &mut Survey, stored: Vec<Stored>) -> Result<(), HistoryError> {
-    for Stored { file, log, blob } in stored {
-        for subtotal in blob.value::<Vec<Subtotal>>()? {
+    let decoded: Vec<Result<Vec<Subtotal>, _>> = stored
+        .par_iter()
+        .with_min_len(MIN_LOGS_FOR_A_THREAD)
+        .map(|stored| stored.blob.value())
+        .collect();
+
+    for (Stored { file, log, .. }, subtotals) in stored.into_iter().zip(decoded) {
+        for subtotal in subtotals? {
             survey.subtotals.push(Subtotal { file, ..subtotal });
         }
         survey.add_label(file, log.facts.label);

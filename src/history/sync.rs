@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
+use std::{iter, thread};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -22,6 +23,9 @@ use crate::transcript::read::discover::{self, Found, Listing, Selection};
 /// A log that was read in pieces is read whole once it has been quiet for this long. Samples can
 /// miss an edit that keeps every line's length.
 const QUIET_BEFORE_A_CHECK: Duration = Duration::from_secs(3600);
+/// While more files than this remain to be read, their outcomes gather between writes.
+const MANY_FILES: usize = 64;
+const GATHERING_TIME: Duration = Duration::from_millis(4);
 
 /// The history as it stands, level with the folders.
 pub struct Synced<'a> {
@@ -193,8 +197,17 @@ fn read_all(
             });
         });
 
-        for (change, outcome) in receiver {
-            take(change, outcome?)?;
+        let mut remaining = changes.len();
+        while let Ok(first) = receiver.recv() {
+            for (change, outcome) in iter::once(first).chain(receiver.try_iter()) {
+                take(change, outcome?)?;
+                remaining -= 1;
+            }
+
+            // Being woken for each small file would take a core from the readers each time.
+            if remaining > MANY_FILES {
+                thread::sleep(GATHERING_TIME);
+            }
         }
         Ok(())
     })

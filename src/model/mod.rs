@@ -50,7 +50,7 @@ pub use marks::Marks;
 pub use partial::Partial;
 pub use removal::Removal;
 pub use reply::{Completeness, MessageFields, Reply, StopReason};
-pub use scan::{Contents, Scanned, blocks_of, content_blocks, content_in_record, role_of};
+pub use scan::{Contents, Scanned, blocks_of, content_blocks, role_of};
 pub use seam::Seam;
 pub use sent::{ADVISOR_TOOL, Binding, RequestPart, RequestSetup, Sent, SentField, WholeRequest};
 pub use thread::{SidePurpose, Thread, Turn};

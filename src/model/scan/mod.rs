@@ -64,6 +64,10 @@ impl<'a> Scanned<'a> {
             || self.kind.ends_with("_tool_result\"")
     }
 
+    pub fn is_image(&self) -> bool {
+        self.kind == "\"image\""
+    }
+
     fn note_field(&mut self, key: &'a str, value: &'a str) {
         if self.first_key.is_empty() {
             self.first_key = key;
@@ -110,6 +114,8 @@ impl<'a> Scanned<'a> {
 pub enum Contents<'a> {
     Block(Scanned<'a>),
     List(Vec<Scanned<'a>>),
+    /// The JSON of a list that nobody has asked for yet.
+    Unread(&'a str),
     /// A string, or a list that holds something other than blocks.
     #[default]
     Irregular,
@@ -118,21 +124,38 @@ pub enum Contents<'a> {
 impl<'a> Contents<'a> {
     /// `holder` is the JSON that this was read from: a message, or a record with a `message`.
     pub fn blocks(&self, holder: &'a str) -> Vec<Scanned<'a>> {
-        if let Self::List(blocks) = self {
-            let located = blocks.iter().filter_map(|block| block.located_in(holder));
-            return located.collect();
-        }
-
-        let blocks = match content_in_record(holder) {
-            Some(content) => content_blocks(content),
-            None => blocks_of(json::field(holder, "message").unwrap_or(holder)),
+        let blocks = match self {
+            Self::List(blocks) => {
+                let located = blocks.iter().filter_map(|block| block.located_in(holder));
+                return located.collect();
+            }
+            Self::Unread(content) => content_blocks(content),
+            Self::Block(_) | Self::Irregular => match content_in_record(holder) {
+                Some(content) => content_blocks(content),
+                None => blocks_of(json::field(holder, "message").unwrap_or(holder)),
+            },
         };
         blocks.into_iter().map(Scanned::of).collect()
+    }
+
+    /// The JSON of a list of blocks, with its brackets.
+    pub fn list_in(&self, holder: &'a str) -> Option<&'a str> {
+        let blocks = match self {
+            Self::List(blocks) => blocks,
+            Self::Unread(list) => return Some(list),
+            Self::Block(_) | Self::Irregular => return None,
+        };
+
+        let start = json::range_in(holder, blocks.first()?.first_key)?.start;
+        let end = json::range_in(holder, blocks.last()?.last_value)?.end;
+        let opening = holder[..start].rfind('[')?;
+        let closing = end + holder[end..].find(']')?;
+        Some(&holder[opening..=closing])
     }
 }
 
 /// The `content` of a record's `message`, found in one pass.
-pub fn content_in_record(record: &str) -> Option<&str> {
+fn content_in_record(record: &str) -> Option<&str> {
     #[derive(Deserialize)]
     struct Record<'a> {
         #[serde(borrow)]

@@ -178,13 +178,22 @@ pub fn unknown_record(record: &str, origin: &Origin) -> Result<Block, Unreadable
         return Err(Unreadable::Shape);
     }
 
-    let message = json::field(record, "message").unwrap_or_default();
-    let notice = if json::field(message, "content").is_some() {
+    let notice = if has_message_content(record) {
         Notice::Unknown
     } else {
         Notice::Bookkeeping
     };
     Ok(Block::record(notice, origin, record))
+}
+
+fn has_message_content(record: &str) -> bool {
+    // A search is far quicker than a parse, and few such records have a message.
+    if !record.contains("\"message\"") {
+        return false;
+    }
+
+    let message = json::field(record, "message").unwrap_or_default();
+    json::field(message, "content").is_some()
 }
 
 /// Whether a record that failed to parse is only of a type with fields of its own.

@@ -73,6 +73,39 @@ fn a_write_torn_at_any_byte_never_passes_for_exact_with_a_response_missing() {
 }
 
 #[test]
+fn damage_across_lines_of_a_long_log_is_seen_by_the_quick_reading_too() {
+    // Long enough for responses to be read by their likeness to earlier ones.
+    let mut log = Log::default();
+    for number in 0..12 {
+        log = log
+            .turn(&format!("{number:02}"), "An answer")
+            .user(json!([result("t", "The output")]));
+    }
+    let log = log.text();
+    let middles_of = |words: &str| -> Vec<_> {
+        let found = log.match_indices(words);
+        found.map(|(at, _)| at + words.len()).collect()
+    };
+
+    let results = middles_of("The out");
+    let answers = middles_of(r#""content":[{"type":"text","text":""#);
+    let with_zeros =
+        |from: usize, to: usize| [&log[..from], &"\0".repeat(to - from), &log[to..]].concat();
+    let next_answer = log[..answers[10]].rfind('\n').unwrap() + 1;
+    let damaged = [
+        with_zeros(results[8], results[10]),
+        with_zeros(answers[8], answers[10]),
+        [&log[..answers[9]], &log[next_answer..]].concat(),
+    ];
+
+    let home = Home::new();
+    for text in damaged {
+        home.write("s.jsonl", text);
+        assert!(agreed_total(&home, "s.jsonl").starts_with('≥'));
+    }
+}
+
+#[test]
 fn usage_that_is_not_understood_is_no_exact_zero() {
     for strange in [
         json!({ "promptTokenCount": 12, "candidatesTokenCount": 3 }),

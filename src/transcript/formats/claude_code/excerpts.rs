@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::Line;
 use super::record::{Record, digest};
 use super::responses::Responses;
-use crate::json::{self, Str};
+use crate::json::Str;
 use crate::model::{Block, Change, Digest, Logged, Owner, Provenance, TurnKey};
 use crate::transcript::formats::output::RequestFacts;
 use crate::transcript::formats::{Output, Unreadable};
@@ -69,7 +69,7 @@ impl Excerpts {
             return Ok(false);
         }
 
-        let call = json::text_field(progress.text, "parentToolUseID").map(|id| Digest::of(&*id));
+        let call = progress.record.parent_call();
         let owner = Owner {
             session,
             agent: digest(&agent_id),

@@ -17,6 +17,7 @@ static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call
 static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
 static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
+static NEXT_RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"message\":"));
 
 const UUID_KEY: &str = "\"uuid\":\"";
 /// The result of a call that starts a background agent is short, so its status comes within this.
@@ -62,10 +63,16 @@ pub fn glance(line: &[u8]) -> Glance {
         || !line.ends_with(b"}")
         || TOKEN_COUNT.find(line).is_some()
         || BACKGROUND_AGENT.find(start).is_some()
+        || has_a_hole(line)
     {
         return Glance::Wanted;
     }
     glance
+}
+
+/// A crash can leave zeros in place of a stretch of a file, line breaks and whole records included.
+fn has_a_hole(text: &[u8]) -> bool {
+    memchr::memchr(0, text).is_some()
 }
 
 /// Whether a type lies as deep as such a type does. After a torn write it lies deeper, since it is
@@ -139,17 +146,23 @@ impl Frame {
             .strip_prefix(self.before.as_slice())?;
         let (framed, uuid) = rest.split_at(UUID.rfind(rest)? + UUID_KEY.len());
         let content = framed.strip_suffix(self.after.as_slice())?;
-        if !is_plain(content) || NEXT_BLOCK.find(content).is_some() {
+        if !is_one_plain_block(content) {
             return None;
         }
         str::from_utf8(&uuid[..memchr::memchr(b'"', uuid)?]).ok()
     }
 }
 
-/// Whether a block begins by naming a type that no bill depends on.
-fn is_plain(block: &[u8]) -> bool {
-    let kind = block.strip_prefix(br#"{"type":"#).unwrap_or_default();
-    kind.starts_with(br#""text""#)
+/// Whether a message's `content` is a single block, of a type that no bill depends on.
+pub fn is_one_plain_block(content: &[u8]) -> bool {
+    let kind = content.strip_prefix(br#"[{"type":"#).unwrap_or_default();
+    let is_plain = kind.starts_with(br#""text""#)
         || kind.starts_with(br#""thinking""#)
-        || kind.starts_with(br#""tool_use""#)
+        || kind.starts_with(br#""tool_use""#);
+
+    is_plain
+        && content.ends_with(b"}]")
+        && NEXT_BLOCK.find(content).is_none()
+        && NEXT_RECORD.find(content).is_none()
+        && !has_a_hole(content)
 }

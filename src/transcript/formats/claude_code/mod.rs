@@ -30,7 +30,8 @@ use super::client_records::{is_of_another_type, unknown_record};
 use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
 use crate::json;
 use crate::model::{
-    Block, Change, Conversation, Digest, Kind, Marks, MessageFields, Notice, Origin, Owner, Scanned,
+    Block, Change, Contents, Conversation, Digest, Kind, Marks, MessageFields, Notice, Origin,
+    Owner, Scanned, Skeleton,
 };
 use crate::timestamp::Timestamp;
 
@@ -169,7 +170,7 @@ impl LogReader {
         origin: &Origin,
         out: &mut Output,
     ) -> Result<(), Unreadable> {
-        if let Some(record) = patterns.read(text) {
+        if let Some(record) = patterns.read(text, &out.need) {
             self.lines_read_by_pattern = self.lines_read_by_pattern.saturating_add(1);
             return self.read_in_order(&Line::new(record, text, origin), out);
         }
@@ -252,7 +253,10 @@ impl LogReader {
         let scanned = message.content.blocks(line.text);
         let mut blocks = Vec::with_capacity(scanned.len());
         for block in &scanned {
-            let skeleton = if harness.is_some() {
+            let skeleton = if block.is_image() && !out.needs_everything() {
+                // Checking an image means passing over all of it again.
+                Skeleton::bare(Kind::Media)
+            } else if harness.is_some() {
                 block.skeleton().written_by(harness)
             } else {
                 block.user_skeleton()
@@ -325,12 +329,13 @@ impl LogReader {
             request = Some(key);
         }
 
-        let mut blocks = message.content.blocks(line.text);
         // Whether a refusal is billed depends on whether it wrote anything.
-        if matches!(out.need, Need::Costs) && message.stop_reason.as_deref() != Some("refusal") {
-            self.learn_frame(line, message, &blocks);
-            blocks.retain(Scanned::is_server_side);
-        }
+        let is_refusal = message.stop_reason.as_deref() == Some("refusal");
+        let blocks = if out.needs_everything() || is_refusal {
+            message.content.blocks(line.text)
+        } else {
+            self.blocks_for_the_bill(line, message)
+        };
 
         for scanned in blocks {
             let mut block = Block::read(&scanned, line.origin);
@@ -347,12 +352,25 @@ impl LogReader {
         }
     }
 
-    fn learn_frame(&mut self, line: &Line, message: &MessageFields, blocks: &[Scanned]) {
-        if let (Some(id), [only], Some(uuid)) = (&message.id, blocks, &line.record.uuid)
+    fn blocks_for_the_bill<'a>(
+        &mut self,
+        line: &Line<'a>,
+        message: &MessageFields<'a>,
+    ) -> Vec<Scanned<'a>> {
+        if let (Some(id), Some(uuid)) = (&message.id, &line.record.uuid)
+            && let Some(content) = message.content.list_in(line.text)
             && !message.is_synthetic()
         {
-            self.frame.learn(line.origin.text, id, only.json, uuid);
+            self.frame.learn(line.origin.text, id, content, uuid);
         }
+
+        // Content is left unread only if no bill depends on it.
+        if matches!(message.content, Contents::Unread(_)) {
+            return Vec::new();
+        }
+        let mut blocks = message.content.blocks(line.text);
+        blocks.retain(Scanned::is_server_side);
+        blocks
     }
 
     fn read_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {

@@ -4,18 +4,22 @@
 //! a third of what a large log costs. So a line that has been parsed becomes a pattern: its text,
 //! with holes where ids, times, numbers and the content were. A line that has the same text around
 //! its holes is the same record with other values, and any other line is parsed as usual.
+//!
+//! A pattern is fitted from both ends of the line, so the content is found without being read.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::glance::is_one_plain_block;
 use super::record::{Parent, Record};
 use crate::json::{self, Str};
-use crate::model::{Contents, Digest, content_in_record};
+use crate::model::{Contents, Digest};
+use crate::transcript::formats::Need;
 
 /// A response's first lines differ in shape from its last, and a consultation's from both.
-const MAX_PATTERNS: usize = 3;
+const MAX_PATTERNS: usize = 4;
 /// A pattern costs about as much to make as this many lines save with it.
-const MATCHES_PER_PATTERN: u32 = 8;
+const MATCHES_PER_PATTERN: u32 = 4;
 const MAX_NUMBERS: usize = 64;
 /// In a pattern's own record, its first number is this, its second one more, and so on.
 const FIRST_PLACEHOLDER: u32 = u32::MAX - MAX_NUMBERS as u32;
@@ -24,8 +28,8 @@ const FIRST_PLACEHOLDER: u32 = u32::MAX - MAX_NUMBERS as u32;
 #[derive(Clone, Copy, PartialEq)]
 enum Hole {
     Text(TextField),
-    Content,
-    Number,
+    /// With its position among the pattern's numbers.
+    Number(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,10 +43,17 @@ enum TextField {
     StopReason,
 }
 
-/// A hole, with the text that leads up to it.
+/// One step of fitting a pattern: its text, and then a hole.
 struct Piece {
-    before: Box<str>,
-    hole: Hole,
+    text: Box<str>,
+    hole: Option<Hole>,
+}
+
+/// What a line has in the holes of a pattern.
+struct Values<'a> {
+    texts: [Option<&'a str>; TextField::ALL.len()],
+    numbers: [u32; MAX_NUMBERS],
+    content: &'a str,
 }
 
 self_cell::self_cell!(
@@ -55,103 +66,104 @@ self_cell::self_cell!(
 );
 
 struct Pattern {
-    pieces: Vec<Piece>,
-    end: Box<str>,
+    /// From the start of the line to its content.
+    head: Vec<Piece>,
+    /// From the end of the line back to its content.
+    tail: Vec<Piece>,
     prototype: Prototype,
 }
 
 /// The patterns of a log's latest responses.
 #[derive(Default)]
 pub struct Patterns {
-    newest_first: Vec<Pattern>,
+    last_used_first: Vec<Pattern>,
     made: u32,
     responses_parsed: u32,
 }
 
 impl Patterns {
     /// The record that parsing `line` would give, if a pattern fits it.
-    pub fn read<'a>(&'a self, line: &'a str) -> Option<Record<'a>> {
-        let mut patterns = self.newest_first.iter();
-        patterns.find_map(|pattern| pattern.read(line))
+    pub fn read<'a>(&'a mut self, line: &'a str, need: &Need) -> Option<Record<'a>> {
+        let mut values = Values {
+            texts: [None; TextField::ALL.len()],
+            numbers: [0; MAX_NUMBERS],
+            content: "",
+        };
+
+        let patterns = &mut self.last_used_first;
+        let position = patterns
+            .iter()
+            .position(|pattern| pattern.fit(line, &mut values).is_some())?;
+        patterns[..=position].rotate_right(1);
+        patterns[0].record_with(&values, need)
     }
 
     /// `record` was parsed from `line`. So far, patterns have fitted `matches` lines.
     pub fn learn(&mut self, line: &str, record: &Record, matches: u32) {
-        if &*record.kind != "assistant" {
+        let has_usage = record
+            .message
+            .as_ref()
+            .is_some_and(|message| message.usage.is_some());
+        if &*record.kind != "assistant" || !has_usage {
             return;
         }
 
         // A short log, or one whose lines are all unlike, must not pay for many.
         self.responses_parsed = self.responses_parsed.saturating_add(1);
-        let earned = matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog(4);
+        let earned = matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog2();
         if self.made >= earned {
             return;
         }
 
         self.made += 1;
         if let Some(pattern) = Pattern::of(line, record) {
-            self.newest_first.truncate(MAX_PATTERNS - 1);
-            self.newest_first.insert(0, pattern);
+            self.last_used_first.truncate(MAX_PATTERNS - 1);
+            self.last_used_first.insert(0, pattern);
         }
     }
 }
 
 impl Pattern {
     fn of(line: &str, record: &Record) -> Option<Self> {
-        let mut pieces = Vec::new();
-        let mut prototype = String::new();
-        let mut placeholders = FIRST_PLACEHOLDER..u32::MAX;
+        let content = json::range_in(line, record.message.as_ref()?.content.list_in(line)?)?;
+        let holes = holes_of(line, record, &content)?;
+        let (before, after) =
+            holes.split_at(holes.partition_point(|(at, _)| at.end <= content.start));
+
+        let mut head = Vec::new();
         let mut position = 0;
-
-        for (range, hole) in holes_of(line, record)? {
-            let before = line.get(position..range.start)?;
+        for (range, hole) in before {
+            head.push(Piece::new(line.get(position..range.start)?, Some(*hole)));
             position = range.end;
-
-            prototype.push_str(before);
-            match hole {
-                Hole::Text(_) => {}
-                Hole::Content => prototype.push_str("[]"),
-                Hole::Number => prototype.push_str(&placeholders.next()?.to_string()),
-            }
-            pieces.push(Piece {
-                before: before.into(),
-                hole,
-            });
         }
+        head.push(Piece::new(line.get(position..content.start)?, None));
 
-        let end = &line[position..];
-        prototype.push_str(end);
+        let mut tail = Vec::new();
+        let mut position = line.len();
+        for (range, hole) in after.iter().rev() {
+            tail.push(Piece::new(line.get(range.end..position)?, Some(*hole)));
+            position = range.start;
+        }
+        tail.push(Piece::new(line.get(content.end..position)?, None));
+
+        let text = prototype_text(&head, &tail);
+        let prototype = Prototype::try_new(text, |text| serde_json::from_str(text)).ok()?;
         Some(Self {
-            pieces,
-            end: end.into(),
-            prototype: Prototype::try_new(prototype, |text| serde_json::from_str(text)).ok()?,
+            head,
+            tail,
+            prototype,
         })
     }
 
-    fn read<'a>(&'a self, line: &'a str) -> Option<Record<'a>> {
-        let mut rest = line.strip_suffix(&*self.end)?;
-        let mut texts = [None; TextField::ALL.len()];
-        let mut content = Contents::default();
-        let mut numbers = [0; MAX_NUMBERS];
-        let mut count = 0;
-
-        for Piece { before, hole } in &self.pieces {
-            rest = rest.strip_prefix(&**before)?;
-            match *hole {
-                Hole::Text(field) => texts[field as usize] = Some(take_plain_text(&mut rest)?),
-                Hole::Content => content = take_content(&mut rest)?,
-                Hole::Number => {
-                    numbers[count] = take_number(&mut rest)?;
-                    count += 1;
-                }
-            }
-        }
-        if !rest.is_empty() {
-            return None;
-        }
+    fn record_with<'a>(&'a self, values: &Values<'a>, need: &Need) -> Option<Record<'a>> {
+        let content = values.content;
+        let content = match need {
+            Need::Costs if is_one_plain_block(content.as_bytes()) => Contents::Unread(content),
+            Need::Costs | Need::Everything => serde_json::from_str(content).ok()?,
+        };
 
         let mut record = self.prototype.borrow_dependent().clone();
-        for (field, text) in TextField::ALL.into_iter().zip(texts) {
+        for (field, text) in TextField::ALL.into_iter().zip(values.texts) {
             if let Some(text) = text {
                 field.set(&mut record, text)?;
             }
@@ -160,31 +172,122 @@ impl Pattern {
         let message = record.message.as_mut()?;
         message.content = content;
         if let Some(usage) = &mut message.usage {
-            usage.change_counts(&|count| match count.checked_sub(FIRST_PLACEHOLDER) {
-                Some(position) => numbers.get(position as usize).copied().unwrap_or(count),
-                None => count,
-            });
+            usage.change_counts(&|count| values.number_for(count));
         }
         Some(record)
     }
+
+    /// Fills in `values`. `None` if the line does not fit.
+    fn fit<'a>(&self, line: &'a str, values: &mut Values<'a>) -> Option<()> {
+        let mut rest = line;
+        values.texts.fill(None);
+
+        for Piece { text, hole } in &self.head {
+            rest = rest.strip_prefix(&**text)?;
+            let length = match hole {
+                Some(Hole::Text(_)) => memchr::memchr(b'"', rest.as_bytes())?,
+                Some(Hole::Number(_)) => count_digits(rest.bytes()),
+                None => break,
+            };
+            let (value, after) = rest.split_at(length);
+            values.set((*hole)?, value)?;
+            rest = after;
+        }
+
+        for Piece { text, hole } in &self.tail {
+            rest = rest.strip_suffix(&**text)?;
+            let start = match hole {
+                Some(Hole::Text(_)) => memchr::memrchr(b'"', rest.as_bytes())? + 1,
+                Some(Hole::Number(_)) => rest.len() - count_digits(rest.bytes().rev()),
+                None => break,
+            };
+            let (before, value) = rest.split_at(start);
+            values.set((*hole)?, value)?;
+            rest = before;
+        }
+
+        values.content = rest;
+        Some(())
+    }
+}
+
+impl Piece {
+    fn new(text: &str, hole: Option<Hole>) -> Self {
+        Self {
+            text: text.into(),
+            hole,
+        }
+    }
+
+    /// What stands in its hole in the pattern's own record.
+    fn placeholder(&self) -> String {
+        match self.hole {
+            Some(Hole::Number(position)) => (FIRST_PLACEHOLDER + position as u32).to_string(),
+            Some(Hole::Text(_)) | None => String::new(),
+        }
+    }
+}
+
+impl<'a> Values<'a> {
+    /// `None` if the text is no value of the hole's kind.
+    fn set(&mut self, hole: Hole, text: &'a str) -> Option<()> {
+        match hole {
+            Hole::Text(field) if is_plain_text(text) => self.texts[field as usize] = Some(text),
+            Hole::Text(_) => return None,
+            Hole::Number(position) => self.numbers[position] = json_number(text)?,
+        }
+        Some(())
+    }
+
+    /// The line's number in place of a placeholder. Any other count is the same in every line.
+    fn number_for(&self, count: u32) -> u32 {
+        let Some(position) = count.checked_sub(FIRST_PLACEHOLDER) else {
+            return count;
+        };
+        self.numbers
+            .get(position as usize)
+            .copied()
+            .unwrap_or(count)
+    }
+}
+
+fn prototype_text(head: &[Piece], tail: &[Piece]) -> String {
+    let mut text = String::new();
+    for piece in head {
+        text += &piece.text;
+        text += &piece.placeholder();
+    }
+
+    text += "[]";
+    for piece in tail.iter().rev() {
+        text += &piece.placeholder();
+        text += &piece.text;
+    }
+    text
 }
 
 /// In the order of the line.
-fn holes_of(line: &str, record: &Record) -> Option<Vec<(Range<usize>, Hole)>> {
-    let content = json::range_in(line, content_in_record(line)?)?;
-
+fn holes_of(
+    line: &str,
+    record: &Record,
+    content: &Range<usize>,
+) -> Option<Vec<(Range<usize>, Hole)>> {
     let mut holes = Vec::new();
+    for part in [0..content.start, content.end..line.len()] {
+        for range in whole_numbers(line, part) {
+            holes.push((range, Hole::Number(holes.len())));
+        }
+    }
+    if holes.len() > MAX_NUMBERS {
+        return None;
+    }
+
     for field in TextField::ALL {
         // A value with an escape in it is no slice of the line, and stays a part of the pattern.
         if let Some(range) = field.find(line, record) {
             holes.push((range, Hole::Text(field)));
         }
     }
-    for part in [0..content.start, content.end..line.len()] {
-        holes.extend(whole_numbers(line, part).map(|range| (range, Hole::Number)));
-    }
-
-    holes.push((content, Hole::Content));
     holes.sort_by_key(|(range, _)| range.start);
     Some(holes)
 }
@@ -199,7 +302,7 @@ fn whole_numbers(line: &str, part: Range<usize>) -> impl Iterator<Item = Range<u
     key_ends.filter_map(move |found| {
         let quote = part.start + found;
         let start = quote + 2;
-        let end = start + leading_digits(&bytes[start..]);
+        let end = start + count_digits(line[start..].bytes());
 
         let follows_key = bytes[..quote].last()?.is_ascii_alphanumeric();
         let is_whole = end > start && matches!(bytes.get(end), Some(b',' | b'}'));
@@ -207,17 +310,11 @@ fn whole_numbers(line: &str, part: Range<usize>) -> impl Iterator<Item = Range<u
     })
 }
 
-fn leading_digits(bytes: &[u8]) -> usize {
-    bytes
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit())
-        .count()
+fn count_digits(bytes: impl Iterator<Item = u8>) -> usize {
+    bytes.take_while(u8::is_ascii_digit).count()
 }
 
-fn take_number(rest: &mut &str) -> Option<u32> {
-    let (digits, after) = rest.split_at(leading_digits(rest.as_bytes()));
-    *rest = after;
-
+fn json_number(digits: &str) -> Option<u32> {
     // JSON allows no leading zero.
     if digits.len() > 1 && digits.starts_with('0') {
         return None;
@@ -225,25 +322,14 @@ fn take_number(rest: &mut &str) -> Option<u32> {
     digits.parse().ok()
 }
 
-/// The text up to the next quote, if it has no escape and needs none.
-fn take_plain_text<'a>(rest: &mut &'a str) -> Option<&'a str> {
-    let end = memchr::memchr(b'"', rest.as_bytes()).unwrap_or(rest.len());
-    let (text, after) = rest.split_at(end);
-    *rest = after;
-
+/// Whether a text has no escape, and needs none.
+fn is_plain_text(text: &str) -> bool {
     // With no early exit, this is a few vector instructions.
     let mut is_plain = true;
     for byte in text.bytes() {
         is_plain &= byte >= b' ' && byte != b'\\';
     }
-    is_plain.then_some(text)
-}
-
-fn take_content<'a>(rest: &mut &'a str) -> Option<Contents<'a>> {
-    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
-    let content = values.next()?.ok()?;
-    *rest = &rest[values.byte_offset()..];
-    Some(content)
+    is_plain
 }
 
 impl TextField {
@@ -259,11 +345,11 @@ impl TextField {
 
     /// Where its value lies in the line, without the quotes.
     fn find(self, line: &str, record: &Record) -> Option<Range<usize>> {
-        let parent;
         let value = match self {
+            // A record keeps only its digest. The client writes it first.
             Self::ParentUuid => {
-                parent = json::text_field(line, "parentUuid");
-                parent.as_deref()
+                let value = line.strip_prefix(r#"{"parentUuid":"#)?.trim_start();
+                value.strip_prefix('"')?.split('"').next()
             }
             Self::Uuid => record.uuid.as_deref(),
             Self::Timestamp => record.timestamp.as_deref(),
@@ -319,7 +405,7 @@ mod tests {
                 line.replace_range(start..end, &new.to_string());
             }
 
-            if let Some(record) = patterns.read(&line) {
+            if let Some(record) = patterns.read(&line, &Need::Everything) {
                 let parsed: Record = serde_json::from_str(&line)?;
                 assert_eq!(format!("{record:?}"), format!("{parsed:?}"), "{line}");
                 matches += 1;

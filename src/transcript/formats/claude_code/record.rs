@@ -42,6 +42,8 @@ pub struct Record<'a> {
     pub tool_use_result: Option<&'a RawValue>,
     attachment: Option<&'a RawValue>,
     pub data: Option<&'a RawValue>,
+    #[serde(rename = "parentToolUseID")]
+    parent_tool_use_id: Option<&'a RawValue>,
     custom_title: Option<Str<'a>>,
     ai_title: Option<Str<'a>>,
     summary: Option<&'a RawValue>,
@@ -92,6 +94,12 @@ impl<'a> Record<'a> {
     /// Outside a repository the field is empty.
     pub fn git_branch(&self) -> Option<Cow<'a, str>> {
         json::string(self.git_branch?.get()).filter(|branch| !branch.is_empty())
+    }
+
+    /// The call that a `progress` record reports on.
+    pub fn parent_call(&self) -> Option<Digest> {
+        let id = json::string(self.parent_tool_use_id?.get())?;
+        Some(Digest::of(&*id))
     }
 
     /// A compaction starts a new chain, and names the record that it follows on screen.
