@@ -15,5 +15,5 @@ pub use edit::{with_field, with_items, without_field};
 pub use indexed::Indexed;
 pub use layout::{indented, with_bytes_of};
 pub use read::{Str, field, fields, find, is_object, items, range_in, string, text_field};
-pub use structure::{MAX_DEPTH, one_line, too_deep};
+pub use structure::{MAX_DEPTH, change_strings, one_line, too_deep};
 pub use surrogates::{fix_surrogates, lone_surrogates};

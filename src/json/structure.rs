@@ -1,6 +1,7 @@
 //! The brackets, commas and white space of JSON, found without parsing it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Deeper values are refused: programs that read our exports recurse.
 pub const MAX_DEPTH: usize = 500;
@@ -18,6 +19,41 @@ pub(super) fn structure(json: &str) -> impl Iterator<Item = (usize, u8)> {
         next = at + 1;
         Some((at, bytes[at]))
     })
+}
+
+/// Where each string lies, with its quotes. Keys are strings too.
+fn strings(json: &str) -> impl Iterator<Item = Range<usize>> {
+    let bytes = json.as_bytes();
+    let mut next = 0;
+
+    std::iter::from_fn(move || {
+        let start = next + memchr::memchr(b'"', &bytes[next..])?;
+        next = closing_quote(bytes, start + 1)? + 1;
+        Some(start..next)
+    })
+}
+
+/// Rewrites some of the strings of a text. `change` gets the place of each, and returns its new JSON.
+pub fn change_strings(
+    json: &str,
+    mut change: impl FnMut(Range<usize>) -> Option<String>,
+) -> Cow<'_, str> {
+    let mut changed = String::new();
+    let mut copied_to = 0;
+
+    for place in strings(json) {
+        if let Some(new) = change(place.clone()) {
+            changed.push_str(&json[copied_to..place.start]);
+            changed.push_str(&new);
+            copied_to = place.end;
+        }
+    }
+
+    if copied_to == 0 {
+        return json.into();
+    }
+    changed.push_str(&json[copied_to..]);
+    changed.into()
 }
 
 fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {

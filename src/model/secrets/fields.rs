@@ -1,49 +1,80 @@
 //! Credentials inside a request's body, which are known by where they stand.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-
-use super::{JSON_STRING, MASK, Secrets, recognise};
+use super::{MASK, Secrets, recognise};
 use crate::json;
 
-const TOKEN_NAMES: &str = "authorization|(?:authorization|access|refresh|auth|bearer|session)_?token\
-    |(?:x-)?api[_-]?key|client_secret|cookie";
+/// In lower case.
+const TOKEN_NAMES: [&str; 21] = [
+    "access_token",
+    "accesstoken",
+    "api-key",
+    "api_key",
+    "apikey",
+    "auth_token",
+    "authorization",
+    "authorization_token",
+    "authorizationtoken",
+    "authtoken",
+    "bearer_token",
+    "bearertoken",
+    "client_secret",
+    "cookie",
+    "refresh_token",
+    "refreshtoken",
+    "session_token",
+    "sessiontoken",
+    "x-api-key",
+    "x-api_key",
+    "x-apikey",
+];
 
 /// Masks the tokens in one top-level field of a request, and adds them to `secrets`.
 pub fn mask_request_field<'a>(name: &str, value: &'a str, secrets: &mut Secrets) -> Cow<'a, str> {
-    static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
-        let space = "[ \t\r\n]*";
-        let name = format!(r#""(?<name>(?i-u:{TOKEN_NAMES}|url))""#);
-        let pattern = format!("(?<start>[{{,]{space}{name}{space}:{space})(?<value>{JSON_STRING})");
-        Regex::new(&pattern).expect("a valid pattern")
-    });
-
     // A string or a number has no members.
     if !value.starts_with(['[', '{']) {
         return value.into();
     }
 
     let is_about_servers = name == "mcp_servers";
-    MEMBER.replace_all(value, |member: &Captures| {
-        let name = member["name"].to_ascii_lowercase();
-        let text = json::string(&member["value"]).unwrap_or_default();
+    let mut previous = 0..0;
 
-        let masked = if name == "url" {
-            is_about_servers.then(|| mask_url(&text, secrets))
-        } else if is_about_servers || name.starts_with("authorization") || is_token(&text) {
-            secrets.add_named("authorization", &text);
-            Some(MASK.to_owned())
-        } else {
-            None
-        };
-
-        match masked {
-            Some(masked) if masked != text => member["start"].to_owned() + &json::quote(&masked),
-            _ => member[0].to_owned(),
+    json::change_strings(value, |place| {
+        let key = std::mem::replace(&mut previous, place.clone());
+        let is_a_member = value[key.end..place.start].trim_ascii() == ":";
+        if !is_a_member {
+            return None;
         }
+
+        let key = value[key].trim_matches('"').to_ascii_lowercase();
+        let masked = mask_member(&key, &value[place], is_about_servers, secrets)?;
+        Some(json::quote(&masked))
     })
+}
+
+/// `None` if the value can stay as it is.
+fn mask_member(
+    key: &str,
+    value: &str,
+    is_about_servers: bool,
+    secrets: &mut Secrets,
+) -> Option<String> {
+    let is_server_url = is_about_servers && key == "url";
+    if !is_server_url && !TOKEN_NAMES.contains(&key) {
+        return None;
+    }
+
+    let text = json::string(value).unwrap_or_default();
+    let masked = if is_server_url {
+        mask_url(&text, secrets)
+    } else if is_about_servers || key.starts_with("authorization") || is_token(&text) {
+        secrets.add_named("authorization", &text);
+        MASK.to_owned()
+    } else {
+        return None;
+    };
+    (masked != text).then_some(masked)
 }
 
 /// A tool's examples may well say `"cookie": "chocolate chip"`.

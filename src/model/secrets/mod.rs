@@ -5,11 +5,9 @@ mod recognise;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 use percent_encoding::percent_decode_str;
-use regex::{Captures, Regex};
 
 use crate::json;
 
@@ -22,9 +20,6 @@ pub const MASK: &str = "[masked]";
 const MAX_SECRETS: usize = 256;
 /// A piece of a credential that is this long is masked. It is more than the `sk-ant-api03-` that all keys share.
 const MAX_FRAGMENT_BYTES: usize = 16;
-
-/// A string of a JSON text, with its quotes.
-const JSON_STRING: &str = r#""(?:[^"\\]|\\.)*""#;
 
 /// Credentials that are known, and so can be masked wherever they turn up.
 #[derive(Clone, Default)]
@@ -186,9 +181,6 @@ impl Secrets {
     /// Masks inside the strings of JSON text, however they are escaped, so that it stays valid.
     /// The result is borrowed if there was nothing to mask.
     pub fn mask_json<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        static STRING: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(JSON_STRING).expect("a valid pattern"));
-
         if !self
             .known
             .iter()
@@ -197,16 +189,16 @@ impl Secrets {
             return text.into();
         }
 
-        let masked = STRING.replace_all(text, |found: &Captures| self.mask_string(&found[0]));
-        if masked == text { text.into() } else { masked }
+        json::change_strings(text, |place| self.mask_string(&text[place]))
     }
 
-    fn mask_string(&self, quoted: &str) -> String {
+    /// `None` if it holds no credential.
+    fn mask_string(&self, quoted: &str) -> Option<String> {
         let readable = json::fix_surrogates(quoted);
         let text = json::string(&readable).unwrap_or_default();
         match self.mask(&text) {
-            Cow::Borrowed(_) => quoted.to_owned(),
-            Cow::Owned(masked) => json::quote(&masked),
+            Cow::Borrowed(_) => None,
+            Cow::Owned(masked) => Some(json::quote(&masked)),
         }
     }
 
