@@ -18,6 +18,11 @@ pub struct Period {
 }
 
 impl Period {
+    /// Finding the system's zone lists hundreds of files, which can be done while logs are read.
+    pub fn start_finding_the_zone() {
+        let _ = std::thread::Builder::new().spawn(TimeZone::system);
+    }
+
     pub fn all_time() -> Self {
         Self {
             zone: TimeZone::system(),

@@ -8,13 +8,18 @@ mod options;
 use foldhash::HashMap;
 use rust_decimal::Decimal;
 use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::json;
 
 pub use family::Family;
 pub use ids::{is_regional, normalise};
 pub use model::{Advice, LongContext, Model, Prices};
 pub use options::{Caching, Effort, Thinking, ThinkingType};
 
-const BUILT_IN: &str = include_str!("../../assets/models.toml");
+/// `assets/models.toml`, as the build script wrote it out.
+const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/models.json"));
+const IS_VALID: &str = "the built-in catalog is valid";
 
 /// Every known model, found by any spelling of its id.
 #[derive(Debug)]
@@ -51,30 +56,23 @@ pub struct BadModel {
 /// The layout of `assets/models.toml`.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Source {
+struct Source<'a> {
     as_of: String,
     web_search: Decimal,
     batch: Decimal,
     bytes_per_token: f64,
-    models: toml::Table,
+    #[serde(borrow)]
+    models: &'a RawValue,
 }
 
 impl Catalog {
     pub fn built_in() -> Self {
-        Self::with_overrides(toml::Table::new()).expect("the built-in catalog is valid")
+        Self::with_overrides(toml::Table::new()).expect(IS_VALID)
     }
 
     /// Lays the config's `[models]` table over the built-in one, field by field.
     pub fn with_overrides(overrides: toml::Table) -> Result<Self, BadModel> {
-        let mut source: Source = toml::from_str(BUILT_IN).expect("the built-in catalog is valid");
-        let built_in_count = source.models.len();
-        let overrides_text = overrides.to_string();
-
-        for (id, fields) in overrides {
-            let entry = source.models.entry(normalise(&id));
-            merge(entry.or_insert(toml::Table::new().into()), fields);
-        }
-
+        let source: Source = serde_json::from_str(BUILT_IN).expect(IS_VALID);
         let mut catalog = Self {
             as_of: source.as_of,
             web_search: source.web_search,
@@ -82,21 +80,38 @@ impl Catalog {
             bytes_per_token: source.bytes_per_token,
             models: Vec::new(),
             by_name: HashMap::default(),
-            overrides: overrides_text,
+            overrides: overrides.to_string(),
         };
-        for (name, fields) in source.models {
-            let mut model = Model::deserialize(fields).map_err(|cause| BadModel {
-                model: name.clone(),
-                cause: cause.into(),
-            })?;
-            model.name = name;
-            model.built_in = catalog.models.len() < built_in_count;
-            catalog.add(model);
+
+        let mut changes = toml::Table::new();
+        for (id, fields) in overrides {
+            let entry = changes.entry(normalise(&id));
+            merge(entry.or_insert(toml::Table::new().into()), fields);
+        }
+
+        for (name, fields) in json::fields(source.models.get()) {
+            let mut model = match changes.remove(&*name) {
+                Some(changes) => {
+                    let mut fields = serde_json::from_str(fields).expect(IS_VALID);
+                    merge(&mut fields, changes);
+                    configured_model(&name, fields)?
+                }
+                None => serde_json::from_str(fields).expect(IS_VALID),
+            };
+            model.built_in = true;
+            catalog.add(name.into(), model);
+        }
+
+        for (name, fields) in changes {
+            let model = configured_model(&name, fields)?;
+            catalog.add(name, model);
         }
         Ok(catalog)
     }
 
-    fn add(&mut self, model: Model) {
+    fn add(&mut self, name: String, mut model: Model) {
+        model.name = name;
+
         let index = self.models.len();
         for alias in &model.aliases {
             self.by_name.insert(normalise(alias), index);
@@ -195,6 +210,13 @@ impl Catalog {
         valid.sort_by_key(|model| (model.rank, model.prices.map(|prices| prices.output)));
         valid
     }
+}
+
+fn configured_model(name: &str, fields: toml::Value) -> Result<Model, BadModel> {
+    Model::deserialize(fields).map_err(|cause| BadModel {
+        model: name.to_owned(),
+        cause: cause.into(),
+    })
 }
 
 /// Tables merge key by key, and any other value replaces what was there.

@@ -60,6 +60,7 @@ pub fn run(context: Result<Context>, arguments: Arguments) -> Result<u8> {
 }
 
 fn line(context: Result<Context>, arguments: &Arguments, width: usize) -> Result<Line> {
+    Period::start_finding_the_zone();
     let input = read_input()?;
     let resources = context?.resources;
     let catalog = &resources.catalog;

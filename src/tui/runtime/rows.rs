@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use ratatui::buffer::{Buffer, Cell, CellWidth};
 use ratatui::style::{Color, Modifier};
 
@@ -34,6 +35,7 @@ const BACKGROUND: usize = 40;
 #[derive(Default)]
 pub struct ShownRows {
     rows: Vec<String>,
+    sequences: Sequences,
 }
 
 impl ShownRows {
@@ -45,7 +47,7 @@ impl ShownRows {
         let mut row = String::new();
         for (index, cells) in frame.content.chunks(width).enumerate() {
             row.clear();
-            encode(cells, &mut row);
+            encode(cells, &mut self.sequences, &mut row);
 
             if row != self.rows[index] {
                 let _ = write!(out, "\x1b[{};1H{row}", index + 1);
@@ -56,7 +58,7 @@ impl ShownRows {
 }
 
 /// How a cell looks, apart from its symbol.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Look {
     foreground: Color,
     background: Color,
@@ -77,16 +79,27 @@ impl Look {
         self.background != Color::Reset || self.modifier.intersects(lines)
     }
 
-    fn write(self, out: &mut String) {
-        out.push_str("\x1b[0");
+    fn sequence(self) -> String {
+        let mut out = String::from("\x1b[0");
         for (modifier, code) in ATTRIBUTES {
             if self.modifier.contains(modifier) {
                 out.push_str(code);
             }
         }
-        write_color(self.foreground, FOREGROUND, out);
-        write_color(self.background, BACKGROUND, out);
+        write_color(self.foreground, FOREGROUND, &mut out);
+        write_color(self.background, BACKGROUND, &mut out);
         out.push('m');
+        out
+    }
+}
+
+/// The sequence of each look so far. A theme has a few dozen, and a frame changes looks hundreds of times.
+#[derive(Default)]
+struct Sequences(HashMap<Look, String>);
+
+impl Sequences {
+    fn of(&mut self, look: Look) -> &str {
+        self.0.entry(look).or_insert_with(|| look.sequence())
     }
 }
 
@@ -108,7 +121,7 @@ fn write_color(color: Color, first_code: usize, out: &mut String) {
 }
 
 /// One row, from its first column. It begins and ends with the plain look.
-fn encode(cells: &[Cell], out: &mut String) {
+fn encode(cells: &[Cell], sequences: &mut Sequences, out: &mut String) {
     let mut look = Look::default();
     let mut column = 0;
 
@@ -120,7 +133,7 @@ fn encode(cells: &[Cell], out: &mut String) {
         let keeps_look = blanks > 0 && !look.shows_on_a_space();
         if !keeps_look && Look::of(cell) != look {
             look = Look::of(cell);
-            look.write(out);
+            out.push_str(sequences.of(look));
         }
 
         if blanks == 0 {
