@@ -186,14 +186,20 @@ fn color(color: Color, default: &str) -> String {
 fn draw_text(run: &[PlacedCell], color: &str) -> String {
     let mut text = String::new();
     let mut places = Vec::new();
+    let mut blocks = String::new();
     for PlacedCell { x, cell } in run {
-        if !cell.contents().trim().is_empty() {
+        if let Some(path) = block_path(cell.contents(), *x) {
+            blocks += &path;
+        } else if !cell.contents().trim().is_empty() {
             text += &cell.contents().replace('&', "&amp;").replace('<', "&lt;");
             places.push(x.to_string());
         }
     }
+    if !blocks.is_empty() {
+        blocks = format!("<path d='{blocks}' fill='{color}'/>");
+    }
     if text.is_empty() {
-        return text;
+        return blocks;
     }
 
     let mut face = String::new();
@@ -205,5 +211,15 @@ fn draw_text(run: &[PlacedCell], color: &str) -> String {
     }
 
     let x = places.join(" ");
-    format!("<text x='{x}' y='{BASELINE}' fill='{color}'{face}>{text}</text>")
+    format!("{blocks}<text x='{x}' y='{BASELINE}' fill='{color}'{face}>{text}</text>")
+}
+
+/// A cell of a bar as a shape, since a font's blocks would leave seams between the cells.
+fn block_path(glyph: &str, x: u16) -> Option<String> {
+    let heights = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+    let eighths = heights.iter().position(|known| *known == glyph)? as u16 + 1;
+    let height = CELL_HEIGHT * eighths / 8;
+    Some(format!(
+        "M{x} {CELL_HEIGHT}v-{height}h{CELL_WIDTH}v{height}z"
+    ))
 }

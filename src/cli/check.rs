@@ -81,6 +81,7 @@ fn check_files(catalog: &Catalog, arguments: &Arguments) -> Result<u8> {
     let mut out = Output::standard();
     let mut status = 0;
     let mut as_json = Vec::new();
+    let mut follows_findings = false;
 
     for file in &arguments.files {
         let findings = match findings_of(catalog, file) {
@@ -96,8 +97,12 @@ fn check_files(catalog: &Catalog, arguments: &Arguments) -> Result<u8> {
         if arguments.json {
             as_json.extend(findings.iter().map(FileFinding::json));
         } else {
+            if follows_findings && out.is_terminal {
+                out.lines([Line::default()])?;
+            }
             print_findings(&findings, &mut out)?;
             out.lines([verdict(file, &findings)])?;
+            follows_findings = !findings.is_empty();
         }
     }
 

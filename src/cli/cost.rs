@@ -221,10 +221,13 @@ impl Findings<'_> {
             return analysis.lines(self.scope, self.survey, width);
         }
 
-        match self.responses() {
+        let mut lines = spending::headline(&self.report.sums).wrapped(width);
+        lines.push(Line::default());
+        lines.extend(match self.responses() {
             Some(responses) => responses.table(width),
             None => spending::table(&self.report, self.arguments.grouping(), width),
-        }
+        });
+        lines
     }
 
     fn lines(&self, width: usize) -> Vec<Line> {

@@ -42,7 +42,8 @@ impl Filter {
     pub fn keep_project(&self, survey: &mut Survey) {
         if let Some(project) = &self.project {
             survey.keep_files(|label| {
-                project.matches(label) || label.content == FileContent::Unreadable
+                project.matches(label.project.as_deref())
+                    || label.content == FileContent::Unreadable
             });
         }
     }

@@ -25,6 +25,7 @@ mod books;
 mod claim;
 mod evidence;
 mod forecast;
+mod items;
 mod ledger;
 mod posting;
 mod rates;
@@ -37,6 +38,7 @@ pub use amount::{Amount, Certainty, Usd};
 pub use bill::{Bill, Charge, Waiver};
 pub use books::Books;
 pub use forecast::PlannedIteration;
+pub use items::ItemTotal;
 pub use ledger::Ledger;
 pub use posting::{
     AdvisorCall, Booked, FileNumber, Posting, PostingKind, Remainder, Spend, UnreadReason,

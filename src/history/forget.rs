@@ -133,7 +133,7 @@ impl Forgetting {
             return None;
         }
         if let Some(project) = &self.project
-            && !labels.any(|label| project.matches(label))
+            && !labels.any(|label| project.matches(label.project.as_deref()))
         {
             return None;
         }

@@ -31,7 +31,7 @@ pub fn lines(
 
     let misses = cache::misses(catalog, transcript, id);
     if !misses.is_empty() {
-        lines.extend([Line::default(), heading("Why the cache missed")]);
+        lines.extend([Line::default(), heading("Why the cache missed", width)]);
     }
     for miss in &misses {
         lines.extend(miss_lines(miss, width));
@@ -39,7 +39,7 @@ pub fn lines(
 
     if let Some(diagnostics) = json::field(&message, "diagnostics") {
         let section = Section::code("json", diff::pretty(diagnostics));
-        lines.extend([Line::default(), heading("The API's diagnostics")]);
+        lines.extend([Line::default(), heading("The API's diagnostics", width)]);
         lines.extend(Document::new(vec![section]).all_lines(width));
     }
     lines

@@ -1,7 +1,7 @@
 //! A list of conversations as a table and as JSON.
 
 use super::spending::{DELETED_MARK, is_exact, usd_or_null};
-use super::{muted, plain};
+use super::{cost_bar, muted, plain, strong};
 use crate::analysis::conversations::ConversationSummary;
 use crate::catalog::Catalog;
 use crate::cost::Amount;
@@ -12,6 +12,7 @@ use crate::timestamp::Timestamp;
 
 /// Beside paths, a longer title would push them far to the right.
 const MAX_TITLE_WIDTH: usize = 60;
+const MAX_PROJECT_WIDTH: usize = 16;
 
 /// What a table has room for.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,13 +34,19 @@ pub fn table(summaries: &[ConversationSummary], columns: Columns) -> Vec<Line> {
         headings.push("path");
     }
 
+    let totals = summaries.iter().map(|summary| summary.sums.total);
+    let dearest = totals.max_by_key(|total| total.usd).unwrap_or_default();
+
     let mut table = Table::new(&headings);
     for summary in summaries {
         let mut cells = cells(summary);
         if columns == Columns::WithPaths {
             cells.push(muted(summary.path.display().to_string()));
+            table.row(cells);
+        } else {
+            let sums = &summary.sums;
+            table.row_with_bar(cells, cost_bar(sums.total, sums.advisor, dearest));
         }
-        table.row(cells);
     }
 
     let mut lines = table.lines(match columns {
@@ -55,16 +62,13 @@ fn cells(summary: &ConversationSummary) -> Vec<Line> {
     let ended = summary.ended;
     let ended = ended.map(|at| figures::local_time(at, "%Y-%m-%d %H:%M"));
 
-    let title = match &summary.title {
-        _ if summary.is_deleted => muted(format!("{DELETED_MARK} deleted")),
-        Some(title) => plain(title),
-        None => muted(
-            summary
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy(),
-        ),
+    let title = if summary.is_deleted {
+        muted(format!("{DELETED_MARK} deleted"))
+    } else if let Some(title) = &summary.title {
+        plain(title)
+    } else {
+        let name = summary.path.file_name().unwrap_or_default();
+        muted(name.to_string_lossy())
     };
     let calls = match summary.sums.advisor_calls {
         0 => Line::new("–", ThemeColor::Faint),
@@ -74,7 +78,7 @@ fn cells(summary: &ConversationSummary) -> Vec<Line> {
     vec![
         muted(ended.unwrap_or_default()),
         title.clipped(MAX_TITLE_WIDTH),
-        muted(summary.project.as_deref().map_or("", project_name)),
+        muted(summary.project.as_deref().map_or("", project_name)).clipped(MAX_PROJECT_WIDTH),
         calls,
         plain(summary.sums.total.to_string()),
     ]
@@ -84,11 +88,11 @@ fn footer(summaries: &[ConversationSummary]) -> Line {
     let total: Amount = summaries.iter().map(|summary| summary.sums.total).sum();
     let count = figures::count(summaries.len(), "conversation");
 
-    let mut text = format!("{count}, {total} at list prices.");
+    let mut line = strong(format!("{count}, {total}")).then(&muted(" at list prices."));
     if summaries.iter().any(|summary| summary.is_deleted) {
-        text.push_str(&format!(" {DELETED_MARK} Only the history remains."));
+        line.append(&muted(format!(" {DELETED_MARK} Only the history remains.")));
     }
-    muted(text)
+    line
 }
 
 /// An array, newest first.

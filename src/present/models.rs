@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::{heading, note, plain};
+use super::{MAX_REPORT_WIDTH, heading, muted, note, plain, strong, title};
 use crate::catalog::{Catalog, Model, Prices};
 use crate::json;
 use crate::text::{Line, Table, ThemeColor, figures};
@@ -56,8 +56,9 @@ pub fn lines(catalog: &Catalog, listed: Listed, width: usize) -> Vec<Line> {
         .filter(|model| listed == Listed::WithRetired || !model.retired)
         .collect();
 
-    let date = format!("  list prices as of {}", catalog.as_of);
-    let mut lines = vec![heading("Dollars per million tokens").and(date, ThemeColor::Muted)];
+    let width = width.min(MAX_REPORT_WIDTH);
+    let date = muted(format!("list prices as of {}", catalog.as_of));
+    let mut lines = vec![title("Dollars per million tokens").ruled(&date, width)];
 
     let mut table = Table::new(&HEADINGS);
     for model in &models {
@@ -70,7 +71,7 @@ pub fn lines(catalog: &Catalog, listed: Listed, width: usize) -> Vec<Line> {
     }
 
     lines.push(Line::default());
-    lines.push(heading("Valid advisors"));
+    lines.push(heading("Valid advisors", width));
     for group in group_by_advisors(catalog, &models) {
         lines.extend(group.lines(width));
     }
@@ -175,11 +176,12 @@ struct AdvisorGroup<'a> {
 
 impl AdvisorGroup<'_> {
     fn lines(&self, width: usize) -> Vec<Line> {
-        let mut lines = vec![Line::new(self.executors.join(", "), ThemeColor::Executor)];
+        let mut lines = strong(self.executors.join(", ")).wrapped(width);
 
-        let advisors = Line::new(&self.advisors, ThemeColor::Advisor);
-        for row in advisors.wrapped(width.saturating_sub(ADVISORS_INDENT)) {
-            lines.push(Line::spaces(ADVISORS_INDENT).then(&row));
+        let mut margin = Line::new("  ◆", ThemeColor::Advisor).padded(ADVISORS_INDENT);
+        for row in note(&self.advisors, width.saturating_sub(ADVISORS_INDENT)) {
+            lines.push(margin.then(&row));
+            margin = Line::spaces(ADVISORS_INDENT);
         }
         lines
     }

@@ -2,18 +2,24 @@
 
 use std::time::Duration;
 
+use super::calls::{Call, is_call};
 use super::{muted, plain, view};
+use crate::analysis::cache::executor_loss;
 use crate::chat::resend::request_number;
 use crate::cost::{Bill, Certainty};
 use crate::json;
 use crate::model::{Exchange, ExchangeId, Tokens};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
+use crate::transcript::Format;
 
 /// A narrower row leaves out the time of day.
 const WIDE: usize = 96;
 const MODEL_WIDTH: usize = 14;
 const GAP: &str = "  ";
+/// Every row in view reads its call between two frames.
+const MAX_CALL_BYTES: usize = 32 << 10;
+const MAX_BLOCKS_BEFORE_A_CALL: usize = 16;
 
 /// A column of figures, with its heading and its width.
 const FIGURES: [(&str, usize); 5] = [
@@ -28,11 +34,18 @@ const FIGURES: [(&str, usize); 5] = [
 pub struct RequestTable<'a> {
     session: &'a Session,
     width: usize,
+    /// A log has no times, and so no column for them.
+    has_times: bool,
 }
 
 impl<'a> RequestTable<'a> {
     pub fn new(session: &'a Session, width: usize) -> Self {
-        Self { session, width }
+        let has_times = session.transcript.format != Some(Format::ClaudeCode);
+        Self {
+            session,
+            width,
+            has_times,
+        }
     }
 
     pub fn headings(&self) -> Line {
@@ -77,8 +90,8 @@ impl<'a> RequestTable<'a> {
             .max(1)
             .ilog10()
             + 1;
-        let mut line = Line::default()
-            .spread(&number, digits as usize)
+        let mut line = number
+            .right_aligned(digits as usize)
             .and(GAP, ThemeColor::Text);
         if self.width >= WIDE {
             line.append(&at.padded(10));
@@ -86,14 +99,15 @@ impl<'a> RequestTable<'a> {
         line.append(&status.padded(8));
         line.append(&model.clipped(MODEL_WIDTH).padded(MODEL_WIDTH));
 
-        for (cell, (_, width)) in cells.iter().zip(FIGURES) {
+        let count = FIGURES.len() - usize::from(!self.has_times);
+        for (cell, (_, width)) in cells.iter().zip(FIGURES).take(count) {
             line.push(" ", ThemeColor::Text);
             line.append(&Line::default().spread(cell, width));
         }
         line.then(&remarks).clipped(self.width)
     }
 
-    /// Its consultations, whose request it is, and how it ended if that was badly.
+    /// Its consultations, whose request it is, and how it ended if that was badly, or else what it did.
     fn remarks(&self, id: ExchangeId) -> Line {
         let conversation = self.session.conversation();
         let exchange = &conversation[id];
@@ -101,6 +115,9 @@ impl<'a> RequestTable<'a> {
         let mut line = Line::default();
         if let calls @ 1.. = conversation.advisor_calls(id) {
             line.push(&format!("{GAP}◆{calls}"), ThemeColor::Advisor);
+        }
+        if let Some(lost) = executor_loss(self.session.catalog(), conversation, id) {
+            line.push(&format!("{GAP}✗ cache miss {lost}"), ThemeColor::Warning);
         }
         if let Some(kind) = kind(self.session, exchange) {
             line.push(&format!("{GAP}{kind}"), ThemeColor::Muted);
@@ -120,9 +137,30 @@ impl<'a> RequestTable<'a> {
             && conversation[exchange.turn].exchanges.first() == Some(&id)
             && let Some(gist) = conversation.gist(prompt, store)
         {
-            line.push(&format!("{GAP}{gist}"), ThemeColor::Text);
+            line.push(&format!("{GAP}❯ {gist}"), ThemeColor::Prompt);
+        } else if let Some(call) = self.first_call(exchange) {
+            line.push(&format!("{GAP}{}", call.tool), ThemeColor::Tool);
+            line.push(&format!("{GAP}{}", call.subject), ThemeColor::Muted);
         }
         line
+    }
+
+    fn first_call(&self, exchange: &Exchange) -> Option<Call> {
+        let conversation = self.session.conversation();
+        let mut blocks = exchange.blocks.iter().take(MAX_BLOCKS_BEFORE_A_CALL);
+        let &row = blocks.find(|&&row| is_call(&conversation[row]))?;
+
+        let entry = &conversation[row];
+        if entry.size() > MAX_CALL_BYTES {
+            return None;
+        }
+        let project = conversation.facts.project.as_deref();
+        Some(Call::read(
+            row,
+            entry,
+            &self.session.transcript.store,
+            project,
+        ))
     }
 }
 
@@ -184,10 +222,10 @@ fn figures_of(exchange: &Exchange, bill: &Bill) -> [Line; FIGURES.len()] {
     let tokens = bill.tokens();
     let about = if bill.in_flight { "~" } else { "" };
     [
-        plain(format!("{about}{}", figures::tokens(tokens.prompt()))),
-        plain(cache_hits(tokens)),
-        plain(format!("{about}{}", figures::tokens(tokens.output))),
-        Line::new(price(bill), ThemeColor::Text.bold()),
+        muted(format!("{about}{}", figures::tokens(tokens.prompt()))),
+        muted(cache_hits(tokens)),
+        muted(format!("{about}{}", figures::tokens(tokens.output))),
+        plain(price(bill)),
         time,
     ]
 }

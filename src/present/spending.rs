@@ -2,13 +2,13 @@
 
 use std::io;
 
-use super::{LIST_PRICES, muted, note, plain};
+use super::{LIST_PRICES, cost_bar, muted, note, plain, strong};
 use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, SpendingReport, Sums, Unread};
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Certainty};
 use crate::json;
-use crate::text::chart::{self, Fill};
+use crate::text::chart::Fill;
 use crate::text::sanitise::inert_line;
 use crate::text::{Line, Style, Table, ThemeColor, figures};
 
@@ -34,6 +34,26 @@ const CSV_COLUMNS: [&str; 11] = [
     "deleted_usd",
 ];
 
+/// `$42.28 in 728 responses · advisor $6.1320 (15%)`.
+pub fn headline(sums: &Sums) -> Line {
+    let responses = figures::count(sums.responses, "response");
+    let mut line = strong(cost_in_words(sums)).then(&muted(format!(" in {responses}")));
+
+    if sums.advisor_calls > 0 {
+        let share = figures::percent(sums.advisor.share_of(sums.total));
+        let advisor = format!("advisor {} ({share})", sums.advisor);
+        line = line.then(&muted(" · ")).and(advisor, ThemeColor::Advisor);
+    }
+    line
+}
+
+fn cost_in_words(sums: &Sums) -> String {
+    if sums.total.is_unknown() && sums.tokens.total() > 0 {
+        return "unpriced".into();
+    }
+    sums.total.to_string()
+}
+
 /// A row for each group and one for the total. A wide table has a column for each kind of token.
 pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<Line> {
     let grouping = grouping.to_string();
@@ -43,27 +63,17 @@ pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<L
     } else {
         headings.extend([">in", ">out"]);
     }
-    headings.extend([">advisor", ">cost", ""]);
+    headings.extend([">advisor", ">cost"]);
 
     let totals = report.groups.iter().map(|(_, sums)| sums.total);
     let dearest = totals.max_by_key(|total| total.usd).unwrap_or_default();
-    let bar_width = if width >= WIDE { 20 } else { 10 };
 
     let mut table = Table::new(&headings);
     for (name, sums) in &report.groups {
-        let advisor = sums.advisor.share_of(dearest);
-        let mut row = cells(name, sums, ThemeColor::Text.into(), width);
-        row.push(chart::split_bar(
-            sums.total.share_of(dearest) - advisor,
-            advisor,
-            bar_width,
-        ));
-        table.row(row);
+        let row = cells(name, sums, ThemeColor::Text.into(), width);
+        table.row_with_bar(row, cost_bar(sums.total, sums.advisor, dearest));
     }
-
-    let mut total_row = cells("total", &report.sums, ThemeColor::Text.bold(), width);
-    total_row.push(Line::default());
-    table.row(total_row);
+    table.row(cells("total", &report.sums, ThemeColor::Text.bold(), width));
     table.lines(width)
 }
 
@@ -97,13 +107,7 @@ fn cells(name: &str, sums: &Sums, style: Style, width: usize) -> Vec<Line> {
         cells.push(Line::new("–", ThemeColor::Faint));
     }
 
-    let is_unpriced = sums.total.is_unknown() && tokens.total() > 0;
-    let cost = if is_unpriced {
-        "unpriced".into()
-    } else {
-        sums.total.to_string()
-    };
-    cells.push(Line::new(cost, style));
+    cells.push(Line::new(cost_in_words(sums), style));
     cells
 }
 
@@ -134,8 +138,13 @@ pub fn notes(
 
     if let Some((first, last)) = report.first_date.zip(report.last_date) {
         let zone = period.zone.iana_name().unwrap_or("local time");
+        let days = if first == last {
+            first.to_string()
+        } else {
+            format!("{first} to {last}")
+        };
         notes.push(format!(
-            "Covers {first} to {last} in {zone}, as far as logs were kept."
+            "Covers {days} in {zone}, as far as logs were kept."
         ));
     }
     notes.push(format!("{LIST_PRICES} Catalog of {}.", catalog.as_of));

@@ -12,16 +12,16 @@ use crate::text::{Line, ThemeColor, figures};
 pub const MIXED_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Executor, Texture::Solid),
     Fill::new(ThemeColor::Tool, Texture::Dark),
-    Fill::new(ThemeColor::Warning, Texture::Medium),
+    Fill::new(ThemeColor::Chart, Texture::Medium),
     Fill::new(ThemeColor::Keyword, Texture::Light),
-    Fill::new(ThemeColor::Good, Texture::Solid),
-    Fill::new(ThemeColor::Muted, Texture::Medium),
+    Fill::new(ThemeColor::Good, Texture::Checked),
+    Fill::new(ThemeColor::Muted, Texture::Crossed),
 ];
 pub const ADVISOR_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Advisor, Texture::Solid),
-    Fill::new(ThemeColor::Advisor, Texture::Medium),
-    Fill::new(ThemeColor::Advisor, Texture::Dark),
-    Fill::new(ThemeColor::Advisor, Texture::Light),
+    Fill::new(ThemeColor::Tool, Texture::Medium),
+    Fill::new(ThemeColor::Chart, Texture::Dark),
+    Fill::new(ThemeColor::Muted, Texture::Light),
 ];
 
 /// The most that a figure on the scale takes, as in `$0.004`.
@@ -137,7 +137,8 @@ impl TimelineChart<'_> {
         let mut lines = Vec::new();
         for Entry { name, fill, amount } in entries {
             let share = figures::percent(amount.share_of(total));
-            let figures = plain(amount.to_string()).then(&muted(format!(" {share:>4}")));
+            let figures =
+                plain(figures::point_aligned(amount)).then(&muted(format!(" {share:>4}")));
             let name = fill.swatch().then(&plain(format!(" {name}")));
             lines.push(name.spread(&figures, width));
         }

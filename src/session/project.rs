@@ -4,13 +4,12 @@ use std::convert::Infallible;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::Label;
 use crate::config::expand_home;
 
 /// Logs may come from another system, so either may part a path.
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
-/// The value of `--project`.
+/// The value of `--project`, and of Home's `project:`.
 #[derive(Clone, Debug)]
 pub enum ProjectFilter {
     /// The last parts of a project's folder, such as `api` or `work/api`.
@@ -23,6 +22,12 @@ impl FromStr for ProjectFilter {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self::new(text))
+    }
+}
+
+impl ProjectFilter {
+    pub fn new(text: &str) -> Self {
         let path = expand_home(text);
         let is_relative_path = path.starts_with(".") || path.starts_with("..");
 
@@ -35,16 +40,22 @@ impl FromStr for ProjectFilter {
         let trimmed = shown.trim_end_matches(SEPARATORS).to_owned();
 
         if Path::new(&*shown).has_root() {
-            Ok(Self::Folder(trimmed))
+            Self::Folder(trimmed)
         } else {
-            Ok(Self::Name(trimmed))
+            Self::Name(trimmed)
         }
     }
-}
 
-impl ProjectFilter {
-    pub fn matches(&self, label: &Label) -> bool {
-        let Some(project) = label.project.as_deref() else {
+    /// What to type for this folder without the projects below it: its path as a name.
+    pub fn text_for(folder: &str) -> &str {
+        match folder.split_once(SEPARATORS) {
+            Some((_, below_the_root)) if below_the_root.contains(SEPARATORS) => below_the_root,
+            _ => folder,
+        }
+    }
+
+    pub fn matches(&self, project: Option<&str>) -> bool {
+        let Some(project) = project else {
             return false;
         };
         let project = project.trim_end_matches(SEPARATORS);

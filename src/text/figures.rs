@@ -6,6 +6,9 @@ use jiff::tz::TimeZone;
 
 use crate::timestamp::Timestamp;
 
+/// What most sums of dollars have after the point. Large ones have fewer.
+const DOLLAR_PLACES: usize = 4;
+
 /// At most four characters: `135`, `2.5k`, `311k`, `1M`.
 pub fn tokens(count: u64) -> String {
     let in_units_of = |unit: f64| two_or_three_digits(count as f64 / unit);
@@ -77,6 +80,19 @@ pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
 /// A share from 0 to 1, in whole percent.
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
+}
+
+/// The places after the point of a sum of dollars, such as `≥$4.6915`. `None` for other text.
+pub fn dollar_places(text: &str) -> Option<usize> {
+    let (_, places) = text.split_once('$')?.1.split_once('.')?;
+    Some(places.len())
+}
+
+/// A sum of dollars for a right-aligned column, with its point under that of a sum of four places.
+pub fn point_aligned(dollars: impl ToString) -> String {
+    let text = dollars.to_string();
+    let missing = dollar_places(&text).map_or(0, |places| DOLLAR_PLACES.saturating_sub(places));
+    text + &" ".repeat(missing)
 }
 
 /// A time in the user's zone. `format` is as for `strftime`.

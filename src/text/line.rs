@@ -30,6 +30,11 @@ impl Line {
         Self::default().and_spaces(width)
     }
 
+    /// A faint rule.
+    pub fn rule(width: usize) -> Self {
+        Self::new("─".repeat(width), ThemeColor::Faint)
+    }
+
     /// This line with more text after it.
     pub fn and(mut self, text: impl AsRef<str>, style: impl Into<Style>) -> Self {
         self.push(text.as_ref(), style);
@@ -169,6 +174,30 @@ impl Line {
 
         let left = self.clipped(room.saturating_sub(gap)).padded(room);
         left.then(right).clipped(width)
+    }
+
+    /// With spaces before it, up to `width`. A wider line is not cut, since it may be a figure.
+    pub fn right_aligned(self, width: usize) -> Self {
+        Self::spaces(width.saturating_sub(self.width())).then(&self)
+    }
+
+    /// With a rule after it, up to `width`.
+    pub fn ruled_to(self, width: usize) -> Self {
+        let left = width.saturating_sub(self.width());
+        self.then(&Self::rule(left))
+    }
+
+    /// As [`Self::spread`], with a rule between the two: the heading of a section.
+    pub fn ruled(self, right: &Self, width: usize) -> Self {
+        let gap = usize::from(!right.is_empty());
+        let room = width.saturating_sub(right.width() + gap);
+        if self.width() + 1 >= room {
+            return self.spread(right, width);
+        }
+        self.and_spaces(1)
+            .ruled_to(room)
+            .and_spaces(gap)
+            .then(right)
     }
 
     /// Wraps between words, dropping the spaces at each break: for prose.

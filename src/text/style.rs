@@ -22,6 +22,8 @@ pub enum ThemeColor {
     Good,
     Warning,
     Error,
+    /// One more for bars and charts. It is never that of text, and so can be light on any background.
+    Chart,
     Heading,
     Link,
     Code,
@@ -47,6 +49,9 @@ bitflags::bitflags! {
         const UNDERLINE = 1 << 2;
         const STRUCK = 1 << 3;
         const REVERSED = 1 << 4;
+        /// The cells of a bar and of a column, whose pattern gives way to colour.
+        const BAR = 1 << 5;
+        const COLUMN = 1 << 6;
     }
 }
 

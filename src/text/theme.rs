@@ -1,10 +1,12 @@
 //! Themes: a colour for each purpose, brought down to what the terminal can show.
 
+use std::borrow::Cow;
+
 use anstyle::{Ansi256Color, Color, Effects, RgbColor};
 use strum::EnumCount;
 use toml::{Table, Value};
 
-use super::{Face, Line, Style, ThemeColor};
+use super::{Face, Line, Style, ThemeColor, chart};
 
 /// The name and the source of each theme inside the binary.
 pub const BUILT_IN: [(&str, &str); 4] = [
@@ -90,6 +92,8 @@ pub enum ThemeError {
 pub struct Theme {
     /// `None` is the terminal's own colour.
     colors: [Option<Color>; ThemeColor::COUNT],
+    /// Colours that differ may have been brought down to the same one.
+    is_coarse: bool,
 }
 
 /// The colour of the terminal behind the text.
@@ -148,6 +152,7 @@ impl Theme {
         // No background among sixteen colours is sure to keep text readable.
         if depth == ColorDepth::Sixteen {
             self.colors[ThemeColor::Selection as usize] = None;
+            self.is_coarse = true;
         }
         // Nor has any palette a red and a green that are faint enough to lie under code.
         if depth != ColorDepth::Full {
@@ -161,11 +166,20 @@ impl Theme {
         self.colors[purpose as usize]
     }
 
+    /// A span's text as it is to be painted: a chart is solid wherever colour tells its parts apart.
+    pub fn glyphs<'a>(&self, text: &'a str, style: Style) -> Cow<'a, str> {
+        if self.is_coarse || self.color(style.color).is_none() {
+            return Cow::Borrowed(text);
+        }
+        chart::without_pattern(text, style.face).map_or(Cow::Borrowed(text), Cow::Owned)
+    }
+
     /// A line with escape codes, for a terminal outside the TUI.
     pub fn paint(&self, line: &Line) -> String {
         let mut painted = String::new();
         for (text, style) in line.spans() {
             let codes = self.escape_codes(style);
+            let text = self.glyphs(text, style);
             painted.push_str(&format!("{codes}{text}{codes:#}"));
         }
         painted

@@ -20,6 +20,7 @@ pub enum Action {
     Composer(ComposerAction),
     Replay(ReplayAction),
     Home(HomeAction),
+    Report(ReportAction),
 }
 
 /// An action that is the same on every screen, or that changes the screen.
@@ -140,6 +141,18 @@ pub enum HomeAction {
     Delete,
 }
 
+/// An action of the screen of a comparison's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReportAction {
+    OpenRun,
+    OpenJudging,
+    ShowFindings,
+    /// To the mark beside the selected one.
+    Step(Direction),
+    NextRepeat,
+    JumpToFailure(Direction),
+}
+
 /// How far one step of a replay goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stride {
@@ -185,6 +198,7 @@ pub enum Scope {
     Details,
     Replay,
     Home,
+    Comparison,
     Anywhere,
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::actions::Action::{self, App, Chat, Composer, Home, Replay, Viewer};
+use super::actions::Action::{self, App, Chat, Composer, Home, Replay, Report, Viewer};
 use super::actions::ViewerAction::{Copy, Move, Tab, Transcript};
 use super::actions::{
-    AppAction, ChatAction, ComposerAction, CopyAction, HomeAction, Landmark, ReplayAction, Scope,
-    Spec, Stride, TranscriptAction, ViewerAction,
+    AppAction, ChatAction, ComposerAction, CopyAction, HomeAction, Landmark, ReplayAction,
+    ReportAction, Scope, Spec, Stride, TranscriptAction, ViewerAction,
 };
 use super::keys::{Keymap, KeymapError};
 use super::motion::Direction::{self, Back, Forward};
@@ -32,6 +32,7 @@ fn table() -> Vec<Spec> {
     table.extend(in_scope(Scope::Details, DETAILS));
     table.extend(in_scope(Scope::Replay, REPLAY));
     table.extend(in_scope(Scope::Home, HOME));
+    table.extend(in_scope(Scope::Comparison, COMPARISON));
     table.extend(CONVERSATION);
     table.extend(overlays::LISTED.iter().map(|listing| listing.spec()));
     table.extend(PROGRAM);
@@ -189,6 +190,18 @@ const HOME: &[Spec] = &[
     key("resume", Home(HomeAction::Resume), "ctrl+r", "Resume the conversation, in counsel or in Claude Code"),
     key("rename-chosen", Home(HomeAction::Rename), "f2", "Rename a conversation of counsel's"),
     key("delete-chosen", Home(HomeAction::Delete), "ctrl+x", "Delete a conversation of counsel's"),
+];
+
+#[rustfmt::skip]
+const COMPARISON: &[Spec] = &[
+    key("open-run", Report(ReportAction::OpenRun), "enter", "Open the transcript of the selected run"),
+    key("open-judging", Report(ReportAction::OpenJudging), "d", "Open what the judge was asked, and what it said"),
+    key("findings", Report(ReportAction::ShowFindings), "tab shift+tab", "Show the findings in full"),
+    key("next-run", Report(ReportAction::Step(Forward)), "l right", "Next run of this task"),
+    key("previous-run", Report(ReportAction::Step(Back)), "h left", "Previous run of this task"),
+    key("next-repeat", Report(ReportAction::NextRepeat), "space z", "Next repeat of this task and setup"),
+    key("next-failure", Report(ReportAction::JumpToFailure(Forward)), "e", "Next run that failed"),
+    key("previous-failure", Report(ReportAction::JumpToFailure(Back)), "E", "Previous run that failed"),
 ];
 
 #[rustfmt::skip]

@@ -58,10 +58,22 @@ impl Layers {
         self.home.as_mut().context("that works only in Home")
     }
 
+    pub fn report(&mut self) -> Result<&mut ReportScreen> {
+        self.report
+            .as_mut()
+            .context("that works only in a comparison")
+    }
+
     pub fn place(&self) -> Result<Place<'_>> {
         if self.home.is_some() {
             return Ok(Place {
                 scopes: vec![Scope::Home],
+                ..Place::default()
+            });
+        }
+        if self.screen.is_none() && self.report.is_some() {
+            return Ok(Place {
+                scopes: vec![Scope::Comparison],
                 ..Place::default()
             });
         }
@@ -263,7 +275,7 @@ impl Layers {
         } else if let Some(home) = &mut self.home {
             home.on_input(input, context)
         } else if let (None, Some(report)) = (&self.screen, &mut self.report) {
-            report.on_input(input, context)
+            Ok(report.on_input(input, context.keymap))
         } else {
             self.screen()?.on_input(input, context)
         }

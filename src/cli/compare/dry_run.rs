@@ -88,7 +88,7 @@ fn lines(estimate: &Estimate, store: &Store, experiment: &Experiment, width: usi
         ));
     }
 
-    let mut lines = present::heading(&headline).wrapped(width);
+    let mut lines = present::strong(&headline).wrapped(width);
     lines.extend(table.lines(width));
     for note in notes(estimate, store, experiment) {
         lines.extend(present::note(note, width));

@@ -17,7 +17,7 @@ use crate::present;
 use crate::present::comparison::grid::{self, Grid, Mark};
 use crate::present::comparison::json::JsonWriter;
 use crate::present::comparison::{Records, Report};
-use crate::text::{Document, Form, Line, Section, ThemeColor};
+use crate::text::{Document, Form, Line, Section};
 
 /// The runs so far, and what follows from them.
 pub struct Results<'a> {
@@ -90,9 +90,7 @@ impl<'a> Results<'a> {
                 continue;
             }
 
-            let heading = present::heading(&format!("{} ", self.report().name(run.setup)));
-            let rule = "━".repeat(width.saturating_sub(heading.width()));
-            out.lines([heading.and(rule, ThemeColor::Faint)])?;
+            out.lines([present::heading(self.report().name(run.setup), width)])?;
 
             let answer = Section::new(Form::Markdown, &*answer);
             out.lines(Document::new(vec![answer]).all_lines(width))?;

@@ -8,9 +8,9 @@ use crate::chat::resend::{CapturedRequest, Change, Source, request_number};
 use crate::cli::output::{Output, remark};
 use crate::cost::Amount;
 use crate::json;
-use crate::present::heading;
 use crate::present::requests::{self, RequestTable};
 use crate::present::resend::{self, Attempt};
+use crate::present::title;
 use crate::session::Session;
 use crate::text::{Document, Line, ThemeColor};
 
@@ -87,9 +87,8 @@ impl Report {
 
         let width = out.prose_width();
         for (name, attempt) in resend::NAMES.into_iter().zip([&self.captured, resent]) {
-            let title = heading(name).and(format!("  {} ", attempt.setup), ThemeColor::Executor);
-            let rule = "━".repeat(width.saturating_sub(title.width()));
-            out.lines([title.and(rule, ThemeColor::Faint)])?;
+            let name = title(name).and(format!("  {}", attempt.setup), ThemeColor::Executor);
+            out.lines([name.ruled(&Line::default(), width)])?;
             out.lines(Document::new(attempt.sections.clone()).all_lines(width))?;
             out.lines([Line::default()])?;
         }

@@ -46,15 +46,17 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</main></body></html>")
 }
 
-/// The cost in words, and a bar of the advisor's share.
+/// The cost in words, and a bar of the advisor's share if it has one.
 fn cost_html(export: &Export) -> String {
     let words = escaped(&export.cost_line());
     let tally = export.tally();
     let percent = tally.advisor().share_of(tally.total()) * 100.0;
-    format!(
-        "<div class=\"facts\">{words}</div>\
-         <div class=\"share\"><div style=\"width:{percent:.1}%\"></div></div>"
-    )
+
+    let mut html = format!("<div class=\"cost\">{words}</div>");
+    if percent > 0.0 {
+        html += &format!("<div class=\"share\"><div style=\"width:{percent:.1}%\"></div></div>");
+    }
+    html
 }
 
 /// What the threads that render a page share.

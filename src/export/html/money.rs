@@ -11,11 +11,6 @@ use crate::present::cache::{cause_name, count_of_misses, lifetime_verdicts};
 use crate::present::context::{self, Column, Mark, category_color, category_name, group_name};
 use crate::text::{ThemeColor, figures};
 
-/// The units of the chart's `viewBox`.
-const PLOT_LEFT: f64 = 44.0;
-const PLOT_WIDTH: f64 = 716.0;
-const PLOT_TOP: f64 = 8.0;
-const PLOT_HEIGHT: f64 = 160.0;
 const MAX_COLUMNS: usize = 240;
 const MAX_PARTS: usize = 10;
 
@@ -46,11 +41,13 @@ pub fn section(export: &Export) -> String {
     )
 }
 
+/// Places are percentages, and only the areas are stretched, so that text keeps its size on a narrow page.
 fn chart(report: &ContextReport) -> String {
     let columns = context::columns(&report.samples, MAX_COLUMNS);
-    let baseline = PLOT_TOP + PLOT_HEIGHT;
-    let mut svg = String::from(
-        "<svg viewBox=\"0 0 760 192\" role=\"img\" aria-label=\"The context over time\">",
+    let count = columns.len();
+    let mut svg = format!(
+        "<svg role=\"img\" aria-label=\"The context over time\">\
+         <svg viewBox=\"0 0 {count} 100\" preserveAspectRatio=\"none\">"
     );
 
     // Each area reaches down to the axis, so the top of the stack is drawn first.
@@ -59,34 +56,23 @@ fn chart(report: &ContextReport) -> String {
             svg.push_str(&area(&columns, category, report.peak()));
         }
     }
+    svg.push_str("</svg>");
 
-    let peak = figures::tokens(report.peak());
-    svg.push_str(&label(
-        PLOT_LEFT - 6.0,
-        PLOT_TOP + 8.0,
-        "end",
-        ThemeColor::Muted,
-        &peak,
-    ));
-    svg.push_str(&label(
-        PLOT_LEFT - 6.0,
-        baseline,
-        "end",
-        ThemeColor::Muted,
-        "0",
-    ));
+    for (y, tokens) in [("10", report.peak()), ("100%", 0)] {
+        let figure = figures::tokens(tokens);
+        svg += &format!(
+            "<text class=\"muted\" x=\"-6\" y=\"{y}\" text-anchor=\"end\">{figure}</text>"
+        );
+    }
 
-    let column_width = PLOT_WIDTH / columns.len() as f64;
     for (index, column) in columns.iter().enumerate() {
         if let Some(mark) = Mark::of(column) {
-            let middle = PLOT_LEFT + (index as f64 + 0.5) * column_width;
-            svg.push_str(&label(
-                middle,
-                baseline + 16.0,
-                "middle",
+            let middle = (index as f64 + 0.5) / count as f64 * 100.0;
+            svg += &format!(
+                "<text class=\"{}\" x=\"{middle:.1}%\" y=\"100%\" dy=\"16\" text-anchor=\"middle\">{}</text>",
                 mark.color(),
-                mark.glyph(),
-            ));
+                mark.glyph()
+            );
         }
     }
     svg + "</svg>"
@@ -94,26 +80,18 @@ fn chart(report: &ContextReport) -> String {
 
 /// The steps that the stack makes up to the top of one category.
 fn area(columns: &[Column], category: Category, peak: u64) -> String {
-    let baseline = PLOT_TOP + PLOT_HEIGHT;
-    let column_width = PLOT_WIDTH / columns.len() as f64;
-
-    let mut path = format!("M{PLOT_LEFT} {baseline}");
+    let mut path = String::from("M0 100");
     for (index, column) in columns.iter().enumerate() {
         let tokens: u64 = column.by_category[..=category as usize].iter().sum();
-        let top = baseline - tokens as f64 / peak.max(1) as f64 * PLOT_HEIGHT;
-        let right = PLOT_LEFT + (index + 1) as f64 * column_width;
-        path.push_str(&format!("V{top:.1}H{right:.1}"));
+        let top = 100.0 - tokens as f64 / peak.max(1) as f64 * 100.0;
+        path.push_str(&format!("V{top:.1}H{}", index + 1));
     }
 
     format!(
-        "<path class=\"{}\" d=\"{path}V{baseline}Z\"><title>{}</title></path>",
+        "<path class=\"{}\" d=\"{path}V100Z\"><title>{}</title></path>",
         category_color(category),
         category_name(category)
     )
-}
-
-fn label(x: f64, y: f64, anchor: &str, color: ThemeColor, text: &str) -> String {
-    format!("<text class=\"{color}\" x=\"{x:.1}\" y=\"{y}\" text-anchor=\"{anchor}\">{text}</text>")
 }
 
 fn legend(report: &ContextReport) -> String {
@@ -193,7 +171,7 @@ fn cache_causes(report: &CacheReport) -> String {
         html.push_str(&table_row(
             cells,
             total.lost.share_of(dearest.lost),
-            ThemeColor::Warning,
+            ThemeColor::Chart,
         ));
     }
 

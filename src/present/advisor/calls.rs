@@ -6,7 +6,7 @@ use super::usage::state_cell;
 use super::{ROOMY, advisor_dollars, or_dash};
 use crate::analysis::advisor::{AdvisorReport, Moment, PricedCall};
 use crate::catalog::Catalog;
-use crate::present::{heading, muted, note, plain};
+use crate::present::{MAX_REPORT_WIDTH, heading, muted, note, plain};
 use crate::text::{Line, Table, figures};
 
 const PLACE_INDENT: usize = 2;
@@ -87,8 +87,9 @@ pub(super) fn calls(
         table.row(columns.iter().map(|column| column.cell(catalog, priced)));
     }
 
+    let title = title(shown.len(), report.calls.len());
     let mut rows = table.lines(width).into_iter();
-    let mut lines = vec![title(shown.len(), report.calls.len())];
+    let mut lines = vec![heading(title, width.min(MAX_REPORT_WIDTH))];
     lines.extend(rows.next());
     for (row, priced) in rows.zip(&shown) {
         lines.push(row);
@@ -147,14 +148,11 @@ pub fn call_details(catalog: &Catalog, priced: &PricedCall, width: usize) -> Vec
     lines.into()
 }
 
-fn title(shown: usize, all: usize) -> Line {
+fn title(shown: usize, all: usize) -> String {
     if shown == all {
-        return heading("Advisor calls");
+        return "Advisor calls".into();
     }
-    heading(&format!(
-        "The {shown} dearest of {}",
-        figures::count(all, "call")
-    ))
+    format!("The {shown} dearest of {}", figures::count(all, "call"))
 }
 
 /// The file of all these calls, if they are in one.

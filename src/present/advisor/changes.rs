@@ -23,7 +23,7 @@ pub struct Wording {
 
 /// The section "What to change", with the dollars beside each change.
 pub fn lines(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Line> {
-    let mut lines = vec![heading("What to change")];
+    let mut lines = vec![heading("What to change", width)];
     if report.changes.is_empty() {
         if report.caching.is_empty() {
             return Vec::new();

@@ -9,15 +9,13 @@ mod usage;
 pub use calls::{call_details, call_label};
 pub use json::to_json;
 
-use super::{note, plain};
+use super::{MAX_REPORT_WIDTH, note, plain};
 use crate::analysis::advisor::{AdvisorReport, ConsultRates};
 use crate::catalog::{Catalog, Effort};
 use crate::cost::Amount;
 use crate::text::{Line, ThemeColor, figures};
 
-/// Prose is hard to read in longer lines.
-const MAX_WIDTH: usize = 100;
-/// From this width on, tables have room for their bars and their lesser columns.
+/// From this width on, tables have room for their lesser columns.
 const ROOMY: usize = 78;
 /// The JSON has them all.
 const MAX_CALLS: usize = 5;
@@ -33,7 +31,7 @@ pub fn audit(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Lin
 
 /// All of the audit but its list of calls. The first section is the finding.
 pub fn sections(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Vec<Line>> {
-    let width = width.min(MAX_WIDTH);
+    let width = width.min(MAX_REPORT_WIDTH);
 
     let mut sections = vec![
         finding(report, width),

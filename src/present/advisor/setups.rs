@@ -2,16 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::{ROOMY, consulting_conversations};
+use super::consulting_conversations;
 use crate::analysis::advisor::{AdvisorReport, CacheSetting, OtherAdvisor};
 use crate::catalog::Caching;
 use crate::cost::{Amount, Certainty};
 use crate::present::{heading, muted, note};
-use crate::text::{Line, Style, Table, ThemeColor, chart, figures};
-
-/// What the other columns take, which leaves the rest to the bars.
-const COLUMNS_WIDTH: usize = 54;
-const MAX_BAR_WIDTH: usize = 30;
+use crate::text::chart::Bar;
+use crate::text::{Line, Style, Table, ThemeColor, figures};
 
 /// One way in which the same tokens could have been spent.
 struct Setup {
@@ -32,43 +29,35 @@ pub(super) fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
 
     let totals = others.iter().map(|setup| setup.total);
     let dearest = totals.chain([actual.total]).max_by_key(|total| total.usd);
-    let bars = Bars {
-        dearest: dearest.unwrap_or_default(),
-        width: width.saturating_sub(COLUMNS_WIDTH).min(MAX_BAR_WIDTH),
-    };
+    let dearest = dearest.unwrap_or_default();
 
-    let headings = ["", ">", ">", ""];
-    let column_count = if width >= ROOMY { 4 } else { 3 };
-    let mut table = Table::new(&headings[..column_count]);
-    table.row(actual.cells(ThemeColor::Text.bold(), String::new(), &bars));
+    let mut table = Table::new(&["", ">", ">"]);
+    let cells = actual.cells(ThemeColor::Text.bold(), String::new());
+    table.row_with_bar(cells, actual.bar(dearest));
     for setup in &others {
         let change = change_from_actual(report, setup.total);
-        table.row(setup.cells(ThemeColor::Text.into(), change, &bars));
+        let cells = setup.cells(ThemeColor::Text.into(), change);
+        table.row_with_bar(cells, setup.bar(dearest));
     }
 
-    let mut lines = vec![heading("The same tokens, repriced")];
+    let mut lines = vec![heading("The same tokens, repriced", width)];
     lines.extend(table.lines(width));
     lines.extend(note(caveats(report).join(" "), width));
     lines
 }
 
-/// The scale of the table's bars.
-struct Bars {
-    dearest: Amount,
-    width: usize,
-}
-
 impl Setup {
-    fn cells(&self, style: Style, change: String, bars: &Bars) -> [Line; 4] {
-        let executor = self.executor.share_of(bars.dearest);
-        let advisor = self.total.share_of(bars.dearest) - executor;
-
+    fn cells(&self, style: Style, change: String) -> [Line; 3] {
         [
             Line::new(&self.name, style),
             Line::new(self.total.to_string(), style),
             muted(change),
-            chart::split_bar(executor, advisor, bars.width),
         ]
+    }
+
+    fn bar(&self, dearest: Amount) -> Bar {
+        let executor = self.executor.share_of(dearest);
+        Bar::split(executor, self.total.share_of(dearest) - executor)
     }
 }
 

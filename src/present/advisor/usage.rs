@@ -2,35 +2,22 @@
 
 use strum::VariantArray;
 
-use super::{ROOMY, advisor_dollars, beside, effort_cell, percent};
+use super::{advisor_dollars, beside, effort_cell, percent};
 use crate::analysis::advisor::{AdvisorReport, CallGroup, ConsultRates, Failures, Moment, Waits};
 use crate::cost::Amount;
 use crate::model::advisor::{CallProgress, explain_error};
 use crate::present::{heading, muted, note, plain};
-use crate::text::{Line, Table, ThemeColor, chart, figures};
+use crate::text::chart::Bar;
+use crate::text::{Line, Table, ThemeColor, figures};
 
-const BAR_WIDTH: usize = 16;
 /// With fewer calls, the slowest tenth is only the longest.
 const MIN_CALLS_FOR_A_TENTH: usize = 10;
 /// The API has seven, and a gateway could make up any number. The JSON has them all.
 const MAX_ERROR_CODES: usize = 8;
 const HABIT_LABEL_WIDTH: usize = 12;
 
-/// A bar in the advisor's colour, where there is room for one.
-fn bar(share: f64, width: usize) -> Line {
-    if width < ROOMY {
-        return Line::default();
-    }
-    chart::solid_bar(share, ThemeColor::Advisor, BAR_WIDTH)
-}
-
-/// A table whose last column is its bars. Without them, that column takes no room.
-fn table_with_bars(headings: &[&str], width: usize) -> Table {
-    let mut headings = headings.to_vec();
-    if width >= ROOMY {
-        headings.push("");
-    }
-    Table::new(&headings)
+fn bar(share: f64) -> Bar {
+    Bar::solid(share, ThemeColor::Advisor)
 }
 
 /// The table of consult rates by executor and effort. Empty for fewer than two turns.
@@ -49,10 +36,10 @@ pub fn consult_rates(rates: &ConsultRates, width: usize) -> Vec<Line> {
         ">calls",
         ">cost",
     ];
-    let mut table = table_with_bars(&headings, width);
+    let mut table = Table::new(&headings);
     for rate in &rates.by_executor {
         let share = rate.turns.share().unwrap_or(0.0);
-        table.row([
+        let cells = [
             plain(&rate.executor),
             effort_cell(rate.effort),
             plain(figures::grouped(rate.turns.offered)),
@@ -60,11 +47,11 @@ pub fn consult_rates(rates: &ConsultRates, width: usize) -> Vec<Line> {
             Line::new(percent(share), ThemeColor::Text.bold()),
             plain(figures::grouped(rate.calls)),
             advisor_dollars(rate.advisor),
-            bar(share, width),
-        ]);
+        ];
+        table.row_with_bar(cells, bar(share));
     }
 
-    let mut lines = vec![heading("Consult rate")];
+    let mut lines = vec![heading("Consult rate", width)];
     lines.extend(table.lines(width));
     lines.extend(note(
         "A turn is a prompt, or a sub-agent's task, with all its responses. Only turns that offered the advisor count.",
@@ -81,7 +68,7 @@ pub fn outcomes(report: &AdvisorReport, width: usize) -> Vec<Line> {
         return Vec::new();
     }
 
-    let mut table = table_with_bars(&["", ">calls", ">", ">cost"], width);
+    let mut table = Table::new(&["", ">calls", ">", ">cost"]);
     for outcome in &report.outcomes {
         let CallGroup { calls, cost } = outcome.group;
         if calls == 0 {
@@ -89,16 +76,16 @@ pub fn outcomes(report: &AdvisorReport, width: usize) -> Vec<Line> {
         }
 
         let share = calls as f64 / report.calls.len() as f64;
-        table.row([
+        let cells = [
             state_cell(outcome.state),
             plain(figures::grouped(calls as u64)),
             muted(percent(share)),
             advisor_dollars(cost),
-            bar(share, width),
-        ]);
+        ];
+        table.row_with_bar(cells, bar(share));
     }
 
-    let mut lines = vec![heading("Outcomes")];
+    let mut lines = vec![heading("Outcomes", width)];
     lines.extend(table.lines(width));
     lines.extend(error_codes(&report.failures, width));
     if !unassigned.usd.is_zero() {
@@ -145,7 +132,7 @@ pub fn habits(report: &AdvisorReport, width: usize) -> Vec<Line> {
         ("sub-agents", sub_agents(report)),
     ];
 
-    let mut lines = vec![heading("When and where")];
+    let mut lines = vec![heading("When and where", width)];
     for (label, facts) in rows {
         let mut margin = muted(label).padded(HABIT_LABEL_WIDTH);
         for text in pack(facts, width.saturating_sub(HABIT_LABEL_WIDTH)) {
@@ -238,30 +225,26 @@ pub fn cost_parts(report: &AdvisorReport, width: usize) -> Vec<Line> {
         return Vec::new();
     }
 
-    let row = |name: &str, tokens: u64, amount: Amount| {
+    let mut table = Table::new(&["", ">tokens", ">cost", ">"]);
+    let mut add = |name: &str, tokens: u64, amount: Amount| {
         let share = amount.share_of(report.advisor);
-        [
+        let cells = [
             plain(name),
             plain(figures::tokens(tokens)),
             advisor_dollars(amount),
             muted(percent(share)),
-            bar(share, width),
-        ]
+        ];
+        table.row_with_bar(cells, bar(share));
     };
 
-    let mut table = table_with_bars(&["", ">tokens", ">cost", ">"], width);
-    table.row(row("reading the history", parts.input_tokens, parts.input));
+    add("reading the history", parts.input_tokens, parts.input);
     if !parts.reread.usd.is_zero() {
         let name = "  read by an earlier call";
-        table.row(row(name, parts.reread_tokens, parts.reread));
+        add(name, parts.reread_tokens, parts.reread);
     }
-    table.row(row(
-        "thinking and advice",
-        parts.output_tokens,
-        parts.output,
-    ));
+    add("thinking and advice", parts.output_tokens, parts.output);
 
-    let mut lines = vec![heading("What the advisor's cost went on")];
+    let mut lines = vec![heading("What the advisor's cost went on", width)];
     lines.extend(table.lines(width));
     lines
 }

@@ -6,17 +6,16 @@ mod words;
 pub use json::to_json;
 pub use words::cause_name;
 
-use super::{heading, muted, note, plain};
+use super::{MAX_REPORT_WIDTH, heading, muted, note, plain, strong};
 use crate::analysis::cache::{
     CacheReport, Cause, CauseTotal, Comparison, ListedMiss, Miss, OtherLifetime,
 };
 use crate::cost::{Amount, FileNumber};
-use crate::text::{Line, Table, ThemeColor, chart, figures};
+use crate::text::chart::Bar;
+use crate::text::{Line, Table, ThemeColor, figures};
 
 /// The cost of a miss stands to the left of its explanation, in this many columns.
 const COST_WIDTH: usize = 10;
-/// What the other columns of the table of causes take.
-const CAUSE_COLUMNS_WIDTH: usize = 68;
 const MAX_REMEDIES: usize = 4;
 
 /// The dollars lost by cause, the other lifetime, and the `most` dearest misses.
@@ -26,7 +25,11 @@ pub fn lines(
     most: usize,
     width: usize,
 ) -> Vec<Line> {
-    let mut lines = causes(report, width);
+    let mut lines = finding(report, width);
+    if !report.misses.is_empty() {
+        lines.push(Line::default());
+        lines.extend(causes(report, width));
+    }
 
     for verdict in lifetime_verdicts(&report.other_lifetime) {
         lines.push(Line::default());
@@ -34,7 +37,8 @@ pub fn lines(
     }
 
     if !report.misses.is_empty() {
-        lines.extend([Line::default(), heading("The dearest misses")]);
+        let title = heading("The dearest misses", width.min(MAX_REPORT_WIDTH));
+        lines.extend([Line::default(), title]);
     }
     for listed in report.misses.iter().take(most) {
         lines.extend(listed_miss(listed, &path_of(listed.file), width));
@@ -50,10 +54,10 @@ pub fn lines(
     lines
 }
 
-/// The finding, and a row for each cause.
-pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
+/// What was lost in all.
+pub fn finding(report: &CacheReport, width: usize) -> Vec<Line> {
     if report.misses.is_empty() {
-        return vec![heading("No cache misses")];
+        return vec![strong("No cache misses")];
     }
 
     let summary = format!(
@@ -62,27 +66,32 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
         figures::percent(report.lost.share_of(report.spent)),
         report.spent
     );
-    let title = heading(&format!("Lost to cache misses: {}", report.lost));
-    let mut lines = title.and(summary, ThemeColor::Muted).wrapped(width);
+    let lost =
+        strong("Lost to cache misses: ").and(report.lost.to_string(), ThemeColor::Warning.bold());
+    lost.then(&muted(summary)).wrapped(width)
+}
 
-    let dearest = report
-        .causes
-        .first()
-        .map(|total| total.lost)
-        .unwrap_or_default();
-    let bar_width = width.saturating_sub(CAUSE_COLUMNS_WIDTH).min(20);
-    let mut table = Table::new(&["cause", ">misses", ">tokens", ">lost", ""]);
+/// A row for each cause. Empty if there are no misses.
+pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
+    if report.misses.is_empty() {
+        return Vec::new();
+    }
+    let dearest = report.causes.first().map(|total| total.lost);
+    let dearest = dearest.unwrap_or_default();
+
+    let mut table = Table::new(&["cause", ">misses", ">tokens", ">lost"]);
     for total in report.causes.iter().filter(|total| total.misses > 0) {
-        let share = total.lost.share_of(dearest);
-        table.row([
+        let cells = [
             cause_cell(total),
-            plain(figures::grouped(total.misses as u64)),
-            plain(figures::tokens(total.tokens)),
+            muted(figures::grouped(total.misses as u64)),
+            muted(figures::tokens(total.tokens)),
             plain(total.lost.to_string()),
-            chart::solid_bar(share, ThemeColor::Warning, bar_width),
-        ]);
+        ];
+        let share = total.lost.share_of(dearest);
+        table.row_with_bar(cells, Bar::solid(share, ThemeColor::Chart));
     }
 
+    let mut lines = vec![heading("Why it missed", width.min(MAX_REPORT_WIDTH))];
     lines.extend(table.lines(width));
     lines
 }
@@ -96,12 +105,12 @@ pub fn remedies(report: &CacheReport, width: usize) -> Vec<Line> {
 
     let mut lines = Vec::new();
     for total in costly.take(MAX_REMEDIES) {
-        let cost = Line::new(total.lost.to_string(), ThemeColor::Text.bold());
+        let cost = strong(total.lost.to_string());
         lines.push(cost.padded(COST_WIDTH).then(&cause_cell(total)));
         lines.extend(indented(remedy_line(total.cause), width));
     }
     if !lines.is_empty() {
-        lines.insert(0, heading("What to change"));
+        lines.insert(0, heading("What to change", width));
     }
     lines
 }
@@ -180,7 +189,7 @@ fn listed_miss(listed: &ListedMiss, path: &str, width: usize) -> Vec<Line> {
 
     let mut lines = indented(reason_line(miss), width);
     if let Some(first) = lines.first_mut() {
-        let cost = Line::new(miss.lost.to_string(), ThemeColor::Text.bold());
+        let cost = strong(miss.lost.to_string());
         let reason = plain(first.text().trim_start());
         *first = cost.padded(COST_WIDTH).then(&reason);
     }
@@ -210,7 +219,7 @@ fn reason_line(miss: &Miss) -> Line {
 }
 
 fn remedy_line(cause: Cause) -> Line {
-    Line::new("→ ", ThemeColor::Good).and(words::remedy(cause), ThemeColor::Text)
+    Line::new("→ ", ThemeColor::Good).and(words::remedy(cause), ThemeColor::Muted)
 }
 
 /// Where the prefix broke, and the words that differ.

@@ -11,6 +11,10 @@ use crate::text::{Face, Line, ThemeColor, figures, width_of};
 pub const MAX_MARKS: usize = 6;
 const MIN_NAME_WIDTH: usize = 24;
 const MAX_NAME_WIDTH: usize = 64;
+/// A column that is narrower has too little of its setup's name to be worth showing.
+const MIN_NAMED_WIDTH: usize = 14;
+/// The grid is laid out for every frame.
+const MAX_NAMES_MEASURED: usize = 200;
 const GAP: usize = 2;
 
 /// How a status is shown.
@@ -96,13 +100,19 @@ impl<'a> Grid<'a> {
         let room = width.saturating_sub(number_width + 1);
         let room_for_cells = room.saturating_sub(MIN_NAME_WIDTH);
 
+        let measured = design.tasks.iter().take(MAX_NAMES_MEASURED);
+        let longest = measured.map(|task| width_of(&task.name)).max();
+        let wanted = longest.unwrap_or(0).clamp(MIN_NAME_WIDTH, MAX_NAME_WIDTH);
+
         let marks_width = match design.repeats {
             repeats @ ..=MAX_MARKS => repeats.max(2),
             repeats => format!("{repeats}/{repeats}!").len(),
         };
         let names = design.setups.iter().map(|setup| width_of(&setup.name) + 2);
-        let named_width = names.fold(marks_width, usize::max);
-        let has_names = setups * (named_width + GAP) + 2 * MIN_NAME_WIDTH <= room;
+        let longest_name = names.fold(marks_width, usize::max);
+        let share = room.saturating_sub(wanted.min(2 * MIN_NAME_WIDTH)) / setups;
+        let named_width = longest_name.min(share.saturating_sub(GAP));
+        let has_names = named_width >= marks_width.max(longest_name.min(MIN_NAMED_WIDTH));
         let cell_width = if has_names { named_width } else { marks_width };
 
         let count = (room_for_cells / (cell_width + GAP)).clamp(1, setups);
@@ -110,9 +120,7 @@ impl<'a> Grid<'a> {
         Self {
             report,
             number_width,
-            name_width: room
-                .saturating_sub(count * (cell_width + GAP))
-                .min(MAX_NAME_WIDTH),
+            name_width: room.saturating_sub(count * (cell_width + GAP)).min(wanted),
             cell_width,
             has_names,
             shown: first..first + count,

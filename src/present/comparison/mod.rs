@@ -9,7 +9,7 @@ pub mod verdict;
 
 use std::io;
 
-use super::{heading, muted, note};
+use super::{muted, note, title};
 use crate::analysis::comparison::{
     Comparison, Findings, Grading, RunId, RunRecord, SetupLabel, Summary,
 };
@@ -152,7 +152,7 @@ impl<'a> Report<'a> {
 
         if self.comparison.design.is_graded() {
             lines.extend(
-                heading("Comparison  ")
+                title("Comparison  ")
                     .then(&muted(self.facts()))
                     .wrapped(width),
             );

@@ -2,13 +2,11 @@
 
 use super::{Report, letter};
 use crate::analysis::comparison::Summary;
-use crate::present::{muted, plain};
-use crate::text::{Line, Table, ThemeColor, chart, figures};
+use crate::present::{cost_bar, muted, plain};
+use crate::text::{Line, Table, ThemeColor, figures};
 
 pub const KEY: &str = "★ is on the frontier: no other setup is both as good and as cheap.";
 const NOTHING: &str = "–";
-const MIN_BAR_WIDTH: usize = 6;
-const MAX_BAR_WIDTH: usize = 24;
 
 /// A column of figures.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,11 +128,7 @@ pub fn lines(report: Report, width: usize) -> Vec<Line> {
         columns.retain(|&column| column != expendable || (column == Cost && !is_graded));
     }
 
-    let lines = table_of(report, &columns).lines(width);
-    if is_graded {
-        return lines;
-    }
-    with_bars(report, lines, width)
+    table_of(report, &columns).lines(width)
 }
 
 fn table_of(report: Report, columns: &[Column]) -> Table {
@@ -146,28 +140,20 @@ fn table_of(report: Report, columns: &[Column]) -> Table {
     );
 
     let mut table = Table::new(&Vec::from_iter(headings.iter().map(String::as_str)));
-    for setup in 0..report.findings.summaries.len() {
-        let cells = columns.iter().map(|column| column.cell(report, setup));
-        table.row(std::iter::once(label(report, setup)).chain(cells));
-    }
-    table
-}
-
-/// Puts each setup's cost as a bar after its row, if there is room.
-fn with_bars(report: Report, mut lines: Vec<Line>, width: usize) -> Vec<Line> {
     let summaries = &report.findings.summaries;
     let costs = summaries.iter().map(|summary| summary.cost);
     let dearest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
-    let room = width
-        .saturating_sub(lines[0].width() + 2)
-        .min(MAX_BAR_WIDTH);
 
-    for (line, summary) in lines[1..].iter_mut().zip(summaries) {
-        let advisor = summary.advisor_cost.share_of(dearest);
-        let executor = summary.cost.share_of(dearest) - advisor;
-        if room >= MIN_BAR_WIDTH {
-            line.append(&Line::spaces(2).then(&chart::split_bar(executor, advisor, room)));
+    for (setup, summary) in summaries.iter().enumerate() {
+        let cells = columns.iter().map(|column| column.cell(report, setup));
+        let cells = std::iter::once(label(report, setup)).chain(cells);
+
+        // Where there are grades, the plot shows the costs.
+        if report.comparison.design.is_graded() {
+            table.row(cells);
+        } else {
+            table.row_with_bar(cells, cost_bar(summary.cost, summary.advisor_cost, dearest));
         }
     }
-    lines
+    table
 }

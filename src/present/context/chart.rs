@@ -6,8 +6,9 @@ use strum::{EnumCount, VariantArray};
 use super::names::{category_color, category_name};
 use crate::analysis::context::{Category, ContextReport, Sample};
 use crate::cost::Amount;
-use crate::text::chart::{self, ColumnChart, Fill, Part, Spacing, Texture};
-use crate::text::{Line, ThemeColor, figures};
+use crate::present::{muted, plain};
+use crate::text::chart::{self, Bar, ColumnChart, Fill, Part, Spacing, Texture};
+use crate::text::{Line, Table, ThemeColor, figures};
 
 /// A count of tokens takes no more than this.
 const SCALE_WIDTH: usize = 4;
@@ -15,7 +16,7 @@ const LEGEND_WIDTH: usize = 34;
 /// On a narrower screen the legend goes below the plot.
 const MIN_WIDTH_BESIDE_LEGEND: usize = 76;
 /// A few requests are not stretched over more cells than this each.
-const MAX_COLUMN_WIDTH: usize = 4;
+const MAX_COLUMN_WIDTH: usize = 6;
 
 /// One or more requests in a row: the largest of them, and the marks of them all.
 pub type Column = Sample;
@@ -102,24 +103,46 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
     lines
 }
 
+/// The legend by itself, in which each category's bar is its swatch.
+pub fn legend_with_bars(items: &[LegendItem], width: usize) -> Vec<Line> {
+    let largest = items.iter().map(|item| item.share).fold(0.0, f64::max);
+
+    let mut table = Table::new(&["", ">", ">"]);
+    for item in items {
+        let cells = [
+            plain(category_name(item.category)),
+            plain(item.amount.to_string()),
+            muted(figures::percent(item.share)),
+        ];
+        let part = Part {
+            size: item.share / largest,
+            fill: fill(item.category),
+        };
+        table.row_with_bar(cells, Bar::new([part]));
+    }
+    table.lines(width)
+}
+
 fn legend_line(item: &LegendItem) -> Line {
     let name = fill(item.category).swatch().and(
         format!(" {}", category_name(item.category)),
         ThemeColor::Text,
     );
-    let figures = Line::new(item.amount.to_string(), ThemeColor::Text).and(
+    let figures = Line::new(figures::point_aligned(item.amount), ThemeColor::Text).and(
         format!(" {:>4}", figures::percent(item.share)),
         ThemeColor::Muted,
     );
     name.spread(&figures, LEGEND_WIDTH)
 }
 
-/// Neighbours in the stack differ in texture as well as in colour.
+/// The categories of the stack differ in texture as well as in colour.
 fn fill(category: Category) -> Fill {
     let texture = match category {
         Category::Preamble | Category::Other => Texture::Light,
-        Category::Prompts | Category::Advice => Texture::Dark,
-        Category::EarlierHistory | Category::Output | Category::SubAgents => Texture::Medium,
+        Category::EarlierHistory => Texture::Checked,
+        Category::Prompts => Texture::Crossed,
+        Category::Output | Category::SubAgents => Texture::Medium,
+        Category::Advice => Texture::Dark,
         Category::ToolResults => Texture::Solid,
     };
     Fill::new(category_color(category), texture)

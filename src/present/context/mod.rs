@@ -5,12 +5,12 @@ mod json;
 mod names;
 mod table;
 
-pub use chart::{Column, LegendItem, Mark, columns, legend, plot};
+pub use chart::{Column, LegendItem, Mark, columns, legend, legend_with_bars, plot};
 pub use json::write_json;
 pub use names::{Name, category_color, category_name, group_name, kind_name};
 pub use table::{PartTable, TableRows, lifetime, token_count};
 
-use super::{heading, muted, note};
+use super::{muted, note, strong};
 use crate::analysis::context::{ContextReport, Grouping, Groups};
 use crate::cost::Certainty;
 use crate::text::{Line, figures};
@@ -30,10 +30,10 @@ pub fn title(report: &ContextReport, width: usize) -> Vec<Line> {
     if !report.has_usage() {
         let caveat =
             "This input reports no usage, so there are sizes only, and those are estimates.";
-        return [vec![heading("What fills the context")], note(caveat, width)].concat();
+        return [vec![strong("What fills the context")], note(caveat, width)].concat();
     }
 
-    let title = heading(&headline(report));
+    let title = strong(headline(report));
     let facts = muted(facts(report));
     if title.width() + facts.width() + 2 <= width {
         return vec![title.spread(&facts, width)];

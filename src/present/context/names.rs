@@ -91,13 +91,13 @@ pub fn category_name(category: Category) -> &'static str {
 
 pub fn category_color(category: Category) -> ThemeColor {
     match category {
-        Category::Preamble => ThemeColor::Muted,
-        Category::EarlierHistory => ThemeColor::Code,
-        Category::Prompts => ThemeColor::Good,
+        Category::Preamble => ThemeColor::Comment,
+        Category::EarlierHistory => ThemeColor::Good,
+        Category::Prompts => ThemeColor::Chart,
         Category::Output => ThemeColor::Executor,
         Category::ToolResults => ThemeColor::Tool,
         Category::Advice => ThemeColor::Advisor,
-        Category::SubAgents => ThemeColor::Number,
+        Category::SubAgents => ThemeColor::Keyword,
         Category::Other => ThemeColor::Faint,
     }
 }

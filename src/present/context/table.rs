@@ -6,8 +6,9 @@ use super::names::{category_color, group_name};
 use crate::analysis::context::{ContextReport, Costs, Figures, Group, Grouping, Groups, Part};
 use crate::cost::{Amount, Certainty};
 use crate::present::{muted, plain};
+use crate::text::chart::Bar;
 use crate::text::paths::end_of_path;
-use crate::text::{Line, ThemeColor, chart, figures};
+use crate::text::{Line, ThemeColor, figures};
 
 const TOKENS_WIDTH: usize = 7;
 const COUNT_WIDTH: usize = 8;
@@ -17,7 +18,7 @@ const MIN_WIDTH_WITH_COUNT: usize = 50;
 const MIN_WIDTH_WITH_ADVISOR: usize = 70;
 /// A name gets this much before a bar gets any.
 const NAME_BEFORE_BAR: usize = 28;
-const MAX_BAR_WIDTH: usize = 18;
+const MAX_BAR_WIDTH: usize = 28;
 
 /// What the rows of a table stand for.
 #[derive(Clone, Copy)]
@@ -92,7 +93,7 @@ impl<'a> PartTable<'a> {
         }
         let share = self.size_of(&group.figures) / self.largest;
         let color = category_color(group.dearest.kind.category());
-        let bar = chart::solid_bar(share, color, self.bar_width);
+        let bar = Bar::solid(share, color).line(self.bar_width);
         line.then(&Line::spaces(2)).then(&bar)
     }
 
@@ -106,21 +107,18 @@ impl<'a> PartTable<'a> {
     }
 
     fn join(&self, name: Line, [tokens, count, cost, advisor]: [Line; 4]) -> Line {
-        let right_aligned = |cell: &Line, width| Line::default().spread(cell, width);
+        let after_a_space = |cell: &Line| Line::spaces(1).then(cell).right_aligned(COST_WIDTH);
 
         let mut line = name.padded(self.name_width);
-        line.append(&right_aligned(&tokens, TOKENS_WIDTH));
+        line.append(&tokens.right_aligned(TOKENS_WIDTH));
         if self.has_count {
-            line.append(&right_aligned(&count, COUNT_WIDTH));
+            line.append(&count.right_aligned(COUNT_WIDTH));
         }
         if self.has_costs {
-            line.append(&right_aligned(&cost, COST_WIDTH.max(cost.width() + 1)));
+            line.append(&after_a_space(&cost));
         }
         if self.has_advisor {
-            line.append(&right_aligned(
-                &advisor,
-                COST_WIDTH.max(advisor.width() + 1),
-            ));
+            line.append(&after_a_space(&advisor));
         }
         line
     }
@@ -130,7 +128,7 @@ impl<'a> PartTable<'a> {
         let advisor = self.report.amount(sum.costs.advisor, sum.is_estimate);
 
         [
-            plain(token_count(sum.tokens, sum.is_estimate)),
+            muted(token_count(sum.tokens, sum.is_estimate)),
             muted(count),
             dollars(cost, ThemeColor::Text),
             dollars(advisor, ThemeColor::Advisor),
@@ -172,7 +170,7 @@ fn dollars(amount: Amount, color: ThemeColor) -> Line {
     if amount.usd.is_zero() {
         return Line::default();
     }
-    Line::new(amount.to_string(), color)
+    Line::new(figures::point_aligned(amount), color)
 }
 
 /// What one part cost, use by use. `certainty` is that of its conversation's total.

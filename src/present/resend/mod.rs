@@ -4,21 +4,19 @@ mod attempt;
 
 pub use attempt::{Attempt, setup_of};
 
-use super::{muted, note, plain, requests};
+use super::{cost_bar, muted, note, plain, requests};
 use crate::chat::resend::Change;
 use crate::cost::{Amount, Certainty};
 use crate::model::{Kind, Notice};
 use crate::session::Session;
-use crate::text::{Line, Table, ThemeColor, chart, figures};
+use crate::text::{Line, Table, ThemeColor, figures};
 
 /// What the two attempts are called.
 pub const NAMES: [&str; 2] = ["Captured", "Resent"];
 
-const COLUMNS: [&str; 9] = [
-    "", ">in", ">cached", ">out", ">time", ">calls", ">advisor", ">cost", "",
+const COLUMNS: [&str; 8] = [
+    "", ">in", ">cached", ">out", ">time", ">calls", ">advisor", ">cost",
 ];
-/// About what the columns before the bar take.
-const FIGURES_WIDTH: usize = 66;
 /// Cache hits that differ by this share of the input make two bills hard to compare.
 const UNLIKE_CACHES: f64 = 0.25;
 
@@ -62,23 +60,16 @@ pub fn notes(session: &Session) -> Vec<String> {
 /// A row for each attempt, and how their costs compare.
 pub fn bills(captured: &Attempt, resent: &Attempt, width: usize) -> Vec<Line> {
     let dearest = std::cmp::max_by_key(captured.total, resent.total, |total| total.usd);
-    let bar_width = width.saturating_sub(FIGURES_WIDTH).clamp(6, 24);
 
     let mut table = Table::new(&COLUMNS);
     for (name, attempt) in NAMES.into_iter().zip([captured, resent]) {
         let mut cells = vec![plain(name)];
         if attempt.has_bill {
             cells.extend(figures_of(attempt));
-            let executor = attempt.executor.share_of(dearest);
-            cells.push(chart::split_bar(
-                executor,
-                attempt.advisor.share_of(dearest),
-                bar_width,
-            ));
         } else {
-            cells.resize(COLUMNS.len() - 1, muted("-"));
+            cells.resize(COLUMNS.len(), muted("-"));
         }
-        table.row(cells);
+        table.row_with_bar(cells, cost_bar(attempt.total, attempt.advisor, dearest));
     }
 
     let mut lines = table.lines(width);

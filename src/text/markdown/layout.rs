@@ -44,8 +44,7 @@ pub fn code_heading(language: &str, width: usize) -> Line {
         label = Line::new(format!("{language} "), ThemeColor::Muted).clipped(width);
     }
 
-    let rule = "─".repeat(width.saturating_sub(label.width()));
-    label.and(rule, ThemeColor::Faint)
+    label.ruled_to(width)
 }
 
 /// Where each `[label]: address` lies, in order.

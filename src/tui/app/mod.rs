@@ -396,6 +396,7 @@ impl App {
                 }
             }
             Action::Home(action) => return layers.home()?.update(action, &context),
+            Action::Report(action) => return layers.report()?.update(action),
             Action::Show(name) => {
                 let place = layers.place()?;
                 let overlay = overlays::open(name, &context, &place)?;

@@ -33,11 +33,13 @@ impl Binding {
     }
 
     /// Whether this binding of the user's takes the key away from a default. The details and a
-    /// replay borrow keys from the other scopes, so a binding there takes it only there. Home is a
-    /// screen apart, which shares only the keys that work anywhere.
+    /// replay borrow keys from the other scopes, so a binding there takes it only there. Home and a
+    /// comparison are screens apart, which share only the keys that work anywhere.
     fn displaces(&self, default: &Self) -> bool {
-        let only_borrows = matches!(self.scope, Scope::Details | Scope::Replay | Scope::Home);
-        let is_apart = default.scope == Scope::Home && self.scope != Scope::Anywhere;
+        let is_a_screen = |scope| matches!(scope, Scope::Home | Scope::Comparison);
+        let only_borrows =
+            is_a_screen(self.scope) || matches!(self.scope, Scope::Details | Scope::Replay);
+        let is_apart = is_a_screen(default.scope) && self.scope != Scope::Anywhere;
         self.key == default.key && (self.scope == default.scope || !(only_borrows || is_apart))
     }
 }

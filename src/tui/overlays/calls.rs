@@ -7,7 +7,8 @@ use crate::model::{Conversation, EntryId, TurnId};
 use crate::present::calls::{Call, CallGroup, CallGroups, is_call};
 use crate::present::turns::TurnNumbers;
 use crate::present::{muted, rows};
-use crate::text::{Line, ThemeColor, chart, figures};
+use crate::text::chart::Bar;
+use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place, Reply, Request};
 use crate::tui::input::Input;
@@ -129,7 +130,7 @@ fn tools(groups: CallGroups, conversation: &Conversation) -> Choices {
     let mut choices = Vec::new();
     for tool in groups.tools {
         let share = tool.rows.len() as f64 / most as f64;
-        let bar = chart::solid_bar(share, ThemeColor::Tool, BAR_WIDTH).padded(BAR_WIDTH);
+        let bar = Bar::solid(share, ThemeColor::Tool).line(BAR_WIDTH);
         let calls = figures::count(tool.rows.len(), "call");
 
         let tag = failures(&tool, conversation)

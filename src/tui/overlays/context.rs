@@ -26,7 +26,8 @@ pub const LISTING: OverlayListing = OverlayListing {
     open,
 };
 
-const WIDTH: u16 = 124;
+const WIDTH: u16 = 164;
+/// A tall screen gives the chart more.
 const CHART_HEIGHT: usize = 8;
 const LOW_CHART_HEIGHT: usize = 5;
 /// The chart gives way until the list has this many rows.
@@ -259,7 +260,8 @@ impl Overlay for ContextView {
 fn overview(report: &ContextReport, inside: Rect) -> Vec<Line> {
     let width = canvas::width(inside);
 
-    for chart_height in [CHART_HEIGHT, LOW_CHART_HEIGHT] {
+    let tall = CHART_HEIGHT.max(canvas::height(inside) / 4);
+    for chart_height in [tall, LOW_CHART_HEIGHT] {
         let lines = context::overview(report, chart_height, width);
         if lines.len() + 2 + MIN_ROWS <= canvas::height(inside) {
             return lines;

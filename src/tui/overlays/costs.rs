@@ -11,9 +11,9 @@ use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::catalog::Catalog;
 use crate::cost::{Ledger, Tally};
 use crate::model::TurnId;
-use crate::present::{advisor, cache, heading, muted, note, plain, spending};
+use crate::present::{advisor, cache, cost_bar, heading, muted, note, plain, spending, title};
 use crate::session::Survey;
-use crate::text::{Line, Table, ThemeColor, chart};
+use crate::text::{Line, Table};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place};
 
@@ -70,7 +70,7 @@ impl Costs {
     }
 
     fn by_model(&self, width: usize) -> Vec<Line> {
-        let mut lines = vec![heading("By model")];
+        let mut lines = vec![heading("By model", width)];
         lines.extend(spending::table(&self.spending, Grouping::Model, width));
         lines
     }
@@ -83,25 +83,23 @@ impl Costs {
         let totals = self.turns.iter().map(|turn| turn.tally.total());
         let most = totals.max_by_key(|total| total.usd).unwrap_or_default();
 
-        let mut table = Table::new(&[">", "", ">", ""]);
+        let mut table = Table::new(&[">", "", ">"]);
         for turn in &self.turns {
-            let executor = turn.tally.executor().share_of(most);
-            let advisor = turn.tally.advisor().share_of(most);
-            table.row([
+            let cells = [
                 muted(turn.number.to_string()),
                 plain(&turn.prompt).clipped(width / 2),
                 plain(turn.tally.headline()),
-                chart::split_bar(executor, advisor, width / 4),
-            ]);
+            ];
+            let bar = cost_bar(turn.tally.total(), turn.tally.advisor(), most);
+            table.row_with_bar(cells, bar);
         }
 
-        let mut title = heading("By turn");
+        let mut listed = String::new();
         if self.turn_count > self.turns.len() {
-            let listed = format!("  the dearest {} of {}", self.turns.len(), self.turn_count);
-            title.push(&listed, ThemeColor::Muted);
+            listed = format!("the dearest {} of {}", self.turns.len(), self.turn_count);
         }
 
-        let mut lines = vec![title];
+        let mut lines = vec![title("By turn").ruled(&muted(listed), width)];
         lines.extend(table.lines(width));
         lines
     }
@@ -117,9 +115,10 @@ impl PageText for Costs {
         }
         let catalog = context.session.catalog();
 
-        let mut sections = vec![self.by_model(width)];
-        sections.push(advisor::audit(catalog, &self.advisor, width));
+        let mut sections = vec![spending::headline(&self.spending.sums).wrapped(width)];
+        sections.push(self.by_model(width));
         sections.push(self.by_turn(width));
+        sections.push(advisor::audit(catalog, &self.advisor, width));
         sections.push(cache::lines(
             &self.cache,
             &|_| String::new(),

@@ -36,6 +36,8 @@ fn open(_: &Context, place: &Place) -> anyhow::Result<Box<dyn Overlay>> {
         vec![Scope::Composer, Scope::Chat]
     } else if place.scopes.contains(&Scope::Home) {
         vec![Scope::Home]
+    } else if place.scopes.contains(&Scope::Comparison) {
+        vec![Scope::Comparison]
     } else if place.scopes.contains(&Scope::Replay) {
         vec![Scope::Replay, Scope::Transcript]
     } else {
@@ -56,7 +58,7 @@ impl PageText for Help {
         let mut lines = Vec::new();
 
         for &scope in &self.scopes {
-            lines.push(heading(scope.into()));
+            lines.push(heading(<&str>::from(scope), width));
 
             let mut specs: Vec<&Spec> = specs_in(keymap, scope).collect();
             specs.sort_by_key(|spec| keymap.keys(spec.action).next().is_none());

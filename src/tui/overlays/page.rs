@@ -50,6 +50,7 @@ pub struct Page<T> {
     pager: Pager,
     /// The width that the pager's lines were made for.
     laid_out_at: Option<usize>,
+    line_count: usize,
 }
 
 impl<T> Page<T> {
@@ -75,6 +76,7 @@ impl<T> Page<T> {
             job: None,
             pager: Pager::default(),
             laid_out_at: None,
+            line_count: 0,
         }
     }
 }
@@ -97,17 +99,25 @@ impl<T: PageText> Overlay for Page<T> {
     }
 
     fn draw(&mut self, canvas: &mut Canvas, screen: Rect, context: &Context) {
-        let area = canvas::centred(screen, WIDTH, screen.height);
-        let inside = canvas::inside(area);
-        let width = canvas::width(inside);
+        let width = canvas::width(canvas::inside(canvas::centred(
+            screen,
+            WIDTH,
+            screen.height,
+        )));
 
         if self.laid_out_at != Some(width) {
-            self.laid_out_at = Some(width);
-            self.pager.set_lines(match &self.text {
+            let lines = match &self.text {
                 Some(text) => text.lines(context, width),
                 None => note("Adding up…", width),
-            });
+            };
+            self.laid_out_at = Some(width);
+            self.line_count = lines.len();
+            self.pager.set_lines(lines);
         }
+
+        let height = (self.line_count + 2).min(canvas::height(screen));
+        let area = canvas::centred(screen, WIDTH, height as u16);
+        let inside = canvas::inside(area);
 
         let viewport = self.pager.view(width, canvas::height(inside));
         let foot = if viewport.has_more_below {

@@ -152,7 +152,7 @@ fn preview(text: &str, area: Rect) -> Vec<Line> {
     let width = canvas::width(area);
     let height = canvas::height(area);
 
-    let mut lines = vec![Line::new("─".repeat(width), ThemeColor::Faint)];
+    let mut lines = vec![Line::rule(width)];
     for line in start_of(text, width * height).lines().take(height) {
         lines.extend(Line::new(line, ThemeColor::Text).wrapped(width));
     }

@@ -206,10 +206,7 @@ fn draw_latest_requests(canvas: &mut Canvas, dock: Rect, session: &Session) {
     let table = RequestTable::new(session, width);
     let latest_first = session.conversation().exchange_ids().rev();
     let mut lines: Vec<_> = latest_first.take(rows).map(|id| table.row(id)).collect();
-    lines.extend([
-        table.headings(),
-        Line::new("─".repeat(width), ThemeColor::Faint),
-    ]);
+    lines.extend([table.headings(), Line::rule(width)]);
     lines.reverse();
     canvas.text(area, lines);
 }

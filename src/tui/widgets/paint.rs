@@ -55,6 +55,7 @@ fn paint_line(buffer: &mut Buffer, row: Rect, line: &Line, theme: &Theme) {
             return;
         }
 
+        let text = &*theme.glyphs(text, style);
         let style = terminal_style(style, theme);
         if text::is_simple(text) {
             x += paint_simple(
@@ -155,6 +156,12 @@ fn terminal_style(style: text::Style, theme: &Theme) -> Style {
         if style.face.contains(face) {
             painted = painted.add_modifier(modifier);
         }
+    }
+
+    // Without colours, the terminal's own dim text keeps these in the background.
+    let recedes = matches!(style.color, ThemeColor::Muted | ThemeColor::Faint);
+    if recedes && painted.fg == Some(Color::Reset) && !style.face.contains(Face::BOLD) {
+        painted = painted.add_modifier(Modifier::DIM);
     }
     painted
 }

@@ -47,6 +47,15 @@ fn enter_opens_the_selected_run_and_escape_comes_back_to_it() {
 }
 
 #[test]
+fn its_keys_are_in_the_help_and_the_palette() {
+    let mut ui = opened("11", "--setup sonnet-5");
+
+    ui.keys("<f1>")
+        .shows("Open the transcript of the selected run");
+    ui.keys("<esc><ctrl+p>findings<enter>").shows("Findings");
+}
+
+#[test]
 fn a_run_that_was_not_started_says_so() {
     let mut ui = opened("11", "--setup sonnet-5 --budget 0.001");
 

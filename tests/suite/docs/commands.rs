@@ -70,7 +70,9 @@ fn as_typed(command: &str) -> String {
 
 /// What the command printed, or `None` if it stays open until the user quits.
 fn run(home: &Home, command: &str) -> Result<Option<String>, String> {
-    let script = format!("stty cols 100; {}\necho \"[status $?]\"", as_typed(command));
+    // A page has no colours, so its charts need their patterns.
+    let setup = "stty cols 100; export NO_COLOR=1";
+    let script = format!("{setup}; {}\necho \"[status $?]\"", as_typed(command));
     let terminal = Pty::start(home, "bash", &["-o", "pipefail", "-c", &script]);
 
     let has_ended = || terminal.output().contains("[status ");

@@ -1,26 +1,60 @@
 //! Bars and column charts are to scale, and can be read without colour.
 
-use counsel::text::chart::{self, Column, ColumnChart, Fill, Part, Spacing};
-use counsel::text::{Line, ThemeColor};
+use counsel::text::chart::{Bar, Column, ColumnChart, Fill, Part, Spacing};
+use counsel::text::theme::{Background, ColorDepth, Theme};
+use counsel::text::{Line, Table, ThemeColor};
 use proptest::prelude::*;
 
-#[test]
-fn a_bar_ends_on_an_eighth_of_a_cell() {
-    let bar = |share| chart::solid_bar(share, ThemeColor::Text, 4);
+fn cells(bar: &Bar, width: usize) -> String {
+    bar.line(width).trimmed().text().to_owned()
+}
 
-    assert_eq!(bar(0.0).text(), "");
-    assert_eq!(bar(0.0001).text(), "▏");
-    assert_eq!(bar(0.375).text(), "█▌");
-    assert_eq!(bar(7.0).text(), "████");
-    assert_eq!(bar(f64::NAN).text(), "");
+#[test]
+fn a_bar_is_to_scale_and_never_hides_a_small_share() {
+    let bar = |share| cells(&Bar::solid(share, ThemeColor::Text), 4);
+
+    assert_eq!(bar(0.0), "");
+    assert_eq!(bar(0.0001), "▖");
+    assert_eq!(bar(0.45), "▆▆");
+    assert_eq!(bar(7.0), "▆▆▆▆");
+    assert_eq!(bar(f64::NAN), "");
 }
 
 #[test]
 fn the_parts_of_a_bar_differ_without_colour() {
-    assert_eq!(chart::split_bar(0.6, 0.4, 10).text(), "██████▓▓▓▓");
-    assert_eq!(chart::split_bar(0.3, 0.25, 10).text(), "███▓▓▌");
-    assert_eq!(chart::split_bar(0.999, 0.001, 10).text(), "█████████▓");
-    assert_eq!(chart::split_bar(0.001, 0.999, 10).text(), "█▓▓▓▓▓▓▓▓▓");
+    assert_eq!(cells(&Bar::split(0.6, 0.4), 10), "▆▆▆▆▆▆▓▓▓▓");
+    assert_eq!(cells(&Bar::split(0.999, 0.001), 10), "▆▆▆▆▆▆▆▆▆▓");
+    assert_eq!(cells(&Bar::split(0.001, 0.999), 10), "▆▓▓▓▓▓▓▓▓▓");
+}
+
+#[test]
+fn a_pattern_gives_way_only_to_colours_that_are_sure_to_differ() {
+    let has_pattern = |depth| {
+        let theme = Theme::built_in("dark", Background::Dark).unwrap();
+        let bar = Bar::split(0.5, 0.5).line(4);
+        theme.at_depth(depth).paint(&bar).contains('▓')
+    };
+
+    assert!(has_pattern(ColorDepth::None));
+    assert!(has_pattern(ColorDepth::Sixteen));
+    assert!(!has_pattern(ColorDepth::Indexed));
+    assert!(!has_pattern(ColorDepth::Full));
+}
+
+#[test]
+fn a_table_lines_up_its_dollars_and_drops_its_bars_before_a_figure() {
+    let rows = |width| {
+        let mut table = Table::new(&["day", ">cost"]);
+        for (day, cost, share) in [("Mon", "≥$12.50", 1.0), ("Tue", "$6.2500", 0.5)] {
+            let cells = [day, cost].map(|text| Line::new(text, ThemeColor::Text));
+            table.row_with_bar(cells, Bar::solid(share, ThemeColor::Text));
+        }
+        let lines = table.lines(width).into_iter().skip(1);
+        Vec::from_iter(lines.map(|line| line.trimmed().text().to_owned()))
+    };
+
+    assert_eq!(rows(22), ["Mon  ≥$12.50    ▆▆▆▆▆▆", "Tue    $6.2500  ▆▆▆"]);
+    assert_eq!(rows(21), ["Mon  ≥$12.50", "Tue    $6.2500"]);
 }
 
 fn column(executor: f64, advisor: f64, label: &str) -> Column {
@@ -72,9 +106,9 @@ fn columns_are_stacked_and_labels_never_collide() {
 proptest! {
     #[test]
     fn a_bar_is_as_long_as_its_parts_together(executor in 0.0..0.5, advisor in 0.0..0.5, width in 0..40_usize) {
-        let split = chart::split_bar(executor, advisor, width);
-        let whole = chart::solid_bar(executor + advisor, ThemeColor::Text, width);
-        prop_assert_eq!(split.text().replace('▓', "█"), whole.text());
+        let split = cells(&Bar::split(executor, advisor), width);
+        let whole = cells(&Bar::solid(executor + advisor, ThemeColor::Text), width);
+        prop_assert_eq!(split.replace('▓', "▆"), whole);
     }
 
     #[test]

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use serde_json::json;
 
 use super::saved::{at_home, first_frame, four_conversations, save, selected};
 use crate::support::log::{Log, call, working_session};
 use crate::support::program::{Home, KEY};
 use crate::support::ui::Ui;
-use crate::support::{assert_has, read};
+use crate::support::{assert_has, capture, read};
 
 struct Listed {
     ui: Ui,
@@ -136,8 +137,9 @@ fn filters_narrow_the_list() {
     let mut ui = at_home(four_conversations());
 
     for (typed, listed) in [
-        ("project:AP", "$0.2300 · 3 of 4"),
-        ("project:\"web sh", "$0.0030 · 1 of 4"),
+        ("project:api", "$0.2300 · 3 of 4"),
+        ("project:AP", "Type the project's whole name: api"),
+        ("project:\"web shop", "$0.0030 · 1 of 4"),
         ("project:/work/ap", "0 of 4"),
         ("model:opus", "$0.0270 · 1 of 4"),
         ("branch:stor", "$0.2000 · 1 of 4"),
@@ -152,6 +154,56 @@ fn filters_narrow_the_list() {
         ui.keys(typed).shows(listed);
         ui.keys("<esc>").shows("$0.2330 · 4 conversations");
     }
+}
+
+#[test]
+fn a_project_means_the_same_as_in_the_shell() {
+    let mut ui = at_home(four_conversations());
+
+    for project in [
+        "api",
+        "ap",
+        "API",
+        "work/api",
+        "/work",
+        "/work/api/",
+        "/api",
+    ] {
+        let ran = ui.home.run(&["list", "--json", "--project", project]);
+        let count = ran.json().as_array().unwrap().len();
+        let listed = match count {
+            4 => "· 4 conversations".to_owned(),
+            _ => format!("{count} of 4 conversations"),
+        };
+        ui.keys(&format!("<ctrl+u>project:{project}"))
+            .shows(&listed);
+    }
+}
+
+#[test]
+fn a_session_that_the_tap_recorded_too_says_what_its_two_rows_cost_together() {
+    let home = four_conversations();
+    let user = json!({ "session_id": "login" }).to_string();
+    let request = json!({
+        "model": "claude-sonnet-5", "max_tokens": 1000, "metadata": { "user_id": user },
+        "messages": [{ "role": "user", "content": "Through the tap" }],
+    });
+    let response = json!({
+        "type": "message", "id": "msg_tapped", "role": "assistant", "model": "claude-sonnet-5",
+        "content": [], "stop_reason": "end_turn",
+        "usage": { "input_tokens": 1000, "output_tokens": 100 },
+    });
+    let name = home.folders().conversations.join("tap-1.jsonl");
+    let traffic = capture::line(&request.to_string(), 200, &response.to_string());
+    home.write(name.to_str().unwrap(), traffic);
+
+    let mut ui = at_home(home);
+    ui.size.width = 200;
+    ui.keys("Through").wait(0).shows("tap · Through the tap");
+    ui.wait(0)
+        .shows("$0.0060 together with “Style the login page”");
+    ui.keys("<ctrl+u>login page").wait(0);
+    ui.shows("$0.0060 together with “tap · Through the tap”");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn the_thumb_follows_a_drag_that_starts_on_the_scrollbar() {
 
     ui.mouse(CLICK, TRACK, 4).hides("❯ One");
     ui.mouse(DRAG, 30, 14).shows("turn 2/3");
-    assert!(row_of(&mut ui, '█').abs_diff(14) <= 1);
+    assert!(row_of(&mut ui, '┃').abs_diff(14) <= 1);
 
     ui.mouse(DRAG, 30, 23).shows("The end.");
     ui.mouse(DRAG, 30, 0).shows("❯ One");

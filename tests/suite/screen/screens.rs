@@ -123,7 +123,7 @@ fn the_advisor_card_names_each_state() {
 #[test]
 fn the_cost_view_answers_whether_the_advisor_was_worth_it() {
     let mut ui = Ui::viewing(&working_session().text());
-    ui.size = Size::new(110, 70);
+    ui.size = Size::new(110, 80);
     ui.keys("$");
 
     // Four responses of $0.003 on Sonnet 5, which would cost 2.5 times that on their advisor, Opus 4.8.

@@ -71,6 +71,37 @@ fn it_fills_any_height_and_lists_few_of_many_requests() {
 }
 
 #[test]
+fn one_short_turn_leaves_no_hole_in_it() {
+    let mut ui = Ui::viewing(&Log::default().turn("Hello", "Hello.").text());
+    ui.size = Size::new(120, 50);
+
+    let lines = sidebar(&mut ui);
+    let holes = lines.chunk_by(|one, next| one.is_empty() && next.is_empty());
+    assert!(
+        holes.map(<[_]>::len).max() < Some(12),
+        "{}",
+        lines.join("\n")
+    );
+    ui.shows("This request").shows("/made/up");
+}
+
+#[test]
+fn its_chart_reaches_the_peak_of_the_context_view() {
+    let mut log = Log::default().prompt("Go");
+    for number in 0..200 {
+        let sent = if number == 101 { 50_000 } else { 9_000 };
+        let usage = json!({ "input_tokens": sent, "output_tokens": 2_000 });
+        log = log
+            .block(&format!("msg_{number}"), text("On it."))
+            .with("/message/usage", usage);
+    }
+
+    let mut ui = Ui::viewing(&log.text());
+    ui.size = Size::new(120, 40);
+    ui.shows("50k ┤").keys("%").shows("peak 50k");
+}
+
+#[test]
 fn a_click_on_a_turn_or_a_file_goes_there() {
     let mut ui = two_turns(40);
     for (row, selected) in [
@@ -102,5 +133,5 @@ fn the_cost_of_a_long_turn_keeps_up_as_it_is_replayed() {
     for _ in 0..420 {
         ui.wait(1000).screen();
     }
-    ui.shows("Turn 1  20 requests           $0.0600");
+    ui.shows("Turn 1  20 requests ───────── $0.0600");
 }

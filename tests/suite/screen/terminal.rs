@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::Signal;
 
+use super::saved::save;
 use crate::support::log::{Log, working_session};
 use crate::support::program::{Home, KEY, eventually};
 use crate::support::pty::Pty;
@@ -27,6 +28,31 @@ fn with_no_key_the_demo_plays_and_saves_nothing() {
     assert_eq!(pty.send("/quit\r").wait(), 0);
     pty.expect("To go live, set ANTHROPIC_API_KEY");
     assert!(home.journals().is_empty());
+}
+
+#[test]
+fn home_notices_logs_that_come_and_grow() {
+    let home = Home::new();
+    let log = Log::default().turn("The first question", "An answer");
+    save(&home, "one", "/work/api", 0, log.clone());
+
+    let mut pty = Pty::counsel(&home, &["open"]);
+    pty.expect("$0.0030 · 1 conversation");
+
+    save(
+        &home,
+        "one",
+        "/work/api",
+        0,
+        log.turn("A later question", "Another"),
+    );
+    pty.expect("$0.0060 · 1 conversation")
+        .expect("❯ A later question");
+
+    let other = Log::default().turn("Something new", "An answer");
+    save(&home, "two", "/work/api", -1, other);
+    pty.expect("$0.0090 · 2 conversations")
+        .expect("2/2 by time");
 }
 
 #[test]

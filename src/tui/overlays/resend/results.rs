@@ -6,7 +6,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::sending::{Draft, Progress, Sending, Shown};
 use crate::api::Backend;
 use crate::present::resend::{self, Attempt};
-use crate::present::{heading, muted, note};
+use crate::present::{muted, note, title};
 use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, CopyAction, ViewerAction};
 use crate::tui::component::Context;
@@ -152,7 +152,7 @@ impl Results {
 
         let inside = canvas::inside(area);
         let width = canvas::width(inside);
-        let mut foot = vec![Line::new("─".repeat(width), ThemeColor::Faint)];
+        let mut foot = vec![Line::rule(width)];
         foot.extend(resend::bills(
             &self.captured.attempt,
             &self.resent.attempt,
@@ -194,7 +194,7 @@ impl Column {
         let width = canvas::width(area);
         let viewport = self.pager.view(width, canvas::height(text));
 
-        let title = heading(name).and(format!("  {}", self.attempt.setup), ThemeColor::Executor);
+        let title = title(name).and(format!("  {}", self.attempt.setup), ThemeColor::Executor);
         let more = muted(if viewport.has_more_below { " ↓" } else { "" });
         canvas.line(
             canvas::row(area, 0),

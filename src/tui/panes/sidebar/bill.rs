@@ -1,9 +1,9 @@
 //! The conversation's bill, split between the executor and the advisor.
 
-use super::source::{SidebarSource, strong};
+use super::source::SidebarSource;
 use crate::cost::{Amount, Tally};
 use crate::model::Thread;
-use crate::present::{muted, plain};
+use crate::present::{cost_bar, muted, plain, strong, title};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor, figures};
 
@@ -12,10 +12,10 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let session = source.session();
     let tally = session.ledger.total();
 
-    let mut lines = vec![strong("Conversation").spread(&strong(tally.headline()), width)];
+    let mut lines = vec![title("Conversation").ruled(&strong(tally.headline()), width)];
     let has_advisor = tally.advisor_calls > 0 || !tally.advisor().usd.is_zero();
     if has_advisor || source.chat.is_some() {
-        lines.extend(split(source, tally, width));
+        lines.extend(split(tally, width));
     }
 
     lines.extend(threads(
@@ -41,7 +41,7 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     lines
 }
 
-fn split(source: &SidebarSource, tally: &Tally, width: usize) -> [Line; 3] {
+fn split(tally: &Tally, width: usize) -> [Line; 3] {
     let executor = with_share(
         Line::new("● executor", ThemeColor::Executor),
         tally.executor(),
@@ -59,19 +59,10 @@ fn split(source: &SidebarSource, tally: &Tally, width: usize) -> [Line; 3] {
     }
 
     [
-        bar(source, tally, width),
+        cost_bar(tally.total(), tally.advisor(), tally.total()).on_track(width),
         executor.spread(&dollars(tally.executor(), tally), width),
         advisor.spread(&dollars(tally.advisor(), tally), width),
     ]
-}
-
-fn bar(source: &SidebarSource, tally: &Tally, width: usize) -> Line {
-    let whole = tally.total();
-    if whole.usd.is_zero() {
-        return Line::new("─".repeat(width), ThemeColor::Faint);
-    }
-
-    source.split_bar(tally, whole, width)
 }
 
 fn with_share(label: Line, part: Amount, tally: &Tally) -> Line {

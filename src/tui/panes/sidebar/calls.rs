@@ -1,20 +1,21 @@
 //! The files and the tools of the selected turn.
 
 use super::heights::Wish;
-use super::source::{Row, strong};
+use super::source::Row;
 use crate::present::calls::CallGroups;
-use crate::present::{muted, plain};
-use crate::text::{Line, ThemeColor, chart, figures, paths, width_of};
+use crate::present::{muted, plain, title};
+use crate::text::chart::Bar;
+use crate::text::{Line, ThemeColor, figures, paths, width_of};
 
 const MAX_TOOL_NAME_WIDTH: usize = 18;
 const COUNT_WIDTH: usize = 5;
 
 pub fn files_wish(groups: &CallGroups) -> Wish {
-    Wish::list(groups.files.len(), 4, 8)
+    Wish::list(groups.files.len(), 4, 12)
 }
 
 pub fn tools_wish(groups: &CallGroups) -> Wish {
-    Wish::list(groups.tools.len(), 3, 6)
+    Wish::list(groups.tools.len(), 3, 8)
 }
 
 /// The most changed first. Each leads to its first change, or else to its first call.
@@ -32,7 +33,7 @@ pub fn files(groups: &CallGroups, width: usize, height: usize) -> Vec<Row> {
         (0, read) => format!("{read} read"),
         (changed, read) => format!("{changed} edited · {read} read"),
     };
-    let mut rows = vec![Row::from(strong("Files").spread(&muted(counts), width))];
+    let mut rows = vec![Row::from(title("Files").ruled(&muted(counts), width))];
 
     for file in groups.files.iter().take(height - 1) {
         let count = match file.changes.len() {
@@ -55,7 +56,7 @@ pub fn tools(groups: &CallGroups, width: usize, height: usize) -> Vec<Row> {
     }
 
     let calls = muted(figures::count(groups.count, "call"));
-    let mut rows = vec![Row::from(strong("Tools").spread(&calls, width))];
+    let mut rows = vec![Row::from(title("Tools").ruled(&calls, width))];
 
     let shown = &groups.tools[..height - 1];
     let longest = shown.iter().map(|tool| width_of(&tool.name)).max();
@@ -68,8 +69,7 @@ pub fn tools(groups: &CallGroups, width: usize, height: usize) -> Vec<Row> {
 
     for tool in shown {
         let share = tool.rows.len() as f64 / groups.count as f64;
-        let bar = chart::solid_bar(share, ThemeColor::Tool, bar_width);
-        let bar = chart::on_track(bar, bar_width);
+        let bar = Bar::solid(share, ThemeColor::Tool).line(bar_width);
         let name = plain(&tool.name).clipped(name_width).padded(name_width + 2);
 
         let count = muted(tool.rows.len().to_string());

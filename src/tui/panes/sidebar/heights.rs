@@ -51,6 +51,13 @@ pub fn share_out<const N: usize>(wishes: [Wish; N], rows: usize) -> [usize; N] {
     heights
 }
 
+/// What sections of these heights leave of `rows`.
+pub fn rows_left(heights: &[usize], rows: usize) -> usize {
+    let shown = heights.iter().filter(|&&height| height > 0);
+    let taken: usize = shown.map(|height| height + GAP).sum();
+    (rows + GAP).saturating_sub(taken)
+}
+
 /// Gives the sections that are shown one more row each, in turn, up to their limits.
 fn grow<const N: usize>(heights: &mut [usize; N], limits: [usize; N], left: &mut usize) {
     loop {

@@ -1,27 +1,33 @@
 //! Keys that the foot of the screen has no room for.
 
-use super::source::{SidebarSource, strong};
+use super::source::SidebarSource;
 use crate::config::Setting;
+use crate::present::heading;
 use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{
-    Action, AppAction, ChatAction, ComposerAction, Landmark, TranscriptAction, ViewerAction,
+    Action, AppAction, ChatAction, ComposerAction, CopyAction, Landmark, TranscriptAction,
+    ViewerAction,
 };
 use crate::tui::motion::Direction;
-use crate::tui::overlays::{calls, context, costs, outline, palette, threads};
+use crate::tui::overlays::{calls, context, costs, outline, palette, requests, resend, threads};
 
 const KEY_WIDTH: usize = 10;
 /// A heading over fewer keys is only clutter.
-const MIN_HEIGHT: usize = 5;
+pub const MIN_HEIGHT: usize = 5;
 
 const fn in_transcript(action: TranscriptAction) -> Action {
     Action::Viewer(ViewerAction::Transcript(action))
+}
+
+const fn copy(action: CopyAction) -> Action {
+    Action::Viewer(ViewerAction::Copy(action))
 }
 
 const fn next(landmark: Landmark) -> Action {
     in_transcript(TranscriptAction::Jump(landmark, Direction::Forward))
 }
 
-const FOR_READING: [(Action, &str); 12] = [
+const FOR_READING: [(Action, &str); 20] = [
     (next(Landmark::Prompt), "next prompt"),
     (next(Landmark::Advice), "next advice"),
     (next(Landmark::Error), "next error"),
@@ -34,10 +40,21 @@ const FOR_READING: [(Action, &str); 12] = [
     (in_transcript(TranscriptAction::Filter), "one kind of block"),
     (Action::App(AppAction::Export), "export"),
     (palette::LISTING.action(), "every command"),
+    (requests::LISTING.action(), "all the requests"),
+    (resend::LISTING.action(), "send one again"),
+    (
+        in_transcript(TranscriptAction::FoldAll),
+        "unfold everything",
+    ),
+    (copy(CopyAction::Json), "copy a block's JSON"),
+    (copy(CopyAction::Curl), "copy a request as curl"),
+    (copy(CopyAction::Save), "save a block"),
+    (Action::App(AppAction::Continue), "go on in a chat"),
+    (Action::App(AppAction::Open), "all conversations"),
 ];
 
 /// No letters, which would be typed into the prompt.
-const FOR_WRITING: [(Action, &str); 11] = [
+const FOR_WRITING: [(Action, &str); 18] = [
     (Action::Chat(ChatAction::Retry), "ask again, as a branch"),
     (Action::Chat(ChatAction::Consult), "make it ask the advisor"),
     (Action::Chat(ChatAction::Compare), "answers side by side"),
@@ -55,10 +72,17 @@ const FOR_WRITING: [(Action, &str); 11] = [
     (Action::Set(Setting::Effort), "choose the effort"),
     (Action::Chat(ChatAction::Compact), "go on from a summary"),
     (Action::App(AppAction::New), "new conversation"),
+    (Action::App(AppAction::Open), "all conversations"),
+    (Action::Set(Setting::Tool), "offer it a tool"),
+    (Action::Set(Setting::Budget), "limit the spending"),
+    (Action::Set(Setting::System), "set a system prompt"),
+    (Action::Chat(ChatAction::Rename), "give it a title"),
+    (Action::Set(Setting::Theme), "choose the colours"),
+    (palette::LISTING.action(), "every command"),
 ];
 
 /// At most `height` lines.
-pub fn lines(source: &SidebarSource, height: usize) -> Vec<Line> {
+pub fn lines(source: &SidebarSource, width: usize, height: usize) -> Vec<Line> {
     if height < MIN_HEIGHT {
         return Vec::new();
     }
@@ -69,9 +93,9 @@ pub fn lines(source: &SidebarSource, height: usize) -> Vec<Line> {
         &FOR_READING
     };
 
-    let mut lines = vec![strong("Keys")];
+    let mut lines = vec![heading("Keys", width)];
     for &(action, text) in keys.iter().take(height - 1) {
-        let key = Line::new(source.keymap.mention(action), ThemeColor::Text);
+        let key = Line::new(source.keymap.mention(action), ThemeColor::Muted.bold());
         lines.push(key.padded(KEY_WIDTH).and(text, ThemeColor::Muted));
     }
     lines

@@ -5,6 +5,7 @@
 mod bill;
 mod calls;
 mod context;
+mod extras;
 mod heights;
 mod keys;
 mod next_turn;

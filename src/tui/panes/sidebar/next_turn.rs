@@ -1,12 +1,14 @@
 //! The settings and limits that a chat's next turn will run under.
 
-use super::source::{SidebarSource, strong};
+use super::source::SidebarSource;
 use crate::catalog::Caching;
 use crate::chat::{Spent, advisor_calls_left};
 use crate::config::{Setting, Settings};
-use crate::present::{muted, plain};
+use crate::present::{heading, muted, plain};
 use crate::session::Session;
 use crate::text::{Line, ThemeColor};
+
+pub const LABEL_WIDTH: usize = 10;
 
 /// These have a row only while they differ from their defaults.
 const OPTIONAL: [Setting; 5] = [
@@ -28,7 +30,7 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let executor = session.catalog().short(&settings.model);
     let executor = row("executor", Line::new(executor, ThemeColor::Executor));
     let mut lines = vec![
-        strong("Next turn"),
+        heading("Next turn", width),
         with_cache(executor, settings.cache, width),
         advisor(settings, session, width),
     ];
@@ -51,8 +53,9 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     lines
 }
 
-fn row(label: &str, value: Line) -> Line {
-    muted(label).padded(10).then(&value)
+/// A label and a value, as several sections have them.
+pub fn row(label: &str, value: Line) -> Line {
+    muted(label).padded(LABEL_WIDTH).then(&value)
 }
 
 fn with_cache(row: Line, caching: Caching, width: usize) -> Line {

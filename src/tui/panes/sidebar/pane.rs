@@ -2,10 +2,10 @@
 
 use ratatui::layout::Rect;
 
-use super::heights::{Wish, share_out};
+use super::heights::{Wish, rows_left, share_out};
 use super::source::{Row, SidebarSource};
 use super::turn_list::TurnList;
-use super::{bill, calls, context, keys, next_turn, summary, threads, turn};
+use super::{bill, calls, context, extras, keys, next_turn, summary, threads, turn};
 use crate::model::{EntryId, TurnId};
 use crate::text::Line;
 use crate::tui::panes::transcript::CallReader;
@@ -31,6 +31,7 @@ pub struct Sidebar {
     turn: Option<TurnId>,
     calls: CallReader,
     turn_list: TurnList,
+    peak: context::Peak,
     targets: Vec<Option<EntryId>>,
 }
 
@@ -68,6 +69,7 @@ impl Sidebar {
 
     fn rows(&mut self, source: &SidebarSource, width: usize, height: usize) -> Vec<Row> {
         self.read_calls(source.turn(), source);
+        self.peak.catch_up(source);
         let groups = self.calls.groups();
 
         let bill = bill::lines(source, width);
@@ -80,12 +82,13 @@ impl Sidebar {
             Wish::exactly(bill.len().min(height)),
             Wish::exactly(next_turn.len()),
             Wish::exactly(turn.len()),
-            context::wish(source, context_use.as_ref()),
+            context::wish(source, context_use.as_ref(), height),
             Wish::exactly(threads.len()),
             calls::files_wish(groups),
             TurnList::wish(source),
             calls::tools_wish(groups),
         ];
+        let heights = share_out(wishes, height);
         let [
             _,
             for_next_turn,
@@ -95,21 +98,35 @@ impl Sidebar {
             for_files,
             for_list,
             for_tools,
-        ] = share_out(wishes, height);
+        ] = heights;
+
+        // The extras have only what all the others leave, and leave some keys in turn.
+        let mut spare = rows_left(&heights, height).saturating_sub(keys::MIN_HEIGHT + 1);
+        let mut if_it_fits = |lines: Vec<Line>| {
+            if lines.is_empty() || lines.len() >= spare {
+                return Vec::new();
+            }
+            spare -= lines.len() + 1;
+            fixed(lines, height)
+        };
+        let request = if_it_fits(extras::request(source, width));
+        let about = if_it_fits(extras::about(source, width));
 
         // Those that change their height with the selection come after those that do not.
         let sections = [
             fixed(bill, height),
             fixed(
-                context::lines(source, context_use.as_ref(), width, for_context),
+                context::lines(source, context_use.as_ref(), &self.peak, width, for_context),
                 for_context,
             ),
             self.turn_list.rows(source, width, for_list),
             fixed(turn, for_turn),
+            request,
             calls::files(groups, width, for_files),
             calls::tools(groups, width, for_tools),
             fixed(threads, for_threads),
             fixed(next_turn, for_next_turn),
+            about,
         ];
 
         let mut rows = Vec::new();
@@ -120,8 +137,8 @@ impl Sidebar {
             rows.extend(section);
         }
 
-        // What a short conversation leaves empty is for learning the keys, at the foot.
-        let keys = keys::lines(source, height.saturating_sub(rows.len() + 1));
+        // What is still empty is for learning the keys, at the foot.
+        let keys = keys::lines(source, width, height.saturating_sub(rows.len() + 1));
         rows.resize_with(height - keys.len(), Row::default);
         rows.extend(keys.into_iter().map(Row::from));
         rows

@@ -1,11 +1,10 @@
 //! What the sidebar's sections are made from, and what they share.
 
 use crate::chat::Chat;
-use crate::cost::{Amount, Certainty, Tally};
+use crate::cost::{Amount, Certainty};
 use crate::model::{Conversation, EntryId, Exchange, ExchangeId, Notice, TurnId};
 use crate::session::Session;
-use crate::text::chart::{self, Fill, Part, Texture};
-use crate::text::{Line, ThemeColor};
+use crate::text::Line;
 use crate::tui::keys::Keymap;
 use crate::tui::panes::transcript::{BranchIndex, RenderContext};
 
@@ -92,29 +91,8 @@ impl SidebarSource<'_> {
         let next = requests.partition_point(|&id| conversation[id].blocks.first() < Some(&row));
         match requests.get(next) {
             Some(&next) if conversation[next].turn == conversation[row].turn => Some(next),
-            Some(_) | None => requests[..next].last().copied(),
+            later => requests[..next].last().or(later).copied(),
         }
-    }
-
-    /// A bar of the executor's and the advisor's shares of `whole`. The figures beside it say the
-    /// same, so it needs a pattern only where there are no colours.
-    pub fn split_bar(&self, tally: &Tally, whole: Amount, width: usize) -> Line {
-        let mut advisor = Fill::ADVISOR;
-        if self.context.has_color(advisor.color) {
-            advisor.texture = Texture::Solid;
-        }
-
-        let part = |amount: Amount, fill| Part {
-            size: amount.share_of(whole),
-            fill,
-        };
-        chart::bar(
-            &[
-                part(tally.executor(), Fill::EXECUTOR),
-                part(tally.advisor(), advisor),
-            ],
-            width,
-        )
     }
 
     /// Unknown between a compaction and the next response.
@@ -142,10 +120,6 @@ impl SidebarSource<'_> {
     }
 }
 
-pub fn strong(text: impl AsRef<str>) -> Line {
-    Line::new(text, ThemeColor::Text.bold())
-}
-
 /// An amount for a narrow column that is headed `$`.
 pub fn without_dollar_sign(amount: Amount) -> String {
     if amount.is_unknown() {
@@ -154,5 +128,5 @@ pub fn without_dollar_sign(amount: Amount) -> String {
     if amount.certainty == Certainty::Exact && amount.usd.is_zero() {
         return "0".to_owned();
     }
-    amount.to_string().replace("$0.", ".").replace('$', "")
+    amount.to_string().replace('$', "")
 }

@@ -1,7 +1,7 @@
 //! The sidebar in one line, for a narrow screen.
 
-use super::source::{SidebarSource, strong};
-use crate::present::muted;
+use super::source::SidebarSource;
+use crate::present::{muted, strong};
 use crate::text::{Line, ThemeColor, figures};
 
 pub fn line(source: &SidebarSource, width: usize) -> Line {
@@ -11,12 +11,8 @@ pub fn line(source: &SidebarSource, width: usize) -> Line {
         line = line.and(" ─ ", ThemeColor::Faint).then(fact);
     }
 
-    let models = models(source).clipped(width.saturating_sub(line.width()));
-    let gap = width.saturating_sub(line.width() + models.width());
-    if gap > 0 {
-        line.push(&format!(" {}", "─".repeat(gap - 1)), ThemeColor::Faint);
-    }
-    line.then(&models)
+    let models = models(source).clipped(width.saturating_sub(line.width() + 1));
+    line.ruled(&models, width)
 }
 
 fn advisor_calls(source: &SidebarSource) -> Option<Line> {
@@ -58,7 +54,7 @@ fn models(source: &SidebarSource) -> Line {
     let catalog = source.session().catalog();
 
     let executor = catalog.short(&chat.settings.model);
-    let mut line = Line::new(format!(" {executor}"), ThemeColor::Executor);
+    let mut line = Line::new(executor, ThemeColor::Executor);
     if let Some(advisor) = chat.settings.advisor_model(catalog) {
         let advisor = catalog.short(&advisor);
         line.push(&format!(" + {advisor}"), ThemeColor::Advisor);

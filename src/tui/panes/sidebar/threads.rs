@@ -1,8 +1,8 @@
 //! The conversations of a capture, latest last.
 
-use super::source::{SidebarSource, strong, without_dollar_sign};
+use super::source::{SidebarSource, without_dollar_sign};
 use crate::model::ThreadId;
-use crate::present::muted;
+use crate::present::{heading, muted};
 use crate::text::{Line, ThemeColor, figures};
 
 const MAX_THREADS_LISTED: usize = 6;
@@ -20,7 +20,10 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     }
 
     let shown = source.leaf.map(|leaf| conversation[leaf].thread);
-    let mut lines = vec![strong(figures::count(threads.len(), "conversation"))];
+    let mut lines = vec![heading(
+        figures::count(threads.len(), "conversation"),
+        width,
+    )];
 
     for &thread in &threads[threads.len().saturating_sub(MAX_THREADS_LISTED)..] {
         let title = session.transcript.thread_title(thread).unwrap_or_default();

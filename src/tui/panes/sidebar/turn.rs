@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::source::{SidebarSource, strong, without_dollar_sign};
+use super::source::{SidebarSource, without_dollar_sign};
 use crate::analysis::cache::executor_loss;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Bill, Charge};
 use crate::model::{Conversation, ExchangeId, IterationKind, Kind, Tool, TurnId};
-use crate::present::{captions, muted, plain};
+use crate::present::{captions, muted, plain, strong, title};
 use crate::text::{Line, ThemeColor, figures};
 use crate::timestamp::Timestamp;
 
@@ -29,15 +29,15 @@ pub fn lines(source: &SidebarSource, width: usize) -> Vec<Line> {
     let conversation = source.conversation();
     let exchanges = &conversation[turn].exchanges;
 
-    let name = strong(format!("Turn {}", source.turn_number()));
+    let name = title(format!("Turn {}", source.turn_number()));
     if exchanges.is_empty() {
-        return vec![name.spread(&muted("no request"), width)];
+        return vec![name.ruled(&muted("no request"), width)];
     }
 
     let requests = figures::count(exchanges.len(), "request");
     let cost = source.session().ledger.turn(conversation, turn).headline();
     let heading = name.and(format!("  {requests}"), ThemeColor::Muted);
-    let mut lines = vec![heading.spread(&strong(cost), width)];
+    let mut lines = vec![heading.ruled(&strong(cost), width)];
     lines.extend(timeline(source, turn, width));
 
     let mut shown = &exchanges[..];

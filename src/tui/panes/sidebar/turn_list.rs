@@ -3,14 +3,13 @@
 use foldhash::HashMap;
 
 use super::heights::Wish;
-use super::source::{Row, SidebarSource, strong, without_dollar_sign};
+use super::source::{Row, SidebarSource};
 use crate::cost::Amount;
 use crate::model::EntryId;
-use crate::present::muted;
-use crate::text::{Line, ThemeColor};
+use crate::present::{cost_bar, heading, muted, plain};
+use crate::text::{Line, ThemeColor, figures};
 
-const BAR_WIDTH: usize = 6;
-const COST_WIDTH: usize = 8;
+const COST_WIDTH: usize = 9;
 const MAX_KEPT_GISTS: usize = 256;
 
 /// The starts of the prompts that were listed lately.
@@ -23,7 +22,7 @@ impl TurnList {
     pub fn wish(source: &SidebarSource) -> Wish {
         match source.branch.turns.prompts().len() {
             0 | 1 => Wish::default(),
-            count => Wish::list(count, 5, 15),
+            count => Wish::list(count, 5, 20),
         }
     }
 
@@ -51,7 +50,7 @@ impl TurnList {
         let dearest = Amount::exact(dearest.unwrap_or_default());
         let digits = (first + count).to_string().len();
 
-        let mut rows = vec![Row::from(strong("Turns").spread(&muted("$"), width))];
+        let mut rows = vec![Row::from(heading("Turns", width))];
         for (index, (&prompt, cost)) in listed.iter().zip(costs).enumerate() {
             let number = first + index + 1;
             let gist = self.gists.entry(prompt).or_insert_with(|| {
@@ -65,11 +64,15 @@ impl TurnList {
             } else {
                 muted(name)
             };
-            let bar = source.split_bar(&cost, dearest, BAR_WIDTH);
-            let dollars = format!("{:>COST_WIDTH$}", without_dollar_sign(cost.total()));
+            let bar = cost_bar(cost.total(), cost.advisor(), dearest).line(width / 5);
+            let dollars = if cost.total() == Amount::default() {
+                Line::new("–", ThemeColor::Faint)
+            } else {
+                plain(figures::point_aligned(cost.total()))
+            };
 
             rows.push(Row {
-                line: name.spread(&bar.padded(BAR_WIDTH).then(&muted(dollars)), width),
+                line: name.spread(&bar.then(&dollars.right_aligned(COST_WIDTH)), width),
                 target: Some(prompt),
             });
         }

@@ -82,8 +82,7 @@ impl Break {
         }
 
         let room = width.saturating_sub(label.width());
-        let rule = |cells: usize| Line::new("─".repeat(cells), ThemeColor::Faint);
-        let line = rule(room / 2).then(&label).then(&rule(room - room / 2));
+        let line = Line::rule(room / 2).then(&label).ruled_to(width);
         Some(line.clipped(width))
     }
 }

@@ -6,6 +6,8 @@ use super::row_facts::Significance;
 use super::rows::TranscriptRows;
 use crate::text::{Face, Line, ThemeColor};
 
+const SHORT_THUMB: usize = 3;
+
 /// Where each row lies in the whole.
 #[derive(Default)]
 pub struct ScrollMap {
@@ -132,15 +134,25 @@ impl ScrollMap {
     /// `in_view` are the shares of the whole at which the screen starts and ends.
     pub fn lines(&self, in_view: Range<f64>, height: usize) -> Vec<Line> {
         let thumb = thumb(in_view, height);
+        // Marks could hide the whole of a short thumb.
+        let face = match thumb.len() {
+            ..=SHORT_THUMB => Face::REVERSED,
+            _ => Face::BOLD,
+        };
 
         let mut lines = Vec::new();
         for cell in 0..height {
             let is_thumb = thumb.contains(&cell);
+            let track = if is_thumb {
+                Line::new("┃", ThemeColor::Accent)
+            } else {
+                Line::new("│", ThemeColor::Faint)
+            };
+
             lines.push(match self.mark_in(cell, height) {
-                Some(mark) if is_thumb => Line::new(mark.glyph, mark.color.with(Face::REVERSED)),
+                Some(mark) if is_thumb => Line::new(mark.glyph, mark.color.with(face)),
                 Some(mark) => Line::new(mark.glyph, mark.color),
-                None if is_thumb => Line::new("█", ThemeColor::Accent),
-                None => Line::new("│", ThemeColor::Faint),
+                None => track,
             });
         }
         lines

@@ -238,7 +238,7 @@ impl Column {
         let output = figures::tokens(tokens.output);
 
         vec![
-            Line::new("─".repeat(width), ThemeColor::Faint),
+            Line::rule(width),
             Line::new(tally.headline(), ThemeColor::Text.bold()).spread(&plain(time), width),
             Line::new(
                 figures::count(tally.advisor_calls, "advisor call"),

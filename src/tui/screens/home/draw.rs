@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::header::{self, View};
 use super::screen::HomeScreen;
+use crate::present::muted;
 use crate::tui::actions::{Action, HomeAction};
 use crate::tui::component::Context;
 use crate::tui::motion::Direction;
@@ -17,24 +18,27 @@ impl HomeScreen {
         let padded = canvas::padded(area);
         let body = canvas::rows_from(padded, 2);
         self.catch_up(context);
+        self.follow_logs(context);
         let library = &self.library;
         let period = self.period(context);
 
-        match self.view {
-            View::Conversations if self.listing.is_some() => {}
-            View::Conversations => self.conversations.draw(canvas, body, library, context),
-            _ if library.survey.is_none() => {
-                canvas.line(canvas::row(body, 1), self.progress.line())
+        if self.view != View::Conversations && library.survey.is_none() {
+            canvas.line(canvas::row(body, 1), self.progress.line());
+        } else if self.listing.is_none() {
+            match self.view {
+                View::Conversations => self.conversations.draw(canvas, body, library, context),
+                View::Spending => self.spending.draw(canvas, body, library, context),
+                View::Advisor => self.advisor.draw(canvas, body, library, period, context),
+                View::Cache => self.cache.draw(canvas, body, library, period, context),
             }
-            View::Spending => self.spending.draw(canvas, body, library, context),
-            View::Advisor => self.advisor.draw(canvas, body, library, period, context),
-            View::Cache => self.cache.draw(canvas, body, library, period, context),
         }
 
-        let facts = match self.view {
-            _ if self.surveying.is_some() => vec![format!("reading {}", self.progress.percent())],
-            View::Conversations => self.conversations.facts(library),
-            View::Spending | View::Advisor | View::Cache => self.spending.facts(period),
+        let facts = if self.surveying.is_some() {
+            vec![muted(format!("reading {}", self.progress.percent()))]
+        } else if self.view == View::Conversations {
+            self.conversations.facts(library)
+        } else {
+            self.spending.facts(period)
         };
         self.header_area = canvas::row(padded, 0);
         canvas.text(

@@ -40,11 +40,11 @@ impl View {
 }
 
 /// The names, and a rule that is heavy under the current one. Of `facts`, as many show as fit.
-pub fn lines(current: View, facts: &[String], width: usize) -> Vec<Line> {
-    let mut names = Line::new(NAME, ThemeColor::Text.bold());
+pub fn lines(current: View, facts: &[Line], width: usize) -> Vec<Line> {
+    let mut names = Line::new(NAME, ThemeColor::Accent.bold());
     for &view in View::VARIANTS {
         let style = if view == current {
-            ThemeColor::Accent.bold()
+            ThemeColor::Text.bold()
         } else {
             ThemeColor::Muted.into()
         };
@@ -52,13 +52,15 @@ pub fn lines(current: View, facts: &[String], width: usize) -> Vec<Line> {
     }
 
     let room = width.saturating_sub(names.width() + GAP);
-    let longest_first = (0..=facts.len()).rev();
-    let mut versions = longest_first.map(|count| muted(facts[..count].join(" · ")));
-    let facts = versions.find(|facts| facts.width() <= room);
+    let mut shown = Line::default();
+    for fact in facts {
+        let dot = muted(if shown.is_empty() { "" } else { " · " });
+        if shown.width() + dot.width() + fact.width() > room {
+            break;
+        }
+        shown = shown.then(&dot).then(fact);
+    }
 
-    let after = width.saturating_sub(current.start() + current.width());
-    let rule = Line::new("─".repeat(current.start()), ThemeColor::Faint)
-        .and("━".repeat(current.width()), ThemeColor::Accent)
-        .and("─".repeat(after), ThemeColor::Faint);
-    vec![names.spread(&facts.unwrap_or_default(), width), rule]
+    let rule = Line::rule(current.start()).and("━".repeat(current.width()), ThemeColor::Accent);
+    vec![names.spread(&shown, width), rule.ruled_to(width)]
 }

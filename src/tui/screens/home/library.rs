@@ -9,8 +9,10 @@ use jiff::civil::Date;
 use super::progress::Progress;
 use crate::analysis::conversations::{self, ConversationSummary};
 use crate::analysis::period::Period;
+use crate::chat::resume::TAP_PREFIX;
 use crate::config::Resources;
 use crate::history;
+use crate::model::Digest;
 use crate::session::{Detail, Survey, project_name};
 use crate::text::{Face, Line, ThemeColor, width_of};
 use crate::transcript::read::discover;
@@ -35,14 +37,22 @@ impl Row {
             .take(ID_CHARACTERS)
             .collect();
 
-        match &summary.title {
-            _ if summary.is_deleted => Line::new(
-                format!("deleted log {id}"),
-                ThemeColor::Muted.with(Face::ITALIC),
-            ),
-            Some(title) => Line::new(title, ThemeColor::Text),
-            None => Line::new(format!("untitled {id}"), ThemeColor::Muted),
+        if summary.is_deleted {
+            let style = ThemeColor::Muted.with(Face::ITALIC);
+            return Line::new(format!("deleted log {id}"), style);
         }
+
+        let kind = Line::new(if self.is_tap() { "tap · " } else { "" }, ThemeColor::Tool);
+        match &summary.title {
+            Some(title) => kind.and(title, ThemeColor::Text),
+            None => kind.and(format!("untitled {id}"), ThemeColor::Muted),
+        }
+    }
+
+    /// Whether the tap recorded it, from another program's traffic.
+    pub fn is_tap(&self) -> bool {
+        let name = self.summary.path.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(TAP_PREFIX.as_bytes())
     }
 
     pub fn project_name(&self) -> &str {
@@ -70,6 +80,7 @@ pub struct Library {
     pub project_width: usize,
     by_id: HashMap<String, usize>,
     by_path: HashMap<PathBuf, usize>,
+    by_session: HashMap<Digest, usize>,
 }
 
 impl Library {
@@ -97,6 +108,9 @@ impl Library {
         for (position, summary) in summaries.into_iter().enumerate() {
             library.by_id.insert(summary.id.clone(), position);
             library.by_path.insert(summary.path.clone(), position);
+            if let Some(session) = summary.session.as_deref() {
+                library.by_session.insert(Digest::of(session), position);
+            }
             library.rows.push(Row {
                 lowercase_title: summary.title.as_deref().unwrap_or_default().to_lowercase(),
                 first_day: summary.started.map(|at| days.date(at)),
@@ -116,6 +130,11 @@ impl Library {
 
     pub fn row_of_path(&self, path: &Path) -> Option<usize> {
         self.by_path.get(path).copied()
+    }
+
+    /// Claude Code's own log of a session.
+    pub fn row_of_session(&self, session: Digest) -> Option<usize> {
+        self.by_session.get(&session).copied()
     }
 
     pub fn set_title(&mut self, path: &Path, title: String) {

@@ -17,6 +17,7 @@ mod screen;
 mod spending;
 mod spending_tables;
 mod update;
+mod watch;
 mod worked_out;
 
 pub use first_rows::FirstRows;

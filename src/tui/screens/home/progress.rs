@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::present::muted;
 use crate::session::Watcher;
-use crate::text::{Line, ThemeColor, chart, figures};
+use crate::text::chart::Bar;
+use crate::text::{Line, ThemeColor, figures};
 
 const BAR_WIDTH: usize = 24;
 
@@ -29,9 +30,9 @@ impl Progress {
 
     /// What stands in the place of a view that waits for it.
     pub fn line(&self) -> Line {
-        let bar = chart::solid_bar(self.share(), ThemeColor::Accent, BAR_WIDTH);
+        let bar = Bar::solid(self.share(), ThemeColor::Accent);
         muted("Reading the logs  ")
-            .then(&chart::on_track(bar, BAR_WIDTH))
+            .then(&bar.on_track(BAR_WIDTH))
             .then(&muted(format!("  {}", self.percent())))
     }
 }

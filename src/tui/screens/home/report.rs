@@ -9,9 +9,9 @@ use super::choice::Choice;
 use super::library::Library;
 use super::period::{Recent, day_of, short_date};
 use super::progress::Progress;
-use super::report_pages::{Item, Page, PageWidths, Reader, Report};
+use super::report_pages::{Item, Page, PageSize, Reader, Report};
 use super::worked_out::WorkedOut;
-use crate::present::{heading, muted};
+use crate::present::{MAX_REPORT_WIDTH, heading, muted};
 use crate::text::{Line, ThemeColor};
 use crate::tui::component::Context;
 use crate::tui::jobs::{JobHandle, Jobs, take_result};
@@ -21,7 +21,6 @@ use crate::tui::widgets::list::ListCursor;
 
 /// A narrower screen shows either the report or the list.
 const MIN_WIDTH_BESIDE: u16 = 112;
-const MAX_REPORT_WIDTH: u16 = 104;
 const MIN_LIST_WIDTH: u16 = 36;
 const COST_WIDTH: usize = 10;
 const MAX_DETAIL_HEIGHT: usize = 8;
@@ -36,7 +35,7 @@ enum Pane {
 struct Question {
     recent: Recent,
     today: Date,
-    widths: PageWidths,
+    size: PageSize,
 }
 
 /// The Advisor view or the Cache view. It reads the logs when it is first shown.
@@ -45,6 +44,8 @@ pub struct ReportView {
     reading: Option<JobHandle<Arc<dyn Report>>>,
     progress: Arc<Progress>,
     report: Option<Arc<dyn Report>>,
+    /// The logs have changed since the reading began.
+    is_outdated: bool,
     page: WorkedOut<Question, Page>,
     /// Until the user chooses, it is the list if both panes show.
     focus: Option<Pane>,
@@ -63,6 +64,7 @@ impl ReportView {
             reading: None,
             progress: Arc::default(),
             report: None,
+            is_outdated: true,
             page: WorkedOut::default(),
             focus: None,
             top: 0,
@@ -78,9 +80,15 @@ impl ReportView {
         jobs.discard(old.report);
     }
 
-    pub fn poll(&mut self) {
+    /// The logs have grown. What is there stays on screen until they have been read again.
+    pub fn outdate(&mut self) {
+        self.is_outdated = true;
+    }
+
+    pub fn poll(&mut self, jobs: &Jobs) {
         if let Some(report) = take_result(&mut self.reading) {
-            self.report = Some(report);
+            jobs.discard(self.report.replace(report));
+            self.page.ask_again();
         }
         self.page.poll();
     }
@@ -99,8 +107,10 @@ impl ReportView {
 
     fn focused(&self) -> Pane {
         let shows_both = !self.report_area.is_empty() && !self.list_area.is_empty();
+        if self.items().is_empty() {
+            return Pane::Report;
+        }
         match self.focus {
-            _ if self.items().is_empty() => Pane::Report,
             Some(pane) => pane,
             None if shows_both => Pane::List,
             None => Pane::Report,
@@ -159,14 +169,17 @@ impl ReportView {
     }
 
     /// Starts whatever job is needed next.
-    fn catch_up(&mut self, recent: Recent, widths: PageWidths, context: &Context) {
+    fn catch_up(&mut self, recent: Recent, size: PageSize, context: &Context) {
         let resources = context.session.resources.clone();
+        if self.is_outdated && self.reading.is_none() {
+            self.is_outdated = false;
+            self.progress = Arc::default();
+            let read = self.read;
+            let progress = self.progress.clone();
+            let resources = resources.clone();
+            self.reading = Some(context.jobs.start(move || read(&resources, &progress)));
+        }
         let Some(report) = self.report.clone() else {
-            if self.reading.is_none() {
-                let read = self.read;
-                let progress = self.progress.clone();
-                self.reading = Some(context.jobs.start(move || read(&resources, &progress)));
-            }
             return;
         };
 
@@ -174,9 +187,9 @@ impl ReportView {
         let question = Question {
             recent,
             today,
-            widths,
+            size,
         };
-        let work = move || report.page(&resources.catalog, &recent.calendar(today, None), widths);
+        let work = move || report.page(&resources.catalog, &recent.calendar(today, None), size);
         self.page.ask(question, context.jobs, work);
     }
 
@@ -189,11 +202,12 @@ impl ReportView {
         context: &Context,
     ) {
         let [report_area, rule, list_area] = divide(area);
-        let widths = PageWidths {
+        let size = PageSize {
             report: canvas::width(report_area),
             list: canvas::width(list_area),
+            chart_height: canvas::height(area) / 5,
         };
-        self.catch_up(recent, widths, context);
+        self.catch_up(recent, size, context);
         if self.page.answer().is_none() {
             canvas.line(canvas::row(area, 1), self.progress.line());
             return;
@@ -256,14 +270,14 @@ impl ReportView {
         let tallest = page.items.iter().map(|item| item.detail.len()).max();
         let detail_height = tallest.unwrap_or(0).min(MAX_DETAIL_HEIGHT) as u16;
         let heights = [
-            Constraint::Length(2),
+            Constraint::Length(1),
             Constraint::Fill(1),
             Constraint::Length(1),
             Constraint::Length(detail_height.min(area.height / 3)),
         ];
         let [title, rows, rule, detail] = Layout::vertical(heights).areas(area);
 
-        canvas.line(title, heading(&page.list_title).clipped(width));
+        canvas.line(title, heading(&page.list_title, width));
         let lines_of = |index: usize| item_lines(&page.items[index], library, today, width);
         if has_focus {
             self.cursor
@@ -273,7 +287,7 @@ impl ReportView {
                 .draw_rows(canvas, rows, page.items.len(), 2, lines_of);
         }
 
-        canvas.line(rule, Line::new("─".repeat(width), ThemeColor::Faint));
+        canvas.line(rule, Line::rule(width));
         canvas.text(detail, page.items[self.cursor.index()].detail.clone());
     }
 }
@@ -284,7 +298,7 @@ fn divide(area: Rect) -> [Rect; 3] {
         return [area, Rect::default(), area];
     }
 
-    let report_width = (area.width - MIN_LIST_WIDTH - 4).min(MAX_REPORT_WIDTH);
+    let report_width = (area.width - MIN_LIST_WIDTH - 4).min(MAX_REPORT_WIDTH as u16);
     let widths = [
         Constraint::Length(report_width),
         Constraint::Length(2),

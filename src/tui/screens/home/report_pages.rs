@@ -25,21 +25,22 @@ use crate::tui::landing::Destination;
 
 /// `counsel cost --json` has them all.
 const MAX_ITEMS: usize = 200;
-const CHART_HEIGHT: usize = 6;
+const MIN_CHART_HEIGHT: usize = 4;
 
 /// Reads all that a report needs, for any period.
 pub type Reader = fn(&Resources, &Progress) -> Arc<dyn Report>;
 
 /// What has been read for a report.
 pub trait Report: Send + Sync {
-    fn page(&self, catalog: &Catalog, calendar: &Calendar, widths: PageWidths) -> Page;
+    fn page(&self, catalog: &Catalog, calendar: &Calendar, size: PageSize) -> Page;
 }
 
-/// The widths of the two panes.
+/// The widths of the two panes, and the rows that the screen can spare for a chart.
 #[derive(Clone, Copy, PartialEq)]
-pub struct PageWidths {
+pub struct PageSize {
     pub report: usize,
     pub list: usize,
+    pub chart_height: usize,
 }
 
 /// A report on one period, laid out.
@@ -72,7 +73,7 @@ pub fn read_advisor(resources: &Resources, progress: &Progress) -> Arc<dyn Repor
 }
 
 impl Report for AdvisorCalls {
-    fn page(&self, catalog: &Catalog, calendar: &Calendar, widths: PageWidths) -> Page {
+    fn page(&self, catalog: &Catalog, calendar: &Calendar, size: PageSize) -> Page {
         let report = AdvisorReport::of(catalog, &self.survey, &calendar.period);
 
         let charges = report.calls.iter().map(|priced| Charge {
@@ -84,8 +85,8 @@ impl Report for AdvisorCalls {
                 .map_or("unknown", |id| catalog.short(id)),
             amount: priced.cost,
         });
-        let chart = chart_lines(charges.collect(), ADVISOR_FILLS, calendar, widths.report);
-        let mut sections = advisor::sections(catalog, &report, widths.report);
+        let chart = chart_lines(charges.collect(), ADVISOR_FILLS, calendar, size);
+        let mut sections = advisor::sections(catalog, &report, size.report);
         sections.insert(1, chart);
 
         let labels = self.survey.labels.values();
@@ -102,7 +103,7 @@ impl Report for AdvisorCalls {
                 cost: Line::new(priced.cost.to_string(), ThemeColor::Advisor),
                 label: advisor::call_label(catalog, priced),
                 at: priced.call.at,
-                detail: advisor::call_details(catalog, priced, widths.list),
+                detail: advisor::call_details(catalog, priced, size.list),
                 conversation: conversations
                     .get(path)
                     .map_or_else(String::new, ToString::to_string),
@@ -166,7 +167,7 @@ pub fn read_cache(resources: &Resources, progress: &Progress) -> Arc<dyn Report>
 }
 
 impl Report for CacheMisses {
-    fn page(&self, _: &Catalog, calendar: &Calendar, widths: PageWidths) -> Page {
+    fn page(&self, _: &Catalog, calendar: &Calendar, size: PageSize) -> Page {
         let report = CacheReport::of(self.findings.clone(), &self.survey.books, &calendar.period);
 
         let charges = report.misses.iter().map(|listed| Charge {
@@ -176,11 +177,12 @@ impl Report for CacheMisses {
         });
         let verdicts = cache::lifetime_verdicts(&report.other_lifetime).join(" ");
         let sections = vec![
-            cache::causes(&report, widths.report),
-            chart_lines(charges.collect(), MIXED_FILLS, calendar, widths.report),
-            cache::remedies(&report, widths.report),
-            note(verdicts, widths.report),
-            self.deleted_logs_note(calendar, widths.report),
+            cache::finding(&report, size.report),
+            chart_lines(charges.collect(), MIXED_FILLS, calendar, size),
+            cache::remedies(&report, size.report),
+            cache::causes(&report, size.report),
+            note(verdicts, size.report),
+            self.deleted_logs_note(calendar, size.report),
         ];
 
         let mut items = Vec::new();
@@ -192,7 +194,7 @@ impl Report for CacheMisses {
                 cost: Line::new(listed.miss.lost.to_string(), ThemeColor::Warning),
                 label: muted(cache::cause_name(listed.miss.cause())),
                 at: listed.at,
-                detail: cache::miss_lines(&listed.miss, widths.list),
+                detail: cache::miss_lines(&listed.miss, size.list),
                 conversation: label.conversation.clone(),
                 block: Destination::line_of(label.path.clone(), listed.line),
             });
@@ -228,8 +230,9 @@ fn chart_lines(
     charges: Vec<Charge>,
     fills: &[Fill],
     calendar: &Calendar,
-    width: usize,
+    size: PageSize,
 ) -> Vec<Line> {
+    let width = size.report;
     // Nothing scrolls this chart, so all of the period has to fit.
     let timeline = Timeline::fitting(&charges, calendar, TimelineChart::capacity(width));
     if timeline.series.is_empty() {
@@ -242,7 +245,10 @@ fn chart_lines(
         selected: None,
     };
 
-    let mut lines = chart.plot(CHART_HEIGHT, width).chart.lines();
+    let mut lines = chart
+        .plot(size.chart_height.max(MIN_CHART_HEIGHT), width)
+        .chart
+        .lines();
     lines.extend(chart.short_legend(width));
     lines
 }
@@ -254,9 +260,11 @@ fn joined(mut sections: Vec<Vec<Line>>) -> Vec<Line> {
 
 /// `counted` is the number of all there are, with its noun.
 fn list_title(shown: usize, all: usize, counted: String) -> String {
-    match all {
-        1 => counted,
-        _ if shown == all => format!("{counted}, the dearest first"),
-        _ => format!("The {shown} dearest of {counted}"),
+    if all == 1 {
+        counted
+    } else if shown == all {
+        format!("{counted}, the dearest first")
+    } else {
+        format!("The {shown} dearest of {counted}")
     }
 }

@@ -17,6 +17,7 @@ use super::report::ReportView;
 use super::report_pages;
 use super::resume::Handover;
 use super::spending::SpendingView;
+use super::watch;
 use crate::tui::component::{Context, Outcome, Request};
 use crate::tui::jobs::{JobHandle, take_result};
 
@@ -37,6 +38,11 @@ pub struct HomeScreen {
     pub(super) listing: Option<JobHandle<FirstRows>>,
     pub(super) surveying: Option<JobHandle<Library>>,
     pub(super) progress: Arc<Progress>,
+    watching: Option<JobHandle<()>>,
+    /// The logs are no longer those of the library.
+    logs_have_changed: bool,
+    /// A survey that nobody asked for, and so nobody waits for.
+    refreshing: Option<JobHandle<Library>>,
     /// Keys wait for the survey, since the rows on screen are known to be out of date.
     pub(super) is_outdated: bool,
     /// The program began with it, and so ends when it is left.
@@ -81,6 +87,9 @@ impl HomeScreen {
             listing: None,
             surveying: None,
             progress: Arc::default(),
+            watching: None,
+            logs_have_changed: false,
+            refreshing: None,
             is_outdated: false,
             is_first_screen: false,
             view: View::Conversations,
@@ -101,22 +110,38 @@ impl HomeScreen {
         self.is_outdated = true;
         self.advisor.forget(context.jobs);
         self.cache.forget(context.jobs);
-        self.start_survey(context);
+        self.refreshing = None;
+        self.surveying = Some(self.start_survey(context));
     }
 
-    fn start_survey(&mut self, context: &Context) {
+    /// Reads the logs that other programs have changed. Only a frame of Home calls it, so nothing
+    /// is read while Home is out of sight.
+    pub(super) fn follow_logs(&mut self, context: &Context) {
+        // A search would start again, and a report is too much to read every few seconds.
+        let is_calm = !self.conversations.is_searching() && self.report().is_none();
+        let is_reading = self.surveying.is_some() || self.refreshing.is_some();
+        if self.logs_have_changed && is_calm && !is_reading {
+            self.refreshing = Some(self.start_survey(context));
+        }
+    }
+
+    fn start_survey(&mut self, context: &Context) -> JobHandle<Library> {
+        self.logs_have_changed = false;
+        self.watching = Some(watch::start(context));
+
         self.progress = Arc::default();
         let progress = self.progress.clone();
         let resources = context.session.resources.clone();
-        let survey = move || Library::read(&resources, &progress);
-        self.surveying = Some(context.jobs.start(survey));
+        context
+            .jobs
+            .start(move || Library::read(&resources, &progress))
     }
 
     fn show(&mut self, library: Library, context: &Context) {
         let old = std::mem::replace(&mut self.library, library);
         self.conversations
             .on_new_library(&old, &self.library, context);
-        self.spending.forget();
+        self.spending.outdate();
         context.jobs.discard(old);
     }
 
@@ -126,13 +151,21 @@ impl HomeScreen {
         }
         // It starts with a poll, so that it does not compete with the first frame.
         if self.listing.is_none() && self.surveying.is_none() && self.library.survey.is_none() {
-            self.start_survey(context);
+            self.surveying = Some(self.start_survey(context));
+        }
+
+        self.logs_have_changed |= take_result(&mut self.watching).is_some();
+        if let Some(library) = take_result(&mut self.refreshing) {
+            self.conversations.hold_selection();
+            self.show(library, context);
+            self.advisor.outdate();
+            self.cache.outdate();
         }
 
         self.conversations.poll(&self.library, context);
         self.spending.poll();
-        self.advisor.poll();
-        self.cache.poll();
+        self.advisor.poll(context.jobs);
+        self.cache.poll(context.jobs);
 
         if let Some(library) = take_result(&mut self.surveying) {
             self.is_outdated = false;

@@ -16,9 +16,9 @@ use crate::analysis::timeline::{Step, Timeline};
 use crate::catalog::Catalog;
 use crate::cost::Sums;
 use crate::present::timeline::{MIXED_FILLS, Plot, TimelineChart};
-use crate::present::{heading, muted, note};
-use crate::session::Survey;
-use crate::text::{Line, ThemeColor, figures};
+use crate::present::{heading, muted, note, spending, strong, title};
+use crate::session::{ProjectFilter, Survey};
+use crate::text::{Line, figures};
 use crate::tui::component::Context;
 use crate::tui::motion::{Direction, Motion};
 use crate::tui::widgets::canvas::{self, Canvas};
@@ -36,7 +36,7 @@ struct Question {
 
 struct Figures {
     /// The whole period's total, and how many conversations spent in it.
-    facts: [String; 2],
+    facts: [Line; 2],
     timeline: Timeline,
     /// The position of the selected bucket.
     selected: Option<usize>,
@@ -62,9 +62,8 @@ pub struct SpendingView {
 
 impl SpendingView {
     /// The survey has changed.
-    pub fn forget(&mut self) {
-        self.figures = WorkedOut::default();
-        self.plot = None;
+    pub fn outdate(&mut self) {
+        self.figures.ask_again();
     }
 
     pub fn poll(&mut self) {
@@ -93,8 +92,8 @@ impl SpendingView {
     }
 
     /// For the header: the period, what it cost, and how many conversations spent in it.
-    pub fn facts(&self, recent: Recent) -> Vec<String> {
-        let mut facts = vec![recent.to_string()];
+    pub fn facts(&self, recent: Recent) -> Vec<Line> {
+        let mut facts = vec![muted(recent.to_string())];
         if let Some(figures) = self.figures.answer() {
             facts.extend(figures.facts.clone());
         }
@@ -198,14 +197,16 @@ impl SpendingView {
         let mut areas = TableAreas::within(table_area, figures.projects.len());
         match areas.take_room_for_models(chart.legend_height()) {
             Some(models) => {
-                canvas.line(models, heading("Models"));
+                canvas.line(models, heading("Models", canvas::width(models)));
                 let legend = canvas::padded(canvas::rows_from(models, 1));
                 canvas.text(legend, chart.legend(canvas::width(legend)));
             }
             None => canvas.text(below_chart, chart.short_legend(width)),
         }
 
-        let projects = figures.projects.iter().map(spending_tables::project_row);
+        let projects = figures.projects.iter();
+        let projects =
+            projects.map(|ranked| spending_tables::project_row(ranked, &figures.projects));
         let conversations = figures.conversations.iter();
         let conversations =
             conversations.map(|ranked| spending_tables::conversation_row(ranked, library));
@@ -225,8 +226,8 @@ impl Figures {
             |days: &Period| SpendingReport::of(catalog, survey, Grouping::Model, days).sums;
         let active = rankings::conversations(survey, &calendar.period, usize::MAX).len();
         let facts = [
-            sums_of(&calendar.period).total.to_string(),
-            figures::count(active, "conversation"),
+            strong(sums_of(&calendar.period).total.to_string()),
+            muted(figures::count(active, "conversation")),
         ];
 
         let mut days = calendar.period;
@@ -251,7 +252,8 @@ impl Figures {
 fn filters_for(folder: &str, days: &Period) -> String {
     let mut filters = String::new();
     if !folder.is_empty() {
-        filters.push_str(&format!("project:{} ", quoted(folder)));
+        let project = quoted(ProjectFilter::text_for(folder));
+        filters.push_str(&format!("project:{project} "));
     }
     if let Some(day) = days.since {
         filters.push_str(&format!("since:{day} "));
@@ -276,21 +278,7 @@ fn headline(figures: &Figures, today: Date) -> Line {
         (None, _) => "All time".to_owned(),
     };
 
-    let sums = &figures.sums;
-    let responses = figures::count(sums.responses, "response");
-    let mut line = Line::new(format!("{days}: "), ThemeColor::Heading.bold())
-        .and(sums.total.to_string(), ThemeColor::Text.bold())
-        .and(format!(" in {responses}"), ThemeColor::Muted);
-
-    if sums.advisor_calls > 0 {
-        let share = figures::percent(sums.advisor.share_of(sums.total));
-        line.push(" · ", ThemeColor::Muted);
-        line.push(
-            &format!("advisor {} ({share})", sums.advisor),
-            ThemeColor::Advisor,
-        );
-    }
-    line
+    title(format!("{days}: ")).then(&spending::headline(&figures.sums))
 }
 
 fn notes(sums: &Sums) -> String {

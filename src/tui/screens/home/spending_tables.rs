@@ -5,16 +5,16 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use super::library::Library;
 use crate::analysis::rankings::Ranked;
 use crate::cost::{Amount, Sums};
-use crate::present::{heading, muted, plain};
+use crate::present::{cost_bar, heading, muted, plain};
 use crate::session::project_name;
-use crate::text::{Line, chart};
+use crate::text::{Line, figures};
 use crate::tui::motion::Motion;
 use crate::tui::widgets::canvas::{self, Canvas};
 
 /// On a narrower screen the conversations go below the projects.
 const MIN_WIDTH_BESIDE: u16 = 96;
 const COST_WIDTH: usize = 10;
-const MAX_BAR_WIDTH: usize = 16;
+const MAX_BAR_WIDTH: usize = 28;
 const MIN_PROJECTS_HEIGHT: usize = 4;
 
 /// A row of either table.
@@ -25,10 +25,21 @@ pub struct TableRow {
     sums: Sums,
 }
 
-pub fn project_row(ranked: &Ranked) -> TableRow {
-    let name = match ranked.key.as_str() {
-        "" => muted("no project"),
-        folder => plain(project_name(folder)),
+/// Projects of the same name are told apart by the folders above them.
+pub fn project_row(ranked: &Ranked, all: &[Ranked]) -> TableRow {
+    let folder = ranked.key.as_str();
+    let own_name = project_name(folder);
+    let namesakes = all
+        .iter()
+        .filter(|other| project_name(&other.key) == own_name);
+
+    let name = if folder.is_empty() {
+        muted("no project")
+    } else if namesakes.count() > 1 {
+        let above = folder.rsplit_once(own_name).map_or("", |(above, _)| above);
+        plain(own_name).then(&muted(format!(" in {}", project_name(above))))
+    } else {
+        plain(own_name)
     };
     TableRow {
         name,
@@ -163,9 +174,9 @@ fn draw_table(canvas: &mut Canvas, area: Rect, title: &str, rows: &[TableRow]) -
     let Some(dearest) = rows.first() else {
         return Vec::new();
     };
-    canvas.line(area, heading(title));
-
     let width = canvas::width(area);
+    canvas.line(area, heading(title, width));
+
     let remarks = rows.iter().map(|row| row.remark.width());
     let remark_width = remarks.max().unwrap_or(0).min(width / 6);
 
@@ -180,12 +191,11 @@ fn draw_table(canvas: &mut Canvas, area: Rect, title: &str, rows: &[TableRow]) -
 impl TableRow {
     fn line(&self, dearest: Amount, remark_width: usize, width: usize) -> Line {
         let bar_width = (width / 5).min(MAX_BAR_WIDTH);
-        let advisor = self.sums.advisor.share_of(dearest);
-        let executor = self.sums.total.share_of(dearest) - advisor;
-        let bar = chart::split_bar(executor, advisor, bar_width).padded(bar_width);
+        let bar = cost_bar(self.sums.total, self.sums.advisor, dearest).line(bar_width);
 
         let remark = Line::spaces(1).then(&self.remark.clone().padded(remark_width));
-        let cost = plain(format!(" {:>COST_WIDTH$} ", self.sums.total));
+        let cost = figures::point_aligned(self.sums.total);
+        let cost = plain(format!(" {cost:>COST_WIDTH$} "));
         let name = Line::spaces(1).then(&self.name);
         name.spread(&remark.then(&cost).then(&bar), width)
     }

@@ -34,6 +34,11 @@ impl<Question: PartialEq, Answer: Send + 'static> WorkedOut<Question, Answer> {
         }
     }
 
+    /// The next question is worked out, even if it is the same.
+    pub fn ask_again(&mut self) {
+        self.asked = None;
+    }
+
     pub fn poll(&mut self) {
         if let Some(answer) = take_result(&mut self.job) {
             self.answer = Some(answer);

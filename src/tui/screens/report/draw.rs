@@ -11,13 +11,12 @@ use crate::present::{muted, note, plain};
 use crate::text::{Line, ThemeColor};
 use crate::tui::widgets::canvas::{self, Canvas};
 
-/// The plot takes a third of the width, within these limits.
+/// The plot takes a third of the width, and all that the table has no use for.
 const MIN_PLOT_WIDTH: u16 = 32;
-const MAX_PLOT_WIDTH: u16 = 72;
-/// The table needs this much beside it.
 const MIN_TABLE_WIDTH: u16 = 40;
+const MAX_TABLE_WIDTH: u16 = 96;
 const MIN_PLOT_HEIGHT: usize = 6;
-const MAX_PLOT_HEIGHT: usize = 20;
+const MAX_PLOT_HEIGHT: usize = 24;
 const MIN_TITLE_WIDTH: usize = 14;
 const MAX_VERDICTS: usize = 3;
 /// A rule, the run's figures, and its answer.
@@ -35,7 +34,10 @@ pub fn around_grid(canvas: &mut Canvas, area: Rect, results: &Results, selected:
         top.push(Line::new(verdict::headline(report, verdict), style).clipped(width));
     }
 
-    let plot = Plot::of(report).filter(|_| area.width >= MIN_PLOT_WIDTH + MIN_TABLE_WIDTH);
+    let mut plot = None;
+    if area.width >= MIN_PLOT_WIDTH + MIN_TABLE_WIDTH {
+        plot = Plot::of(report);
+    }
     let room = canvas::height(area).saturating_sub(top.len() + usize::from(SELECTION_HEIGHT) + 2);
     let [top_area, _, overview, _, tasks, selection_area] = Layout::vertical([
         Constraint::Length(top.len() as u16),
@@ -75,10 +77,7 @@ fn selection(results: &Results, run: RunId, width: usize) -> Vec<Line> {
     let note = results.note(run);
 
     let key = Line::spaces(1).then(&grid::key(&results.marks));
-    let rule = Line::new(
-        "─".repeat(width.saturating_sub(key.width())),
-        ThemeColor::Faint,
-    );
+    let rule = Line::rule(width.saturating_sub(key.width()));
     let status = Line::new(format!("{} {}  ", mark.glyph, mark.word), mark.color.bold());
 
     let mut words = Line::new(&note.explanation, mark.color);
@@ -111,11 +110,20 @@ fn overview_height(report: Report, plot: Option<&Plot>, room: usize) -> usize {
     for_plot.max(table).min(most)
 }
 
+fn plot_width(area: Rect) -> u16 {
+    let beside_a_whole_table = area.width.saturating_sub(MAX_TABLE_WIDTH);
+    (area.width / 3)
+        .max(beside_a_whole_table)
+        .max(MIN_PLOT_WIDTH)
+}
+
 fn draw_overview(canvas: &mut Canvas, area: Rect, report: Report, plot: Option<&Plot>) {
-    let plot = plot.filter(|_| canvas::height(area) >= MIN_PLOT_HEIGHT);
-    let plot_width = plot.map_or(0, |_| {
-        (area.width / 3).clamp(MIN_PLOT_WIDTH, MAX_PLOT_WIDTH)
-    });
+    let has_room = canvas::height(area) >= MIN_PLOT_HEIGHT;
+    let plot = if has_room { plot } else { None };
+    let plot_width = match plot {
+        Some(_) => plot_width(area),
+        None => 0,
+    };
     let [text_area, plot_area] =
         Layout::horizontal([Constraint::Fill(1), Constraint::Length(plot_width)])
             .spacing(1)
@@ -130,7 +138,10 @@ fn draw_overview(canvas: &mut Canvas, area: Rect, report: Report, plot: Option<&
 
     let width = canvas::width(text_area);
     let mut lines = table::lines(report, width);
-    let mut caveats = Vec::from_iter(plot.map(|_| table::KEY.to_owned()));
+    let mut caveats = Vec::new();
+    if plot.is_some() {
+        caveats.push(table::KEY.to_owned());
+    }
     caveats.extend(report.caveats());
     let mut paragraphs: Vec<_> = caveats.iter().map(|caveat| note(caveat, width)).collect();
     for verdict in &report.findings.verdicts {

@@ -11,66 +11,27 @@ use super::results::Results;
 use crate::analysis::comparison::{Design, RunId, Status};
 use crate::present::comparison::grid::{Grid, MAX_MARKS};
 use crate::text::Line;
-use crate::tui::actions::{Action, AppAction, Landmark, TranscriptAction, ViewerAction};
-use crate::tui::component::{Context, Outcome, Request};
+use crate::tui::actions::{Action, AppAction, ReportAction, Scope};
+use crate::tui::component::{Outcome, Request};
 use crate::tui::input::Input;
 use crate::tui::keys::Keymap;
-use crate::tui::motion::{Direction, Motion};
+use crate::tui::motion::Direction;
 use crate::tui::overlays::page::Page;
+use crate::tui::overlays::{help, palette};
 use crate::tui::widgets::canvas::{self, Canvas};
 use crate::tui::widgets::hints::{Hint, HintBar};
 use crate::tui::widgets::list::ListCursor;
 
-enum ReportAction {
-    Move(Motion),
-    /// To the mark beside the selected one.
-    Step(Direction),
-    NextRepeat,
-    JumpToFailure(Direction),
-    Click(Position),
-    OpenRun,
-    OpenJudging,
-    ShowFindings,
-    /// An action that is the same on every screen.
-    PassOn(AppAction),
-}
+/// Whether an action has a meaning here, with no conversation open.
+fn works_here(action: Action) -> bool {
+    use AppAction::{Interrupt, New, Open, Quit, Redraw, Suspend};
 
-const fn jump_to_failure(direction: Direction) -> Action {
-    Action::Viewer(ViewerAction::Transcript(TranscriptAction::Jump(
-        Landmark::Error,
-        direction,
-    )))
-}
-
-impl ReportAction {
-    fn of_input(input: &Input, keymap: &Keymap) -> Option<Self> {
-        match input {
-            Input::Click(at) => Some(Self::Click(*at)),
-            Input::Wheel(_, motion) => Some(Self::Move(*motion)),
-            _ => Self::of_action(keymap.reading_action(input.key()?)?),
-        }
-    }
-
-    fn of_action(action: Action) -> Option<Self> {
-        use AppAction::{Branch, Interrupt, New, NextPane, Open, Quit, Redraw, Suspend};
-
-        Some(match action {
-            Action::Viewer(ViewerAction::Move(motion)) => Self::Move(motion),
-            Action::Viewer(ViewerAction::Enter) => Self::OpenRun,
-            Action::Viewer(ViewerAction::Details) => Self::OpenJudging,
-            Action::Viewer(ViewerAction::Fold) => Self::NextRepeat,
-            Action::Viewer(ViewerAction::Transcript(TranscriptAction::Jump(
-                Landmark::Error,
-                way,
-            ))) => Self::JumpToFailure(way),
-            Action::App(Branch(direction)) => Self::Step(direction),
-            Action::App(NextPane) => Self::ShowFindings,
-            Action::App(action @ (New | Open | Redraw | Suspend | Interrupt | Quit)) => {
-                Self::PassOn(action)
-            }
-            _ => return None,
-        })
-    }
+    let is_shared = matches!(
+        action,
+        Action::App(New | Open | Redraw | Suspend | Interrupt | Quit)
+    );
+    let is_help = [help::LISTING.action(), palette::LISTING.action()].contains(&action);
+    is_shared || is_help || matches!(action, Action::Report(_))
 }
 
 /// The screen of one comparison. It waits beneath a run that was opened from it.
@@ -118,18 +79,30 @@ impl ReportScreen {
         self.repeat = run.repeat;
     }
 
-    pub fn on_input(&mut self, input: &Input, context: &Context) -> Outcome {
-        let Some(action) = ReportAction::of_input(input, context.keymap) else {
-            return Ok(None);
-        };
+    pub fn on_input(&mut self, input: &Input, keymap: &Keymap) -> Option<Request> {
+        let tasks = self.design().tasks.len();
+        match *input {
+            Input::Click(at) => self.click(at),
+            Input::Wheel(_, motion) => self.cursor.apply(motion, tasks),
+            _ => {
+                let scopes = [Scope::Comparison, Scope::Transcript, Scope::Anywhere];
+                let action = keymap.action(input.key()?, &scopes)?;
+                if works_here(action) {
+                    return Some(action.into());
+                }
+                self.cursor.apply(action.motion()?, tasks);
+            }
+        }
+        None
+    }
+
+    pub fn update(&mut self, action: ReportAction) -> Outcome {
         let note = self.results.note(self.selected());
 
         match action {
-            ReportAction::Move(motion) => self.cursor.apply(motion, self.design().tasks.len()),
             ReportAction::Step(direction) => self.step(direction),
             ReportAction::NextRepeat => self.repeat = (self.repeat + 1) % self.design().repeats,
             ReportAction::JumpToFailure(direction) => return Ok(self.jump_to_failure(direction)),
-            ReportAction::Click(at) => self.click(at),
             ReportAction::OpenRun => {
                 let journal = note
                     .journal
@@ -148,7 +121,6 @@ impl ReportScreen {
                 let page = Page::new("Findings", self.results.clone());
                 return Ok(Some(Request::Show(Box::new(page))));
             }
-            ReportAction::PassOn(action) => return Ok(Some(Action::App(action).into())),
         }
         Ok(None)
     }
@@ -229,29 +201,28 @@ impl ReportScreen {
     }
 
     fn hints(&self) -> Vec<Hint> {
+        let hint = |action, label| Hint::new(Action::Report(action), label);
+        let [back, forward] = [Direction::Back, Direction::Forward].map(ReportAction::Step);
+
         let mut hints = vec![
-            Hint::new(Action::Viewer(ViewerAction::Enter), "open run"),
-            Hint::new(Action::App(AppAction::NextPane), "findings"),
-            Hint::pair(
-                Action::App(AppAction::Branch(Direction::Back)),
-                Action::App(AppAction::Branch(Direction::Forward)),
-                "choose",
-            ),
+            hint(ReportAction::OpenRun, "open run"),
+            hint(ReportAction::ShowFindings, "findings"),
+            Hint::pair(Action::Report(back), Action::Report(forward), "choose"),
         ];
         if self.design().repeats > MAX_MARKS {
-            hints.push(Hint::new(Action::Viewer(ViewerAction::Fold), "next repeat"));
+            hints.push(hint(ReportAction::NextRepeat, "next repeat"));
         }
         if self.results.note(self.selected()).judge_journal.is_some() {
-            hints.push(Hint::new(
-                Action::Viewer(ViewerAction::Details),
-                "open judging",
-            ));
+            hints.push(hint(ReportAction::OpenJudging, "open judging"));
         }
-        hints.push(Hint::new(
-            jump_to_failure(Direction::Forward),
-            "next failure",
-        ));
-        hints.push(Hint::new(Action::App(AppAction::Quit), "quit"));
+        hints.extend([
+            hint(
+                ReportAction::JumpToFailure(Direction::Forward),
+                "next failure",
+            ),
+            Hint::new(Action::App(AppAction::Quit), "quit"),
+            Hint::new(help::LISTING.action(), "help"),
+        ]);
         hints
     }
 }

@@ -59,7 +59,10 @@ fn lifetime_lines(selection: &Selection) -> Vec<Line> {
 
     let certainty = books.total().total().certainty;
     let width = selection.width.min(arithmetic::MAX_SUM_WIDTH);
-    let mut lines = vec![Line::default(), heading("Over the whole conversation")];
+    let mut lines = vec![
+        Line::default(),
+        heading("Over the whole conversation", width),
+    ];
     for part in &parts {
         lines.extend(context::lifetime(
             context::kind_name(part.kind),

@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::json;
-use crate::present::{heading, muted, note};
+use crate::present::{muted, note, title};
 use crate::text::{Line, ThemeColor};
 use crate::tui::panes::detail::tab::{Selection, Tab, TabContent};
 
@@ -23,16 +23,16 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     if let Some(traffic) = exchange.traffic()
         && let Some(headers) = &traffic.headers
     {
-        let mut title = heading("Response");
+        let mut name = title("Response");
         if let Some(status) = traffic.status {
-            title.push(&format!("  HTTP {status}"), ThemeColor::Text);
+            name.push(&format!("  HTTP {status}"), ThemeColor::Text);
         }
         let headers = headers.json(&selection.transcript.store)?;
-        lines.extend(section(title, &headers, width));
+        lines.extend(section(name, &headers, width));
     }
 
     if let Some(headers) = selection.transcript.request_headers(exchange)? {
-        lines.extend(section(heading("Request"), &headers, width));
+        lines.extend(section(title("Request"), &headers, width));
     }
 
     if lines.is_empty() {
@@ -44,7 +44,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
 
 /// `headers` is a JSON object.
 fn section(title: Line, headers: &str, width: usize) -> Vec<Line> {
-    let mut lines = vec![title];
+    let mut lines = vec![title.ruled(&Line::default(), width)];
     for (name, value) in json::fields(headers) {
         let value = json::string(value).unwrap_or_default();
         let line = muted(format!("{name}: ")).and(value, ThemeColor::Text);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::text::{Form, Section, SplitText, ThemeColor};
+use crate::text::{Section, SplitText};
 use crate::tui::panes::detail::tab::{Selection, Tab, TabContent};
 
 pub const TAB: Tab = Tab {
@@ -30,7 +30,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
         return Ok(None);
     }
 
-    let section = Section::new(Form::Output(ThemeColor::Text), text.as_str());
+    let section = Section::code("json", text.as_str());
     Ok(Some(TabContent::Text {
         split: SplitText::new(vec![section]),
         source: Some(text),

@@ -5,18 +5,19 @@ use jiff::civil::Date;
 use super::list::Order;
 use crate::config::Resources;
 use crate::cost::Amount;
-use crate::present::{muted, plain};
-use crate::text::{Line, ThemeColor, chart, figures};
+use crate::present::{cost_bar, muted, plain, title};
+use crate::text::{Line, ThemeColor, figures};
 use crate::tui::screens::home::library::Row;
-use crate::tui::screens::home::period::short_date;
+use crate::tui::screens::home::period::{day_name, short_date};
 
 const MAX_PROJECT_WIDTH: usize = 16;
 const MODELS_WIDTH: usize = 22;
 const CALLS_WIDTH: usize = 4;
-const COST_WIDTH: usize = 9;
+const COST_WIDTH: usize = 10;
 const DAY_WIDTH: usize = "2000-01".len();
 const SIZE_WIDTH: usize = 8;
-const BAR_WIDTH: usize = 8;
+const MAX_BAR_WIDTH: usize = 16;
+const MARK_WIDTH: usize = 2;
 /// In a narrower list, each of these columns gives way to the title.
 const PROJECT_FROM: usize = 48;
 const TIME_FROM: usize = 68;
@@ -48,7 +49,7 @@ impl Columns<'_> {
         }
         if self.order == Order::Size {
             let size = muted(figures::bytes(row.summary.bytes as usize));
-            cells.push(right_aligned(&size, SIZE_WIDTH));
+            cells.push(size.right_aligned(SIZE_WIDTH));
         } else if self.width >= TIME_FROM {
             cells.push(self.time(row));
         }
@@ -74,7 +75,7 @@ impl Columns<'_> {
             .last_day
             .map_or_else(String::new, |day| short_date(day, self.today));
         day.truncate(DAY_WIDTH);
-        right_aligned(&muted(day), DAY_WIDTH)
+        muted(day).right_aligned(DAY_WIDTH)
     }
 
     /// The advisor's calls, the cost, and its bar.
@@ -87,23 +88,36 @@ impl Columns<'_> {
         let cost = match self.dearest {
             None => Line::new("…", ThemeColor::Faint),
             Some(_) if sums.total == Amount::default() => Line::new("–", ThemeColor::Faint),
-            Some(_) => plain(sums.total.to_string()),
+            Some(_) => plain(figures::point_aligned(sums.total)),
         };
 
         let calls = Line::new(calls, ThemeColor::Advisor).padded(CALLS_WIDTH);
-        let line = calls.then(&right_aligned(&cost, COST_WIDTH));
+        let line = calls.then(&cost.right_aligned(COST_WIDTH));
         if self.width < BAR_FROM {
             return line;
         }
 
         let dearest = self.dearest.unwrap_or_default();
-        let advisor = sums.advisor.share_of(dearest);
-        let bar = chart::split_bar(sums.total.share_of(dearest) - advisor, advisor, BAR_WIDTH);
-        line.then(&Line::spaces(1)).then(&bar.padded(BAR_WIDTH))
+        let bar = cost_bar(sums.total, sums.advisor, dearest).line(self.bar_width());
+        line.then(&Line::spaces(1)).then(&bar)
     }
-}
 
-/// A figure that is wider than its column is never cut.
-fn right_aligned(cell: &Line, width: usize) -> Line {
-    Line::spaces(width.saturating_sub(cell.width())).then(cell)
+    fn bar_width(&self) -> usize {
+        (self.width / 10).min(MAX_BAR_WIDTH)
+    }
+
+    /// The heading of a day, with what its rows cost above their own costs.
+    pub fn day(&self, day: Option<Date>, total: Amount) -> Line {
+        let name = title(day.map_or("No date".into(), |day| day_name(day, self.today)));
+        if self.dearest.is_none() {
+            return name.ruled(&Line::default(), self.width.saturating_sub(MARK_WIDTH));
+        }
+
+        let mut after_costs = MARK_WIDTH;
+        if self.width >= BAR_FROM {
+            after_costs += 1 + self.bar_width();
+        }
+        let total = muted(figures::point_aligned(total));
+        name.ruled(&total, self.width.saturating_sub(after_costs))
+    }
 }

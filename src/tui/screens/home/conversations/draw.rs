@@ -1,17 +1,19 @@
 //! Drawing the field, the list and the preview.
 
-use jiff::civil::Date;
+use std::collections::BTreeSet;
+
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::columns::Columns;
+use super::filter::Filter;
 use super::list::ListLine;
 use super::preview_lines::{self, Previewed};
 use super::view::ConversationsView;
-use crate::present::{heading, hits, muted, note};
+use crate::present::{hits, muted, note};
 use crate::text::{Line, ThemeColor, figures, width_of};
 use crate::tui::component::Context;
-use crate::tui::screens::home::library::Library;
-use crate::tui::screens::home::period::{day_name, day_of};
+use crate::tui::screens::home::library::{Library, Row};
+use crate::tui::screens::home::period::day_of;
 use crate::tui::widgets::canvas::{self, Canvas};
 
 /// On a narrower screen the preview goes below the list, if the screen is this high.
@@ -19,6 +21,7 @@ const MIN_WIDTH_BESIDE: u16 = 98;
 const MIN_HEIGHT_ABOVE: u16 = 18;
 const MAX_PREVIEW_WIDTH: u16 = 76;
 const HIT_INDENT: usize = 2;
+const MAX_NAMES_OFFERED: usize = 20;
 
 const PLACEHOLDERS: [&str; 3] = [
     "search, or project: model: branch: since: has:advisor",
@@ -50,6 +53,7 @@ impl ConversationsView {
                 has_figures: library.survey.is_some(),
                 preview: self.previews.get(path),
                 hit: self.search.hit(row),
+                twin: self.previews.twin_of(&library.rows[row], library),
             };
             canvas.text(
                 preview_area,
@@ -71,17 +75,15 @@ impl ConversationsView {
 
     fn draw_field(&mut self, canvas: &mut Canvas, area: Rect) {
         let width = canvas::width(area);
-        let status = match self.list.rows().len() {
-            _ if self.search.is_running() => "searching…".to_owned(),
-            0 => String::new(),
-            count => {
-                let position = figures::grouped(self.list.cursor() as u64 + 1);
-                format!(
-                    "{position}/{} by {}",
-                    figures::grouped(count as u64),
-                    self.order
-                )
-            }
+        let count = self.list.rows().len();
+        let status = if self.search.is_running() {
+            "searching…".to_owned()
+        } else if count == 0 {
+            String::new()
+        } else {
+            let position = figures::grouped(self.list.cursor() as u64 + 1);
+            let count = figures::grouped(count as u64);
+            format!("{position}/{count} by {}", self.order)
         };
         let row = canvas::row(area, 0);
         canvas.line(row, Line::default().spread(&muted(&status), width));
@@ -111,7 +113,7 @@ impl ConversationsView {
         let area = self.list_area;
         let width = canvas::width(area);
         if visible.is_empty() && !self.search.is_running() {
-            canvas.text(area, note(advice(library), width));
+            canvas.text(area, note(advice(library, &self.filter), width));
             return;
         }
 
@@ -140,7 +142,9 @@ impl ConversationsView {
     fn line(&self, line: ListLine, columns: &Columns, library: &Library) -> Line {
         match line {
             ListLine::Gap => Line::default(),
-            ListLine::Day(day) => day_heading(day, columns.today),
+            ListLine::Day(day) => {
+                columns.day(day, self.day_totals.get(&day).copied().unwrap_or_default())
+            }
             ListLine::Row(row) => {
                 let row = &library.rows[row];
                 let has_findings = self.previews.has_findings(&row.summary.path);
@@ -184,18 +188,8 @@ fn divide(canvas: &mut Canvas, area: Rect) -> (Rect, Rect) {
         Constraint::Length(area.height / 3),
     ];
     let [list, rule, preview] = Layout::vertical(heights).areas(area);
-    canvas.line(
-        rule,
-        Line::new("─".repeat(area.width.into()), ThemeColor::Faint),
-    );
+    canvas.line(rule, Line::rule(area.width.into()));
     (list, preview)
-}
-
-fn day_heading(day: Option<Date>, today: Date) -> Line {
-    match day {
-        Some(day) => heading(&day_name(day, today)),
-        None => heading("No date"),
-    }
 }
 
 /// Marks the first place of each typed word. ASCII alone keeps its offsets in lower case.
@@ -210,10 +204,20 @@ fn with_words_marked(mut title: Line, typed: &str) -> Line {
     title
 }
 
-fn advice(library: &Library) -> &'static str {
+fn advice(library: &Library, filter: &Filter) -> String {
     if library.rows.is_empty() {
-        "No conversations yet. Run `counsel` to start one, or `counsel FILE` to open a transcript."
-    } else {
-        "Nothing matches. Backspace widens the search, and Esc ends it."
+        return "No conversations yet. Run `counsel` to start one, or `counsel FILE` to open a transcript.".into();
     }
+
+    if let Some(typed) = filter.project_name() {
+        let lowercase = typed.to_lowercase();
+        let mut names = BTreeSet::from_iter(library.rows.iter().map(Row::project_name));
+        names.retain(|name| name.to_lowercase().contains(&lowercase));
+
+        if !names.is_empty() && !names.contains(typed) {
+            let names = Vec::from_iter(names.into_iter().take(MAX_NAMES_OFFERED));
+            return format!("Type the project's whole name: {}", names.join(", "));
+        }
+    }
+    "Nothing matches. Backspace widens the search, and Esc ends it.".into()
 }

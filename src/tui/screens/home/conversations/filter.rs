@@ -5,16 +5,13 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use crate::analysis::period::parse_day;
-use crate::config::expand_home;
+use crate::session::ProjectFilter;
 use crate::tui::screens::home::library::Row;
 
 /// One `name:value`.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 enum Condition {
-    /// A part of the folder's name.
-    Project(String),
-    /// A whole path: that folder, and no other.
-    Folder(String),
+    Project(ProjectFilter),
     Model(String),
     Branch(String),
     Since(Date),
@@ -60,11 +57,7 @@ impl Filter {
         let lowercase = value.to_lowercase();
 
         let condition = match name {
-            "project" if is_path(value) => {
-                let folder = expand_home(value).to_string_lossy().into_owned();
-                Ok(Condition::Folder(folder))
-            }
-            "project" => Ok(Condition::Project(lowercase)),
+            "project" => Ok(Condition::Project(ProjectFilter::new(value))),
             "model" => Ok(Condition::Model(lowercase)),
             "branch" => Ok(Condition::Branch(lowercase)),
             "since" => parse_day(value, today).map(Condition::Since).ok_or(DAY),
@@ -84,6 +77,16 @@ impl Filter {
 
     pub fn has_conditions(&self) -> bool {
         !self.conditions.is_empty()
+    }
+
+    /// What has been typed of a project's name.
+    pub fn project_name(&self) -> Option<&str> {
+        self.conditions
+            .iter()
+            .find_map(|condition| match condition {
+                Condition::Project(ProjectFilter::Name(name)) => Some(name.as_str()),
+                _ => None,
+            })
     }
 
     pub fn admits(&self, row: &Row) -> bool {
@@ -111,10 +114,7 @@ impl Condition {
         };
 
         match self {
-            Self::Project(part) => row.project_name().to_lowercase().contains(part),
-            Self::Folder(folder) => summary.project.as_deref().is_some_and(|project| {
-                project.trim_end_matches(['/', '\\']) == folder.trim_end_matches(['/', '\\'])
-            }),
+            Self::Project(project) => project.matches(summary.project.as_deref()),
             Self::Model(part) => any_has(&summary.models, part),
             Self::Branch(part) => any_has(&summary.branches, part),
             Self::Since(day) => row.last_day.is_some_and(|last| last >= *day),
@@ -122,10 +122,6 @@ impl Condition {
             Self::HasAdvisor => summary.sums.advisor_calls > 0,
         }
     }
-}
-
-fn is_path(value: &str) -> bool {
-    value.contains(['/', '\\']) || value == "~"
 }
 
 /// The first word with the space after it. A value in quotes may hold spaces.

@@ -9,19 +9,21 @@ use crate::api::endpoint::environment_secrets;
 use crate::catalog::Catalog;
 use crate::check;
 use crate::json;
-use crate::model::{Conversation, EntryId, Kind, Role, TurnId};
-use crate::present::context;
+use crate::model::{Conversation, Digest, EntryId, Kind, Role, TurnId};
+use crate::present::context::{self, LegendItem};
 use crate::transcript::{Loader, ReadError, Transcript};
 use crate::tui::component::Context;
 use crate::tui::jobs::{JobHandle, Reporter, Urgency};
-use crate::tui::screens::home::library::Library;
+use crate::tui::screens::home::library::{Library, Row};
 
 /// As many as a wide preview has columns, or a tall one room for.
 const MAX_SAMPLES: usize = 70;
 const MAX_TURNS: usize = 12;
-const ANSWER_BYTES: usize = 700;
+const ANSWER_BYTES: usize = 2000;
 /// Beyond this many, the previews that are kept are dropped, and read again when they are wanted.
 const MAX_KEPT: usize = 1000;
+/// A larger log is not read whole again for each line that it gains.
+const LARGE_LOG_BYTES: u64 = 10_000_000;
 
 /// A prompt, and the last words of its answer.
 pub struct Glimpse {
@@ -37,6 +39,10 @@ pub struct Preview {
     /// The latest turns, oldest first.
     pub latest: Vec<Glimpse>,
     pub samples: Vec<Sample>,
+    /// What each category of the context cost.
+    pub categories: Vec<LegendItem>,
+    /// The session of Claude Code's that its requests name.
+    pub session: Option<Digest>,
     pub compactions: usize,
     pub findings: usize,
     pub first_finding: Option<String>,
@@ -47,6 +53,8 @@ pub struct Preview {
 struct Kept {
     /// The size of the conversation's files when they were read, if that was known.
     bytes: Option<u64>,
+    /// It shows until the log has been read again.
+    is_outdated: bool,
     preview: Preview,
 }
 
@@ -74,14 +82,40 @@ impl Previews {
         self.get(path).is_some_and(|preview| preview.findings > 0)
     }
 
-    /// Drops the previews of the logs that have grown or gone.
+    /// The other row of a session that both the tap and Claude Code recorded, once the tap's
+    /// journal has been read.
+    pub fn twin_of<'a>(&self, row: &Row, library: &'a Library) -> Option<&'a Row> {
+        let session_of = |row: &Row| self.get(&row.summary.path)?.session;
+        if row.is_tap() {
+            return Some(&library.rows[library.row_of_session(session_of(row)?)?]);
+        }
+
+        let session = Digest::of(row.summary.session.as_deref()?);
+        let of_session = self
+            .kept
+            .iter()
+            .filter(|(_, kept)| kept.preview.session == Some(session));
+        let positions = of_session.filter_map(|(path, _)| library.row_of_path(path));
+        let taps = positions.filter(|&position| library.rows[position].is_tap());
+        Some(&library.rows[taps.min()?])
+    }
+
+    /// Drops the previews of the logs that have gone, and outdates those of the ones that have changed.
     pub fn forget_changed(&mut self, library: &Library) {
         self.kept.retain(|path, kept| {
-            let row = library.row_of_path(path);
-            let summary = row.map(|row| &library.rows[row].summary);
-            summary.is_some_and(|summary| {
-                !summary.is_deleted && *kept.bytes.get_or_insert(summary.bytes) == summary.bytes
-            })
+            let Some(row) = library.row_of_path(path) else {
+                return false;
+            };
+            let summary = &library.rows[row].summary;
+
+            let change = kept
+                .bytes
+                .get_or_insert(summary.bytes)
+                .abs_diff(summary.bytes);
+            let is_large = summary.bytes > LARGE_LOG_BYTES;
+            let overlooked = if is_large { summary.bytes / 20 } else { 0 };
+            kept.is_outdated |= change > overlooked;
+            !summary.is_deleted
         });
     }
 
@@ -111,7 +145,14 @@ impl Previews {
 
         let row = library.survey.as_ref().and(library.row_of_path(&path));
         let bytes = row.map(|row| library.rows[row].summary.bytes);
-        self.kept.insert(path, Kept { bytes, preview });
+        self.kept.insert(
+            path,
+            Kept {
+                bytes,
+                is_outdated: false,
+                preview,
+            },
+        );
     }
 
     fn start_readings(&mut self, library: &Library, context: &Context) {
@@ -121,7 +162,7 @@ impl Previews {
         };
 
         // The figures of all the rows come before the findings of any.
-        let is_unread = |path: &&PathBuf| !self.kept.contains_key(*path);
+        let is_unread = |path: &&PathBuf| self.kept.get(*path).is_none_or(|kept| kept.is_outdated);
         let mut others = others.iter().filter(|path| *path != selected);
         let other = library.survey.as_ref().and_then(|_| others.find(is_unread));
         let due = [
@@ -194,6 +235,11 @@ impl Preview {
                 .filter_map(|&turn| glimpse(transcript, turn))
                 .collect(),
             samples: context::columns(&report.samples, MAX_SAMPLES),
+            categories: context::legend(&report),
+            session: conversation
+                .exchanges()
+                .iter()
+                .find_map(|exchange| exchange.owner().session),
             compactions: compactions.count(),
             findings: findings.len(),
             first_finding: findings.into_iter().next().map(|finding| finding.cause),

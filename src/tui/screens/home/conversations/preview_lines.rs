@@ -8,8 +8,9 @@ use super::preview::{Glimpse, Preview};
 use super::text_search::Located;
 use crate::analysis::conversations::ConversationSummary;
 use crate::cost::Amount;
-use crate::present::{context, hits, muted, note, plain};
-use crate::text::{Line, ThemeColor, chart, figures, markdown};
+use crate::present::{context, heading, hits, muted, note, plain, strong, title};
+use crate::text::chart::{self, Bar};
+use crate::text::{Line, ThemeColor, figures, markdown};
 use crate::timestamp::Timestamp;
 use crate::tui::component::Context;
 use crate::tui::screens::home::library::Row;
@@ -21,7 +22,6 @@ const LABEL_WIDTH: usize = 10;
 const MIN_HEIGHT_FOR_GAPS: usize = 14;
 const MIN_HEIGHT_FOR_A_CHART: usize = 26;
 const MIN_SAMPLES_FOR_A_CHART: usize = 8;
-const CHART_HEIGHT: usize = 5;
 const PROMPT_LINES: usize = 2;
 const ANSWER_LINES: usize = 4;
 
@@ -31,6 +31,8 @@ pub struct Previewed<'a> {
     pub has_figures: bool,
     pub preview: Option<&'a Preview>,
     pub hit: Option<&'a Located>,
+    /// The other record of the same session.
+    pub twin: Option<&'a Row>,
 }
 
 pub fn lines(previewed: &Previewed, area: Rect, context: &Context) -> Vec<Line> {
@@ -42,9 +44,12 @@ pub fn lines(previewed: &Previewed, area: Rect, context: &Context) -> Vec<Line> 
     let is_roomy = height >= MIN_HEIGHT_FOR_GAPS;
     let summary = &previewed.row.summary;
 
-    let mut sections = vec![heading(previewed, is_roomy, width, context)];
+    let mut sections = vec![title_and_facts(previewed, is_roomy, width, context)];
     if previewed.has_figures {
         sections.push(Vec::from_iter(cost(summary, width)));
+    }
+    if let Some(twin) = previewed.twin {
+        sections.push(recorded_twice(previewed.row, twin, width));
     }
     if summary.is_deleted {
         let text =
@@ -53,6 +58,9 @@ pub fn lines(previewed: &Previewed, area: Rect, context: &Context) -> Vec<Line> 
     }
     if let Some(preview) = previewed.preview {
         sections.push(context_use(preview, height, width));
+        if height >= MIN_HEIGHT_FOR_A_CHART {
+            sections.push(categories(preview, width));
+        }
         sections.push(problems(preview, if is_roomy { 3 } else { 1 }, width));
     }
     if is_roomy && let Some(located) = previewed.hit {
@@ -64,7 +72,9 @@ pub fn lines(previewed: &Previewed, area: Rect, context: &Context) -> Vec<Line> 
     let mut lines = sections.join(&gap[..]);
 
     if let Some(preview) = previewed.preview {
-        lines.extend_from_slice(&gap);
+        if is_roomy && !preview.latest.is_empty() {
+            lines.extend([Line::default(), heading("Latest", width)]);
+        }
         let room = height.saturating_sub(lines.len());
         lines.extend(latest_turns(preview, room, width));
     }
@@ -72,7 +82,12 @@ pub fn lines(previewed: &Previewed, area: Rect, context: &Context) -> Vec<Line> 
 }
 
 /// The title, then where and with what, then when and how much.
-fn heading(previewed: &Previewed, is_roomy: bool, width: usize, context: &Context) -> Vec<Line> {
+fn title_and_facts(
+    previewed: &Previewed,
+    is_roomy: bool,
+    width: usize,
+    context: &Context,
+) -> Vec<Line> {
     let row = previewed.row;
     let summary = &row.summary;
 
@@ -96,7 +111,7 @@ fn heading(previewed: &Previewed, is_roomy: bool, width: usize, context: &Contex
     let mut lines = Vec::new();
     let most = if is_roomy { 2 } else { 1 };
     if is_roomy {
-        let title = Line::new(row.title().text(), ThemeColor::Text.bold());
+        let title = strong(row.title().text());
         lines.extend(at_most(most, title.wrapped(width), width));
     }
     for facts in [setting, extent] {
@@ -154,7 +169,7 @@ fn cost(summary: &ConversationSummary, width: usize) -> Option<Line> {
         return None;
     }
 
-    let total = Line::new(format!("{} ", sums.total), ThemeColor::Text.bold());
+    let total = strong(format!("{} ", sums.total));
     let label = total.clone().padded(LABEL_WIDTH.max(total.width()));
     let responses = muted(figures::count(sums.responses, "response"));
     if sums.advisor_calls == 0 || sums.total.usd.is_zero() {
@@ -164,8 +179,30 @@ fn cost(summary: &ConversationSummary, width: usize) -> Option<Line> {
     let share = sums.advisor.share_of(sums.total);
     let advisor = format!("  advisor {}", figures::percent(share));
     let bar_width = width.saturating_sub(label.width() + advisor.len());
-    let bar = chart::split_bar(1.0 - share, share, bar_width);
+    let bar = Bar::split(1.0 - share, share).line(bar_width);
     Some(label.then(&bar).and(advisor, ThemeColor::Advisor))
+}
+
+fn recorded_twice(row: &Row, twin: &Row, width: usize) -> Vec<Line> {
+    let together = row.summary.sums.total + twin.summary.sums.total;
+    let text = format!(
+        " with “{}”. The tap and Claude Code both recorded this session, and each response counts in one of the two rows.",
+        twin.title().clipped(width / 2).text()
+    );
+    strong(format!("{together} together"))
+        .then(&muted(text))
+        .wrapped(width)
+}
+
+/// The chart's legend, with what each category cost.
+fn categories(preview: &Preview, width: usize) -> Vec<Line> {
+    if preview.categories.is_empty() {
+        return Vec::new();
+    }
+
+    let mut lines = vec![heading("Where the money went", width)];
+    lines.extend(context::legend_with_bars(&preview.categories, width));
+    lines
 }
 
 fn context_use(preview: &Preview, height: usize, width: usize) -> Vec<Line> {
@@ -181,16 +218,16 @@ fn context_use(preview: &Preview, height: usize, width: usize) -> Vec<Line> {
         count => facts.push_str(&format!(", compacted {count} times")),
     }
 
-    let label = plain("Context").padded(LABEL_WIDTH);
     if height >= MIN_HEIGHT_FOR_A_CHART && preview.samples.len() >= MIN_SAMPLES_FOR_A_CHART {
-        let mut lines = vec![label.then(&muted(facts))];
-        lines.extend(context::plot(&preview.samples, CHART_HEIGHT, width));
+        let mut lines = vec![title("Context").ruled(&muted(facts), width)];
+        lines.extend(context::plot(&preview.samples, height / 6, width));
         return lines;
     }
 
     let room = width.saturating_sub(LABEL_WIDTH + facts.len() + 2);
     let columns = context::columns(&preview.samples, room);
     let sizes = Vec::from_iter(columns.iter().map(|column| column.tokens() as f64));
+    let label = plain("Context").padded(LABEL_WIDTH);
     let sparkline = label.and(chart::sparkline(&sizes), ThemeColor::Executor);
     vec![sparkline.then(&muted(format!("  {facts}")))]
 }
@@ -222,9 +259,13 @@ fn hit(located: &Located, summary: &ConversationSummary, width: usize) -> Vec<Li
 
 /// As many of the latest turns as fit in `room` lines, and at least the start of the last.
 fn latest_turns(preview: &Preview, room: usize, width: usize) -> Vec<Line> {
+    // A few turns share the room.
+    let share = room / preview.latest.len().max(1);
+    let answer_lines = share.saturating_sub(PROMPT_LINES + 1).max(ANSWER_LINES);
+
     let mut lines = Vec::new();
     for glimpse in preview.latest.iter().rev() {
-        let mut turn = turn_lines(glimpse, width);
+        let mut turn = turn_lines(glimpse, answer_lines, width);
         if !lines.is_empty() {
             turn.push(Line::default());
             if turn.len() + lines.len() > room {
@@ -236,7 +277,7 @@ fn latest_turns(preview: &Preview, room: usize, width: usize) -> Vec<Line> {
     lines
 }
 
-fn turn_lines(glimpse: &Glimpse, width: usize) -> Vec<Line> {
+fn turn_lines(glimpse: &Glimpse, answer_lines: usize, width: usize) -> Vec<Line> {
     let width = width.saturating_sub(2).max(1);
 
     let prompt = Line::new(&glimpse.prompt, ThemeColor::Prompt).wrapped(width);
@@ -245,7 +286,7 @@ fn turn_lines(glimpse: &Glimpse, width: usize) -> Vec<Line> {
 
     let rows = at_most(PROMPT_LINES, prompt, width).into_iter();
     let mut lines = Vec::new();
-    for row in rows.chain(at_most(ANSWER_LINES, answer, width)) {
+    for row in rows.chain(at_most(answer_lines, answer, width)) {
         let margin = if lines.is_empty() { "❯ " } else { "  " };
         lines.push(Line::new(margin, ThemeColor::Prompt.bold()).then(&row));
     }

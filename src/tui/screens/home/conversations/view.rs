@@ -1,5 +1,7 @@
 //! The state of the list of conversations: what is typed, the order, and the cursor.
 
+use foldhash::HashMap;
+use jiff::civil::Date;
 use ratatui::layout::{Position, Rect};
 
 use super::filter::Filter;
@@ -7,7 +9,8 @@ use super::list::{List, Order};
 use super::preview::Previews;
 use super::text_search::{Candidate, TextSearch};
 use crate::cost::Amount;
-use crate::text::figures;
+use crate::present::{muted, strong};
+use crate::text::{Line, figures};
 use crate::tui::component::Context;
 use crate::tui::input::Input;
 use crate::tui::landing::{Destination, Landing};
@@ -33,9 +36,10 @@ pub struct ConversationsView {
     is_stale: bool,
     /// The conversation that the user has put the cursor on, which it then stays with.
     held_row: Option<usize>,
-    /// What the listed conversations cost, in all and at most.
+    /// What the listed conversations cost, in all, at most, and under each day.
     total: Amount,
     pub(super) dearest: Amount,
+    pub(super) day_totals: HashMap<Option<Date>, Amount>,
     pub(super) previews: Previews,
     /// From the last frame.
     pub(super) list_area: Rect,
@@ -78,6 +82,16 @@ impl ConversationsView {
         self.previews.forget_changed(library);
         self.sorted = self.order.sort(library);
         self.narrow(library, context);
+        self.refresh(library);
+    }
+
+    /// Keeps the cursor on its conversation, though rows are about to come and go.
+    pub fn hold_selection(&mut self) {
+        self.held_row = self.list.selected();
+    }
+
+    pub fn is_searching(&self) -> bool {
+        !self.filter.text.is_empty()
     }
 
     pub fn on_renamed(&mut self) {
@@ -133,9 +147,14 @@ impl ConversationsView {
 
         self.total = Amount::default();
         self.dearest = Amount::default();
+        self.day_totals.clear();
         for row in self.list.rows() {
             let cost = library.rows[row].summary.sums.total;
             self.total += cost;
+            *self
+                .day_totals
+                .entry(library.rows[row].last_day)
+                .or_default() += cost;
             if cost.usd > self.dearest.usd {
                 self.dearest = cost;
             }
@@ -194,7 +213,7 @@ impl ConversationsView {
     }
 
     /// For the header: how many conversations are listed, and what they cost.
-    pub fn facts(&self, library: &Library) -> Vec<String> {
+    pub fn facts(&self, library: &Library) -> Vec<Line> {
         let listed = self.list.rows().len();
         let all = figures::count(library.rows.len(), "conversation");
 
@@ -204,8 +223,8 @@ impl ConversationsView {
             format!("{} of {all}", figures::grouped(listed as u64))
         };
         if listed == 0 || library.survey.is_none() {
-            return vec![count];
+            return vec![muted(count)];
         }
-        vec![self.total.to_string(), count]
+        vec![strong(self.total.to_string()), muted(count)]
     }
 }

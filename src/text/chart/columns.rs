@@ -1,121 +1,14 @@
-//! Bars, sparklines and column charts, the same on the screen and in printed reports.
+//! Sparklines, and stacked columns over an axis.
 
-use super::{Line, ThemeColor, width_of};
+use super::Part;
+use crate::text::{Face, Line, ThemeColor, width_of};
 
-/// A cell filled from the left, by eighths.
-const WIDTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 /// A cell filled from the bottom, by eighths.
 const HEIGHTS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 /// The figures on a chart's scale take at least this room, as `182k` does.
 const MIN_SCALE_WIDTH: usize = 4;
 /// From this height on, the scale has a figure halfway up.
 const MIN_HEIGHT_FOR_MIDDLE: usize = 8;
-
-/// The pattern of a whole cell, which tells neighbouring parts apart where there is no colour.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Texture {
-    Solid,
-    Dark,
-    Medium,
-    Light,
-}
-
-/// How one part of a bar or a column looks.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fill {
-    pub color: ThemeColor,
-    pub texture: Texture,
-}
-
-impl Fill {
-    pub const EXECUTOR: Self = Self::new(ThemeColor::Executor, Texture::Solid);
-    pub const ADVISOR: Self = Self::new(ThemeColor::Advisor, Texture::Dark);
-
-    pub const fn new(color: ThemeColor, texture: Texture) -> Self {
-        Self { color, texture }
-    }
-
-    /// A sample for a legend.
-    pub fn swatch(self) -> Line {
-        Line::new(self.glyph().repeat(2), self.color)
-    }
-
-    pub fn glyph(self) -> &'static str {
-        match self.texture {
-            Texture::Solid => "█",
-            Texture::Dark => "▓",
-            Texture::Medium => "▒",
-            Texture::Light => "░",
-        }
-    }
-}
-
-/// One stretch of a bar or a column.
-#[derive(Clone, Copy, Debug)]
-pub struct Part {
-    /// In a bar, a share of its width. In a column, a value on the chart's scale.
-    pub size: f64,
-    pub fill: Fill,
-}
-
-/// A bar of at most `width` cells, whose length is right to an eighth of a cell.
-///
-/// Its parts meet between cells. Each that is not zero shows, as far as the bar has cells.
-pub fn bar(parts: &[Part], width: usize) -> Line {
-    let parts: Vec<_> = parts.iter().filter(|part| part.size > 0.0).collect();
-    let share: f64 = parts.iter().map(|part| part.size).sum();
-    let length = eighths(share, width);
-    let cells = length / 8;
-
-    let mut line = Line::default();
-    let mut drawn = 0;
-    let mut reached = 0.0;
-    for (index, part) in parts.iter().enumerate() {
-        reached += part.size;
-        let parts_to_come = parts.len() - index - 1;
-        let latest_end = cells.saturating_sub(parts_to_come);
-
-        let mut end = (reached * width as f64).round() as usize;
-        end = end.min(latest_end).max(drawn + 1).min(cells);
-        line.push(&part.fill.glyph().repeat(end - drawn), part.fill.color);
-        drawn = end;
-    }
-
-    // A bar of less than a cell has the colour of its largest part.
-    let at_the_end = match cells {
-        0 => parts.iter().max_by(|a, b| a.size.total_cmp(&b.size)),
-        _ => parts.last(),
-    };
-    if let Some(part) = at_the_end {
-        line.push(WIDTHS[length % 8], part.fill.color);
-    }
-    line
-}
-
-/// A bar of one part.
-pub fn solid_bar(share: f64, color: ThemeColor, width: usize) -> Line {
-    let fill = Fill::new(color, Texture::Solid);
-    bar(&[Part { size: share, fill }], width)
-}
-
-/// A bar of the executor's and the advisor's shares of `width`.
-pub fn split_bar(executor: f64, advisor: f64, width: usize) -> Line {
-    let executor = Part {
-        size: executor,
-        fill: Fill::EXECUTOR,
-    };
-    let advisor = Part {
-        size: advisor,
-        fill: Fill::ADVISOR,
-    };
-    bar(&[executor, advisor], width)
-}
-
-/// A bar on a faint track of `width` cells, which shows how much is left.
-pub fn on_track(bar: Line, width: usize) -> Line {
-    let left = width.saturating_sub(bar.width());
-    bar.and("─".repeat(left), ThemeColor::Faint)
-}
 
 /// One cell for each value, as high as its share of the largest.
 pub fn sparkline(values: &[f64]) -> String {
@@ -164,11 +57,10 @@ impl Column {
         for part in &self.parts {
             below -= part.size;
             if below < 0.0 {
-                let glyph = match filled {
-                    8 => part.fill.glyph(),
-                    _ => HEIGHTS[filled],
+                return match filled {
+                    8 => Line::new(part.fill.glyph("█"), part.fill.color.with(Face::COLUMN)),
+                    _ => Line::new(HEIGHTS[filled], part.fill.color),
                 };
-                return Line::new(glyph, part.fill.color);
             }
         }
         Line::spaces(1)
@@ -301,10 +193,10 @@ impl ColumnChart {
                     Spacing::Joined => 0,
                     Spacing::Apart => room / 2,
                 };
-                axis = on_track(axis, place[0] + before).then(mark);
+                axis = axis.ruled_to(place[0] + before).then(mark);
             }
         }
-        on_track(axis, starts[starts.len() - 1])
+        axis.ruled_to(starts[starts.len() - 1])
     }
 
     fn labels(&self, starts: &[usize]) -> Option<Line> {
