@@ -72,6 +72,11 @@ fn file_named_by(text: &str, span: Range<usize>) -> Option<Mention> {
 }
 
 fn if_file(spelling: &str, range: Range<usize>) -> Option<Mention> {
+    // Windows would find `a.txt` under the name `a.txt.` too.
+    if cfg!(windows) && spelling.ends_with('.') {
+        return None;
+    }
+
     let path = config::expand_home(spelling);
     path.is_file().then_some(Mention { range, path })
 }

@@ -124,7 +124,7 @@ impl Destination {
         if metadata.is_dir() {
             return Err(WriteError::IsFolder(self.path.clone()));
         }
-        if metadata.is_file() && self.is_source(&metadata) {
+        if metadata.is_file() && self.is_source() {
             return Err(WriteError::IsSource(self.path.clone()));
         }
         if is_disk(&metadata) {
@@ -148,12 +148,9 @@ impl Destination {
         }
     }
 
-    fn is_source(&self, metadata: &Metadata) -> bool {
-        let identity = platform::file_identity(metadata);
-        self.sources
-            .iter()
-            .filter_map(|source| fs::metadata(source).ok())
-            .any(|source| platform::file_identity(&source) == identity)
+    fn is_source(&self) -> bool {
+        let mut sources = self.sources.iter();
+        sources.any(|source| platform::is_same_file(source, &self.path))
     }
 
     fn is_expendable(&self, path: &Path, metadata: &Metadata) -> bool {

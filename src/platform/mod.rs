@@ -15,9 +15,9 @@ use std::sync::{Mutex, PoisonError};
 
 pub use native::{
     DEFAULT_EDITOR, Interruptions, adopt_orphans, clipboard_needs_owner, create_private_folder,
-    detach, exit_code, file_identity, hide_own_environment, kill_group, kill_orphans, last_change,
-    make_private, private_file, read_at, survive_file_size_limit, suspend, symlink, sync_folder,
-    terminate, terminate_group, wait_among_orphans, write_all_at,
+    detach, exit_code, file_identity, hide_own_environment, is_same_file, kill_group, kill_orphans,
+    last_change, make_private, private_file, read_at, survive_file_size_limit, suspend, symlink,
+    sync_folder, terminate, terminate_group, wait_among_orphans, write_all_at,
 };
 
 /// A shorter value of a key's variable is a placeholder, which other variables may hold by chance.

@@ -18,6 +18,7 @@ use super::{FileIdentity, Interruption, Suspend};
 
 pub const DEFAULT_EDITOR: &str = "vi";
 
+/// On Windows this moves the file's position, so a plain read after it must seek first.
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(buffer, offset)
 }
@@ -30,6 +31,14 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
     FileIdentity {
         device: metadata.dev(),
         number: metadata.ino(),
+    }
+}
+
+/// Whether two paths lead to one file, which exists.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (one.metadata(), other.metadata()) {
+        (Ok(one), Ok(other)) => file_identity(&one) == file_identity(&other),
+        _ => false,
     }
 }
 

@@ -32,6 +32,14 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
     }
 }
 
+/// Their identities cannot tell, since two files may have been created at the same time.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (one.canonicalize(), other.canonicalize()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
+    }
+}
+
 pub fn last_change(metadata: &Metadata) -> i128 {
     metadata.creation_time().into()
 }

@@ -1,7 +1,7 @@
 //! The bytes of one file or pipe, kept where their spans can be read again.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -95,6 +95,7 @@ impl Input {
 
         if is_compressed(start) || mark.is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
         {
+            (&file).rewind()?;
             return Ok(Self {
                 watched,
                 ..Self::pipe(file, store)?

@@ -44,6 +44,7 @@ fn limits_survive_a_resume_and_so_does_a_torn_line() {
         .open(home.journal())
         .unwrap();
     journal.write_all(br#"{"t":1,"counsel":{"ev"#).unwrap();
+    drop(journal);
 
     home.run(&["ask", "#advise", "--resume"]).with_status(0);
     let ran = home.run(&["ask", "more", "--resume"]).with_status(1);

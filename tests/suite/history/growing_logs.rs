@@ -34,6 +34,7 @@ fn an_unchanged_log_is_not_read_and_a_grown_one_only_from_its_last_response() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn an_edit_that_keeps_the_size_and_the_time_is_noticed() {
     let history = Remembering::new();

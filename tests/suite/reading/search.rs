@@ -36,7 +36,7 @@ fn lines(home: &Home, arguments: &[&str]) -> Vec<u64> {
 #[test]
 fn a_hit_has_its_path_its_line_and_the_words_around_it() {
     let home = home_with(working_session().text());
-    let path = home.path(LOG);
+    let path: std::path::PathBuf = home.path(LOG).components().collect();
 
     let expected =
         json!({ "path": path, "line": 4, "snippet": "1 2 3 4 5 6 7 the needle timed out" });

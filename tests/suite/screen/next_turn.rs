@@ -28,8 +28,7 @@ fn after_a_long_prompt(config: &str) -> Ui {
         journal += &format!("{record}\n");
     }
 
-    std::fs::write(first.home.journal(), journal).unwrap();
-    first.killed_and_resumed()
+    Ui::resuming(&journal)
 }
 
 #[test]

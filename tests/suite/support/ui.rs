@@ -149,8 +149,12 @@ impl Ui {
 
     /// Goes on in another app with the journal as it is on disk, as after `kill -9`.
     pub fn killed_and_resumed(&self) -> Self {
+        Self::resuming(&self.home.read(self.home.journal()))
+    }
+
+    /// Resumes a chat of the user's own whose journal has this text.
+    pub fn resuming(journal: &str) -> Self {
         let home = Home::new();
-        let journal = self.home.read(self.home.journal());
         let path = home.write("data/counsel/conversations/killed.jsonl", journal);
 
         let mut ui = Self::new(home, "");
