@@ -44,9 +44,13 @@ pub fn curl_command(
 /// Where counsel itself would send it, as a word for the shell.
 fn address(route: &Route) -> String {
     match route.named_by {
-        NamedBy::Nothing => format!("\"${{{BASE_VARIABLE}:-{DEFAULT_ORIGIN}}}/v1/messages\""),
-        // In a shell that lacks the variable, the command must fail and not go elsewhere.
-        NamedBy::Environment => format!("\"${{{BASE_VARIABLE}:?}}/v1/messages\""),
+        NamedBy::Nothing if route.endpoint(None).is_ok() => {
+            format!("\"${{{BASE_VARIABLE}:-{DEFAULT_ORIGIN}}}/v1/messages\"")
+        }
+        // The credential is not Anthropic's, so in a shell that lacks the variable the command must fail.
+        NamedBy::Nothing | NamedBy::Environment => {
+            format!("\"${{{BASE_VARIABLE}:?}}/v1/messages\"")
+        }
         NamedBy::Config => {
             let mut url = messages_url(&route.base);
             url.set_query(None);

@@ -181,6 +181,7 @@ fn the_curl_copy_signs_in_as_counsel_does() {
     for (config, variables, address, header) in [
         ("", &[][..], default, "\"x-api-key: $ANTHROPIC_API_KEY\""),
         ("", &[OTHER_SERVER, OTHER_TOKEN], required, bearer),
+        ("", &[OTHER_TOKEN], required, bearer),
         ("token-command = 'a'", &[OTHER_SERVER], required, bearer),
         (
             GATEWAY,
