@@ -1,5 +1,7 @@
 //! A bill by kind of token.
 
+use std::cmp::Reverse;
+
 use super::{Amount, Bill};
 use crate::model::IterationKind;
 
@@ -13,7 +15,8 @@ pub struct ItemTotal {
 }
 
 impl Bill {
-    /// The executor's kinds, and then the advisor's. What was waived or has no price is left out.
+    /// The executor's kinds, and then the advisor's, the dearest first. What was waived or has no
+    /// price is left out.
     pub fn items(&self) -> Vec<ItemTotal> {
         let mut totals: Vec<ItemTotal> = Vec::new();
 
@@ -44,7 +47,7 @@ impl Bill {
             }
         }
 
-        totals.sort_by_key(|total| total.is_advisor);
+        totals.sort_by_key(|total| (total.is_advisor, Reverse(total.amount.usd)));
         totals
     }
 }

@@ -344,7 +344,10 @@ impl Layers {
         let is_chat = self.chat().is_some();
         if let Some(home) = &mut self.home {
             canvas = Canvas::default();
-            let status = hint_bar.filter(|_| is_chat).unwrap_or_default().status;
+            let mut status = Line::default();
+            if is_chat && let Some(beneath) = hint_bar {
+                status = beneath.status;
+            }
             let hints = home.draw(&mut canvas, body, context);
             hint_bar = Some(HintBar { status, ..hints });
         }

@@ -4,9 +4,10 @@ use ratatui::layout::Rect;
 
 use super::listing::OverlayListing;
 use crate::catalog::Catalog;
-use crate::cost::Ledger;
+use crate::cost::{Amount, Ledger};
 use crate::model::{Conversation, EntryId, TurnId};
-use crate::text::{Line, ThemeColor};
+use crate::present::cost_bar;
+use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place, Reply, Request};
 use crate::tui::input::Input;
@@ -21,6 +22,8 @@ pub const LISTING: OverlayListing = OverlayListing {
     help: "List the prompts with the cost of each",
     open,
 };
+
+const BAR_WIDTH: usize = 10;
 
 struct Outline {
     picker: Picker<EntryId>,
@@ -52,6 +55,10 @@ fn prompts(
     let bodies = transcript.store.sequential();
     let ledger = Ledger::of(catalog, conversation);
 
+    let turns = conversation.branch(leaf).into_iter();
+    let costs = turns.map(|(turn, _)| ledger.turn(conversation, turn).total());
+    let dearest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
+
     let mut choices = Vec::new();
     for (turn, _) in conversation.branch(leaf) {
         let Some(prompt) = conversation.prompt_of(turn) else {
@@ -60,14 +67,19 @@ fn prompts(
 
         let gist = conversation.gist(prompt, &bodies).unwrap_or_default();
         let choice = Choice::new(format!("{}. {gist}", choices.len() + 1), prompt)
-            .tagged(calls_and_cost(&ledger, conversation, turn))
+            .tagged(calls_and_cost(&ledger, conversation, turn, dearest))
             .current_if(Some(turn) == selected);
         choices.push(choice);
     }
     choices
 }
 
-fn calls_and_cost(ledger: &Ledger, conversation: &Conversation, turn: TurnId) -> Line {
+fn calls_and_cost(
+    ledger: &Ledger,
+    conversation: &Conversation,
+    turn: TurnId,
+    dearest: Amount,
+) -> Line {
     let mut line = Line::default();
     if conversation[turn].exchanges.is_empty() {
         return line;
@@ -77,7 +89,10 @@ fn calls_and_cost(ledger: &Ledger, conversation: &Conversation, turn: TurnId) ->
     if tally.advisor_calls > 0 {
         line.push(&format!("◆ {}", tally.advisor_calls), ThemeColor::Advisor);
     }
-    line.and(format!("{:>10}", tally.headline()), ThemeColor::Text)
+    let cost = figures::point_aligned(tally.headline());
+    let bar = cost_bar(tally.total(), tally.advisor(), dearest).line(BAR_WIDTH);
+    line.and(format!("{cost:>10}  "), ThemeColor::Text)
+        .then(&bar)
 }
 
 impl Overlay for Outline {

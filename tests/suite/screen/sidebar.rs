@@ -82,7 +82,9 @@ fn one_short_turn_leaves_no_hole_in_it() {
         "{}",
         lines.join("\n")
     );
-    ui.shows("This request").shows("/made/up");
+    ui.shows("input   1.0k  $0.0020")
+        .shows("output   100  $0.0010");
+    ui.shows("/made/up");
 }
 
 #[test]

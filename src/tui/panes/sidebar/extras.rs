@@ -11,6 +11,10 @@ pub fn request(source: &SidebarSource, width: usize) -> Vec<Line> {
     let Some(request) = source.request() else {
         return Vec::new();
     };
+    // Until it has ended, its counts are guesses.
+    if source.conversation()[request].is_open() {
+        return Vec::new();
+    }
     let bill = source.session().bill(request);
     let items = bill.items();
     if items.is_empty() {

@@ -164,7 +164,10 @@ impl Previews {
         // The figures of all the rows come before the findings of any.
         let is_unread = |path: &&PathBuf| self.kept.get(*path).is_none_or(|kept| kept.is_outdated);
         let mut others = others.iter().filter(|path| *path != selected);
-        let other = library.survey.as_ref().and_then(|_| others.find(is_unread));
+        let mut other = None;
+        if library.survey.is_some() {
+            other = others.find(is_unread);
+        }
         let due = [
             (Some(selected).filter(is_unread), Urgency::Now),
             (other, Urgency::Progress),
