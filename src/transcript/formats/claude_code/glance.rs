@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem::{Finder, FinderRev};
+use memchr::memmem::Finder;
 
 use crate::json;
 
@@ -15,11 +15,9 @@ static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_resu
 static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
 static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call\""));
 static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
-static UUID: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(UUID_KEY));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
 static NEXT_RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"message\":"));
 
-const UUID_KEY: &str = "\"uuid\":\"";
 /// The result of a call that starts a background agent is short, so its status comes within this.
 const BACKGROUND_RESULT_BYTES: usize = 4096;
 
@@ -112,6 +110,8 @@ pub struct Frame {
     start: usize,
     before: Vec<u8>,
     after: Vec<u8>,
+    /// How many bytes there are from the uuid to the end of the line.
+    tail_len: usize,
 }
 
 impl Frame {
@@ -129,6 +129,7 @@ impl Frame {
         let after = line.get(content.end..uuid.start)?;
         if after.contains("\"usage\"") {
             self.start = id.start;
+            self.tail_len = line.len() - uuid.start;
             before.as_bytes().clone_into(&mut self.before);
             after.as_bytes().clone_into(&mut self.after);
         }
@@ -144,7 +145,7 @@ impl Frame {
         let rest = line
             .get(self.start..)?
             .strip_prefix(self.before.as_slice())?;
-        let (framed, uuid) = rest.split_at(UUID.rfind(rest)? + UUID_KEY.len());
+        let (framed, uuid) = rest.split_at(rest.len().checked_sub(self.tail_len)?);
         let content = framed.strip_suffix(self.after.as_slice())?;
         if !is_one_plain_block(content) {
             return None;

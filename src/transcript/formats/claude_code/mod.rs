@@ -403,6 +403,7 @@ fn is_of_a_model_call(record: &Record) -> bool {
     }
 
     let attachment = record.attachment();
-    attachment.contains("\"model_call\"")
+    !attachment.is_empty()
+        && attachment.contains("\"model_call\"")
         && json::text_field(attachment, "type").as_deref() == Some("model_call")
 }
