@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rayon::prelude::*;
 use strum::VariantNames;
 
+use super::filter::Filter;
 use super::output::{Output, Progress};
 use super::survey::{self, Plan};
 use super::{Context, UNUSABLE, export};
@@ -28,13 +29,16 @@ const MAX_WIDTH: usize = 120;
 Examples:
   counsel context session.jsonl          the dearest blocks of one conversation
   counsel context session.jsonl --by file
-  counsel context                        the dearest tools and files of all conversations")]
+  counsel context                        the dearest tools and files of all conversations
+  counsel context --since 7d             only of the logs that were in use this week")]
 pub struct Arguments {
     /// A transcript in any format, - for standard input, or folders and several files
     paths: Vec<PathBuf>,
     /// What to rank [default: part for one transcript, else tool and file]
     #[arg(long, value_parser = groupings())]
     by: Option<Grouping>,
+    #[command(flatten)]
+    filter: Filter,
     /// How many rows to show
     #[arg(long, value_name = "COUNT", default_value_t = 15)]
     top: usize,
@@ -55,6 +59,11 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 }
 
 fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
+    ensure!(
+        !arguments.filter.is_given(),
+        "--since, --until and --project choose among several logs; leave them out for one file"
+    );
+
     let transcript = export::load(file)?;
     let conversation = &transcript.conversation;
     let grouping = arguments.by.unwrap_or_default();
@@ -93,9 +102,15 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
         "standard input cannot be read beside other paths; save it to a file first"
     );
 
+    let period = arguments.filter.period()?;
     let mut survey = survey::run(context, &arguments.paths, Plan::of(Detail::Books));
     // What a deleted log's context held is not known.
     survey.keep_files(|label| !label.is_deleted);
+    arguments.filter.keep_project(&mut survey);
+    // A part is paid for by every request after it, so a log counts whole. One with no times may be of any day.
+    survey
+        .keep_files(|label| label.started.is_none() || period.overlaps(label.started, label.ended));
+
     let status = survey::report_failures(&survey);
     if status == UNUSABLE && survey.transcripts == 0 {
         return Ok(status);
@@ -107,7 +122,7 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
     if arguments.json {
         context::write_json(&report, None, out.raw())?;
         out.raw().flush()?;
-    } else if survey.transcripts == 0 {
+    } else if survey.labels.is_empty() {
         out.lines(note(
             "No conversations were found. Give a transcript or a folder of them.",
             width,

@@ -27,6 +27,10 @@ fn day(text: &str) -> Result<Date> {
 }
 
 impl Filter {
+    pub fn is_given(&self) -> bool {
+        self.since.is_some() || self.until.is_some() || self.project.is_some()
+    }
+
     pub fn period(&self) -> Result<Period> {
         if let (Some(since), Some(until)) = (self.since, self.until) {
             ensure!(since <= until, "--since is after --until");

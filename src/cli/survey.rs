@@ -8,7 +8,7 @@ use super::{Context, UNUSABLE};
 use crate::cost::FileNumber;
 use crate::history;
 use crate::present::analyses::{Analysis, Scope};
-use crate::session::{Detail, Survey, Watcher};
+use crate::session::{Detail, Label, Survey, Watcher};
 use crate::transcript::Transcript;
 use crate::transcript::read::discover::Selection;
 
@@ -74,6 +74,13 @@ impl Watcher for PlanWatcher<'_> {
         if let Some(progress) = self.progress.get() {
             progress.advance(bytes);
         }
+    }
+
+    fn wants_to_visit(&self, label: &Label) -> bool {
+        let Some((_, scope)) = self.plan.analysis else {
+            return false;
+        };
+        scope.period.overlaps(label.started, label.ended)
     }
 
     fn visit(&self, file: FileNumber, path: &Path, transcript: &Transcript) {

@@ -87,8 +87,10 @@ fn add_accounts(
     detail: Detail,
 ) -> Result<(), HistoryError> {
     if detail == Detail::Transcripts {
-        let existing = stored.iter().filter(|stored| stored.log.facts.exists());
-        let bytes = existing.map(|stored| stored.log.facts.label.bytes).sum();
+        let visited = stored
+            .iter()
+            .filter(|stored| is_visited(visit, &stored.log));
+        let bytes = visited.map(|stored| stored.log.facts.label.bytes).sum();
         visit.files.watcher.expect(bytes);
     }
 
@@ -110,7 +112,7 @@ fn surveyed(visit: &Visit, stored: &Stored, detail: Detail) -> Result<SurveyedFi
     let Stored { file, log, blob } = stored;
 
     // What the watcher finds is matched with the books by position, so both come from one reading.
-    if detail == Detail::Transcripts && log.facts.exists() {
+    if detail == Detail::Transcripts && is_visited(visit, log) {
         let path = &log.facts.path;
         let mut fresh = visit
             .files
@@ -129,4 +131,8 @@ fn surveyed(visit: &Visit, stored: &Stored, detail: Detail) -> Result<SurveyedFi
         account: account.priced(visit.files.catalog, *file),
         error: None,
     })
+}
+
+fn is_visited(visit: &Visit, log: &Log) -> bool {
+    log.facts.exists() && visit.files.watcher.wants_to_visit(&log.facts.label)
 }

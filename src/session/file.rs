@@ -16,6 +16,11 @@ pub trait Watcher: Sync {
 
     fn advance(&self, _bytes: u64) {}
 
+    /// Whether a log that the history knows is worth reading again for `visit`.
+    fn wants_to_visit(&self, _label: &Label) -> bool {
+        true
+    }
+
     /// Sees each transcript whole, in a survey of [`super::Detail::Transcripts`].
     fn visit(&self, _file: FileNumber, _path: &Path, _transcript: &Transcript) {}
 }

@@ -30,6 +30,49 @@ fn home() -> Home {
 }
 
 #[test]
+fn context_ranks_whole_logs_of_some_days_or_of_a_project() {
+    let home = home();
+    let usd = |flags: &[&str]| {
+        let arguments = [&["context", "--json"], flags].concat();
+        home.run(&arguments).with_status(0).json()["usd"].clone()
+    };
+
+    assert_eq!(usd(&[]), 0.009);
+    assert_eq!(usd(&["--since", "2026-03-09"]), 0.006);
+    assert_eq!(usd(&["--project", "web"]), 0.003);
+
+    let of_one = [
+        "context",
+        "claude/projects/made-up/late.jsonl",
+        "--since",
+        "7d",
+    ];
+    assert_has(&home.run(&of_one).with_status(2).errors, "leave them out");
+}
+
+#[test]
+fn the_cache_report_of_some_days_is_the_same_with_the_history_as_without() {
+    let home = Home::new();
+    save(&home, "early", &conversation("early", "web", &[2]));
+    let usage = |written: u32| json!({ "input_tokens": 1, "output_tokens": 1, "cache_creation_input_tokens": written });
+    let mut missed = conversation("missed", "api", &[4, 5]);
+    missed.records[1]["message"]["usage"] = usage(50_000);
+    missed.records[3]["message"]["usage"] = usage(51_000);
+    save(&home, "missed", &missed);
+
+    for (day, misses) in [("2026-03-05", 1), ("2026-03-06", 0)] {
+        let remembered = cost(&home, &["--cache", "--since", day]);
+        let read = cost(&home, &["--cache", "--since", day, "claude"]);
+        assert_eq!(
+            remembered["cache"]["misses"].as_array().unwrap().len(),
+            misses
+        );
+        assert_eq!(remembered["cache"]["lost_usd"], read["cache"]["lost_usd"]);
+        assert_eq!(remembered["usd"], read["usd"]);
+    }
+}
+
+#[test]
 fn the_list_is_newest_first_by_what_the_logs_say() {
     let home = home();
     let listed = home.run(&["list", "--json"]).with_status(0).json();
