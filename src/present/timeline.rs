@@ -14,7 +14,7 @@ pub const MIXED_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Tool, Texture::Dark),
     Fill::new(ThemeColor::Chart, Texture::Medium),
     Fill::new(ThemeColor::Keyword, Texture::Light),
-    Fill::new(ThemeColor::Good, Texture::Checked),
+    Fill::new(ThemeColor::Good, Texture::Lined),
     Fill::new(ThemeColor::Muted, Texture::Crossed),
 ];
 pub const ADVISOR_FILLS: &[Fill] = &[

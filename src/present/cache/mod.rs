@@ -66,8 +66,7 @@ pub fn finding(report: &CacheReport, width: usize) -> Vec<Line> {
         figures::percent(report.lost.share_of(report.spent)),
         report.spent
     );
-    let lost =
-        strong("Lost to cache misses: ").and(report.lost.to_string(), ThemeColor::Warning.bold());
+    let lost = strong(format!("Lost to cache misses: {}", report.lost));
     lost.then(&muted(summary)).wrapped(width)
 }
 

@@ -139,7 +139,7 @@ fn legend_line(item: &LegendItem) -> Line {
 fn fill(category: Category) -> Fill {
     let texture = match category {
         Category::Preamble | Category::Other => Texture::Light,
-        Category::EarlierHistory => Texture::Checked,
+        Category::EarlierHistory => Texture::Lined,
         Category::Prompts => Texture::Crossed,
         Category::Output | Category::SubAgents => Texture::Medium,
         Category::Advice => Texture::Dark,

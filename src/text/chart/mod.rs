@@ -19,7 +19,7 @@ pub enum Texture {
     Dark,
     Medium,
     Light,
-    Checked,
+    Lined,
     Crossed,
 }
 
@@ -56,7 +56,7 @@ impl Fill {
             Texture::Dark => "▓",
             Texture::Medium => "▒",
             Texture::Light => "░",
-            Texture::Checked => "▚",
+            Texture::Lined => "═",
             Texture::Crossed => "╬",
         }
     }
@@ -72,7 +72,7 @@ pub struct Part {
 
 /// The cells of a bar or a column without their pattern. `None` for any other text.
 pub(super) fn without_pattern(text: &str, face: Face) -> Option<String> {
-    const PATTERNS: [char; 5] = ['▓', '▒', '░', '▚', '╬'];
+    const PATTERNS: [char; 5] = ['▓', '▒', '░', '═', '╬'];
 
     if face.contains(Face::BAR) {
         Some(text.replace(PATTERNS, BAR_CELL))

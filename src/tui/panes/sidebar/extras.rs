@@ -11,8 +11,9 @@ pub fn request(source: &SidebarSource, width: usize) -> Vec<Line> {
     let Some(request) = source.request() else {
         return Vec::new();
     };
-    // Until it has ended, its counts are guesses.
-    if source.conversation()[request].is_open() {
+    // Until it has ended, its counts are guesses. A turn that sent none is given a neighbour's.
+    let exchange = &source.conversation()[request];
+    if exchange.is_open() || Some(exchange.turn) != source.turn() {
         return Vec::new();
     }
     let bill = source.session().bill(request);

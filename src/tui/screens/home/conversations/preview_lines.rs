@@ -224,10 +224,14 @@ fn context_use(preview: &Preview, height: usize, width: usize) -> Vec<Line> {
         return lines;
     }
 
+    let label = plain("Context").padded(LABEL_WIDTH);
+    if preview.samples.len() < 2 {
+        return vec![label.then(&muted(facts))];
+    }
+
     let room = width.saturating_sub(LABEL_WIDTH + facts.len() + 2);
     let columns = context::columns(&preview.samples, room);
     let sizes = Vec::from_iter(columns.iter().map(|column| column.tokens() as f64));
-    let label = plain("Context").padded(LABEL_WIDTH);
     let sparkline = label.and(chart::sparkline(&sizes), ThemeColor::Executor);
     vec![sparkline.then(&muted(format!("  {facts}")))]
 }
