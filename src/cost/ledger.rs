@@ -13,6 +13,7 @@ use crate::model::{Conversation, ExchangeId, Provenance, ThreadId, TurnId};
 
 /// A turn with more requests keeps a running sum, since a screen asks for it in every frame.
 const MAX_REQUESTS_ADDED_UP: usize = 16;
+const MAX_RECONCILED_AT_ONCE: usize = 5_000;
 
 /// What a conversation has cost so far: in all, by thread and by turn.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +31,7 @@ pub struct Ledger {
     in_flight: Vec<ExchangeId>,
     revisions_seen: usize,
     other_revisions_seen: u32,
+    is_unreconciled: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -85,6 +87,26 @@ impl Ledger {
 
     /// Prices what has changed since the last call, and estimates again what is in flight.
     pub fn catch_up(&mut self, catalog: &Catalog, conversation: &Conversation) {
+        self.post_changes(catalog, conversation);
+        if !std::mem::take(&mut self.is_unreconciled) {
+            return;
+        }
+
+        if conversation.other_revisions() != self.other_revisions_seen {
+            self.books.evidence = Evidence::of(conversation, FileNumber::default());
+            self.other_revisions_seen = conversation.other_revisions();
+        }
+        self.adjust(catalog, conversation);
+    }
+
+    /// Whether catching up goes through so many responses that it may take longer than a frame.
+    pub fn is_slow_for(conversation: &Conversation) -> bool {
+        conversation.exchanges().len() > MAX_RECONCILED_AT_ONCE
+            && conversation.other_revisions() > 0
+    }
+
+    /// The quick half of catching up, which leaves the sums with the responses alone.
+    pub fn post_changes(&mut self, catalog: &Catalog, conversation: &Conversation) {
         let mut stale = std::mem::take(&mut self.in_flight);
         stale.extend(&conversation.revised()[self.revisions_seen..]);
         stale.sort_unstable();
@@ -103,11 +125,7 @@ impl Ledger {
         for &id in &stale {
             self.post(catalog, conversation, id);
         }
-        if has_new_evidence {
-            self.books.evidence = Evidence::of(conversation, FileNumber::default());
-            self.other_revisions_seen = conversation.other_revisions();
-        }
-        self.adjust(catalog, conversation);
+        self.is_unreconciled = true;
 
         for id in stale {
             let turn = conversation[id].turn;

@@ -52,20 +52,22 @@ struct History<'a> {
     /// Where the next summary goes, if not at the end.
     summary_position: Option<usize>,
     advice_needs_tool: bool,
-    placed_responses: HashSet<ExchangeId>,
+    /// For each exchange, whether its blocks are among the items.
+    is_placed: Vec<bool>,
 }
 
 impl Conversation {
     /// The blocks of a branch in the order of messages, before any rule is applied.
     pub fn recorded_history(&self, leaf: Option<TurnId>, target: Target) -> Vec<Item<EntryId>> {
+        let branch = self.branch(leaf);
         let mut history = History {
             conversation: self,
-            items: Vec::new(),
+            items: Vec::with_capacity(branch.iter().map(|(_, entries)| entries.len()).sum()),
             summary_position: None,
             advice_needs_tool: false,
-            placed_responses: HashSet::default(),
+            is_placed: vec![false; self.exchanges.len()],
         };
-        for (turn, entries) in self.branch(leaf) {
+        for (turn, entries) in branch {
             history.add_turn(turn, entries);
         }
 
@@ -189,7 +191,7 @@ impl History<'_> {
 
         // A response is one message, even where a log has tool results between its blocks.
         if let Some(exchange) = entry.exchange {
-            if self.placed_responses.insert(exchange) {
+            if !std::mem::replace(&mut self.is_placed[exchange.index()], true) {
                 self.items
                     .extend(self.conversation.response_items(exchange));
             }

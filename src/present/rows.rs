@@ -116,7 +116,8 @@ pub fn nearest_row(conversation: &Conversation, id: EntryId) -> EntryId {
 pub fn is_error(conversation: &Conversation, row: EntryId) -> bool {
     let result = conversation[row].partner;
     let has_failed = result.is_some_and(|result| conversation[result].is(Marks::FAILED));
-    has_failed || category(conversation, row) == Some(Category::Errors)
+    let is_notice = matches!(conversation[row].kind(), Kind::Notice(_));
+    has_failed || (is_notice && category(conversation, row) == Some(Category::Errors))
 }
 
 fn is_row(conversation: &Conversation, id: EntryId) -> bool {

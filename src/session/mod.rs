@@ -25,14 +25,17 @@ use crate::transcript::journal::record::{self, Record};
 #[derive(Debug)]
 pub struct Session {
     pub transcript: Transcript,
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
+    /// The screen keeps the ledger up to date in jobs, so [`Self::catch_up`] does not.
+    pub has_bookkeeper: bool,
     pub resources: Arc<Resources>,
 }
 
 impl Session {
     pub fn new(transcript: Transcript, resources: Arc<Resources>) -> Self {
         Self {
-            ledger: Ledger::of(&resources.catalog, &transcript.conversation),
+            ledger: Ledger::of(&resources.catalog, &transcript.conversation).into(),
+            has_bookkeeper: false,
             transcript,
             resources,
         }
@@ -48,8 +51,10 @@ impl Session {
 
     /// Brings the ledger up to date with the conversation.
     pub fn catch_up(&mut self) {
-        self.ledger
-            .catch_up(&self.resources.catalog, &self.transcript.conversation);
+        if !self.has_bookkeeper {
+            let ledger = Arc::make_mut(&mut self.ledger);
+            ledger.catch_up(&self.resources.catalog, &self.transcript.conversation);
+        }
     }
 
     pub fn bill(&self, exchange: ExchangeId) -> Bill {

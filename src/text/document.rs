@@ -110,11 +110,7 @@ impl Document {
 
     /// The lines of the piece at `index`.
     pub fn lines(&mut self, index: usize, width: usize) -> Rc<[Line]> {
-        let width = width.max(1);
-        if self.width != width {
-            self.width = width;
-            self.layouts.clear();
-        }
+        self.set_width(width);
         if let Some(layout) = self.layouts.get(&index) {
             return layout.lines.clone();
         }
@@ -124,10 +120,46 @@ impl Document {
                 .retain(|other, _| other.abs_diff(index) < CACHED_PIECES / 3);
         }
 
-        let layout = self.lay_out(index);
+        let layout = self.lay_out(index, |language| self.highlighter_for(index, language));
         let lines = layout.lines.clone();
         self.layouts.insert(index, layout);
         lines
+    }
+
+    /// As [`Self::lines`], without the colours of a syntax.
+    pub fn uncolored_lines(&mut self, index: usize, width: usize) -> Rc<[Line]> {
+        self.set_width(width);
+        self.lay_out(index, |_| Highlighter::default()).lines
+    }
+
+    fn set_width(&mut self, width: usize) {
+        let width = width.max(1);
+        if self.width != width {
+            self.width = width;
+            self.layouts.clear();
+        }
+    }
+
+    /// The code in the piece at `index`, unless that has been laid out.
+    pub fn new_code(&self, index: usize) -> Option<Section> {
+        if self.layouts.contains_key(&index) {
+            return None;
+        }
+        let piece = self.cut.pieces.get(index)?;
+        let section = &self.cut.sections[piece.section];
+        let text = &section.text[piece.range.clone()];
+
+        let language = |fence: &Fence| language_of(&section.text[fence.info.clone()]);
+        match &piece.shape {
+            Shape::CodeStart(fence) => {
+                Some(Section::code(language(fence), text.split_once('\n')?.1))
+            }
+            Shape::CodeRest(fence) => Some(Section::code(language(fence), text)),
+            Shape::Lines if section.form.language().is_some() => {
+                Some(Section::new(section.form.clone(), text))
+            }
+            Shape::Lines | Shape::Prose | Shape::TableRows { .. } => None,
+        }
     }
 
     /// Every line, for text that is known to be short.
@@ -139,7 +171,7 @@ impl Document {
         lines
     }
 
-    fn lay_out(&self, index: usize) -> Layout {
+    fn lay_out(&self, index: usize, highlighter_for: impl Fn(&str) -> Highlighter) -> Layout {
         let Some(piece) = self.cut.pieces.get(index) else {
             return Layout::default();
         };
@@ -156,7 +188,7 @@ impl Document {
             }
             (Shape::CodeStart(fence) | Shape::CodeRest(fence), _) => {
                 let language = language_of(&section.text[fence.info.clone()]);
-                let highlighter = highlighter.insert(self.highlighter_for(index, language));
+                let highlighter = highlighter.insert(highlighter_for(language));
                 self.fenced_lines(piece, fence, highlighter)
             }
             (Shape::Lines, Form::Plain(color)) => {
@@ -164,7 +196,7 @@ impl Document {
             }
             (Shape::Lines, form) => {
                 let language = form.language().unwrap_or_default();
-                let highlighter = highlighter.insert(self.highlighter_for(index, language));
+                let highlighter = highlighter.insert(highlighter_for(language));
                 rows(text, |line| {
                     SourceLine::new(form, line, highlighter).folded(self.width)
                 })

@@ -31,6 +31,7 @@ use store::Spool;
 
 /// Bodies that were put together from deltas move to a spool file once they pass this size.
 const INLINE_LIMIT: usize = 4 << 20;
+const MAX_ENTRIES_COPIED: usize = 20_000;
 
 /// A conversation with the files that hold its bodies, and its journal if it is being written.
 #[derive(Debug, Default)]
@@ -104,11 +105,15 @@ impl Transcript {
         }
     }
 
+    /// Whether a snapshot is in use, and copying the conversation would take a good part of a frame.
+    pub fn is_slow_to_change(&self) -> bool {
+        Arc::strong_count(&self.conversation) > 1
+            && self.conversation.entries().len() > MAX_ENTRIES_COPIED
+    }
+
     pub fn apply(&mut self, events: &[Event]) {
         let conversation = Arc::make_mut(&mut self.conversation);
-        for event in events {
-            conversation.apply(event);
-        }
+        conversation.apply_all(events);
 
         // Without a spool file, the bodies stay in memory.
         conversation.spill(INLINE_LIMIT, |json| {

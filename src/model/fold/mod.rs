@@ -10,6 +10,19 @@ use super::{Change, Conversation, Event, Fact, TotalScope};
 use crate::timestamp::Timestamp;
 
 impl Conversation {
+    /// Folds these events into the conversation.
+    pub fn apply_all(&mut self, events: &[Event]) {
+        let known = self.revised.len();
+        for event in events {
+            self.apply(event);
+        }
+
+        // An exchange is revised as it opens, is answered and ends, and nobody has seen these yet.
+        let mut new = self.revised.split_off(known);
+        new.dedup();
+        self.revised.append(&mut new);
+    }
+
     /// Folds one event into the conversation.
     pub fn apply(&mut self, event: &Event) {
         let at = event.at;

@@ -3,6 +3,7 @@
 mod string_rows;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use self::string_rows::StringRows;
 use super::{Line, ThemeColor, figures};
@@ -21,14 +22,16 @@ const MARKER_WIDTH: usize = 2;
 const MIN_TEXT_WIDTH: usize = 10;
 
 /// A JSON document as rows of a fixed width, each of which may open to show more.
+#[derive(Clone)]
 pub struct JsonTree {
-    source: String,
+    source: Arc<String>,
     /// The values that show, in order. The first is the root.
     nodes: Vec<Node>,
     width: usize,
 }
 
 /// A value that has a row. If it is an open string, the rows of its text follow that row.
+#[derive(Clone)]
 struct Node {
     row: usize,
     depth: usize,
@@ -38,12 +41,13 @@ struct Node {
     fold: Fold,
 }
 
+#[derive(Clone)]
 enum Fold {
     Closed,
     /// An open object or array, with this many children.
     Children(usize),
     /// An open string.
-    Text(Box<StringRows>),
+    Text(Arc<StringRows>),
 }
 
 impl Node {
@@ -76,7 +80,7 @@ impl JsonTree {
             fold: Fold::Closed,
         };
         let mut tree = Self {
-            source,
+            source: source.into(),
             nodes: vec![root],
             width,
         };
@@ -166,7 +170,7 @@ impl JsonTree {
         if value.starts_with('"') {
             let room = self.width.saturating_sub(inner_indent + MARKER_WIDTH);
             let rows = StringRows::new(value, room.max(MIN_TEXT_WIDTH));
-            self.nodes[index].fold = Fold::Text(Box::new(rows));
+            self.nodes[index].fold = Fold::Text(Arc::new(rows));
         } else {
             let children = self.children_of(node);
             self.nodes[index].fold = Fold::Children(children.len());

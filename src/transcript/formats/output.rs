@@ -43,7 +43,7 @@ impl Output {
         }
     }
 
-    pub(super) fn needs_everything(&self) -> bool {
+    pub fn needs_everything(&self) -> bool {
         matches!(self.need, Need::Everything)
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bookmark, Need, Output};
+use super::{Bookmark, Need, Output, ParsedLine};
 use crate::json;
 use crate::model::{Conversation, Origin};
 
@@ -85,6 +85,16 @@ pub trait FormatReader: Send {
 
     /// Emits the events of one record, which is a slice of `origin.text`.
     fn read(&mut self, record: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable>;
+
+    /// As [`Self::read`], for a line that another thread has parsed as one of a Claude Code log.
+    fn read_parsed(
+        &mut self,
+        line: &ParsedLine,
+        origin: &Origin,
+        out: &mut Output,
+    ) -> Result<(), Unreadable> {
+        self.read(line.text.trim_ascii(), origin, out)
+    }
 
     /// The file has ended, for now: it may grow.
     fn pause(&mut self, _out: &mut Output) -> Result<(), Unreadable> {

@@ -141,6 +141,14 @@ impl Input {
         matches!(self.bytes, Bytes::File { .. })
     }
 
+    /// The file, if it is read in place and open.
+    pub fn file(&self) -> Option<Arc<File>> {
+        match &self.bytes {
+            Bytes::File { file, .. } => file.clone(),
+            Bytes::Spooled { .. } => None,
+        }
+    }
+
     /// Reads on. `position` is how far the text has been read.
     pub fn read(&mut self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
         match &mut self.bytes {

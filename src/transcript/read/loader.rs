@@ -284,6 +284,9 @@ impl Loader {
                     })
                 }
                 Ok(None) if !has_announced_end => {
+                    if !is_watching {
+                        self.feeds[MAIN].forget();
+                    }
                     has_announced_end = true;
                     is_watching = true;
                     Some(Update::CaughtUp(self.format()))

@@ -140,6 +140,11 @@ impl Jobs {
         handle
     }
 
+    /// Has the components polled once more, for a report that was left waiting.
+    pub fn poll_again(&self) {
+        self.runner.wake(Urgency::Progress);
+    }
+
     /// Drops a value elsewhere. Freeing a million allocations takes longer than a frame.
     pub fn discard(&self, value: impl Send + 'static) {
         self.runner.run(Job {
@@ -215,6 +220,10 @@ impl<T> JobHandle<T> {
     /// The next report, if it has arrived. Every report causes a poll, so one a poll is enough.
     pub fn take(&mut self) -> Option<T> {
         self.reports.try_recv().ok()
+    }
+
+    pub fn has_report(&self) -> bool {
+        !self.reports.is_empty()
     }
 
     /// Waits for the next report. This is for after the screen has closed.

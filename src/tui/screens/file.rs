@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use super::bookkeeper::Bookkeeper;
 use super::follower::{FileChange, Follower, OpenedFile, REPLACED};
 use super::screen::{Screen, TIMER_TICK};
 use super::viewer::{Regions, Surroundings, Viewer, at_rows, tip};
 use crate::check::{self, Finding};
 use crate::present::muted;
-use crate::text::Line;
+use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, TranscriptAction, ViewerAction};
 use crate::tui::component::{Context, Outcome, Request};
 use crate::tui::input::Input;
@@ -25,6 +26,9 @@ const ALWAYS_CHECKED: usize = 20_000;
 pub struct FileScreen {
     viewer: Viewer,
     follower: Follower,
+    bookkeeper: Bookkeeper,
+    /// News of the file has had to wait for a job, and no poll is due for it any more.
+    has_held_back: bool,
     checking: Option<JobHandle<Vec<Finding>>>,
     /// How many entries there were at the last check.
     checked: usize,
@@ -49,6 +53,8 @@ impl FileScreen {
         Self {
             viewer,
             follower,
+            bookkeeper: Bookkeeper::default(),
+            has_held_back: false,
             checking: None,
             checked: 0,
             landing,
@@ -103,6 +109,21 @@ impl FileScreen {
         }));
     }
 
+    /// What has happened to the file, unless a job is still reading a huge conversation.
+    fn next_change(&mut self, context: &mut Context) -> Option<FileChange> {
+        if self.bookkeeper.is_busy() || context.session.transcript.is_slow_to_change() {
+            self.has_held_back |= self.follower.has_news();
+            return None;
+        }
+
+        let change = self.follower.poll(context);
+        self.has_held_back &= self.follower.has_news();
+        if self.has_held_back {
+            context.jobs.poll_again();
+        }
+        change
+    }
+
     fn start_over(&mut self) {
         let anchor = if self.viewer.follows() {
             Anchor::End
@@ -110,6 +131,7 @@ impl FileScreen {
             Anchor::Top
         };
         self.viewer.reset(anchor);
+        self.bookkeeper = Bookkeeper::default();
         self.checking = None;
         self.checked = 0;
     }
@@ -155,15 +177,21 @@ impl Screen for FileScreen {
             self.viewer.set_findings(findings);
         }
 
-        match self.follower.poll(context) {
+        self.bookkeeper.poll(context);
+
+        match self.next_change(context) {
             Some(FileChange::Events { events, file }) => {
                 if file > 0 {
                     let entries = context.session.conversation().entries().len();
                     self.own_entries.get_or_insert(entries);
                 }
                 context.session.transcript.apply(&events);
+                if !self.follower.has_caught_up() && !self.follower.is_pipe() {
+                    self.bookkeeper.post(context.session);
+                }
             }
             Some(FileChange::CaughtUp) => {
+                self.bookkeeper.reconcile(context);
                 self.land(context);
                 self.check(context);
             }
@@ -181,7 +209,7 @@ impl Screen for FileScreen {
     }
 
     fn next_tick(&self, _: &Context) -> Option<Duration> {
-        self.is_live().then_some(TIMER_TICK)
+        (self.is_live() || self.has_held_back).then_some(TIMER_TICK)
     }
 
     fn draw(
@@ -190,8 +218,13 @@ impl Screen for FileScreen {
         regions: Regions,
         context: &Context,
     ) -> Option<HintBar> {
+        let mut heading = self.follower.heading();
+        if self.bookkeeper.is_partial() && self.follower.has_caught_up() {
+            heading.badge = Line::new("adding up", ThemeColor::Accent);
+        }
+
         let surroundings = Surroundings {
-            heading: self.follower.heading(),
+            heading,
             empty_state: self.empty_state(context.keymap),
             clock: self.is_live().then_some(context.now),
             is_live: self.is_live(),

@@ -126,6 +126,11 @@ impl Follower {
         self.progress == Progress::CaughtUp
     }
 
+    /// Whether the next poll has something.
+    pub fn has_news(&self) -> bool {
+        self.updates.as_ref().is_some_and(JobHandle::has_report)
+    }
+
     /// Starts to read on the first call, and returns the next thing that has happened to the file.
     pub fn poll(&mut self, context: &mut Context) -> Option<FileChange> {
         if let Some(loader) = self.unstarted.take() {

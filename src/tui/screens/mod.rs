@@ -1,5 +1,6 @@
 //! What fills the terminal. Home lists conversations, and each of the others shows one.
 
+mod bookkeeper;
 pub mod chat;
 pub mod file;
 pub mod follower;

@@ -7,9 +7,9 @@ use std::sync::mpsc::{self, Receiver};
 
 use counsel::transcript::{Loader, Transcript, Update};
 
-use crate::support::log::{Log, working_session};
+use crate::support::log::{Log, many_turns, text, working_session};
 use crate::support::program::Home;
-use crate::support::total;
+use crate::support::{lines, total};
 
 struct Follower {
     transcript: Transcript,
@@ -58,4 +58,27 @@ fn a_file_is_followed_as_it_grows_and_when_it_is_replaced() {
 
     home.write("log", Log::default().turn("other", "ok").text());
     follower.catch_up_to("0.003");
+}
+
+#[test]
+fn a_long_log_that_grows_still_knows_its_earlier_lines() {
+    let log = many_turns(10_500).block("msg_q10499", text("The same response goes on."));
+    let start = log.text();
+    let (start, rest) = start.split_at(start.len() - 50);
+    let home = Home::new();
+    let path = home.write("log", start);
+
+    let mut follower = Follower::of(&path);
+    follower.catch_up_to("≥31.5");
+
+    let repeated_lines = many_turns(2).text();
+    let branch = log.prompt("again").with("/parentUuid", "u1");
+    let branch = lines(&branch.block("msg_new", text("ok")).records[21_001..]);
+    let mut file = File::options().append(true).open(&path).unwrap();
+    write!(file, "{rest}{repeated_lines}{branch}").unwrap();
+    follower.catch_up_to("31.503");
+
+    let conversation = &follower.transcript.conversation;
+    assert_eq!(conversation.exchanges().len(), 10_501);
+    assert_eq!(conversation.branch_entries(conversation.head()).count(), 4);
 }

@@ -1,6 +1,8 @@
 //! What the screen does while a job takes its time.
 
-use crate::support::log::working_session;
+use serde_json::json;
+
+use crate::support::log::{Log, many_turns, working_session};
 use crate::support::ui::Ui;
 
 fn viewing() -> Ui {
@@ -52,4 +54,36 @@ fn the_screen_moves_while_the_details_are_being_made() {
     ui.hold_jobs().keys("<enter>JJl<esc>").hides("Reading…");
     ui.release_jobs().keys("Y");
     assert!(ui.copied[0].contains("cargo test pool"));
+}
+
+#[test]
+fn the_total_of_a_huge_log_takes_in_its_running_total() {
+    let usage = json!({ "inputTokens": 6_000_000, "outputTokens": 600_000, "costUSD": 18.0 });
+    let total = json!({ "type": "cost-state", "modelUsage": { "claude-sonnet-5": usage } });
+    let log = many_turns(5500).add(total);
+
+    Ui::viewing(&log.text()).shows("$18.0").hides("adding up");
+}
+
+#[test]
+fn code_shows_while_its_syntax_is_being_compiled() {
+    let filler = "Words.\n\n".repeat(100);
+    let log = Log::default().turn("q", &format!("{filler}```ts\nconst size = 1;\n```\n"));
+    let mut ui = Ui::viewing(&log.text());
+
+    let plain = ui.hold_jobs().keys("G").shows("const size = 1;").buffer();
+    assert_ne!(ui.release_jobs().shows("const size = 1;").buffer(), plain);
+}
+
+#[test]
+fn a_key_waits_for_a_long_string_to_be_opened() {
+    let mut ui = Ui::viewing(
+        &Log::default()
+            .prompt(&format!("{}the end", "word ".repeat(60_000)))
+            .text(),
+    );
+    ui.keys("dlG").hides("the end");
+
+    ui.hold_jobs().keys(" G").hides("the end");
+    ui.release_jobs().shows("the end");
 }

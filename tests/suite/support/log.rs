@@ -107,6 +107,15 @@ impl Log {
     }
 }
 
+/// So many turns of two short lines, which cost $0.003 each.
+pub fn many_turns(count: usize) -> Log {
+    let mut log = Log::default();
+    for number in 0..count {
+        log = log.turn(&format!("q{number}"), "ok");
+    }
+    log
+}
+
 /// Two turns with a command, an edit, advice and a failure. They cost $0.027.
 pub fn working_session() -> Log {
     let iterations = json!([

@@ -61,7 +61,7 @@ impl Excerpts {
         let record: Record = serde_json::from_str(quoted.get())?;
         let line = Line {
             at: record.at().or(progress.at),
-            record,
+            record: &record,
             text: quoted.get(),
             origin: progress.origin,
         };

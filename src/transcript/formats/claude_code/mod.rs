@@ -4,7 +4,9 @@ mod bookmark;
 mod excerpts;
 mod glance;
 mod model_calls;
+mod nodes;
 mod notices;
+mod parser;
 mod pattern;
 mod record;
 mod reorder;
@@ -14,6 +16,7 @@ mod sub_agents;
 mod tree;
 
 pub use bookmark::Bookmark;
+pub use parser::{LineParser, ParsedLine};
 pub use sub_agents::Delegations;
 
 use self::bookmark::Trail;
@@ -26,7 +29,7 @@ use self::reorder::Reorder;
 use self::responses::Responses;
 use self::session::Session;
 use self::tree::Tree;
-use super::client_records::{is_of_another_type, unknown_record};
+use super::client_records::unknown_record;
 use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
 use crate::json;
 use crate::model::{
@@ -37,23 +40,14 @@ use crate::timestamp::Timestamp;
 
 /// A record, with the text that it was read from.
 struct Line<'a> {
-    record: Record<'a>,
+    record: &'a Record<'a>,
     text: &'a str,
     origin: &'a Origin<'a>,
     at: Option<Timestamp>,
 }
 
 impl<'a> Line<'a> {
-    fn parse(text: &'a str, origin: &'a Origin) -> Result<Self, Unreadable> {
-        let record = match serde_json::from_str::<Record>(text) {
-            Ok(record) => record,
-            Err(_) if is_of_another_type(text) => Record::of_another_type(text),
-            Err(error) => return Err(error.into()),
-        };
-        Ok(Self::new(record, text, origin))
-    }
-
-    fn new(record: Record<'a>, text: &'a str, origin: &'a Origin) -> Self {
+    fn new(record: &'a Record<'a>, text: &'a str, origin: &'a Origin) -> Self {
         Self {
             at: record.at(),
             record,
@@ -135,6 +129,18 @@ impl FormatReader for LogReader {
         outcome
     }
 
+    fn read_parsed(
+        &mut self,
+        line: &ParsedLine,
+        origin: &Origin,
+        out: &mut Output,
+    ) -> Result<(), Unreadable> {
+        self.read_in_order(
+            &Line::new(&line.record, line.text.trim_ascii(), origin),
+            out,
+        )
+    }
+
     fn pause(&mut self, out: &mut Output) -> Result<(), Unreadable> {
         self.reorder.give_up();
         let outcome = self.read_held_lines(out);
@@ -172,12 +178,12 @@ impl LogReader {
     ) -> Result<(), Unreadable> {
         if let Some(record) = patterns.read(text, &out.need) {
             self.lines_read_by_pattern = self.lines_read_by_pattern.saturating_add(1);
-            return self.read_in_order(&Line::new(record, text, origin), out);
+            return self.read_in_order(&Line::new(&record, text, origin), out);
         }
 
-        let line = Line::parse(text, origin)?;
-        patterns.learn(text, &line.record, self.lines_read_by_pattern);
-        self.read_in_order(&line, out)
+        let record = Record::parse(text)?;
+        patterns.learn(text, &record, self.lines_read_by_pattern);
+        self.read_in_order(&Line::new(&record, text, origin), out)
     }
 
     fn read_in_order(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
@@ -213,7 +219,8 @@ impl LogReader {
 
     fn read_held_lines(&mut self, out: &mut Output) -> Result<(), Unreadable> {
         while let Some(held) = self.reorder.next_ready(&self.tree) {
-            self.read_line(&Line::parse(&held.text, &held.origin())?, out)?;
+            let record = Record::parse(&held.text)?;
+            self.read_line(&Line::new(&record, &held.text, &held.origin()), out)?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::glance::is_one_plain_block;
 use super::record::{Parent, Record};
@@ -74,9 +75,9 @@ struct Pattern {
 }
 
 /// The patterns of a log's latest responses.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Patterns {
-    last_used_first: Vec<Pattern>,
+    last_used_first: Vec<Arc<Pattern>>,
     made: u32,
     responses_parsed: u32,
 }
@@ -84,18 +85,28 @@ pub struct Patterns {
 impl Patterns {
     /// The record that parsing `line` would give, if a pattern fits it.
     pub fn read<'a>(&'a mut self, line: &'a str, need: &Need) -> Option<Record<'a>> {
+        let (position, values) = self.fit(line)?;
+        self.last_used_first[..=position].rotate_right(1);
+        self.last_used_first[0].record_with(&values, need)
+    }
+
+    /// As [`Self::read`], for when several records are to be kept at once.
+    pub fn read_shared<'a>(&'a self, line: &'a str) -> Option<Record<'a>> {
+        let (position, values) = self.fit(line)?;
+        self.last_used_first[position].record_with(&values, &Need::Everything)
+    }
+
+    /// The position of the first pattern that fits, and what is in its holes.
+    fn fit<'a>(&self, line: &'a str) -> Option<(usize, Values<'a>)> {
         let mut values = Values {
             texts: [None; TextField::ALL.len()],
             numbers: [0; MAX_NUMBERS],
             content: "",
         };
 
-        let patterns = &mut self.last_used_first;
-        let position = patterns
-            .iter()
-            .position(|pattern| pattern.fit(line, &mut values).is_some())?;
-        patterns[..=position].rotate_right(1);
-        patterns[0].record_with(&values, need)
+        let mut patterns = self.last_used_first.iter();
+        let position = patterns.position(|pattern| pattern.fit(line, &mut values).is_some())?;
+        Some((position, values))
     }
 
     /// `record` was parsed from `line`. So far, patterns have fitted `matches` lines.
@@ -118,7 +129,7 @@ impl Patterns {
         self.made += 1;
         if let Some(pattern) = Pattern::of(line, record) {
             self.last_used_first.truncate(MAX_PATTERNS - 1);
-            self.last_used_first.insert(0, pattern);
+            self.last_used_first.insert(0, pattern.into());
         }
     }
 }

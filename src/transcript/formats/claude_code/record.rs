@@ -10,6 +10,7 @@ use crate::catalog::Effort;
 use crate::json::{self, Str};
 use crate::model::{Digest, Fact, Harness, MessageFields};
 use crate::timestamp::Timestamp;
+use crate::transcript::formats::client_records::is_of_another_type;
 
 /// One line of a log. Fields that few types have are read from the line when they are needed.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,8 +74,15 @@ pub fn digest(id: &Option<Str>) -> Option<Digest> {
 }
 
 impl<'a> Record<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        match serde_json::from_str(text) {
+            Err(_) if is_of_another_type(text) => Ok(Self::of_another_type(text)),
+            parsed => parsed,
+        }
+    }
+
     /// A record of a type that uses the usual names for other things. Only its place in the tree is read.
-    pub fn of_another_type(text: &'a str) -> Self {
+    fn of_another_type(text: &'a str) -> Self {
         let parent = json::text_field(text, "parentUuid");
         Self {
             uuid: json::text_field(text, "uuid").map(Str),

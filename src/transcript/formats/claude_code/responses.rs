@@ -5,8 +5,9 @@ use std::num::NonZeroU32;
 use foldhash::HashMap;
 
 use super::Line;
+use super::nodes::NodeId;
 use super::record::digest;
-use super::tree::{NodeId, Placed, Tree};
+use super::tree::{Placed, Tree};
 use crate::model::compact::{DigestIndex, keep_within};
 use crate::model::{
     Change, Completeness, Digest, Kind, Marks, MessageFields, Reply, RequestKey, Skeleton, Tool,

@@ -3,43 +3,13 @@
 //! Most forks of the tree are parallel tools and hooks. So a record joins its parent's turn, in
 //! file order, and only a prompt opens a new turn and can start a branch.
 
-use std::num::NonZeroU32;
-
 use foldhash::HashMap;
 
+use super::nodes::{NodeId, Nodes, Place};
 use super::record::{Parent, Record, digest};
 use super::{Line, sub_agents};
-use crate::model::compact::{DigestIndex, keep_within};
-use crate::model::{
-    Block, Change, Digest, Fact, Notice, RecordRef, SourceId, Span, ThreadKey, TurnKey,
-};
+use crate::model::{Block, Change, Digest, Fact, Notice, RecordRef, SourceId, Span, TurnKey};
 use crate::transcript::formats::Output;
-
-/// Where a record is shown.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Place {
-    pub thread: ThreadKey,
-    pub turn: TurnKey,
-}
-
-/// The position of a record among those with a `uuid`. A parent's is always lower than its child's.
-pub type NodeId = u32;
-
-/// What is kept of every record.
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
-struct Node {
-    uuid: Digest,
-    /// Its position among the tree's places.
-    place: u32,
-    /// How many nodes before it its parent is.
-    distance_to_parent: Option<NonZeroU32>,
-    /// Its bytes in the file. The length is 0 if it is not stored.
-    offset: u64,
-    len: u32,
-}
-
-const _: () = keep_within::<Node>(28);
 
 /// A record that has been given its place.
 #[derive(Clone, Copy)]
@@ -56,10 +26,7 @@ pub struct Tree {
     /// The file is a sub-agent's, read along with its parent's.
     is_companion: bool,
     source: SourceId,
-    nodes: Vec<Node>,
-    /// One for each run of nodes in the same place.
-    places: Vec<Place>,
-    by_uuid: DigestIndex<NodeId>,
+    nodes: Nodes,
     aliases: HashMap<Digest, NodeId>,
     latest_in_own_chain: Option<Place>,
     /// The oldest logs hold their sub-agents' records among their own.
@@ -89,7 +56,7 @@ impl Tree {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
+        self.nodes.latest().is_none()
     }
 
     pub fn has(&self, uuid: Digest) -> bool {
@@ -97,28 +64,23 @@ impl Tree {
     }
 
     fn node_with(&self, uuid: Digest) -> Option<NodeId> {
-        let uuid_at = |id: NodeId| self.nodes[id as usize].uuid;
-        let parsed = self.by_uuid.find(uuid, uuid_at);
+        let parsed = self.nodes.find(uuid);
         parsed.or_else(|| self.aliases.get(&uuid).copied())
     }
 
-    fn parent_of(&self, id: NodeId) -> Option<NodeId> {
-        Some(id - self.nodes[id as usize].distance_to_parent?.get())
-    }
-
     pub fn find(&self, uuid: Digest) -> Option<RecordRef> {
-        let node = self.nodes[self.node_with(uuid)? as usize];
+        let bytes = self.nodes.bytes(self.node_with(uuid)?);
         Some(RecordRef::Bytes(Span {
             source: self.source,
-            offset: node.offset,
-            len: node.len,
+            offset: bytes.start,
+            len: (bytes.end - bytes.start) as u32,
         }))
     }
 
     /// Lets a line that was not parsed stand for the latest one that was.
     pub fn alias(&mut self, uuid: Digest) {
-        if let Some(latest) = self.nodes.len().checked_sub(1) {
-            self.aliases.entry(uuid).or_insert(latest as NodeId);
+        if let Some(latest) = self.nodes.latest() {
+            self.aliases.entry(uuid).or_insert(latest);
         }
     }
 
@@ -131,7 +93,7 @@ impl Tree {
         };
 
         let parent = self.node_of(record.parent());
-        let has_moved = parent > Some(earlier) && self.parent_of(earlier) != parent;
+        let has_moved = parent > Some(earlier) && self.nodes.parent(earlier) != parent;
         record.message.is_some() || !has_moved
     }
 
@@ -144,7 +106,7 @@ impl Tree {
 
     /// Whether the chain of parents from `start` passes by `node` without going through it.
     pub fn passes_by(&self, start: Option<NodeId>, node: NodeId) -> bool {
-        let mut chain = std::iter::successors(start, |&id| self.parent_of(id));
+        let mut chain = std::iter::successors(start, |&id| self.nodes.parent(id));
         chain.find(|&id| id <= node).is_some_and(|id| id != node)
     }
 
@@ -168,10 +130,7 @@ impl Tree {
         } else {
             self.latest_in_sidechain
         };
-        let mut place = match parent
-            .map(|parent| self.places[self.nodes[parent as usize].place as usize])
-            .or(latest)
-        {
+        let mut place = match parent.map(|parent| self.nodes.place(parent)).or(latest) {
             Some(place) => place,
             None => self.open_thread(line, prompt, is_inline_agent, out),
         };
@@ -190,36 +149,18 @@ impl Tree {
             self.latest_in_own_chain = Some(place);
         }
         if let Some(uuid) = digest(&record.uuid) {
-            self.add_node(line, uuid, place, parent);
+            let bytes = line.origin.span_of(line.text).unwrap_or_default();
+            if bytes.len > 0 {
+                self.source = bytes.source;
+            }
+            self.nodes
+                .add(uuid, place, parent, bytes.offset..bytes.end());
         }
         Placed {
             turn: place.turn,
-            node: self.nodes.len().saturating_sub(1) as NodeId,
+            node: self.nodes.latest().unwrap_or(0),
             parent,
         }
-    }
-
-    fn add_node(&mut self, line: &Line, uuid: Digest, place: Place, parent: Option<NodeId>) {
-        if self.places.last() != Some(&place) {
-            self.places.push(place);
-        }
-        let bytes = line.origin.span_of(line.text);
-        if let Some(bytes) = bytes {
-            self.source = bytes.source;
-        }
-
-        let id = self.nodes.len() as NodeId;
-        let uuid_at = |id: NodeId| self.nodes[id as usize].uuid;
-        self.by_uuid.insert(uuid, id, uuid_at);
-
-        let Span { offset, len, .. } = bytes.unwrap_or_default();
-        self.nodes.push(Node {
-            uuid,
-            place: self.places.len() as u32 - 1,
-            distance_to_parent: parent.and_then(|parent| NonZeroU32::new(id - parent)),
-            offset,
-            len,
-        });
     }
 
     fn open_thread(
@@ -231,7 +172,7 @@ impl Tree {
     ) -> Place {
         let thread = out.new_thread();
         if is_inline_agent || self.is_companion {
-            let call = sub_agents::caller(&out.delegations, &line.record, prompt);
+            let call = sub_agents::caller(&out.delegations, line.record, prompt);
             out.emit(line.at, Change::SubAgent { thread, call });
         }
 

@@ -12,7 +12,7 @@ use super::ReadError;
 use crate::json;
 use crate::model::{Block, Change, Marks, Notice, Origin, Span, TurnKey, mentions_token_counts};
 use crate::transcript::formats::{
-    self, FileContext, Format, FormatReader, Framing, Output, Unreadable,
+    self, FileContext, Format, FormatReader, Framing, Output, ParsedLine, Unreadable,
 };
 
 /// This many lines with nothing recognisable among them make a file no transcript.
@@ -27,6 +27,18 @@ pub struct RawRecord<'a> {
     pub span: Span,
     pub line: u32,
     pub breaks: &'a [usize],
+}
+
+impl<'a> RawRecord<'a> {
+    /// `text` is what its bytes decode to.
+    fn origin(self, text: &'a str) -> Origin<'a> {
+        Origin {
+            text,
+            span: Some(self.span),
+            line: self.line,
+            breaks: self.breaks,
+        }
+    }
 }
 
 /// A sound JSON object that came before the format was known, and is read once it is.
@@ -115,12 +127,7 @@ impl FileReader {
         };
 
         let fixed = json::fix_surrogates(text);
-        let origin = Origin {
-            text: &fixed,
-            span: Some(record.span),
-            line: record.line,
-            breaks: record.breaks,
-        };
+        let origin = record.origin(&fixed);
         self.read_text(
             fixed.trim_start_matches('\u{feff}').trim_ascii(),
             &origin,
@@ -138,6 +145,27 @@ impl FileReader {
             );
             notice.skeleton.marks |= Marks::LONE_SURROGATE;
             self.place(notice, out);
+        }
+        Ok(())
+    }
+
+    /// As [`Self::read`], for a sound line that has been parsed already.
+    pub fn read_parsed(
+        &mut self,
+        record: RawRecord,
+        parsed: &ParsedLine,
+        out: &mut Output,
+    ) -> Result<(), ReadError> {
+        let Some(reader) = &mut self.reader else {
+            return self.read(record, out);
+        };
+        let origin = record.origin(parsed.text);
+
+        let first_event = out.sink.events.len();
+        let outcome = reader.read_parsed(parsed, &origin, out);
+        self.note_turn(first_event, out);
+        if !was_taken(outcome)? {
+            self.keep_strange_record(origin.text.trim_ascii(), &origin, out)?;
         }
         Ok(())
     }

@@ -1,14 +1,26 @@
 //! A tab's content on screen, with its scroll position or its cursor.
 
+use std::sync::Arc;
+
 use ratatui::layout::{Position, Rect};
 
 use super::tab::TabContent;
 use crate::json;
 use crate::text::{JsonTree, Line};
+use crate::tui::jobs::{JobHandle, Jobs, Lane, take_result};
 use crate::tui::motion::Motion;
 use crate::tui::widgets::canvas::{self, Canvas};
 use crate::tui::widgets::list::ListCursor;
 use crate::tui::widgets::pager::Pager;
+
+/// Opening a larger value may take longer than a frame.
+const MAX_BYTES_FOLDED_AT_ONCE: usize = 256 << 10;
+
+/// A tree in which the value at `row` has been opened or closed.
+struct Folded {
+    tree: JsonTree,
+    row: usize,
+}
 
 /// Text scrolls in the pager. A tree shows in its place.
 #[derive(Default)]
@@ -16,7 +28,10 @@ pub struct Content {
     pager: Pager,
     /// What copying the text gives, if that is not the block's own text.
     source: Option<String>,
-    tree: Option<JsonTree>,
+    tree: Option<Arc<JsonTree>>,
+    /// The value at the cursor is to be opened or closed by a job that has yet to start.
+    must_fold: bool,
+    folding: Option<JobHandle<Folded>>,
     cursor: ListCursor,
 }
 
@@ -24,6 +39,8 @@ impl Content {
     /// Text that takes the place of text stays at the same position.
     pub fn set(&mut self, content: TabContent) {
         self.tree = None;
+        self.must_fold = false;
+        self.folding = None;
         match content {
             TabContent::Lines(lines) => {
                 let texts = lines.iter().map(|line| line.text().trim_end());
@@ -32,10 +49,10 @@ impl Content {
             }
             TabContent::Text { split, source } => {
                 self.source = source;
-                self.pager.set_document(split.into());
+                self.pager.set_document((*split).into());
             }
             TabContent::Tree(tree) => {
-                self.tree = Some(tree);
+                self.tree = Some(tree.into());
                 self.cursor.select(0);
             }
         }
@@ -55,8 +72,37 @@ impl Content {
     }
 
     pub fn fold(&mut self) {
-        if let Some(tree) = &mut self.tree {
-            let row = tree.toggle(self.cursor.index());
+        let Some(tree) = self.tree.as_mut().filter(|_| self.folding.is_none()) else {
+            return;
+        };
+
+        let row = self.cursor.index();
+        if tree.value(row).len() > MAX_BYTES_FOLDED_AT_ONCE {
+            self.must_fold = true;
+        } else {
+            self.cursor.select(Arc::make_mut(tree).toggle(row));
+        }
+    }
+
+    pub fn is_folding(&self) -> bool {
+        self.folding.is_some()
+    }
+
+    /// Starts the job that folds a large value, and takes its result.
+    pub fn catch_up(&mut self, jobs: &Jobs) {
+        if std::mem::take(&mut self.must_fold)
+            && let Some(old) = self.tree.clone()
+        {
+            let row = self.cursor.index();
+            self.folding = Some(jobs.start_in(Lane::Details, move || {
+                let mut tree = JsonTree::clone(&old);
+                let row = tree.toggle(row);
+                Folded { tree, row }
+            }));
+        }
+
+        if let Some(Folded { tree, row }) = take_result(&mut self.folding) {
+            jobs.discard(self.tree.replace(tree.into()));
             self.cursor.select(row);
         }
     }

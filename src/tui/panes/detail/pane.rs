@@ -87,7 +87,7 @@ impl DetailPane {
             return true;
         }
         self.catch_up(row, context);
-        self.is_loading
+        self.is_loading || self.content.is_folding()
     }
 
     fn width(&self) -> usize {
@@ -106,6 +106,7 @@ impl DetailPane {
             self.start_making(row, context);
         }
 
+        self.content.catch_up(context.jobs);
         let Some(made) = take_result(&mut self.making) else {
             return;
         };

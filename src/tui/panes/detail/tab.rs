@@ -43,7 +43,7 @@ pub enum TabContent {
     Lines(Vec<Line>),
     /// Laid out as it is scrolled through.
     Text {
-        split: SplitText,
+        split: Box<SplitText>,
         /// What copying gives, if that is not the block's own text.
         source: Option<String>,
     },

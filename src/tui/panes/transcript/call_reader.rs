@@ -5,9 +5,9 @@ use crate::model::{Entry, EntryId};
 use crate::present::calls::{Call, CallGroups, is_call};
 use crate::tui::jobs::{JobHandle, take_result};
 
-/// Up to this much is read between two frames.
+/// Up to this much is read between two frames, for each of a screenful of runs.
 const FEW_CALLS: usize = 32;
-const FEW_BYTES: usize = 128 << 10;
+const FEW_BYTES: usize = 32 << 10;
 /// Collecting more for one job would hold up a frame.
 const ENTRIES_PER_JOB: usize = 20_000;
 

@@ -1,5 +1,7 @@
 //! The cards of the rows that were seen lately, and which rows are folded.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::card::Card;
@@ -7,6 +9,7 @@ use super::render_context::RenderContext;
 use super::run_card::RunCard;
 use super::syntaxes::Syntaxes;
 use crate::model::EntryId;
+use crate::text::{Form, Line};
 use crate::tui::jobs::Jobs;
 
 /// Past either limit, cards that have not been used in the last few rounds are let go.
@@ -57,7 +60,31 @@ impl Cards {
 
         slot.card.preview.start_coloring(jobs);
         for section in slot.card.document.sections() {
-            self.syntaxes.prepare_for(section, jobs);
+            if let Form::Listing { .. } = section.form {
+                self.syntaxes.prepare_for(section, jobs);
+            }
+        }
+    }
+
+    /// The lines of a piece of a row's body. Code has no colours until its syntax is ready.
+    pub fn piece(
+        &mut self,
+        row: EntryId,
+        piece: usize,
+        width: usize,
+        context: RenderContext,
+    ) -> Rc<[Line]> {
+        // What streams in is highlighted a line at a time, which spreads the cost.
+        let is_arriving = context.conversation()[row].partial().is_some();
+        let code = self.get(row, context).document.new_code(piece);
+        let is_ready =
+            is_arriving || code.is_none_or(|code| self.syntaxes.prepare_for(&code, context.jobs));
+
+        let document = &mut self.get(row, context).document;
+        if is_ready {
+            document.lines(piece, width)
+        } else {
+            document.uncolored_lines(piece, width)
         }
     }
 

@@ -17,6 +17,7 @@ enum ItemKind {
 
 /// One row, or the head of the run that starts with that row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(Rust, packed)]
 pub struct Item {
     /// A huge log has a million of these.
     row: u32,

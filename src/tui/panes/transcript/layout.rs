@@ -55,7 +55,7 @@ impl Scrollable for Layout<'_> {
             HEAD => self.head(index),
             _ if part == self.tail_part(index) => self.tail(index),
             _ if self.is_folded(index) => self.preview(index),
-            _ => return self.piece(index, part - BODY),
+            _ => return self.piece(index, part),
         };
         let lines: Rc<[Line]> = lines.into();
         self.edges.insert((index, part), lines.clone());
@@ -241,11 +241,13 @@ impl<'a> Layout<'a> {
         self.edges_of(index).preview()
     }
 
-    fn piece(&mut self, index: usize, piece: usize) -> Rc<[Line]> {
-        let width = self.width;
-        let card = self.card(index);
-        card.document
-            .lines(piece, width.saturating_sub(inset(card.view.look)))
+    fn piece(&mut self, index: usize, part: usize) -> Rc<[Line]> {
+        let width = self.width.saturating_sub(inset(self.card(index).view.look));
+        let lines = self
+            .cards
+            .piece(self.entry(index), part - BODY, width, self.context);
+        self.edges.insert((index, part), lines.clone());
+        lines
     }
 
     fn tail(&self, index: usize) -> Vec<Line> {

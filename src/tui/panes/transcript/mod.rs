@@ -9,6 +9,7 @@ mod edges;
 mod finding;
 mod items;
 mod layout;
+mod match_counts;
 mod moving;
 mod painter;
 mod pane;

@@ -9,8 +9,9 @@ use super::items::Item;
 use super::layout::HEAD;
 use super::pane::TranscriptPane;
 use super::render_context::RenderContext;
+use super::row_facts::{RowFacts, Significance};
 use crate::model::EntryId;
-use crate::present::rows::{self, Category};
+use crate::present::rows::Category;
 use crate::tui::actions::Landmark;
 use crate::tui::motion::{Direction, Motion};
 
@@ -59,23 +60,23 @@ impl TranscriptPane {
         let conversation = context.conversation();
         let findings = context.findings.iter();
         let flagged: HashSet<EntryId> = findings.filter_map(|finding| finding.entry).collect();
-        let is_wanted = |row: &EntryId| match landmark {
-            Landmark::Advice => rows::category(conversation, *row) == Some(Category::Advisor),
-            Landmark::Prompt => conversation[*row].is_prompt(),
-            Landmark::Error => rows::is_error(conversation, *row) || flagged.contains(row),
+        let is_wanted = |row: &RowFacts| match landmark {
+            Landmark::Advice => row.category == Category::Advisor,
+            Landmark::Prompt => row.significance == Significance::Prompt,
+            Landmark::Error => row.is_error(conversation) || flagged.contains(&row.entry),
         };
 
-        let rows = self.rows().iter().copied();
+        let facts = |index| self.rows.facts(index);
         let selected = self.selected_row();
         let found = match direction {
-            Direction::Forward => rows.skip(selected + 1).find(is_wanted),
-            Direction::Back => rows.take(selected).rfind(is_wanted),
+            Direction::Forward => (selected + 1..self.rows().len()).map(facts).find(is_wanted),
+            Direction::Back => (0..selected).map(facts).rfind(is_wanted),
         };
         let Some(row) = found else {
             bail!(nothing_found(landmark, direction));
         };
 
-        self.jump_to(row, context);
+        self.jump_to(row.entry, context);
         Ok(())
     }
 

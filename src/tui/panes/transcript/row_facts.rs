@@ -45,6 +45,16 @@ impl RowFacts {
                 .unwrap_or(u16::MAX),
         })
     }
+
+    /// A call may get its result after its facts were noted, so they can only rule rows out.
+    pub fn is_error(&self, conversation: &Conversation) -> bool {
+        self.significance != Significance::RoutineCall
+            && !matches!(
+                self.category,
+                Category::Answers | Category::Thinking | Category::Prompts
+            )
+            && rows::is_error(conversation, self.entry)
+    }
 }
 
 fn significance_of(conversation: &Conversation, id: EntryId) -> Significance {

@@ -1,8 +1,8 @@
 //! The list of rows on screen, kept in step with a conversation that grows.
 
-use super::row_facts::{RowFacts, Significance};
+use super::row_facts::RowFacts;
 use crate::model::{Conversation, EntryId, ExchangeId, Kind, ThreadId, TurnId};
-use crate::present::rows::{self, Category};
+use crate::present::rows::Category;
 use crate::present::turns::TurnNumbers;
 
 /// Only this many rows at the end can still be waiting for something.
@@ -249,10 +249,7 @@ impl TranscriptRows {
         }
 
         match self.filter.only {
-            Some(Category::Errors) => {
-                row.significance != Significance::RoutineCall
-                    && rows::is_error(conversation, row.entry)
-            }
+            Some(Category::Errors) => row.is_error(conversation),
             Some(only) => category == only,
             None => self.filter.with_bookkeeping || category != Category::Bookkeeping,
         }

@@ -1,11 +1,11 @@
 //! A search of the rows on screen. Jobs do the counting, and rows that grow are counted again.
 
 use std::collections::BTreeMap;
-use std::ops::RangeBounds;
 
 use rayon::prelude::*;
 
 use super::layout::{BODY, Layout};
+use super::match_counts::MatchCounts;
 use super::render_context::RenderContext;
 use crate::model::{Body, Conversation, EntryId, Kind};
 use crate::present::rows;
@@ -74,7 +74,7 @@ impl Extent {
 pub struct Search {
     text: String,
     query: Query,
-    counts: Counts,
+    counts: MatchCounts,
     current: Option<Match>,
     /// The first match at or after this row is to be shown, once there is one.
     seeks_from: Option<usize>,
@@ -93,7 +93,7 @@ impl Search {
         Some(Self {
             text: text.to_owned(),
             query: Query::new(text)?,
-            counts: Counts::new(),
+            counts: MatchCounts::default(),
             current: None,
             seeks_from: Some(from_row),
             covered: 0,
@@ -113,7 +113,7 @@ impl Search {
 
     /// Starts again, because the rows are no longer the ones that were searched.
     pub fn restart(&mut self) {
-        self.counts.clear();
+        self.counts = MatchCounts::default();
         self.current = None;
         self.covered = 0;
         self.counting = None;
@@ -145,7 +145,11 @@ impl Search {
 
     fn poll_counts(&mut self) {
         match self.counting.as_mut().and_then(JobHandle::take) {
-            Some(Report::Found(counts)) => add_counts(&mut self.counts, counts),
+            Some(Report::Found(counts)) => {
+                for (row, count) in counts {
+                    self.counts.add(row, count);
+                }
+            }
             Some(Report::Done) => self.counting = None,
             None => {}
         }
@@ -159,11 +163,7 @@ impl Search {
     }
 
     fn set_count(&mut self, row: usize, count: usize) {
-        if count > 0 {
-            self.counts.insert(row, count);
-        } else {
-            self.counts.remove(&row);
-        }
+        self.counts.set(row, count);
         self.current
             .take_if(|current| current.row == row && current.within >= count);
     }
@@ -232,9 +232,9 @@ impl Search {
             return false;
         };
 
-        let mut row = self.rows_with_matches(from..).next();
+        let mut row = self.counts.first_row_from(from);
         if self.counting.is_none() && self.covered >= row_count {
-            row = row.or(self.rows_with_matches(..).next());
+            row = row.or(self.counts.first_row_from(0));
         }
         let Some(row) = row else {
             return false;
@@ -245,19 +245,12 @@ impl Search {
         true
     }
 
-    fn rows_with_matches(
-        &self,
-        range: impl RangeBounds<usize>,
-    ) -> impl DoubleEndedIterator<Item = usize> {
-        self.counts.range(range).map(|(&row, _)| row)
-    }
-
     /// Goes to the next or the previous match from the selected row, round the ends.
     pub fn step(&mut self, direction: Direction, selected: usize) {
         let current = self.current.filter(|current| current.row == selected);
         if let Some(current) = current
             && let Some(within) = current.within.checked_add_signed(direction.step())
-            && within < self.counts[&current.row]
+            && within < self.counts.of(current.row)
         {
             self.current = Some(Match { within, ..current });
             return;
@@ -270,15 +263,15 @@ impl Search {
     }
 
     fn first_match_below(&self, row: usize) -> Option<Match> {
-        let below = self.rows_with_matches(row + 1..).next();
-        let row = below.or(self.rows_with_matches(..).next())?;
+        let below = self.counts.first_row_from(row + 1);
+        let row = below.or(self.counts.first_row_from(0))?;
         Some(Match { row, within: 0 })
     }
 
     fn last_match_above(&self, row: usize) -> Option<Match> {
-        let above = self.rows_with_matches(..row).next_back();
-        let row = above.or(self.rows_with_matches(..).next_back())?;
-        let within = self.counts[&row] - 1;
+        let above = self.counts.last_row_above(row);
+        let row = above.or(self.counts.last_row_above(usize::MAX))?;
+        let within = self.counts.of(row) - 1;
         Some(Match { row, within })
     }
 
@@ -322,12 +315,11 @@ impl Search {
 
     /// Such as "3 of 12".
     pub fn status(&self) -> String {
-        let total: usize = self.counts.values().sum();
+        let total = self.counts.total();
         let more = if self.counting.is_some() { "…" } else { "" };
 
         if let Some(current) = self.current {
-            let above = self.counts.range(..current.row).map(|(_, count)| count);
-            let number = above.sum::<usize>() + current.within + 1;
+            let number = self.counts.above(current.row) + current.within + 1;
             format!("{number} of {total}{more}")
         } else if total > 0 || self.counting.is_some() {
             format!("{total} found{more}")

@@ -1,43 +1,60 @@
-//! Getting a language ready before a file in it is unfolded.
+//! Getting a language ready before code in it is highlighted between two frames.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use crate::model::Digest;
 use crate::text::highlight::Highlighter;
-use crate::text::{Form, NumberedLine, Section};
-use crate::tui::jobs::{JobHandle, Jobs, Lane};
+use crate::text::{Section, SourceLine};
+use crate::tui::jobs::{JobHandle, Jobs, Lane, take_result};
 
-/// More than the first screenful of a file.
+/// After this much code, few patterns of its syntax are still to be compiled.
 const SAMPLE_BYTES: usize = 8 << 10;
 
 /// A syntax compiles its patterns when they are first needed, which can take longer than a frame.
-/// So the first folded file of each language to come into view is highlighted by a job, for nothing
-/// but that.
+/// So the first pieces of code in each language are highlighted by a job, for nothing but that.
 #[derive(Default)]
 pub struct Syntaxes {
-    /// By language.
-    prepared: HashMap<String, JobHandle<()>>,
+    by_language: HashMap<String, Syntax>,
+}
+
+#[derive(Default)]
+struct Syntax {
+    samples: HashSet<Digest>,
+    sampled_bytes: usize,
+    preparing: Option<JobHandle<()>>,
 }
 
 impl Syntaxes {
-    pub fn prepare_for(&mut self, section: &Section, jobs: &Jobs) {
-        let Form::Listing { language, .. } = &section.form else {
-            return;
+    /// Whether highlighting this code compiles little or nothing. If not, a job sees to that.
+    pub fn prepare_for(&mut self, code: &Section, jobs: &Jobs) -> bool {
+        let Some(language) = code.form.language().filter(|name| !name.is_empty()) else {
+            return true;
         };
-        if self.prepared.contains_key(language) {
-            return;
-        }
+        let syntax = self.by_language.entry(language.to_owned()).or_default();
+        let sample = &code.text[..code.text.floor_char_boundary(SAMPLE_BYTES)];
 
-        let sample = section.text[..section.text.floor_char_boundary(SAMPLE_BYTES)].to_owned();
-        let name = language.clone();
-        let highlight = move || {
-            let mut highlighter = Highlighter::new(&name);
-            for line in sample.lines().filter_map(NumberedLine::parse) {
-                highlighter.line(line.code);
-            }
-        };
-        self.prepared.insert(
-            language.clone(),
-            jobs.start_unawaited(Lane::Colors, highlight),
-        );
+        if syntax.is_idle()
+            && syntax.sampled_bytes < SAMPLE_BYTES
+            && syntax.samples.insert(Digest::of(sample))
+        {
+            syntax.sampled_bytes += sample.len();
+            let sample = Section::new(code.form.clone(), sample);
+            syntax.preparing = Some(jobs.start_in(Lane::Colors, move || highlight(&sample)));
+        }
+        syntax.is_idle()
+    }
+}
+
+impl Syntax {
+    fn is_idle(&mut self) -> bool {
+        take_result(&mut self.preparing);
+        self.preparing.is_none()
+    }
+}
+
+fn highlight(Section { form, text }: &Section) {
+    let mut highlighter = Highlighter::new(form.language().unwrap_or_default());
+    for line in text.lines() {
+        SourceLine::new(form, line, &mut highlighter);
     }
 }

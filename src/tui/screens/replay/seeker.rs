@@ -19,7 +19,7 @@ const CHECKPOINT_LEAD: usize = 20_000;
 struct Folded {
     count: usize,
     conversation: Arc<Conversation>,
-    ledger: Ledger,
+    ledger: Arc<Ledger>,
 }
 
 impl Folded {
@@ -28,7 +28,7 @@ impl Folded {
         for event in &events[self.count..count] {
             conversation.apply(event);
         }
-        self.ledger.catch_up(catalog, conversation);
+        Arc::make_mut(&mut self.ledger).catch_up(catalog, conversation);
         self.count = count;
     }
 }

@@ -27,7 +27,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
     let mut sections = vec![Section::new(Form::Plain(color), facts)];
     sections.extend(view.sections);
     Ok(Some(TabContent::Text {
-        split: SplitText::new(sections),
+        split: SplitText::new(sections).into(),
         source: None,
     }))
 }

@@ -32,7 +32,7 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
 
     let section = Section::code("json", text.as_str());
     Ok(Some(TabContent::Text {
-        split: SplitText::new(vec![section]),
+        split: SplitText::new(vec![section]).into(),
         source: Some(text),
     }))
 }

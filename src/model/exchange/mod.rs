@@ -1,5 +1,7 @@
 //! One request and its response.
 
+mod changes;
+
 use std::borrow::Cow;
 use std::io;
 use std::num::NonZeroU32;
@@ -8,13 +10,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::advisor::Offer;
-use super::compact::{PackedTime, Recent, ShortList, keep_within};
+use super::compact::{PackedTime, ShortList, keep_within};
 use super::headers::REPLAYED_REQUEST_ID;
 use super::reply::unwrap_message;
 use super::{
     Bodies, Body, Completeness, Conversation, Digest, EntryId, ExchangeId, Failure, Iteration,
-    Logged, Marks, NarrowTokens, Owner, Reply, RequestKey, RequestStart, Sent, SourceId,
-    StopReason, Terms, Tier, Traffic, TurnId, Usage,
+    Logged, Marks, NarrowTokens, Owner, Reply, RequestKey, Sent, SourceId, StopReason, Terms, Tier,
+    Traffic, TurnId, Usage,
 };
 use crate::catalog::{Effort, is_regional};
 use crate::json;
@@ -97,54 +99,6 @@ struct IdPlace {
 }
 
 impl Exchange {
-    pub(super) fn open(
-        request: &RequestStart,
-        sent: Option<Sent>,
-        turn: TurnId,
-        at: Option<Timestamp>,
-        commons: &mut Recent<Common>,
-    ) -> Self {
-        let offered = sent.as_ref().and_then(|sent| sent.setup.advisor.as_ref());
-        let advisor = request.advisor.as_ref().or(offered).cloned();
-        let rare = sent.map(|sent| Rare {
-            traffic: Some(Traffic {
-                sent: Some(Arc::new(sent)),
-                ..Traffic::default()
-            }),
-            ..Rare::default()
-        });
-
-        let mut logged = request.logged.clone();
-        Self {
-            key: request.key,
-            turn,
-            line: request.line,
-            blocks: ShortList::default(),
-            stop: None,
-            usage_is_final: false,
-            billable_refusal: None,
-            envelope: None,
-            shares_id: false,
-            turn_length: 0,
-            has_ended: false,
-            started: at.into(),
-            last_heard: at.into(),
-            request_id: logged.request_id.take().unwrap_or_default(),
-            request_ref: logged.request_ref.take().unwrap_or_default(),
-            message_id: None,
-            tokens: NarrowTokens::default(),
-            common: commons.share(Common {
-                source: request.source,
-                provenance: request.provenance,
-                advisor,
-                logged,
-                model: None,
-                usage: None,
-            }),
-            rare: rare.map(Box::new),
-        }
-    }
-
     pub fn source(&self) -> SourceId {
         self.common.source
     }
@@ -326,57 +280,6 @@ impl Exchange {
     pub(super) fn message_id<'a>(&self, all: &'a str) -> Option<&'a str> {
         let IdPlace { start, size } = self.message_id?;
         all.get(start as usize..)?.get(..size.get() as usize - 1)
-    }
-
-    pub(super) fn set_message_id(&mut self, id: Option<&str>, all: &mut String) {
-        self.message_id = None;
-        if let Some(id) = id
-            && let Ok(start) = u32::try_from(all.len())
-        {
-            let size = NonZeroU32::MIN.saturating_add(id.len() as u32);
-            self.message_id = Some(IdPlace { start, size });
-            all.push_str(id);
-        }
-    }
-
-    /// The model as the response names it.
-    pub(super) fn named_model(&self) -> Option<Arc<str>> {
-        self.common.model.clone()
-    }
-
-    pub(super) fn set_model_and_usage(
-        &mut self,
-        model: Option<Arc<str>>,
-        mut usage: Option<Usage>,
-        commons: &mut Recent<Common>,
-    ) {
-        if let Some(usage) = &mut usage {
-            self.tokens = NarrowTokens::take_from(usage.top_level_mut());
-        }
-        self.common = commons.share(Common {
-            source: self.common.source,
-            provenance: self.common.provenance,
-            advisor: self.common.advisor.clone(),
-            logged: self.common.logged.clone(),
-            model,
-            usage,
-        });
-    }
-
-    pub(super) fn mark_replayed(&mut self) {
-        self.request_id = Digest::of(REPLAYED_REQUEST_ID);
-    }
-
-    pub(super) fn hear_at(&mut self, at: Option<Timestamp>) {
-        self.last_heard = self.last_heard().max(at).into();
-    }
-
-    pub(super) fn rare_mut(&mut self) -> &mut Rare {
-        self.rare.get_or_insert_default()
-    }
-
-    pub(super) fn traffic_mut(&mut self) -> &mut Traffic {
-        self.rare_mut().traffic.get_or_insert_default()
     }
 }
 

@@ -1,16 +1,20 @@
 //! Cuts one file or pipe into records, a chunk at a time.
 
+mod ahead;
+mod forgetting;
+
 use std::io;
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use self::ahead::ReadAhead;
 use super::ReadError;
 use super::file_reader::{FileReader, RawRecord};
 use super::input::{Growth, Input};
 use crate::model::sse::MAX_RECORD;
 use crate::model::{Change, Notice, Span};
-use crate::transcript::formats::{FileContext, Framing, Output};
+use crate::transcript::formats::{FileContext, Format, Framing, Output};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const CHUNK: usize = 256 << 10;
@@ -44,6 +48,14 @@ pub struct Feed {
     /// The current line is over the limit, and is being left out.
     skips_line: bool,
     has_reported_torn_line: bool,
+    /// The lines from `offset` on, while another thread reads them.
+    ahead: Option<ReadAhead>,
+    /// The last step ended a line, so whatever stopped the other thread has been passed.
+    has_advanced_alone: bool,
+    /// Where reading stops, whatever the file holds.
+    limit: u64,
+    /// The reader has lost what it knew of the lines before `offset`.
+    has_forgotten: bool,
 }
 
 impl Feed {
@@ -60,6 +72,10 @@ impl Feed {
             last_bytes: Vec::new(),
             skips_line: false,
             has_reported_torn_line: false,
+            ahead: None,
+            has_advanced_alone: false,
+            limit: u64::MAX,
+            has_forgotten: false,
         }
     }
 
@@ -83,6 +99,27 @@ impl Feed {
 
     /// Reads one chunk. Returns false at the end of the input.
     pub fn step(&mut self, out: &mut Output) -> Result<bool, ReadError> {
+        if std::mem::take(&mut self.has_forgotten) {
+            self.recall()?;
+        }
+        if std::mem::take(&mut self.has_advanced_alone) && out.needs_everything() {
+            self.start_reading_ahead();
+        }
+        if self.step_with_help(out)? {
+            return Ok(true);
+        }
+
+        let offset = self.offset;
+        let has_more = self.step_alone(out)?;
+        self.has_advanced_alone = has_more && self.offset > offset;
+        Ok(has_more)
+    }
+
+    fn is_log_in_place(&self) -> bool {
+        self.reader.format() == Some(Format::ClaudeCode) && self.is_plain_lines()
+    }
+
+    fn step_alone(&mut self, out: &mut Output) -> Result<bool, ReadError> {
         let has_more = match self.fill() {
             Ok(count) => count > 0,
             // What came before the break in a compressed file is still good.
@@ -135,7 +172,8 @@ impl Feed {
             wanted = (size.saturating_sub(position) as usize).clamp(MIN_READ_BYTES, CHUNK);
         }
 
-        let end = self.filled + wanted;
+        let allowed = self.limit.saturating_sub(position);
+        let end = self.filled + allowed.min(wanted as u64) as usize;
         if self.buffer.len() < end {
             // Doubling would overshoot the limit by as much again.
             let capacity = (end * 3 / 2).min(MAX_RECORD + CHUNK).max(end);
