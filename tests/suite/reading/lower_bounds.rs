@@ -89,14 +89,17 @@ fn damage_across_lines_of_a_long_log_is_seen_by_the_quick_reading_too() {
 
     let results = middles_of("The out");
     let answers = middles_of(r#""content":[{"type":"text","text":""#);
-    let with_zeros =
-        |from: usize, to: usize| [&log[..from], &"\0".repeat(to - from), &log[to..]].concat();
     let next_answer = log[..answers[10]].rfind('\n').unwrap() + 1;
-    let damaged = [
-        with_zeros(results[8], results[10]),
-        with_zeros(answers[8], answers[10]),
-        [&log[..answers[9]], &log[next_answer..]].concat(),
-    ];
+    let torn = [&log[..answers[9]], &log[next_answer..]].concat();
+
+    let mut damaged = vec![torn.into_bytes()];
+    for blank in [0x00, 0xff] {
+        for stretch in [results[8]..results[10], answers[8]..answers[10]] {
+            let mut bytes = log.clone().into_bytes();
+            bytes[stretch].fill(blank);
+            damaged.push(bytes);
+        }
+    }
 
     let home = Home::new();
     for text in damaged {

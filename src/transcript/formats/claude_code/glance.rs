@@ -68,9 +68,10 @@ pub fn glance(line: &[u8]) -> Glance {
     glance
 }
 
-/// A crash can leave zeros in place of a stretch of a file, line breaks and whole records included.
+/// A crash or a bad disk can blank a stretch of a file, line breaks and whole records included.
+/// Neither byte is valid in JSON, and any long stretch of noise has one of them too.
 fn has_a_hole(text: &[u8]) -> bool {
-    memchr::memchr(0, text).is_some()
+    memchr::memchr2(0x00, 0xff, text).is_some()
 }
 
 /// Whether a type lies as deep as such a type does. After a torn write it lies deeper, since it is
