@@ -93,6 +93,8 @@ impl Books {
             self.hide(account.file, hidden);
         }
 
+        self.rows.reserve(account.postings.len());
+        self.claims.reserve(account.postings.len());
         for (claim, posting) in account.postings {
             self.post(self.slot_count(), claim, posting);
         }

@@ -149,6 +149,11 @@ pub struct Claims {
 }
 
 impl Claims {
+    pub fn reserve(&mut self, more: usize) {
+        self.holders.reserve(more);
+        self.by_key.reserve(more);
+    }
+
     /// Decides whether a claim counts, is a copy of an earlier one, or displaces one that ranks lower.
     pub fn admit(&mut self, claim: Claim, slot: Slot) -> ClaimVerdict {
         let mut key = claim.id;

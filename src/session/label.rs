@@ -161,7 +161,7 @@ impl LatestResponse {
 
         let mut iterations = responses
             .clone()
-            .flat_map(|exchange| exchange.iterations().into_owned().into_iter().rev())
+            .flat_map(|exchange| exchange.iterations().to_vec().into_iter().rev())
             .filter(|iteration| iteration.is_executor());
         let context_tokens = iterations.clone().next()?.tokens.prompt();
         let write = iterations.find(|iteration| iteration.tokens.written() > 0);

@@ -156,7 +156,7 @@ impl Posting {
         file: FileNumber,
     ) -> Self {
         let exchange = &conversation[id];
-        let bill = Bill::as_reported(catalog, conversation, id);
+        let mut bill = Bill::as_reported(catalog, conversation, id);
         let certainty = bill.certainty();
         let is_free = bill.charges.is_empty() && certainty == Certainty::Exact;
 
@@ -192,7 +192,8 @@ impl Posting {
             searching: bill.searching,
             calls: advisor_calls::of_response(conversation, id, &bill),
             advisor_calls: conversation.advisor_calls(id) as u32,
-            spends: bill.charges.into_iter().map(Spend::from).collect(),
+            // `into_iter` would reuse the larger allocation, and then shrink it twice.
+            spends: bill.charges.drain(..).map(Spend::from).collect(),
         }
     }
 

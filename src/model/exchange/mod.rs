@@ -2,9 +2,9 @@
 
 mod changes;
 
-use std::borrow::Cow;
 use std::io;
 use std::num::NonZeroU32;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,23 @@ struct IdPlace {
     start: u32,
     /// One more than its length.
     size: NonZeroU32,
+}
+
+/// A response's iterations, as a slice that takes no allocation to make.
+pub enum Iterations<'a> {
+    Only(Iteration),
+    Listed(&'a [Iteration]),
+}
+
+impl Deref for Iterations<'_> {
+    type Target = [Iteration];
+
+    fn deref(&self) -> &[Iteration] {
+        match self {
+            Self::Only(only) => std::slice::from_ref(only),
+            Self::Listed(listed) => listed,
+        }
+    }
 }
 
 impl Exchange {
@@ -217,16 +234,19 @@ impl Exchange {
     }
 
     /// Empty until the response has reported any usage.
-    pub fn iterations(&self) -> Cow<'_, [Iteration]> {
+    pub fn iterations(&self) -> Iterations<'_> {
         let Some(usage) = &self.common.usage else {
-            return Cow::default();
+            return Iterations::Listed(&[]);
         };
 
-        let mut iterations = Cow::from(usage.iterations());
-        if !usage.lists_iterations() {
-            self.tokens.give_back(&mut iterations.to_mut()[0].tokens);
+        match usage.iterations() {
+            [top_level] if !usage.lists_iterations() => {
+                let mut only = top_level.clone();
+                self.tokens.give_back(&mut only.tokens);
+                Iterations::Only(only)
+            }
+            listed => Iterations::Listed(listed),
         }
-        iterations
     }
 
     /// The model that one of the iterations names, if it names any.

@@ -15,6 +15,7 @@ static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_resu
 static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
 static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call\""));
 static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
+static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\""));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
 static NEXT_RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"message\":"));
 
@@ -128,7 +129,7 @@ impl Frame {
 
         let before = line.get(id.start..content.start)?;
         let after = line.get(content.end..uuid.start)?;
-        if after.contains("\"usage\"") {
+        if USAGE.find(after.as_bytes()).is_some() {
             self.start = id.start;
             self.tail_len = line.len() - uuid.start;
             before.as_bytes().clone_into(&mut self.before);
