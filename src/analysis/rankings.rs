@@ -16,14 +16,14 @@ pub struct Ranked {
     pub sums: Sums,
 }
 
-/// The `most` dearest projects.
+/// The `most` costliest projects.
 pub fn projects(survey: &Survey, period: &Period, most: usize) -> Vec<Ranked> {
     ranked(survey, period, most, |label| {
         label.project.as_deref().unwrap_or_default()
     })
 }
 
-/// The `most` dearest conversations.
+/// The `most` costliest conversations.
 pub fn conversations(survey: &Survey, period: &Period, most: usize) -> Vec<Ranked> {
     ranked(survey, period, most, |label| &label.conversation)
 }
@@ -45,8 +45,8 @@ fn ranked(
 
     let mut totals = Vec::from_iter(totals);
     totals.sort_by_key(|&(key, sums)| (Reverse(sums.total.usd), key));
-    let dearest = totals.into_iter().take(most);
-    let ranked = dearest.map(|(key, sums)| Ranked {
+    let costliest = totals.into_iter().take(most);
+    let ranked = costliest.map(|(key, sums)| Ranked {
         key: key.to_owned(),
         sums,
     });

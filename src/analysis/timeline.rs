@@ -73,7 +73,7 @@ pub struct Series {
 #[derive(Clone, Debug)]
 pub struct Timeline {
     pub step: Step,
-    /// Dearest first. Their totals include the charges that are in no bucket, for lack of a date.
+    /// Costliest first. Their totals include the charges that are in no bucket, for lack of a date.
     pub series: Vec<Series>,
     /// Oldest first.
     pub buckets: Vec<Bucket>,

@@ -35,7 +35,7 @@ struct Pool {
     in_flight: BTreeMap<u64, Option<Decimal>>,
     reservations: u64,
     /// The highest bill so far. A gateway can add to a request, so no ceiling is trusted below this.
-    dearest: Option<Decimal>,
+    costliest: Option<Decimal>,
     /// A model with no price that answered under the budget.
     unpriced: Option<String>,
 }
@@ -122,7 +122,7 @@ impl Pool {
     fn most_at_stake(&self) -> Option<Decimal> {
         let mut sum = Decimal::ZERO;
         for &ceiling in self.in_flight.values() {
-            sum = sum.saturating_add(ceiling?.max(self.dearest?));
+            sum = sum.saturating_add(ceiling?.max(self.costliest?));
         }
         Some(sum)
     }
@@ -181,7 +181,7 @@ impl Account {
             && cost.certainty == Certainty::Exact
             && !cost.usd.is_zero()
         {
-            pool.dearest = pool.dearest.max(Some(cost.usd));
+            pool.costliest = pool.costliest.max(Some(cost.usd));
         }
     }
 }
@@ -204,7 +204,7 @@ pub(super) fn ceiling(
     let prompt = size as u64 + PREAMBLE_TOKENS;
     let output = u64::from(max_tokens);
     let Some(advisor) = &options.advisor else {
-        return dearest_iteration(catalog, &options.model, prompt, output);
+        return costliest_iteration(catalog, &options.model, prompt, output);
     };
 
     let calls = advisor.max_uses.map_or(MAX_ITERATIONS, u64::from);
@@ -212,8 +212,8 @@ pub(super) fn ceiling(
     let advice = longest_advice(catalog, advisor)?;
     let longest_prompt = prompt + MAX_ITERATIONS * output + calls * advice;
 
-    let executor = dearest_iteration(catalog, &options.model, longest_prompt, output)?;
-    let consultation = dearest_iteration(catalog, &advisor.model, longest_prompt, advice)?;
+    let executor = costliest_iteration(catalog, &options.model, longest_prompt, output)?;
+    let consultation = costliest_iteration(catalog, &advisor.model, longest_prompt, advice)?;
     Some(executor * Decimal::from(MAX_ITERATIONS) + consultation * Decimal::from(calls))
 }
 
@@ -222,9 +222,14 @@ fn longest_advice(catalog: &Catalog, advisor: &AdvisorTool) -> Option<u64> {
     advisor.max_tokens.or(own_limit).map(u64::from)
 }
 
-fn dearest_iteration(catalog: &Catalog, model: &str, prompt: u64, output: u64) -> Option<Decimal> {
+fn costliest_iteration(
+    catalog: &Catalog,
+    model: &str,
+    prompt: u64,
+    output: u64,
+) -> Option<Decimal> {
     let model = catalog.get(model)?;
-    // Writing to the hour's cache is the dearest way to read a prompt.
+    // Writing to the hour's cache is the costliest way to read a prompt.
     let tokens = Tokens {
         write_1h: prompt.min(model.context.unwrap_or(u64::MAX)),
         output,

@@ -27,9 +27,9 @@ const MAX_WIDTH: usize = 120;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  counsel context session.jsonl          the dearest blocks of one conversation
+  counsel context session.jsonl          the costliest blocks of one conversation
   counsel context session.jsonl --by file
-  counsel context                        the dearest tools and files of all conversations
+  counsel context                        the costliest tools and files of all conversations
   counsel context --since 7d             only of the logs that were in use this week")]
 pub struct Arguments {
     /// A transcript in any format, - for standard input, or folders and several files
@@ -71,7 +71,7 @@ fn of_one(catalog: &Catalog, file: &Path, arguments: &Arguments) -> Result<u8> {
     let subjects = if needs_every_subject {
         Subjects::OfAll
     } else {
-        Subjects::OfDearest(arguments.top)
+        Subjects::OfCostliest(arguments.top)
     };
     let report = ContextReport::of_transcript(catalog, &transcript, conversation.head(), subjects);
 

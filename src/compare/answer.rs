@@ -19,11 +19,11 @@ fn bought(session: &Session) -> Bought {
     Bought {
         journal: name.map(|name| name.to_string_lossy().into_owned()),
         cost: session.ledger.own().total(),
-        dearest_request: dearest_request(session.catalog(), session.conversation()),
+        costliest_request: costliest_request(session.catalog(), session.conversation()),
     }
 }
 
-pub fn dearest_request(catalog: &Catalog, conversation: &Conversation) -> Amount {
+pub fn costliest_request(catalog: &Catalog, conversation: &Conversation) -> Amount {
     let bills = conversation
         .exchange_ids()
         .map(|id| Bill::of(catalog, conversation, id));

@@ -40,7 +40,7 @@ pub struct Store {
     secrets: Secrets,
     /// Requests that a kill or an interruption cut off before their usage came.
     cut_off: u32,
-    dearest_request: Decimal,
+    costliest_request: Decimal,
 }
 
 impl Store {
@@ -52,7 +52,7 @@ impl Store {
             log,
             secrets: Secrets::default(),
             cut_off: 0,
-            dearest_request: Decimal::ZERO,
+            costliest_request: Decimal::ZERO,
         }
     }
 
@@ -185,9 +185,9 @@ impl Store {
             self.comparison.spent_on_runs += cost;
         }
 
-        self.dearest_request = self
-            .dearest_request
-            .max(purchase.bought.dearest_request.usd);
+        self.costliest_request = self
+            .costliest_request
+            .max(purchase.bought.costliest_request.usd);
         if purchase.was_stopped && cost.certainty != Certainty::Exact {
             self.cut_off += 1;
         }
@@ -214,10 +214,10 @@ impl Store {
         Ok(())
     }
 
-    /// What counts against the budget: all that was spent, and the dearest request so far for each that was cut off.
+    /// What counts against the budget: all that was spent, and the costliest request so far for each that was cut off.
     pub fn budget_used(&self) -> Amount {
         let spent = self.comparison.spent();
-        let allowance = self.dearest_request * Decimal::from(self.cut_off);
+        let allowance = self.costliest_request * Decimal::from(self.cut_off);
         if allowance.is_zero() {
             return spent;
         }
@@ -268,7 +268,7 @@ fn price_journal(path: &Path, resources: &Resources) -> Bought {
     Bought {
         journal: None,
         cost: Ledger::of(catalog, conversation).own().total(),
-        dearest_request: answer::dearest_request(catalog, conversation),
+        costliest_request: answer::costliest_request(catalog, conversation),
     }
 }
 

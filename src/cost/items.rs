@@ -15,7 +15,7 @@ pub struct ItemTotal {
 }
 
 impl Bill {
-    /// The executor's kinds, and then the advisor's, the dearest first. What was waived or has no
+    /// The executor's kinds, and then the advisor's, the costliest first. What was waived or has no
     /// price is left out.
     pub fn items(&self) -> Vec<ItemTotal> {
         let mut totals: Vec<ItemTotal> = Vec::new();

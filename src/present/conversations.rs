@@ -35,7 +35,7 @@ pub fn table(summaries: &[ConversationSummary], columns: Columns) -> Vec<Line> {
     }
 
     let totals = summaries.iter().map(|summary| summary.sums.total);
-    let dearest = totals.max_by_key(|total| total.usd).unwrap_or_default();
+    let costliest = totals.max_by_key(|total| total.usd).unwrap_or_default();
 
     let mut table = Table::new(&headings);
     for summary in summaries {
@@ -45,7 +45,7 @@ pub fn table(summaries: &[ConversationSummary], columns: Columns) -> Vec<Line> {
             table.row(cells);
         } else {
             let sums = &summary.sums;
-            table.row_with_bar(cells, cost_bar(sums.total, sums.advisor, dearest));
+            table.row_with_bar(cells, cost_bar(sums.total, sums.advisor, costliest));
         }
     }
 

@@ -66,12 +66,12 @@ pub fn table(report: &SpendingReport, grouping: Grouping, width: usize) -> Vec<L
     headings.extend([">advisor", ">cost"]);
 
     let totals = report.groups.iter().map(|(_, sums)| sums.total);
-    let dearest = totals.max_by_key(|total| total.usd).unwrap_or_default();
+    let costliest = totals.max_by_key(|total| total.usd).unwrap_or_default();
 
     let mut table = Table::new(&headings);
     for (name, sums) in &report.groups {
         let row = cells(name, sums, ThemeColor::Text.into(), width);
-        table.row_with_bar(row, cost_bar(sums.total, sums.advisor, dearest));
+        table.row_with_bar(row, cost_bar(sums.total, sums.advisor, costliest));
     }
     table.row(cells("total", &report.sums, ThemeColor::Text.bold(), width));
     table.lines(width)

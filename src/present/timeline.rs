@@ -8,7 +8,7 @@ use crate::cost::Amount;
 use crate::text::chart::{Column, ColumnChart, Fill, Part, Spacing, Texture};
 use crate::text::{Line, ThemeColor, figures};
 
-/// The dearest series gets the first fill. Those that are left over share the last.
+/// The costliest series gets the first fill. Those that are left over share the last.
 pub const MIXED_FILLS: &[Fill] = &[
     Fill::new(ThemeColor::Executor, Texture::Solid),
     Fill::new(ThemeColor::Tool, Texture::Dark),

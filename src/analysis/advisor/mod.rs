@@ -154,8 +154,8 @@ impl AdvisorReport {
             .count()
     }
 
-    /// The dearest first. Among equals, the earlier call comes first.
-    pub fn dearest_calls(&self, most: usize) -> Vec<&PricedCall> {
+    /// The costliest first. Among equals, the earlier call comes first.
+    pub fn costliest_calls(&self, most: usize) -> Vec<&PricedCall> {
         let mut calls: Vec<_> = self.calls.iter().collect();
         calls.sort_by_key(|call| std::cmp::Reverse(call.cost.usd));
         calls.truncate(most);

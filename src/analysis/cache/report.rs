@@ -33,9 +33,9 @@ pub struct CacheReport {
     pub is_complete: bool,
     /// What all the responses cost.
     pub spent: Amount,
-    /// Dearest first. `unknown` is always among them.
+    /// Costliest first. `unknown` is always among them.
     pub causes: Vec<CauseTotal>,
-    /// Dearest first.
+    /// Costliest first.
     pub misses: Vec<ListedMiss>,
     pub other_lifetime: OtherLifetime,
 }

@@ -45,7 +45,7 @@ pub struct Bought {
     #[serde(serialize_with = "save_amount", deserialize_with = "read_amount")]
     pub cost: Amount,
     #[serde(serialize_with = "save_amount", deserialize_with = "read_amount")]
-    pub dearest_request: Amount,
+    pub costliest_request: Amount,
 }
 
 impl Bought {

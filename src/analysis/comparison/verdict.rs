@@ -9,7 +9,7 @@ use crate::cost::{Amount, Certainty};
 
 /// A difference in pass rate below this is too small to look for.
 const SMALLEST_MARGIN: f64 = 0.03;
-/// A dearer pair is never written off while it might gain more than this.
+/// A costlier pair is never written off while it might gain more than this.
 const LARGEST_MARGIN: f64 = 0.10;
 /// The search for the number of tasks that would settle a matchup ends here.
 const MOST_TASKS: usize = 10_000;
@@ -274,7 +274,7 @@ impl Paired {
             return Standing::CostUnknown;
         }
 
-        // A cheaper pair may solve fewer, as long as each costs less. A dearer one must solve more.
+        // A cheaper pair may solve fewer, as long as each costs less. A costlier one must solve more.
         let is_cheaper = self.pair_price.amount.usd < self.rival_price.amount.usd;
         let (wins_above, loses_below) = if is_cheaper {
             let bar = self.break_even().min(-SMALLEST_MARGIN);

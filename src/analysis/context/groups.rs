@@ -25,7 +25,7 @@ pub enum Grouping {
 
 /// The rows of one grouping.
 pub struct Groups {
-    /// Dearest first.
+    /// Costliest first.
     pub list: Vec<Group>,
     /// The sum of those that the list has no room for, and how many they are.
     pub rest: Option<Figures>,
@@ -37,7 +37,7 @@ pub struct Groups {
 /// One part, or the sum of several.
 #[derive(Clone, Debug)]
 pub struct Group {
-    pub dearest: Example,
+    pub costliest: Example,
     pub figures: Figures,
 }
 
@@ -77,7 +77,7 @@ impl Grouping {
 }
 
 impl Groups {
-    /// The `most` dearest groups of `parts`, which are dearest first. By file, only the parts that
+    /// The `most` costliest groups of `parts`, which are costliest first. By file, only the parts that
     /// have a file count.
     pub fn of(parts: &[Part], grouping: Grouping, most: usize) -> Self {
         if grouping == Grouping::Part {
@@ -132,7 +132,7 @@ fn merged(parts: &[Part], grouping: Grouping) -> Vec<Group> {
 impl Group {
     fn of(part: &Part) -> Self {
         Self {
-            dearest: Example {
+            costliest: Example {
                 kind: part.kind,
                 entry: part.entry,
                 subject: part.subject.clone(),

@@ -57,7 +57,7 @@ use parts::Parts;
 #[derive(Debug, Default)]
 pub struct ContextReport {
     pub total: Amount,
-    /// Dearest first. Their costs add up to the total.
+    /// Costliest first. Their costs add up to the total.
     pub parts: Vec<Part>,
     /// The requests of the branch that is on show, in order.
     pub samples: Vec<Sample>,
@@ -72,7 +72,7 @@ pub struct ContextReport {
 #[derive(Clone, Copy)]
 pub enum Subjects {
     OfAll,
-    OfDearest(usize),
+    OfCostliest(usize),
 }
 
 /// A transcript, and the books that say which of its responses count and what they cost.
@@ -134,7 +134,7 @@ impl ContextReport {
         }
 
         let mut report = Self::of_parts(parts, books);
-        if let Subjects::OfDearest(count) = subjects {
+        if let Subjects::OfCostliest(count) = subjects {
             let count = count.min(report.parts.len());
             subject::describe_all(&mut report.parts[..count], transcript);
         }

@@ -20,7 +20,7 @@ pub struct CapturedRequest {
     pub version: Option<String>,
     /// What had to change beyond what was asked for, and what may go wrong.
     pub notes: Vec<String>,
-    /// The API rejected it, and nothing has changed. It is then sent to see that, and never mended.
+    /// The API rejected it, and nothing has changed. It is then sent to see that, and never fixed.
     pub repeats_a_rejection: bool,
 }
 

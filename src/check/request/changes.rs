@@ -10,7 +10,7 @@ use crate::check::Finding;
 pub struct Adapted {
     pub body: String,
     pub fixed: Vec<Finding>,
-    /// What the changes broke, and no edit can safely mend.
+    /// What the changes broke, and no edit can safely fix.
     pub new_faults: Vec<Finding>,
     /// What was wrong before the changes too, and is left so.
     pub old_faults: Vec<Finding>,

@@ -11,7 +11,7 @@ use crate::cli::block_on;
 use crate::config::Resources;
 use crate::tui::external_editor::{self, Subject};
 
-/// An edit that cannot be sent is kept in a file, which can be mended and resent.
+/// An edit that cannot be sent is kept in a file, which can be fixed and resent.
 pub fn in_editor(request: &CapturedRequest, resources: &Resources) -> Result<CapturedRequest> {
     let text = block_on(external_editor::edit(
         request.to_editable(),
@@ -26,7 +26,7 @@ pub fn in_editor(request: &CapturedRequest, resources: &Resources) -> Result<Cap
     match request.edited(&text, &resources.catalog) {
         Ok(edited) => Ok(edited),
         Err(problem) => bail!(
-            "the edited request was not sent, because {problem:#}; mend {} and resend that",
+            "the edited request was not sent, because {problem:#}; fix {} and resend that",
             keep(&text)?.display()
         ),
     }

@@ -332,20 +332,20 @@ struct Unpriced {
 
 impl Unpriced {
     /// A remainder is a sum and no single request, so it gets the plain rates. Where some of it may
-    /// have been dearer, that is a lower bound, unless the client's own figure tells which it was.
+    /// have been costlier, that is a lower bound, unless the client's own figure tells which it was.
     fn price(&self, catalog: &Catalog, model: &Model, seen: &Seen) -> Option<Amount> {
         let plain = self.price_under(catalog, model, 0, self.terms)?;
         let longest_prompt = self.tokens.prompt().max(seen.longest_unfinished);
-        let dearest_terms = Terms {
+        let costliest_terms = Terms {
             fast: seen.has_run_fast,
             ..self.terms
         };
-        let dearest = self.price_under(catalog, model, longest_prompt, dearest_terms)?;
+        let costliest = self.price_under(catalog, model, longest_prompt, costliest_terms)?;
 
-        if dearest == plain || self.is_confirmed(plain) {
+        if costliest == plain || self.is_confirmed(plain) {
             Some(Amount::exact(plain))
-        } else if self.is_confirmed(dearest) {
-            Some(Amount::exact(dearest))
+        } else if self.is_confirmed(costliest) {
+            Some(Amount::exact(costliest))
         } else {
             Some(Amount::exact(plain).no_surer_than(Certainty::AtLeast))
         }

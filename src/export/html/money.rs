@@ -22,7 +22,7 @@ pub fn section(export: &Export) -> String {
         export.transcript,
         books,
         export.leaf,
-        Subjects::OfDearest(MAX_PARTS),
+        Subjects::OfCostliest(MAX_PARTS),
     );
     if report.samples.len() < 2 {
         return String::new();
@@ -36,7 +36,7 @@ pub fn section(export: &Export) -> String {
         escaped(&context::facts(&report)),
         chart(&report),
         legend(&report),
-        dearest_parts(&report, project),
+        costliest_parts(&report, project),
         cache_causes(&misses)
     )
 }
@@ -117,14 +117,14 @@ fn legend_item(color: ThemeColor, glyph: &str, text: &str) -> String {
     format!("<span><span class=\"{color}\">{glyph}</span> {text}</span> ")
 }
 
-fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
+fn costliest_parts(report: &ContextReport, project: Option<&str>) -> String {
     let groups = Groups::of(&report.parts, Grouping::Part, MAX_PARTS).list;
-    let dearest = groups
+    let costliest = groups
         .first()
         .map(|first| first.figures.costs.total())
         .unwrap_or_default();
 
-    let mut html = table_head(["The dearest parts", "tokens", "sent", "cost"]);
+    let mut html = table_head(["The costliest parts", "tokens", "sent", "cost"]);
 
     for group in &groups {
         let sum = group.figures;
@@ -132,13 +132,13 @@ fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
         let cells = [
             group_name(group, Grouping::Part, project).to_label(),
             context::token_count(sum.tokens, sum.is_estimate),
-            format!("{}×", group.dearest.requests),
+            format!("{}×", group.costliest.requests),
             cost.to_string(),
         ];
-        let color = category_color(group.dearest.kind.category());
+        let color = category_color(group.costliest.kind.category());
         html.push_str(&table_row(
             cells,
-            cost.share_of(Amount::exact(dearest)),
+            cost.share_of(Amount::exact(costliest)),
             color,
         ));
     }
@@ -146,7 +146,7 @@ fn dearest_parts(report: &ContextReport, project: Option<&str>) -> String {
 }
 
 fn cache_causes(report: &CacheReport) -> String {
-    let Some(dearest) = report.causes.first().filter(|total| total.misses > 0) else {
+    let Some(costliest) = report.causes.first().filter(|total| total.misses > 0) else {
         return String::new();
     };
     let title = format!(
@@ -170,7 +170,7 @@ fn cache_causes(report: &CacheReport) -> String {
         ];
         html.push_str(&table_row(
             cells,
-            total.lost.share_of(dearest.lost),
+            total.lost.share_of(costliest.lost),
             ThemeColor::Chart,
         ));
     }

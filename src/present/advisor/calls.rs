@@ -1,4 +1,4 @@
-//! The dearest calls, each with the place where it can be read.
+//! The costliest calls, each with the place where it can be read.
 
 use std::path::Path;
 
@@ -56,14 +56,14 @@ impl Column {
     }
 }
 
-/// The `most` dearest calls.
+/// The `most` costliest calls.
 pub(super) fn calls(
     catalog: &Catalog,
     report: &AdvisorReport,
     most: usize,
     width: usize,
 ) -> Vec<Line> {
-    let shown = report.dearest_calls(most);
+    let shown = report.costliest_calls(most);
     let shared_path = shared_path(&shown);
 
     let mut columns = vec![
@@ -152,7 +152,7 @@ fn title(shown: usize, all: usize) -> String {
     if shown == all {
         return "Advisor calls".into();
     }
-    format!("The {shown} dearest of {}", figures::count(all, "call"))
+    format!("The {shown} costliest of {}", figures::count(all, "call"))
 }
 
 /// The file of all these calls, if they are in one.

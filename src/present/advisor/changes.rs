@@ -57,7 +57,7 @@ pub fn lines(catalog: &Catalog, report: &AdvisorReport, width: usize) -> Vec<Lin
     lines
 }
 
-/// The dearest change of each kind, and as many of the others as there is room for, in their order.
+/// The costliest change of each kind, and as many of the others as there is room for, in their order.
 fn chosen(changes: &[Change]) -> Vec<&Change> {
     let kinds: HashSet<_> = changes.iter().map(Change::kind).collect();
     let mut room = MAX_CHANGES.saturating_sub(kinds.len());

@@ -28,16 +28,16 @@ pub(super) fn repriced(report: &AdvisorReport, width: usize) -> Vec<Line> {
     let others = other_setups(report);
 
     let totals = others.iter().map(|setup| setup.total);
-    let dearest = totals.chain([actual.total]).max_by_key(|total| total.usd);
-    let dearest = dearest.unwrap_or_default();
+    let costliest = totals.chain([actual.total]).max_by_key(|total| total.usd);
+    let costliest = costliest.unwrap_or_default();
 
     let mut table = Table::new(&["", ">", ">"]);
     let cells = actual.cells(ThemeColor::Text.bold(), String::new());
-    table.row_with_bar(cells, actual.bar(dearest));
+    table.row_with_bar(cells, actual.bar(costliest));
     for setup in &others {
         let change = change_from_actual(report, setup.total);
         let cells = setup.cells(ThemeColor::Text.into(), change);
-        table.row_with_bar(cells, setup.bar(dearest));
+        table.row_with_bar(cells, setup.bar(costliest));
     }
 
     let mut lines = vec![heading("The same tokens, repriced", width)];
@@ -55,9 +55,9 @@ impl Setup {
         ]
     }
 
-    fn bar(&self, dearest: Amount) -> Bar {
-        let executor = self.executor.share_of(dearest);
-        Bar::split(executor, self.total.share_of(dearest) - executor)
+    fn bar(&self, costliest: Amount) -> Bar {
+        let executor = self.executor.share_of(costliest);
+        Bar::split(executor, self.total.share_of(costliest) - executor)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::text::{Line, Table, ThemeColor, figures};
 const COST_WIDTH: usize = 10;
 const MAX_REMEDIES: usize = 4;
 
-/// The dollars lost by cause, the other lifetime, and the `most` dearest misses.
+/// The dollars lost by cause, the other lifetime, and the `most` costliest misses.
 pub fn lines(
     report: &CacheReport,
     path_of: &dyn Fn(FileNumber) -> String,
@@ -37,7 +37,7 @@ pub fn lines(
     }
 
     if !report.misses.is_empty() {
-        let title = heading("The dearest misses", width.min(MAX_REPORT_WIDTH));
+        let title = heading("The costliest misses", width.min(MAX_REPORT_WIDTH));
         lines.extend([Line::default(), title]);
     }
     for listed in report.misses.iter().take(most) {
@@ -75,8 +75,8 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
     if report.misses.is_empty() {
         return Vec::new();
     }
-    let dearest = report.causes.first().map(|total| total.lost);
-    let dearest = dearest.unwrap_or_default();
+    let costliest = report.causes.first().map(|total| total.lost);
+    let costliest = costliest.unwrap_or_default();
 
     let mut table = Table::new(&["cause", ">misses", ">tokens", ">lost"]);
     for total in report.causes.iter().filter(|total| total.misses > 0) {
@@ -86,7 +86,7 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
             muted(figures::tokens(total.tokens)),
             plain(total.lost.to_string()),
         ];
-        let share = total.lost.share_of(dearest);
+        let share = total.lost.share_of(costliest);
         table.row_with_bar(cells, Bar::solid(share, ThemeColor::Chart));
     }
 
@@ -95,7 +95,7 @@ pub fn causes(report: &CacheReport, width: usize) -> Vec<Line> {
     lines
 }
 
-/// What would avoid the dearest causes.
+/// What would avoid the costliest causes.
 pub fn remedies(report: &CacheReport, width: usize) -> Vec<Line> {
     let costly = report
         .causes

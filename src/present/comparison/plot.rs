@@ -8,7 +8,7 @@ use crate::analysis::statistics::Interval;
 use crate::present::muted;
 use crate::text::{Line, Style, ThemeColor};
 
-/// With the dearest setup this many times the cheapest, a plain scale would crowd the cheap ones.
+/// With the costliest setup this many times the cheapest, a plain scale would crowd the cheap ones.
 const LOG_FROM: f64 = 12.0;
 /// `100% ┤`
 const MARGIN: usize = 6;
@@ -150,12 +150,12 @@ struct Scale {
 }
 
 impl Scale {
-    fn spanning(cheapest: f64, dearest: f64) -> Self {
-        let is_logarithmic = cheapest > 0.0 && dearest >= cheapest * LOG_FROM;
+    fn spanning(cheapest: f64, costliest: f64) -> Self {
+        let is_logarithmic = cheapest > 0.0 && costliest >= cheapest * LOG_FROM;
         let (start, end) = if is_logarithmic {
-            (cheapest / 1.5, dearest * 1.5)
-        } else if dearest > 0.0 {
-            (0.0, dearest * 1.12)
+            (cheapest / 1.5, costliest * 1.5)
+        } else if costliest > 0.0 {
+            (0.0, costliest * 1.12)
         } else {
             (0.0, 0.01)
         };

@@ -142,7 +142,7 @@ fn table_of(report: Report, columns: &[Column]) -> Table {
     let mut table = Table::new(&Vec::from_iter(headings.iter().map(String::as_str)));
     let summaries = &report.findings.summaries;
     let costs = summaries.iter().map(|summary| summary.cost);
-    let dearest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
+    let costliest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
 
     for (setup, summary) in summaries.iter().enumerate() {
         let cells = columns.iter().map(|column| column.cell(report, setup));
@@ -152,7 +152,10 @@ fn table_of(report: Report, columns: &[Column]) -> Table {
         if report.comparison.design.is_graded() {
             table.row(cells);
         } else {
-            table.row_with_bar(cells, cost_bar(summary.cost, summary.advisor_cost, dearest));
+            table.row_with_bar(
+                cells,
+                cost_bar(summary.cost, summary.advisor_cost, costliest),
+            );
         }
     }
     table

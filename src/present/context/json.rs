@@ -166,8 +166,8 @@ fn groups_json(report: &ContextReport, grouping: Grouping) -> Vec<GroupJson> {
 
     for group in Groups::of(&report.parts, grouping, usize::MAX).list {
         let label = match grouping {
-            Grouping::Kind => <&str>::from(group.dearest.kind).into(),
-            Grouping::Tool if group.dearest.subject.tool.is_none() => continue,
+            Grouping::Kind => <&str>::from(group.costliest.kind).into(),
+            Grouping::Tool if group.costliest.subject.tool.is_none() => continue,
             _ => group_name(&group, grouping, None).title,
         };
         listed.push(GroupJson {

@@ -69,7 +69,7 @@ pub fn facts(report: &ContextReport) -> String {
     facts.join(" · ")
 }
 
-/// The dearest rows of one grouping, and one more for all the others.
+/// The costliest rows of one grouping, and one more for all the others.
 pub fn ranked(report: &ContextReport, rows: TableRows, most: usize, width: usize) -> Vec<Line> {
     let groups = Groups::of(&report.parts, rows.grouping, most);
     if groups.list.is_empty() && rows.grouping == Grouping::File {

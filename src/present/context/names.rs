@@ -38,14 +38,14 @@ pub fn part_name(kind: PartKind, subject: &PartSubject, project: Option<&str>) -
 }
 
 pub fn group_name(group: &Group, grouping: Grouping, project: Option<&str>) -> Name {
-    let dearest = &group.dearest;
+    let costliest = &group.costliest;
     if grouping == Grouping::Part {
-        return part_name(dearest.kind, &dearest.subject, project);
+        return part_name(costliest.kind, &costliest.subject, project);
     }
 
-    let title = match grouping.name_in(&dearest.subject) {
+    let title = match grouping.name_in(&costliest.subject) {
         Some(name) => relative_to(project, name),
-        None => kind_name(dearest.kind).into(),
+        None => kind_name(costliest.kind).into(),
     };
     Name {
         title,

@@ -1,4 +1,4 @@
-//! The dearest parts as a table, whose rows can be made one at a time.
+//! The costliest parts as a table, whose rows can be made one at a time.
 
 use rust_decimal::Decimal;
 
@@ -81,7 +81,7 @@ impl<'a> PartTable<'a> {
 
     pub fn row(&self, group: &Group) -> Line {
         let count = match self.rows.grouping {
-            Grouping::Part => format!("{}×", figures::grouped(group.dearest.requests)),
+            Grouping::Part => format!("{}×", figures::grouped(group.costliest.requests)),
             Grouping::Tool | Grouping::File | Grouping::Kind => {
                 figures::grouped(group.figures.blocks)
             }
@@ -92,7 +92,7 @@ impl<'a> PartTable<'a> {
             return line;
         }
         let share = self.size_of(&group.figures) / self.largest;
-        let color = category_color(group.dearest.kind.category());
+        let color = category_color(group.costliest.kind.category());
         let bar = Bar::solid(share, color).line(self.bar_width);
         line.then(&Line::spaces(2)).then(&bar)
     }

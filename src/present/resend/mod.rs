@@ -59,7 +59,7 @@ pub fn notes(session: &Session) -> Vec<String> {
 
 /// A row for each attempt, and how their costs compare.
 pub fn bills(captured: &Attempt, resent: &Attempt, width: usize) -> Vec<Line> {
-    let dearest = std::cmp::max_by_key(captured.total, resent.total, |total| total.usd);
+    let costliest = std::cmp::max_by_key(captured.total, resent.total, |total| total.usd);
 
     let mut table = Table::new(&COLUMNS);
     for (name, attempt) in NAMES.into_iter().zip([captured, resent]) {
@@ -69,7 +69,7 @@ pub fn bills(captured: &Attempt, resent: &Attempt, width: usize) -> Vec<Line> {
         } else {
             cells.resize(COLUMNS.len(), muted("-"));
         }
-        table.row_with_bar(cells, cost_bar(attempt.total, attempt.advisor, dearest));
+        table.row_with_bar(cells, cost_bar(attempt.total, attempt.advisor, costliest));
     }
 
     let mut lines = table.lines(width);

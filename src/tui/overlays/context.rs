@@ -132,10 +132,10 @@ impl ContextView {
         self.groups().map_or(0, |groups| groups.list.len())
     }
 
-    /// The block of the row at the cursor. For a group, that is its dearest.
+    /// The block of the row at the cursor. For a group, that is its costliest.
     fn chosen_block(&self) -> Option<EntryId> {
         let group = self.groups()?.list.get(self.cursor.index())?;
-        group.dearest.entry
+        group.costliest.entry
     }
 
     fn go_to_block(&self, conversation: &Conversation) -> Reply {

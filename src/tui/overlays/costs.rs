@@ -40,7 +40,7 @@ struct Costs {
     period: Period,
     spending: SpendingReport,
     advisor: AdvisorReport,
-    /// The dearest turns of the branch, in their order.
+    /// The costliest turns of the branch, in their order.
     turns: Vec<TurnCost>,
     turn_count: usize,
     cache: CacheReport,
@@ -64,7 +64,7 @@ impl Costs {
             advisor: AdvisorReport::of_transcript(catalog, transcript),
             period,
             turn_count: turns.len(),
-            turns: dearest_with_prompts(turns, transcript),
+            turns: costliest_with_prompts(turns, transcript),
             cache: CacheReport::of_transcript(catalog, transcript, &survey.books),
         }
     }
@@ -96,7 +96,7 @@ impl Costs {
 
         let mut listed = String::new();
         if self.turn_count > self.turns.len() {
-            listed = format!("the dearest {} of {}", self.turns.len(), self.turn_count);
+            listed = format!("the costliest {} of {}", self.turns.len(), self.turn_count);
         }
 
         let mut lines = vec![title("By turn").ruled(&muted(listed), width)];
@@ -157,7 +157,7 @@ fn turn_costs(catalog: &Catalog, transcript: &Transcript) -> Vec<TurnCost> {
 }
 
 /// Only the prompts that will be listed are read.
-fn dearest_with_prompts(mut turns: Vec<TurnCost>, transcript: &Transcript) -> Vec<TurnCost> {
+fn costliest_with_prompts(mut turns: Vec<TurnCost>, transcript: &Transcript) -> Vec<TurnCost> {
     turns.sort_by_key(|turn| Reverse(turn.tally.total().usd));
     turns.truncate(MAX_TURNS);
     turns.sort_by_key(|turn| turn.number);

@@ -57,7 +57,7 @@ fn prompts(
 
     let turns = conversation.branch(leaf).into_iter();
     let costs = turns.map(|(turn, _)| ledger.turn(conversation, turn).total());
-    let dearest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
+    let costliest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
 
     let mut choices = Vec::new();
     for (turn, _) in conversation.branch(leaf) {
@@ -67,7 +67,7 @@ fn prompts(
 
         let gist = conversation.gist(prompt, &bodies).unwrap_or_default();
         let choice = Choice::new(format!("{}. {gist}", choices.len() + 1), prompt)
-            .tagged(calls_and_cost(&ledger, conversation, turn, dearest))
+            .tagged(calls_and_cost(&ledger, conversation, turn, costliest))
             .current_if(Some(turn) == selected);
         choices.push(choice);
     }
@@ -78,7 +78,7 @@ fn calls_and_cost(
     ledger: &Ledger,
     conversation: &Conversation,
     turn: TurnId,
-    dearest: Amount,
+    costliest: Amount,
 ) -> Line {
     let mut line = Line::default();
     if conversation[turn].exchanges.is_empty() {
@@ -90,7 +90,7 @@ fn calls_and_cost(
         line.push(&format!("◆ {}", tally.advisor_calls), ThemeColor::Advisor);
     }
     let cost = figures::point_aligned(tally.headline());
-    let bar = cost_bar(tally.total(), tally.advisor(), dearest).line(BAR_WIDTH);
+    let bar = cost_bar(tally.total(), tally.advisor(), costliest).line(BAR_WIDTH);
     line.and(format!("{cost:>10}  "), ThemeColor::Text)
         .then(&bar)
 }

@@ -100,7 +100,7 @@ fn a_pair_does_not_pay_if_any_effort_of_either_model_does_as_well_for_less() {
         );
     }
 
-    // It is cheaper for a run, and dearer for each task that it solves.
+    // It is cheaper for a run, and costlier for each task that it solves.
     assert_eq!(
         ruling(&[("small+big", "4", "1000"), ("big", "5", "1111")], 10),
         Ruling::DoesNotPay

@@ -117,7 +117,7 @@ fn the_calls_of_sub_agents_are_set_apart_and_reread_only_their_own_history() {
 }
 
 #[test]
-fn the_text_has_the_dearest_calls_with_their_lines_and_the_json_has_all() {
+fn the_text_has_the_costliest_calls_with_their_lines_and_the_json_has_all() {
     let mut log = Advised::default();
     for number in 0..50 {
         log = log.asks(if number == 6 { 90_000 } else { 10_000 });
@@ -126,7 +126,7 @@ fn the_text_has_the_dearest_calls_with_their_lines_and_the_json_has_all() {
     home.write("log.jsonl", log.text());
 
     let text = audit_of(&home, &["log.jsonl"]);
-    assert_has(&text, "The 5 dearest of 50 calls");
+    assert_has(&text, "The 5 costliest of 50 calls");
     assert_has(
         &text,
         "line $0.4525 opus-4-8 90k 100 10.0 s advice 03-01 23:03 20 ",

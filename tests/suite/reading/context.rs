@@ -65,7 +65,7 @@ fn result<'a>(report: &'a ContextReport, id: &str) -> &'a Part {
 }
 
 #[track_caller]
-fn dearest(report: &ContextReport, kind: PartKind) -> &Part {
+fn costliest(report: &ContextReport, kind: PartKind) -> &Part {
     report.parts.iter().find(|part| part.kind == kind).unwrap()
 }
 
@@ -111,9 +111,9 @@ fn a_result_is_written_once_and_then_read_by_every_request() {
     assert_eq!(big.costs.total(), usd("0.116"));
 
     assert_eq!(report.parts[0].subject.call_id.as_deref(), Some("a"));
-    assert_eq!(dearest(&report, PartKind::Preamble).tokens, PREAMBLE);
+    assert_eq!(costliest(&report, PartKind::Preamble).tokens, PREAMBLE);
     assert_eq!(
-        dearest(&report, PartKind::ToolUse).costs.output,
+        costliest(&report, PartKind::ToolUse).costs.output,
         usd("0.0001")
     );
 }
@@ -150,7 +150,7 @@ fn a_miss_writes_what_lies_beyond_the_break_again() {
 
     assert_eq!(result(&report, "a").costs.rewritten, usd("0.025"));
     assert_eq!(
-        dearest(&report, PartKind::Preamble).costs.rewritten,
+        costliest(&report, PartKind::Preamble).costs.rewritten,
         Decimal::ZERO
     );
     let marks: Vec<_> = report
@@ -173,17 +173,17 @@ fn the_advisor_reads_every_part_at_its_own_price_and_advice_bears_its_output() {
 
     assert_eq!(result(&report, "a").costs.advisor, usd("0.05"));
     assert_eq!(
-        dearest(&report, PartKind::Preamble).costs.advisor,
+        costliest(&report, PartKind::Preamble).costs.advisor,
         usd("0.1")
     );
     assert_eq!(
-        dearest(&report, PartKind::AdvisorInstructions)
+        costliest(&report, PartKind::AdvisorInstructions)
             .costs
             .advisor,
         usd("0.0075")
     );
 
-    let advice = dearest(&report, PartKind::Advice);
+    let advice = costliest(&report, PartKind::Advice);
     assert_eq!((advice.tokens, advice.costs.advisor), (300, usd("0.05")));
 }
 
@@ -200,8 +200,8 @@ fn a_compaction_ends_every_part_but_the_preamble() {
     );
 
     assert_eq!(result(&report, "a").requests, 1);
-    assert_eq!(dearest(&report, PartKind::Preamble).requests, 4);
-    assert_eq!(dearest(&report, PartKind::Summary).tokens, 2000);
+    assert_eq!(costliest(&report, PartKind::Preamble).requests, 4);
+    assert_eq!(costliest(&report, PartKind::Summary).tokens, 2000);
     assert!(report.samples[2].follows_compaction);
 }
 
@@ -236,7 +236,7 @@ fn thinking_that_is_dropped_at_a_prompt_is_paid_for_only_as_output() {
     log.context -= 4000;
     let report = report(&log.turn().turn());
 
-    let thinking = dearest(&report, PartKind::Thinking);
+    let thinking = costliest(&report, PartKind::Thinking);
     assert!(thinking.costs.total() - thinking.costs.output < usd("0.0001"));
     assert_eq!(result(&report, "a").costs.read, usd("0.002"));
 }
@@ -284,8 +284,8 @@ fn a_log_that_begins_midway_does_not_pass_its_history_off_as_the_preamble() {
     log.context += 60_000;
     let report = report(&log.answer().prompt().reading_only(PREAMBLE).answer());
 
-    assert_eq!(dearest(&report, PartKind::Preamble).tokens, PREAMBLE);
-    assert_eq!(dearest(&report, PartKind::EarlierHistory).tokens, 60_000);
+    assert_eq!(costliest(&report, PartKind::Preamble).tokens, PREAMBLE);
+    assert_eq!(costliest(&report, PartKind::EarlierHistory).tokens, 60_000);
 }
 
 fn json_report(home: &Home, arguments: &[&str]) -> Value {
@@ -413,7 +413,7 @@ fn eventful_log() -> SizedLog {
 }
 
 #[test]
-fn the_command_shows_the_chart_and_the_dearest_parts() {
+fn the_command_shows_the_chart_and_the_costliest_parts() {
     let run = Home::new().pipe(
         eventful_log().text().as_bytes(),
         &["context", "-", "--top", "6"],

@@ -146,7 +146,7 @@ impl Form {
         self.working = Some(context.jobs.start(move || {
             let draft = choices
                 .take_edit(&shown, &text)
-                .map_err(|why| why.context("press e to mend the edit"));
+                .map_err(|why| why.context("press e to fix the edit"));
             Worked { choices, draft }
         }));
     }

@@ -46,8 +46,8 @@ impl TurnList {
         let ledger = &source.session().ledger;
         let cost_of = |&prompt: &EntryId| ledger.turn(conversation, conversation[prompt].turn);
         let costs: Vec<_> = listed.iter().map(cost_of).collect();
-        let dearest = costs.iter().map(|cost| cost.total().usd).max();
-        let dearest = Amount::exact(dearest.unwrap_or_default());
+        let costliest = costs.iter().map(|cost| cost.total().usd).max();
+        let costliest = Amount::exact(costliest.unwrap_or_default());
         let digits = (first + count).to_string().len();
 
         let mut rows = vec![Row::from(heading("Turns", width))];
@@ -64,7 +64,7 @@ impl TurnList {
             } else {
                 muted(name)
             };
-            let bar = cost_bar(cost.total(), cost.advisor(), dearest).line(width / 5);
+            let bar = cost_bar(cost.total(), cost.advisor(), costliest).line(width / 5);
             let dollars = if cost.total() == Amount::default() {
                 Line::new("–", ThemeColor::Faint)
             } else {

@@ -47,7 +47,7 @@ pub struct PageSize {
 pub struct Page {
     pub lines: Vec<Line>,
     pub list_title: String,
-    /// Dearest first.
+    /// Costliest first.
     pub items: Vec<Item>,
 }
 
@@ -95,7 +95,7 @@ impl Report for AdvisorCalls {
             .collect();
 
         let mut items = Vec::new();
-        for priced in report.dearest_calls(MAX_ITEMS) {
+        for priced in report.costliest_calls(MAX_ITEMS) {
             let Some(path) = &priced.path else {
                 continue;
             };
@@ -263,8 +263,8 @@ fn list_title(shown: usize, all: usize, counted: String) -> String {
     if all == 1 {
         counted
     } else if shown == all {
-        format!("{counted}, the dearest first")
+        format!("{counted}, the costliest first")
     } else {
-        format!("The {shown} dearest of {counted}")
+        format!("The {shown} costliest of {counted}")
     }
 }

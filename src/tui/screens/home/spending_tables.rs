@@ -1,4 +1,4 @@
-//! The dearest projects and conversations, with one cursor that runs through both.
+//! The costliest projects and conversations, with one cursor that runs through both.
 
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
@@ -171,7 +171,7 @@ impl Tables {
 
 /// Returns where each row went, of those that fit.
 fn draw_table(canvas: &mut Canvas, area: Rect, title: &str, rows: &[TableRow]) -> Vec<Rect> {
-    let Some(dearest) = rows.first() else {
+    let Some(costliest) = rows.first() else {
         return Vec::new();
     };
     let width = canvas::width(area);
@@ -182,16 +182,19 @@ fn draw_table(canvas: &mut Canvas, area: Rect, title: &str, rows: &[TableRow]) -
 
     let mut areas = Vec::new();
     for (row, row_area) in rows.iter().zip(canvas::rows_from(area, 1).rows()) {
-        canvas.line(row_area, row.line(dearest.sums.total, remark_width, width));
+        canvas.line(
+            row_area,
+            row.line(costliest.sums.total, remark_width, width),
+        );
         areas.push(row_area);
     }
     areas
 }
 
 impl TableRow {
-    fn line(&self, dearest: Amount, remark_width: usize, width: usize) -> Line {
+    fn line(&self, costliest: Amount, remark_width: usize, width: usize) -> Line {
         let bar_width = (width / 5).min(MAX_BAR_WIDTH);
-        let bar = cost_bar(self.sums.total, self.sums.advisor, dearest).line(bar_width);
+        let bar = cost_bar(self.sums.total, self.sums.advisor, costliest).line(bar_width);
 
         let remark = Line::spaces(1).then(&self.remark.clone().padded(remark_width));
         let cost = figures::point_aligned(self.sums.total);

@@ -30,7 +30,7 @@ pub struct Columns<'a> {
     pub order: Order,
     pub today: Date,
     /// `None` while there are no figures.
-    pub dearest: Option<Amount>,
+    pub costliest: Option<Amount>,
     /// The longest name of a project.
     pub project_width: usize,
     pub width: usize,
@@ -85,7 +85,7 @@ impl Columns<'_> {
             0 => String::new(),
             count => format!("◆{}", figures::tokens(count)),
         };
-        let cost = match self.dearest {
+        let cost = match self.costliest {
             None => Line::new("…", ThemeColor::Faint),
             Some(_) if sums.total == Amount::default() => Line::new("–", ThemeColor::Faint),
             Some(_) => plain(figures::point_aligned(sums.total)),
@@ -97,8 +97,8 @@ impl Columns<'_> {
             return line;
         }
 
-        let dearest = self.dearest.unwrap_or_default();
-        let bar = cost_bar(sums.total, sums.advisor, dearest).line(self.bar_width());
+        let costliest = self.costliest.unwrap_or_default();
+        let bar = cost_bar(sums.total, sums.advisor, costliest).line(self.bar_width());
         line.then(&Line::spaces(1)).then(&bar)
     }
 
@@ -109,7 +109,7 @@ impl Columns<'_> {
     /// The heading of a day, with what its rows cost above their own costs.
     pub fn day(&self, day: Option<Date>, total: Amount) -> Line {
         let name = title(day.map_or("No date".into(), |day| day_name(day, self.today)));
-        if self.dearest.is_none() {
+        if self.costliest.is_none() {
             return name.ruled(&Line::default(), self.width.saturating_sub(MARK_WIDTH));
         }
 

@@ -121,7 +121,7 @@ impl ConversationsView {
             resources: &context.session.resources,
             order: self.order,
             today: day_of(context.now),
-            dearest: library.survey.as_ref().map(|_| self.dearest),
+            costliest: library.survey.as_ref().map(|_| self.costliest),
             project_width: library.project_width,
             width,
         };

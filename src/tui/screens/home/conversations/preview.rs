@@ -221,7 +221,7 @@ impl Preview {
 
         let findings = check::findings(catalog, transcript);
         let report =
-            ContextReport::of_transcript(catalog, transcript, head, Subjects::OfDearest(0));
+            ContextReport::of_transcript(catalog, transcript, head, Subjects::OfCostliest(0));
         let compactions = report
             .samples
             .iter()

@@ -38,7 +38,7 @@ pub struct ConversationsView {
     held_row: Option<usize>,
     /// What the listed conversations cost, in all, at most, and under each day.
     total: Amount,
-    pub(super) dearest: Amount,
+    pub(super) costliest: Amount,
     pub(super) day_totals: HashMap<Option<Date>, Amount>,
     pub(super) previews: Previews,
     /// From the last frame.
@@ -146,7 +146,7 @@ impl ConversationsView {
         }
 
         self.total = Amount::default();
-        self.dearest = Amount::default();
+        self.costliest = Amount::default();
         self.day_totals.clear();
         for row in self.list.rows() {
             let cost = library.rows[row].summary.sums.total;
@@ -155,8 +155,8 @@ impl ConversationsView {
                 .day_totals
                 .entry(library.rows[row].last_day)
                 .or_default() += cost;
-            if cost.usd > self.dearest.usd {
-                self.dearest = cost;
+            if cost.usd > self.costliest.usd {
+                self.costliest = cost;
             }
         }
     }
