@@ -17,6 +17,8 @@ pub enum Lane {
     Cards,
     /// Tabs of the detail pane, one at a time for the same reason.
     Details,
+    /// Reading what calls are about. A screen can hold more runs of them than threads start in a frame.
+    Calls,
     /// Highlighting code that is on screen already.
     Colors,
     /// The figures of Home's views, of which only the latest are wanted.

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use foldhash::HashMap;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -40,9 +40,8 @@ impl Threads {
 
     /// Gives the brief jobs that began since the last call some time to end. Returns whether there
     /// were any.
-    pub fn wait_for_brief_jobs(&self, timeout: Duration) -> bool {
+    pub fn wait_for_brief_jobs(&self, deadline: Instant) -> bool {
         let brief_jobs = std::mem::take(&mut self.state().brief_jobs);
-        let deadline = Instant::now() + timeout;
 
         for ended in &brief_jobs {
             let _ = ended.recv_timeout(deadline.saturating_duration_since(Instant::now()));

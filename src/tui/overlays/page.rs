@@ -7,7 +7,7 @@ use crate::text::Line;
 use crate::tui::actions::{Action, AppAction, ViewerAction};
 use crate::tui::component::{Context, Overlay, Reply};
 use crate::tui::input::Input;
-use crate::tui::jobs::{JobHandle, take_result};
+use crate::tui::jobs::{JobHandle, Jobs, take_result};
 use crate::tui::keys::Keymap;
 use crate::tui::motion::Motion;
 use crate::tui::widgets::canvas::{self, Border, Canvas};
@@ -43,30 +43,30 @@ impl PageAction {
 }
 
 /// A titled text, which may still be being worked out.
-pub struct Page<T> {
+pub struct Page<T: Send + 'static> {
     title: &'static str,
     text: Option<T>,
     job: Option<JobHandle<T>>,
+    /// For freeing a text that a job made.
+    jobs: Option<Jobs>,
     pager: Pager,
     /// The width that the pager's lines were made for.
     laid_out_at: Option<usize>,
     line_count: usize,
 }
 
-impl<T> Page<T> {
+impl<T: Send + 'static> Page<T> {
     pub fn new(title: &'static str, text: T) -> Self {
-        Self {
-            text: Some(text),
-            ..Self::empty(title)
-        }
+        let mut page = Self::empty(title);
+        page.text = Some(text);
+        page
     }
 
     /// A page whose text is the result of a job.
     pub fn awaiting(title: &'static str, job: JobHandle<T>) -> Self {
-        Self {
-            job: Some(job),
-            ..Self::empty(title)
-        }
+        let mut page = Self::empty(title);
+        page.job = Some(job);
+        page
     }
 
     fn empty(title: &'static str) -> Self {
@@ -74,6 +74,7 @@ impl<T> Page<T> {
             title,
             text: None,
             job: None,
+            jobs: None,
             pager: Pager::default(),
             laid_out_at: None,
             line_count: 0,
@@ -81,7 +82,7 @@ impl<T> Page<T> {
     }
 }
 
-impl<T: PageText> Overlay for Page<T> {
+impl<T: PageText + Send + 'static> Overlay for Page<T> {
     fn on_input(&mut self, input: &Input, context: &mut Context) -> Reply {
         match PageAction::of_input(input, context.keymap) {
             Some(PageAction::Scroll(motion)) => self.pager.scroll(motion),
@@ -91,9 +92,10 @@ impl<T: PageText> Overlay for Page<T> {
         Reply::Stay
     }
 
-    fn poll(&mut self, _: &Context) {
+    fn poll(&mut self, context: &Context) {
         if let Some(text) = take_result(&mut self.job) {
             self.text = Some(text);
+            self.jobs = Some(context.jobs.clone());
             self.laid_out_at = None;
         }
     }
@@ -127,5 +129,14 @@ impl<T: PageText> Overlay for Page<T> {
         };
         canvas.border(area, Border::titled(self.title, foot));
         canvas.text(inside, viewport.lines);
+    }
+}
+
+impl<T: Send + 'static> Drop for Page<T> {
+    fn drop(&mut self) {
+        // After a job on a huge log, the first large free has the allocator tidy up all of its heap.
+        if let Some(jobs) = &self.jobs {
+            jobs.discard(self.text.take());
+        }
     }
 }

@@ -28,8 +28,8 @@ use crate::tui::widgets::canvas::Canvas;
 
 /// Between frames that only show progress, as of a stream. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(100);
-/// A frame waits this long for the jobs that it began. Most end within it, and so never show a placeholder.
-const MAX_FRAME_WAIT: Duration = Duration::from_millis(6);
+/// A frame waits for the jobs that it began until it is this old. Most end within it, and so never show a placeholder.
+const MAX_FRAME_WAIT: Duration = Duration::from_millis(7);
 /// The Ctrl+C that ended a program which had the terminal may reach us this long after its end.
 const LATE_SIGNAL: Duration = Duration::from_millis(500);
 
@@ -176,9 +176,10 @@ impl EventLoop<'_> {
     }
 
     fn draw(&mut self) -> Result<()> {
+        let deadline = std::time::Instant::now() + MAX_FRAME_WAIT;
         let area = self.display()?.area();
         let mut canvas = self.compose(area);
-        if self.sources.threads.wait_for_brief_jobs(MAX_FRAME_WAIT) {
+        if self.sources.threads.wait_for_brief_jobs(deadline) {
             self.tell(Message::Tick, now());
             if !self.effects.is_empty() {
                 // The frame may report an effect, such as a copy, so it comes after that.

@@ -3,7 +3,7 @@
 use super::render_context::RenderContext;
 use crate::model::{Entry, EntryId};
 use crate::present::calls::{Call, CallGroups, is_call};
-use crate::tui::jobs::{JobHandle, take_result};
+use crate::tui::jobs::{JobHandle, Lane, take_result};
 
 /// Up to this much is read between two frames, for each of a screenful of runs.
 const FEW_CALLS: usize = 32;
@@ -72,7 +72,7 @@ impl CallReader {
         if is_quick {
             self.groups = read();
         } else {
-            self.reading = Some(context.jobs.start(read));
+            self.reading = Some(context.jobs.start_in(Lane::Calls, read));
         }
     }
 }
