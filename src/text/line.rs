@@ -157,6 +157,7 @@ impl Line {
         }
 
         let kept = fitting_len(&self.text, width - 1);
+        let kept = start_of_price_across(&self.text, kept).unwrap_or(kept);
         self.slice(0..kept).and("…", ThemeColor::Muted)
     }
 
@@ -247,6 +248,18 @@ impl Line {
     }
 }
 
+/// A price is left out whole, since `$12…` for `$120.00` would be read as another one.
+fn start_of_price_across(text: &str, cut: usize) -> Option<usize> {
+    let is_in_a_number = |character: char| character.is_ascii_digit() || ".,".contains(character);
+
+    let (before, after) = text.split_at(cut);
+    let before_price = before.trim_end_matches(is_in_a_number).strip_suffix('$')?;
+    let goes_on = after
+        .trim_start_matches(['.', ','])
+        .starts_with(|next: char| next.is_ascii_digit());
+    goes_on.then(|| before_price.trim_end_matches(['~', '≥']).len())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -272,5 +285,14 @@ mod tests {
     #[test]
     fn clipping_leaves_room_for_the_ellipsis() {
         assert_eq!(plain("日本語").clipped(4).text(), "日…");
+    }
+
+    #[test]
+    fn clipping_never_cuts_a_price() {
+        let clipped = |width| plain("lost ~$120.50, twice").clipped(width).text;
+        for width in 8..=13 {
+            assert_eq!(clipped(width), "lost …");
+        }
+        assert_eq!(clipped(14), "lost ~$120.50…");
     }
 }
