@@ -30,7 +30,28 @@ impl<P: Copy> DigestIndex<P> {
     }
 }
 
-/// A table itself goes by the lowest and the highest bits.
+/// Tables with equal shares would all fill at once. By the square root, the last gets twice the first's.
 fn table_of(Digest(digest): Digest) -> usize {
-    (digest >> 32) as usize % TABLES
+    const FIRST_SQUARE: u16 = (TABLES * TABLES) as u16;
+
+    // A table itself goes by the lowest and the highest bits.
+    let middle_bits = (digest >> 32) as u16;
+    let square = FIRST_SQUARE + middle_bits % (3 * FIRST_SQUARE);
+    usize::from(square.isqrt()) - TABLES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_has_a_share_and_they_span_a_doubling() {
+        let mut shares = [0; TABLES];
+        for middle_bits in 0..=u64::from(u16::MAX) {
+            shares[table_of(Digest(middle_bits << 32))] += 1;
+        }
+
+        assert!(shares.iter().all(|&share| share > 0));
+        assert_eq!((shares[TABLES - 1] * 10 / shares[0] + 5) / 10, 2);
+    }
 }

@@ -230,6 +230,10 @@ impl EventLoop<'_> {
         if self.pace == Pace::Steady && self.is_busy() {
             self.nap().await;
         }
+        if !self.sources.wakes.is_empty() {
+            // A job that always has more to report would leave the task that reads keys no turn.
+            tokio::task::yield_now().await;
+        }
 
         let is_frame_due = self.next_frame.is_some_and(|due| due <= Instant::now());
         let has_timer = !is_frame_due && self.set_timer();
