@@ -61,7 +61,7 @@ impl Costs {
 
         Self {
             spending: SpendingReport::of(catalog, &survey, Grouping::Model, &period),
-            advisor: AdvisorReport::of_transcript(catalog, transcript),
+            advisor: AdvisorReport::of(catalog, &survey, &period),
             period,
             turn_count: turns.len(),
             turns: costliest_with_prompts(turns, transcript),
