@@ -14,6 +14,9 @@ use crate::tui::jobs::{JobHandle, Reporter, Urgency};
 use crate::tui::landing::{Destination, Landing};
 use crate::tui::panes::header::Heading;
 
+/// A key may wait for several reports to be folded, and a chunk of short lines has thousands of events.
+const MAX_EVENTS_AT_ONCE: usize = 1024;
+
 pub const REPLACED: &str = "The file was replaced, and has been read again";
 
 /// A file whose first chunk has been read, so that the first frame has it, and a wrong file is
@@ -195,10 +198,36 @@ fn follow(loader: Loader, reporter: &Reporter<Update>) {
     loader.follow(|update| {
         let is_at_end = matches!(update, None | Some(Update::CaughtUp(_)));
         match update {
-            Some(events @ Update::Events { .. }) => reporter.send(events, Urgency::Progress),
+            Some(Update::Events {
+                events,
+                file,
+                fraction,
+            }) => send_in_parts(events, file, fraction, reporter),
             Some(other) => reporter.send(other, Urgency::Now),
             None => {}
         }
         reporter.is_wanted() && (!is_at_end || reporter.may_wait())
     });
+}
+
+fn send_in_parts(
+    mut events: Vec<Event>,
+    file: usize,
+    fraction: Option<f32>,
+    reporter: &Reporter<Update>,
+) {
+    loop {
+        let rest = events.split_off(events.len().min(MAX_EVENTS_AT_ONCE));
+        let part = Update::Events {
+            events,
+            file,
+            fraction,
+        };
+        reporter.send(part, Urgency::Progress);
+
+        if rest.is_empty() {
+            return;
+        }
+        events = rest;
+    }
 }
