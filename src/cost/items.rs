@@ -21,7 +21,10 @@ impl Bill {
         let mut totals: Vec<ItemTotal> = Vec::new();
 
         for charge in &self.charges {
-            let (Some(rates), None) = (&charge.rates, charge.waiver) else {
+            if charge.waiver.is_some() {
+                continue;
+            }
+            let Some(rates) = &charge.rates else {
                 continue;
             };
             let is_advisor = charge.kind == IterationKind::Advisor;

@@ -162,7 +162,7 @@ impl Ledger {
             self.in_flight.push(id);
         }
 
-        let claim = claim.filter(|_| is_contested);
+        let claim = if is_contested { claim } else { None };
         let posting = BriefPosting::of(posting, &mut self.recent_postings);
         let old = self.tally(slot_of(id));
         if let Some(displaced) = self.books.post(slot_of(id), claim, posting) {

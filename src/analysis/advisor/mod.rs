@@ -24,7 +24,6 @@ use super::period::Period;
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Booked, Certainty};
 use crate::session::Survey;
-use crate::transcript::Transcript;
 
 /// All that some transcripts show of the advisor.
 #[derive(Debug, Default)]
@@ -66,12 +65,6 @@ pub struct AdvisorReport {
 }
 
 impl AdvisorReport {
-    /// The audit of one transcript that is in memory.
-    pub fn of_transcript(catalog: &Catalog, transcript: &Transcript) -> Self {
-        let survey = Survey::of_transcript(catalog, transcript);
-        Self::of(catalog, &survey, &Period::all_time())
-    }
-
     pub fn of(catalog: &Catalog, survey: &Survey, period: &Period) -> Self {
         let scope = Scope {
             catalog,

@@ -249,7 +249,8 @@ fn the_audit_reads_well_and_fits_a_narrow_screen() {
         .gets_cut_off(60_000);
 
     let catalog = Catalog::built_in();
-    let report = AdvisorReport::of_transcript(&catalog, &read(&log.text()));
+    let survey = Survey::of_transcript(&catalog, &read(&log.text()));
+    let report = AdvisorReport::of(&catalog, &survey, &Period::all_time());
     for width in [60, 80, 200] {
         for line in audit(&catalog, &report, width) {
             assert!(line.width() <= width, "{}", line.text());

@@ -67,7 +67,6 @@ pub struct LogReader {
     reorder: Reorder,
     frame: Frame,
     patterns: Patterns,
-    lines_read_by_pattern: u32,
     trail: Trail,
 }
 
@@ -112,7 +111,6 @@ impl FormatReader for LogReader {
             reorder: Reorder::default(),
             frame: Frame::default(),
             patterns: Patterns::default(),
-            lines_read_by_pattern: 0,
             trail: Trail::default(),
         }
     }
@@ -177,12 +175,11 @@ impl LogReader {
         out: &mut Output,
     ) -> Result<(), Unreadable> {
         if let Some(record) = patterns.read(text, &out.need) {
-            self.lines_read_by_pattern = self.lines_read_by_pattern.saturating_add(1);
             return self.read_in_order(&Line::new(&record, text, origin), out);
         }
 
         let record = Record::parse(text)?;
-        patterns.learn(text, &record, self.lines_read_by_pattern);
+        patterns.learn(text, &record);
         self.read_in_order(&Line::new(&record, text, origin), out)
     }
 
@@ -364,7 +361,8 @@ impl LogReader {
         line: &Line<'a>,
         message: &MessageFields<'a>,
     ) -> Vec<Scanned<'a>> {
-        if let (Some(id), Some(uuid)) = (&message.id, &line.record.uuid)
+        if let Some(id) = &message.id
+            && let Some(uuid) = &line.record.uuid
             && let Some(content) = message.content.list_in(line.text)
             && !message.is_synthetic()
         {

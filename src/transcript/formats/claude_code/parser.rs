@@ -8,7 +8,6 @@ use crate::json;
 #[derive(Clone, Default)]
 pub struct LineParser {
     patterns: Patterns,
-    lines_read_by_pattern: u32,
 }
 
 /// A sound line, with its record.
@@ -45,10 +44,9 @@ impl LineParser {
     pub fn learn(&mut self, line: &ParsedLine) {
         let text = line.text.trim_ascii();
         if line.fits_a_pattern || self.patterns.read_shared(text).is_some() {
-            self.lines_read_by_pattern = self.lines_read_by_pattern.saturating_add(1);
+            self.patterns.count_match();
         } else {
-            self.patterns
-                .learn(text, &line.record, self.lines_read_by_pattern);
+            self.patterns.learn(text, &line.record);
         }
     }
 }

@@ -79,6 +79,8 @@ struct Pattern {
 pub struct Patterns {
     last_used_first: Vec<Arc<Pattern>>,
     made: u32,
+    /// How many lines they have fitted.
+    matches: u32,
     responses_parsed: u32,
 }
 
@@ -87,7 +89,13 @@ impl Patterns {
     pub fn read<'a>(&'a mut self, line: &'a str, need: &Need) -> Option<Record<'a>> {
         let (position, values) = self.fit(line)?;
         self.last_used_first[..=position].rotate_right(1);
+        self.count_match();
         self.last_used_first[0].record_with(&values, need)
+    }
+
+    /// Counts a line that a pattern has fitted. [`Self::read_shared`] cannot do so itself.
+    pub fn count_match(&mut self) {
+        self.matches = self.matches.saturating_add(1);
     }
 
     /// As [`Self::read`], for when several records are to be kept at once.
@@ -109,8 +117,8 @@ impl Patterns {
         Some((position, values))
     }
 
-    /// `record` was parsed from `line`. So far, patterns have fitted `matches` lines.
-    pub fn learn(&mut self, line: &str, record: &Record, matches: u32) {
+    /// `record` was parsed from `line`.
+    pub fn learn(&mut self, line: &str, record: &Record) {
         let has_usage = record
             .message
             .as_ref()
@@ -121,7 +129,7 @@ impl Patterns {
 
         // A short log, or one whose lines are all unlike, must not pay for many.
         self.responses_parsed = self.responses_parsed.saturating_add(1);
-        let earned = matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog2();
+        let earned = self.matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog2();
         if self.made >= earned {
             return;
         }
@@ -402,8 +410,11 @@ mod tests {
     #[test]
     fn a_pattern_reads_what_the_parser_does_or_nothing() -> serde_json::Result<()> {
         const CHARACTERS: &[u8] = b"0019a\"\\,:{}[] \t.-";
-        let mut patterns = Patterns::default();
-        patterns.learn(LINE, &serde_json::from_str(LINE)?, MATCHES_PER_PATTERN);
+        let mut patterns = Patterns {
+            matches: MATCHES_PER_PATTERN,
+            ..Patterns::default()
+        };
+        patterns.learn(LINE, &serde_json::from_str(LINE)?);
 
         let mut random = fastrand::Rng::with_seed(1);
         let mut matches = 0;

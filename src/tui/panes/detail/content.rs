@@ -72,7 +72,10 @@ impl Content {
     }
 
     pub fn fold(&mut self) {
-        let Some(tree) = self.tree.as_mut().filter(|_| self.folding.is_none()) else {
+        if self.is_folding() {
+            return;
+        }
+        let Some(tree) = &mut self.tree else {
             return;
         };
 
