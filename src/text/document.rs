@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::highlight::Highlighter;
+use super::highlight::{Coloring, Highlighter};
 use super::markdown::{self, code_heading, language_of};
 use super::pieces::{Fence, Piece, Shape, Splitter};
 use super::{Face, Form, Line, Section, SourceLine, Style, ThemeColor};
@@ -120,7 +120,7 @@ impl Document {
                 .retain(|other, _| other.abs_diff(index) < CACHED_PIECES / 3);
         }
 
-        let layout = self.lay_out(index, |language| self.highlighter_for(index, language));
+        let layout = self.lay_out(index, Coloring::BySyntax);
         let lines = layout.lines.clone();
         self.layouts.insert(index, layout);
         lines
@@ -129,7 +129,7 @@ impl Document {
     /// As [`Self::lines`], without the colours of a syntax.
     pub fn uncolored_lines(&mut self, index: usize, width: usize) -> Rc<[Line]> {
         self.set_width(width);
-        self.lay_out(index, |_| Highlighter::default()).lines
+        self.lay_out(index, Coloring::Plain).lines
     }
 
     fn set_width(&mut self, width: usize) {
@@ -141,24 +141,33 @@ impl Document {
     }
 
     /// The code in the piece at `index`, unless that has been laid out.
-    pub fn new_code(&self, index: usize) -> Option<Section> {
+    pub fn new_code(&self, index: usize) -> Vec<Section> {
+        let Some(piece) = self.cut.pieces.get(index) else {
+            return Vec::new();
+        };
         if self.layouts.contains_key(&index) {
-            return None;
+            return Vec::new();
         }
-        let piece = self.cut.pieces.get(index)?;
         let section = &self.cut.sections[piece.section];
         let text = &section.text[piece.range.clone()];
 
         let language = |fence: &Fence| language_of(&section.text[fence.info.clone()]);
         match &piece.shape {
             Shape::CodeStart(fence) => {
-                Some(Section::code(language(fence), text.split_once('\n')?.1))
+                let (_, code) = text.split_once('\n').unwrap_or_default();
+                vec![Section::code(language(fence), code)]
             }
-            Shape::CodeRest(fence) => Some(Section::code(language(fence), text)),
+            Shape::CodeRest(fence) => vec![Section::code(language(fence), text)],
             Shape::Lines if section.form.language().is_some() => {
-                Some(Section::new(section.form.clone(), text))
+                vec![Section::new(section.form.clone(), text)]
             }
-            Shape::Lines | Shape::Prose | Shape::TableRows { .. } => None,
+            // A fence inside a list or a quote is no piece of its own.
+            Shape::Prose if text.contains("```") || text.contains("~~~") => {
+                let blocks = markdown::code_blocks(text).into_iter();
+                let sections = blocks.map(|block| Section::code(&block.language, block.code));
+                sections.collect()
+            }
+            Shape::Lines | Shape::Prose | Shape::TableRows { .. } => Vec::new(),
         }
     }
 
@@ -171,7 +180,7 @@ impl Document {
         lines
     }
 
-    fn lay_out(&self, index: usize, highlighter_for: impl Fn(&str) -> Highlighter) -> Layout {
+    fn lay_out(&self, index: usize, coloring: Coloring) -> Layout {
         let Some(piece) = self.cut.pieces.get(index) else {
             return Layout::default();
         };
@@ -180,15 +189,16 @@ impl Document {
 
         let mut highlighter = None;
         let mut lines = match (&piece.shape, &section.form) {
-            (Shape::Prose, form) => markdown::render(text, self.width, base_style(form)),
+            (Shape::Prose, form) => markdown::render(text, self.width, base_style(form), coloring),
             (Shape::TableRows { .. }, _) if text.is_empty() => Vec::new(),
             (Shape::TableRows { head }, form) => {
                 let table = [&section.text[head.clone()], text].concat();
-                markdown::render(&table, self.width, base_style(form))
+                markdown::render(&table, self.width, base_style(form), coloring)
             }
             (Shape::CodeStart(fence) | Shape::CodeRest(fence), _) => {
                 let language = language_of(&section.text[fence.info.clone()]);
-                let highlighter = highlighter.insert(highlighter_for(language));
+                let highlighter =
+                    highlighter.insert(self.highlighter_for(index, language, coloring));
                 self.fenced_lines(piece, fence, highlighter)
             }
             (Shape::Lines, Form::Plain(color)) => {
@@ -196,7 +206,8 @@ impl Document {
             }
             (Shape::Lines, form) => {
                 let language = form.language().unwrap_or_default();
-                let highlighter = highlighter.insert(highlighter_for(language));
+                let highlighter =
+                    highlighter.insert(self.highlighter_for(index, language, coloring));
                 rows(text, |line| {
                     SourceLine::new(form, line, highlighter).folded(self.width)
                 })
@@ -213,16 +224,17 @@ impl Document {
     }
 
     /// Code goes on from the piece before it if that has been laid out, and else starts afresh.
-    fn highlighter_for(&self, index: usize, language: &str) -> Highlighter {
+    fn highlighter_for(&self, index: usize, language: &str, coloring: Coloring) -> Highlighter {
         let piece = &self.cut.pieces[index];
         let starts_code = piece.range.start == 0 || matches!(piece.shape, Shape::CodeStart(_));
         if !starts_code
+            && coloring == Coloring::BySyntax
             && let Some(previous) = self.layouts.get(&(index - 1))
             && let Some(highlighter) = &previous.highlighter
         {
             return highlighter.clone();
         }
-        Highlighter::new(language)
+        coloring.highlighter(language)
     }
 
     /// The lines of a piece of a fenced block, with a heading in place of its opening fence.

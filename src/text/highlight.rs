@@ -55,6 +55,24 @@ thread_local! {
     static CACHE: RefCell<Cache> = RefCell::default();
 }
 
+/// Whether code gets the colours of its language.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Coloring {
+    #[default]
+    BySyntax,
+    /// Its syntax may take longer than a frame to compile.
+    Plain,
+}
+
+impl Coloring {
+    pub fn highlighter(self, language: &str) -> Highlighter {
+        match self {
+            Self::BySyntax => Highlighter::new(language),
+            Self::Plain => Highlighter::default(),
+        }
+    }
+}
+
 /// A place in a piece of code, from which highlighting can go on.
 #[derive(Clone, Default)]
 pub struct Highlighter {

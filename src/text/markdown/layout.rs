@@ -7,18 +7,19 @@ use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::table::MarkdownTable;
 use super::{CodeBlock, OPTIONS};
-use crate::text::highlight::Highlighter;
+use crate::text::highlight::Coloring;
 use crate::text::{Face, Line, Style, ThemeColor};
 
 const QUOTE_BAR: &str = "│ ";
 
 /// Lays `source` out in `width` cells. Text with no markup of its own has the style `base`.
-pub fn render(source: &str, width: usize, base: Style) -> Vec<Line> {
+pub fn render(source: &str, width: usize, base: Style, coloring: Coloring) -> Vec<Line> {
     let parser = Parser::new_ext(source, OPTIONS);
     let definitions = link_definitions(&parser);
 
     let mut writer = Writer {
         width,
+        coloring,
         styles: vec![base],
         ..Writer::default()
     };
@@ -92,6 +93,7 @@ struct OpenLink {
 #[derive(Default)]
 struct Writer {
     width: usize,
+    coloring: Coloring,
     rows: Vec<Line>,
     /// The text since the last line break, not yet wrapped.
     line: Line,
@@ -278,7 +280,7 @@ impl Writer {
         let room = self.room();
         self.push_row(code_heading(&block.language, room));
 
-        let mut highlighter = Highlighter::new(&block.language);
+        let mut highlighter = self.coloring.highlighter(&block.language);
         for line in block.code.lines() {
             self.push_rows(highlighter.line(line).folded(room));
         }

@@ -10,5 +10,6 @@ pub mod pager;
 pub mod paint;
 pub mod picker;
 pub mod scroll;
+pub mod syntaxes;
 pub mod traced_text;
 mod wrap;

@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use super::scroll::{Scrollable, Spot};
+use super::syntaxes::Syntaxes;
 use crate::text::{Document, Line};
+use crate::tui::jobs::Jobs;
 use crate::tui::motion::{Motion, page_lines};
 
 enum Text {
     /// Laid out already, for one width.
     Lines(Rc<[Line]>),
-    Document(Box<Document>),
+    Document(Box<Document>, Jobs),
 }
 
 /// The lines of something scrollable that are in view.
@@ -21,6 +23,7 @@ pub struct Viewport {
 /// A text that scrolls by lines and pages. It keeps its position when it is given another text.
 pub struct Pager {
     text: Text,
+    syntaxes: Syntaxes,
     top: Spot,
     width: usize,
     height: usize,
@@ -30,6 +33,7 @@ impl Default for Pager {
     fn default() -> Self {
         Self {
             text: Text::Lines(Rc::default()),
+            syntaxes: Syntaxes::default(),
             top: Spot::default(),
             width: 80,
             height: 1,
@@ -42,8 +46,8 @@ impl Pager {
         self.text = Text::Lines(lines.into());
     }
 
-    pub fn set_document(&mut self, document: Document) {
-        self.text = Text::Document(Box::new(document));
+    pub fn set_document(&mut self, document: Document, jobs: &Jobs) {
+        self.text = Text::Document(Box::new(document), jobs.clone());
     }
 
     pub fn scroll(&mut self, motion: Motion) {
@@ -85,14 +89,14 @@ impl Scrollable for Pager {
     fn part_count(&mut self, _row: usize) -> usize {
         match &self.text {
             Text::Lines(_) => 1,
-            Text::Document(document) => document.piece_count(),
+            Text::Document(document, _) => document.piece_count(),
         }
     }
 
     fn lines(&mut self, _row: usize, part: usize) -> Rc<[Line]> {
         match &mut self.text {
             Text::Lines(lines) => lines.clone(),
-            Text::Document(document) => document.lines(part, self.width),
+            Text::Document(document, jobs) => self.syntaxes.lines(document, part, self.width, jobs),
         }
     }
 }

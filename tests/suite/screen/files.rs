@@ -89,6 +89,20 @@ fn changes_show_highlighted_while_folded() {
 }
 
 #[test]
+fn no_frame_waits_for_the_syntax_of_code_in_a_list() {
+    let log = Log::default()
+        .turn("Go", &"Fine.\n\n".repeat(99))
+        .turn("More", "1. Do this:\n\n   ```rust\n   loop {}\n   ```\n");
+    let mut ui = Ui::viewing(&log.text());
+    let keyword = color(&ui, ThemeColor::Keyword);
+
+    ui.hides("loop").hold_jobs().keys("G");
+    assert_ne!(cell_at(&mut ui, "loop").fg, keyword);
+    ui.release_jobs();
+    assert_eq!(cell_at(&mut ui, "loop").fg, keyword);
+}
+
+#[test]
 fn a_read_is_numbered_code_and_copies_without_its_numbers() {
     let mut ui = Ui::viewing(&editing().text());
     ui.shows("lines 9–10")

@@ -137,3 +137,13 @@ fn the_cost_of_a_long_turn_keeps_up_as_it_is_replayed() {
     }
     ui.shows("Turn 1  20 requests ───────── $0.0600");
 }
+
+#[test]
+fn what_was_logged_before_the_first_prompt_is_of_turn_1() {
+    let warning = json!({ "type": "system", "subtype": "informational", "content": "Hooks ran" });
+    let log = Log::default().add(warning).turn("Go", "Done.");
+
+    Ui::viewing(&log.text())
+        .shows("Hooks ran")
+        .shows("Turn 1  1 request");
+}

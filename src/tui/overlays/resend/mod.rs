@@ -151,7 +151,7 @@ impl Overlay for Resend {
         Ok(())
     }
 
-    fn poll(&mut self, _: &Context) {
+    fn poll(&mut self, context: &Context) {
         if let Some(form) = take_result(&mut self.loading) {
             self.form = form;
         }
@@ -159,7 +159,7 @@ impl Overlay for Resend {
             form.poll();
         }
         if let Stage::Comparing(results) = &mut self.stage {
-            results.poll();
+            results.poll(context.jobs);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::text::{Line, ThemeColor};
 use crate::tui::actions::{Action, AppAction, CopyAction, ViewerAction};
 use crate::tui::component::Context;
 use crate::tui::input::Input;
-use crate::tui::jobs::JobHandle;
+use crate::tui::jobs::{JobHandle, Jobs};
 use crate::tui::keys::Keymap;
 use crate::tui::motion::Motion;
 use crate::tui::widgets::canvas::{self, Border, Canvas};
@@ -98,11 +98,11 @@ impl Results {
         }
     }
 
-    pub fn poll(&mut self) {
+    pub fn poll(&mut self, jobs: &Jobs) {
         while let Some(progress) = self.job.as_mut().and_then(JobHandle::take) {
             match progress {
-                Progress::Captured(shown) => self.captured.show(*shown),
-                Progress::Resent(shown) => self.resent.show(*shown),
+                Progress::Captured(shown) => self.captured.show(*shown, jobs),
+                Progress::Resent(shown) => self.resent.show(*shown, jobs),
                 Progress::Ended(ending) => {
                     self.job = None;
                     match ending {
@@ -184,9 +184,9 @@ impl Results {
 }
 
 impl Column {
-    fn show(&mut self, Shown { attempt, text }: Shown) {
+    fn show(&mut self, Shown { attempt, text }: Shown, jobs: &Jobs) {
         self.attempt = attempt;
-        self.pager.set_document(text.into());
+        self.pager.set_document(text.into(), jobs);
     }
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, name: &str) {

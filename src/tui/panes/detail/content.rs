@@ -37,10 +37,8 @@ pub struct Content {
 
 impl Content {
     /// Text that takes the place of text stays at the same position.
-    pub fn set(&mut self, content: TabContent) {
-        self.tree = None;
-        self.must_fold = false;
-        self.folding = None;
+    pub fn set(&mut self, content: TabContent, jobs: &Jobs) {
+        self.clear();
         match content {
             TabContent::Lines(lines) => {
                 let texts = lines.iter().map(|line| line.text().trim_end());
@@ -49,7 +47,7 @@ impl Content {
             }
             TabContent::Text { split, source } => {
                 self.source = source;
-                self.pager.set_document((*split).into());
+                self.pager.set_document((*split).into(), jobs);
             }
             TabContent::Tree(tree) => {
                 self.tree = Some(tree.into());
@@ -60,8 +58,16 @@ impl Content {
 
     /// Shows a message in place of a tab.
     pub fn set_message(&mut self, lines: Vec<Line>) {
-        *self = Self::default();
+        self.clear();
         self.pager.set_lines(lines);
+        self.pager.scroll(Motion::Start);
+    }
+
+    fn clear(&mut self) {
+        self.source = None;
+        self.tree = None;
+        self.must_fold = false;
+        self.folding = None;
     }
 
     pub fn scroll(&mut self, motion: Motion) {

@@ -112,7 +112,7 @@ impl DetailPane {
         };
         self.is_loading = false;
         match made {
-            Ok(Some(content)) => self.content.set(content),
+            Ok(Some(content)) => self.content.set(content, context.jobs),
             Ok(None) => self.say("This transcript does not record that for this block."),
             Err(error) => self.say(&format!("Cannot read it: {error}")),
         }

@@ -66,9 +66,17 @@ impl SidebarSource<'_> {
     /// The turn of the selected block, or else the latest that got a response.
     pub fn turn(&self) -> Option<TurnId> {
         let conversation = self.conversation();
-        match self.selected {
-            Some(row) => Some(conversation[row].turn),
-            None => Some(conversation[*self.branch.requests.last()?].turn),
+        let Some(row) = self.selected else {
+            return Some(conversation[*self.branch.requests.last()?].turn);
+        };
+
+        // What a client logs before the first prompt counts as a part of turn 1.
+        let turn = conversation[row].turn;
+        match self.branch.turns.prompts().first() {
+            Some(&prompt) if row < prompt && conversation[turn].exchanges.is_empty() => {
+                Some(conversation[prompt].turn)
+            }
+            _ => Some(turn),
         }
     }
 

@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::card::Card;
 use super::render_context::RenderContext;
 use super::run_card::RunCard;
-use super::syntaxes::Syntaxes;
 use crate::model::EntryId;
 use crate::text::{Form, Line};
 use crate::tui::jobs::Jobs;
+use crate::tui::widgets::syntaxes::Syntaxes;
 
 /// Past either limit, cards that have not been used in the last few rounds are let go.
 const MAX_CARDS: usize = 64;
@@ -22,6 +22,16 @@ struct Slot {
     card: Card,
     /// The last round in which it was used.
     used_in: Option<u64>,
+}
+
+impl Slot {
+    fn card_in(&mut self, round: u64, row: EntryId, context: RenderContext) -> &mut Card {
+        if self.used_in != Some(round) {
+            self.used_in = Some(round);
+            self.card.catch_up(row, context);
+        }
+        &mut self.card
+    }
 }
 
 struct RunSlot {
@@ -45,11 +55,7 @@ pub struct Cards {
 impl Cards {
     pub fn get(&mut self, row: EntryId, context: RenderContext) -> &mut Card {
         let slot = self.slots.entry(row).or_default();
-        if slot.used_in != Some(self.round) {
-            slot.used_in = Some(self.round);
-            slot.card.catch_up(row, context);
-        }
-        &mut slot.card
+        slot.card_in(self.round, row, context)
     }
 
     /// Starts the jobs that highlight what a folded row shows, and what it would if it were unfolded.
@@ -74,18 +80,14 @@ impl Cards {
         width: usize,
         context: RenderContext,
     ) -> Rc<[Line]> {
-        // What streams in is highlighted a line at a time, which spreads the cost.
-        let is_arriving = context.conversation()[row].partial().is_some();
-        let code = self.get(row, context).document.new_code(piece);
-        let is_ready =
-            is_arriving || code.is_none_or(|code| self.syntaxes.prepare_for(&code, context.jobs));
+        let slot = self.slots.entry(row).or_default();
+        let document = &mut slot.card_in(self.round, row, context).document;
 
-        let document = &mut self.get(row, context).document;
-        if is_ready {
-            document.lines(piece, width)
-        } else {
-            document.uncolored_lines(piece, width)
+        // What streams in is highlighted a line at a time, which spreads the cost.
+        if context.conversation()[row].partial().is_some() {
+            return document.lines(piece, width);
         }
+        self.syntaxes.lines(document, piece, width, context.jobs)
     }
 
     /// `rows` are those of the run, and never empty.

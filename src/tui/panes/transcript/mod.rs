@@ -21,7 +21,6 @@ mod run_card;
 mod runs;
 mod scrollbar;
 mod search;
-mod syntaxes;
 mod window;
 
 pub use call_reader::CallReader;

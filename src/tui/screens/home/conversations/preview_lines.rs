@@ -10,6 +10,7 @@ use crate::analysis::conversations::ConversationSummary;
 use crate::cost::Amount;
 use crate::present::{context, heading, hits, muted, note, plain, strong, title};
 use crate::text::chart::{self, Bar};
+use crate::text::highlight::Coloring;
 use crate::text::{Line, ThemeColor, figures, markdown};
 use crate::timestamp::Timestamp;
 use crate::tui::component::Context;
@@ -285,7 +286,12 @@ fn turn_lines(glimpse: &Glimpse, answer_lines: usize, width: usize) -> Vec<Line>
     let width = width.saturating_sub(2).max(1);
 
     let prompt = Line::new(&glimpse.prompt, ThemeColor::Prompt).wrapped(width);
-    let mut answer = markdown::render(&glimpse.answer, width, ThemeColor::Muted.into());
+    let mut answer = markdown::render(
+        &glimpse.answer,
+        width,
+        ThemeColor::Muted.into(),
+        Coloring::Plain,
+    );
     answer.retain(|line| !line.trimmed().is_empty());
 
     let rows = at_most(PROMPT_LINES, prompt, width).into_iter();

@@ -1,10 +1,12 @@
 //! Getting a language ready before code in it is highlighted between two frames.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::model::Digest;
 use crate::text::highlight::Highlighter;
-use crate::text::{Section, SourceLine};
+use crate::text::{Document, Line, Section, SourceLine};
 use crate::tui::jobs::{JobHandle, Jobs, Lane, take_result};
 
 /// After this much code, few patterns of its syntax are still to be compiled.
@@ -25,6 +27,26 @@ struct Syntax {
 }
 
 impl Syntaxes {
+    /// The lines of a piece of a document. Its code has no colours until the syntax is ready.
+    pub fn lines(
+        &mut self,
+        document: &mut Document,
+        piece: usize,
+        width: usize,
+        jobs: &Jobs,
+    ) -> Rc<[Line]> {
+        let mut is_ready = true;
+        for code in document.new_code(piece) {
+            is_ready &= self.prepare_for(&code, jobs);
+        }
+
+        if is_ready {
+            document.lines(piece, width)
+        } else {
+            document.uncolored_lines(piece, width)
+        }
+    }
+
     /// Whether highlighting this code compiles little or nothing. If not, a job sees to that.
     pub fn prepare_for(&mut self, code: &Section, jobs: &Jobs) -> bool {
         let Some(language) = code.form.language().filter(|name| !name.is_empty()) else {
