@@ -18,11 +18,19 @@ pub fn normalise(id: &str) -> String {
 
 /// Whether the id is that of one of Bedrock's regional endpoints, such as `eu.anthropic.claude-…`.
 pub fn is_regional(id: &str) -> bool {
+    // Every response is asked about, and most ids have no dot at all.
+    if !id.contains('.') {
+        return false;
+    }
     let Some((before, _)) = id.split_once(".anthropic.") else {
         return false;
     };
     let region = before.rsplit(['/', ':']).next().unwrap_or(before);
     !region.is_empty() && region != "global"
+}
+
+pub(super) fn without_date(name: &str) -> &str {
+    strip_last_word(name, is_date)
 }
 
 fn strip_last_word(name: &str, is_decoration: impl Fn(&str) -> bool) -> &str {

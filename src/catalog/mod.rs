@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 use crate::json;
 
 pub use family::Family;
+use ids::without_date;
 pub use ids::{is_regional, normalise};
 pub use model::{Advice, LongContext, Model, Prices};
 pub use options::{Caching, Effort, Thinking, ThinkingType};
@@ -137,7 +138,7 @@ impl Catalog {
     pub fn get(&self, id: &str) -> Option<&Model> {
         // Most ids need no normalising, which allocates.
         let plain = id.strip_prefix("claude-").unwrap_or_default();
-        let index = match self.by_name.get(plain) {
+        let index = match self.by_name.get(without_date(plain)) {
             Some(index) => index,
             None => self.by_name.get(&normalise(id))?,
         };

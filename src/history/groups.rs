@@ -86,11 +86,10 @@ pub fn link(database: &Database, mut new: NewLinks) -> Result<(), HistoryError> 
     if new.merges.0.is_empty() {
         return Ok(());
     }
-    for mut log in database.logs()? {
-        let group = new.merges.group_of(log.group);
-        if group != log.group {
-            log.group = group;
-            database.save(&log)?;
+    for (log, old_group) in database.groups()? {
+        let group = new.merges.group_of(old_group);
+        if group != old_group {
+            database.move_to_group(log, group)?;
         }
     }
     Ok(())

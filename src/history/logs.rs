@@ -127,6 +127,21 @@ impl Database {
         Ok(logs)
     }
 
+    /// The group of each log.
+    pub fn groups(&self) -> Result<HashMap<LogId, LogId>, HistoryError> {
+        let mut statement = self.connection.prepare("SELECT id, group_id FROM logs")?;
+        let rows = statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    pub fn move_to_group(&self, id: LogId, group: LogId) -> Result<(), HistoryError> {
+        let command = "UPDATE logs SET group_id = ? WHERE id = ?";
+        self.connection
+            .prepare_cached(command)?
+            .execute([group, id])?;
+        Ok(())
+    }
+
     /// A number that no log and no group has.
     pub fn next_id(&self) -> Result<LogId, HistoryError> {
         let query = "SELECT coalesce(max(max(id, group_id)), 0) + 1 FROM logs";

@@ -1,24 +1,10 @@
 //! Taking JSON apart into slices of its own text.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-
-/// A string that borrows when it can. `Option<Cow<str>>` on its own always allocates.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Str<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-impl Deref for Str<'_> {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
+use super::cursor::{Cursor, Malformed};
+use super::typed::{FromJson, Str, parse};
 
 /// One field of an object, as two slices of its text.
 pub(super) struct Member<'a> {
@@ -27,37 +13,26 @@ pub(super) struct Member<'a> {
     pub value: &'a str,
 }
 
-struct MemberVisitor;
+struct Members<'a>(Vec<Member<'a>>);
 
-impl<'de> Visitor<'de> for MemberVisitor {
-    type Value = Vec<Member<'de>>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+impl<'a> FromJson<'a> for Members<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> Result<Self, Malformed> {
         let mut members = Vec::new();
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+        cursor.open_object()?;
+        while let Some(key) = cursor.next_key()? {
             members.push(Member {
-                key: key.get(),
-                value: value.get(),
+                key: key.json(),
+                value: cursor.value()?,
             });
         }
-        Ok(members)
+        Ok(Self(members))
     }
 }
 
 pub(super) fn members(object: &str) -> Vec<Member<'_>> {
-    // serde's error for a value of another type would quote all of it.
-    if !object.trim_start().starts_with('{') {
-        return Vec::new();
-    }
-
-    let mut deserializer = serde_json::Deserializer::from_str(object);
-    match deserializer.deserialize_map(MemberVisitor) {
-        Ok(members) if deserializer.end().is_ok() => members,
-        _ => Vec::new(),
+    match parse(object) {
+        Ok(Members(members)) => members,
+        Err(Malformed) => Vec::new(),
     }
 }
 
@@ -89,22 +64,17 @@ pub fn text_field<'a>(object: &'a str, name: &str) -> Option<Cow<'a, str>> {
 
 /// The items of an array; none if it is not an array.
 pub fn items(array: &str) -> Vec<&str> {
-    if !array.trim_start().starts_with('[') {
-        return Vec::new();
-    }
-
-    let items: Vec<&RawValue> = serde_json::from_str(array).unwrap_or_default();
-    items.into_iter().map(RawValue::get).collect()
+    parse(array).unwrap_or_default()
 }
 
 /// The text that a JSON string stands for.
 pub fn string(value: &str) -> Option<Cow<'_, str>> {
-    let Str(text) = serde_json::from_str(value).ok()?;
+    let Str(text) = parse(value).ok()?;
     Some(text)
 }
 
 pub fn is_object(text: &str) -> bool {
-    serde_json::from_str::<&RawValue>(text).is_ok_and(|value| value.get().starts_with('{'))
+    parse::<&str>(text).is_ok_and(|value| value.starts_with('{'))
 }
 
 /// Where `part` lies in `whole`, if it is a slice of it.

@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::json::{Cursor, FromJson, Malformed};
+
 /// A hash that stands in for an id, so that skeletons hold no strings.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize,
@@ -16,6 +18,13 @@ impl Digest {
         let mut hasher = ChainedHasher(0);
         value.hash(&mut hasher);
         Self(hasher.finish())
+    }
+}
+
+/// The digest of an id's text.
+impl FromJson<'_> for Digest {
+    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+        cursor.string().map(Self::of)
     }
 }
 

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use strum::{Display, EnumString};
 
-use super::{Body, Contents, Iteration, IterationKind, Origin, Reported, Usage};
-use crate::json::{self, Str};
+use super::{Body, Contents, Iteration, IterationKind, Origin, Reported, Scanned, Usage};
+use crate::json::{self, Cursor, FromFields, Malformed, Str};
 
 /// The API's `stop_reason`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -44,30 +42,49 @@ impl StopReason {
 }
 
 /// A Message's own fields, borrowed from its JSON.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
+#[derive(Clone, Debug, Default)]
 pub struct MessageFields<'a> {
     pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
-    pub content: Contents<'a>,
+    pub content: Option<Contents<'a>>,
     pub stop_reason: Option<Str<'a>>,
-    pub stop_details: Option<&'a RawValue>,
+    /// As JSON.
+    stop_details: Option<&'a str>,
     pub usage: Option<Reported<'a>>,
+}
+
+impl<'a> FromFields<'a> for MessageFields<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "id" => cursor.fill(&mut self.id),
+            "model" => cursor.fill(&mut self.model),
+            "content" => cursor.fill(&mut self.content),
+            "stop_reason" => cursor.fill(&mut self.stop_reason),
+            "stop_details" => cursor.fill(&mut self.stop_details),
+            "usage" => cursor.fill(&mut self.usage),
+            _ => cursor.skip(),
+        }
+    }
 }
 
 impl<'a> MessageFields<'a> {
     /// If the usage makes no sense, the rest is still read, and the response counts as one with no usage.
     pub fn read(message: &'a str) -> Self {
-        if let Ok(fields) = serde_json::from_str(message) {
+        if let Ok(fields) = json::parse(message) {
             return fields;
         }
 
         Self {
             id: json::text_field(message, "id").map(Str),
             model: json::text_field(message, "model").map(Str),
+            content: json::field(message, "content").and_then(|content| json::parse(content).ok()),
             stop_reason: json::text_field(message, "stop_reason").map(Str),
             ..Self::default()
         }
+    }
+
+    pub fn blocks(&self) -> &[Scanned<'a>] {
+        self.content.as_ref().map_or(&[], |content| &content.blocks)
     }
 
     /// Whether the client wrote the message itself, so that no model was paid for it.
@@ -120,15 +137,13 @@ impl Reply {
         let has_prompt = usage.as_ref().is_some_and(Usage::has_prompt);
 
         // After a fallback, the refusal's category is in the block that marks it.
-        let mut refusal = message.stop_details.map(RawValue::get);
+        let mut refusal = message.stop_details;
         if usage
             .as_ref()
             .is_some_and(|usage| usage.has(IterationKind::Fallback))
         {
-            let blocks = message.content.blocks(json);
-            let trigger = blocks
-                .iter()
-                .find_map(|block| json::field(block.json, "trigger"));
+            let mut blocks = message.blocks().iter();
+            let trigger = blocks.find_map(|block| json::field(block.json, "trigger"));
             refusal = trigger.or(refusal);
         }
 

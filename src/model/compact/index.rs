@@ -7,23 +7,50 @@ use crate::model::Digest;
 /// Each grows on its own, so growing never takes a frame's time or twice the memory.
 const TABLES: usize = 32;
 
+/// Most lists are shorter, and filling one table takes far fewer allocations than filling them all.
+const MAX_IN_ONE_TABLE: usize = 8192;
+
 /// Positions in a list, by the ids of the items there.
 ///
 /// It keeps no ids of its own: `id_at` gives that of the item at a position.
-#[derive(Clone, Debug, Default)]
-pub struct DigestIndex<P> {
-    tables: [HashTable<P>; TABLES],
+#[derive(Clone, Debug)]
+pub enum DigestIndex<P> {
+    Small(HashTable<P>),
+    Large(Box<[HashTable<P>; TABLES]>),
+}
+
+impl<P> Default for DigestIndex<P> {
+    fn default() -> Self {
+        Self::Small(HashTable::new())
+    }
 }
 
 impl<P: Copy> DigestIndex<P> {
     pub fn find(&self, id: Digest, id_at: impl Fn(P) -> Digest) -> Option<P> {
-        let table = &self.tables[table_of(id)];
+        let table = match self {
+            Self::Small(table) => table,
+            Self::Large(tables) => &tables[table_of(id)],
+        };
         table.find(id.0, |&known| id_at(known) == id).copied()
     }
 
     /// Replaces any earlier position of this id. The item need not be in the list yet.
     pub fn insert(&mut self, id: Digest, position: P, id_at: impl Fn(P) -> Digest) {
-        let table = &mut self.tables[table_of(id)];
+        if let Self::Small(table) = self
+            && table.len() == MAX_IN_ONE_TABLE
+        {
+            let mut tables: Box<[HashTable<P>; TABLES]> = Box::default();
+            for &known in &*table {
+                let id = id_at(known);
+                tables[table_of(id)].insert_unique(id.0, known, |&other| id_at(other).0);
+            }
+            *self = Self::Large(tables);
+        }
+
+        let table = match self {
+            Self::Small(table) => table,
+            Self::Large(tables) => &mut tables[table_of(id)],
+        };
         table
             .entry(id.0, |&known| id_at(known) == id, |&known| id_at(known).0)
             .insert(position);
@@ -43,6 +70,21 @@ fn table_of(Digest(digest): Digest) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_position_is_found_after_the_index_has_grown_large() {
+        let ids: Vec<_> = (0..2 * MAX_IN_ONE_TABLE).map(Digest::of).collect();
+        let id_at = |position: usize| ids[position];
+
+        let mut index = DigestIndex::default();
+        for (position, &id) in ids.iter().enumerate() {
+            assert_eq!(index.find(id, id_at), None);
+            index.insert(id, position, id_at);
+        }
+        for (position, &id) in ids.iter().enumerate() {
+            assert_eq!(index.find(id, id_at), Some(position));
+        }
+    }
 
     #[test]
     fn every_table_has_a_share_and_they_span_a_doubling() {

@@ -60,8 +60,8 @@ impl Conversation {
             ..Origin::default()
         };
         self.set_reply(id, &Reply::new(&fields, message, &origin));
-        for block in fields.content.blocks(message) {
-            let block = Block::read(&block, &origin);
+        for block in fields.blocks() {
+            let block = Block::read(block, &origin);
             self.add_block(self[id].turn, Role::Assistant, Some(id), block, at);
         }
     }
@@ -198,7 +198,7 @@ impl Conversation {
         }
 
         let usage = json::field(event, "usage").unwrap_or_default();
-        if let Ok(reported) = serde_json::from_str::<Reported>(usage) {
+        if let Ok(reported) = json::parse::<Reported>(usage) {
             let mut usage = exchange.usage().unwrap_or_default();
             usage.update(&reported);
             exchange.usage_is_final =

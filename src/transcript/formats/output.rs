@@ -2,8 +2,8 @@
 
 use super::claude_code::Delegations;
 use crate::model::{
-    Block, Change, Failure, Logged, Origin, Provenance, RequestKey, RequestStart, Role, Span,
-    ThreadKey, TurnKey, WireEvent,
+    Block, Change, Failure, Logged, MessageFields, Origin, Provenance, RequestKey, RequestStart,
+    Role, Span, ThreadKey, TurnKey, WireEvent,
 };
 use crate::timestamp::Timestamp;
 use crate::transcript::http::Threader;
@@ -16,6 +16,14 @@ pub enum Need {
     Everything,
     /// Usage, advisor calls, prompts and titles.
     Costs,
+}
+
+impl Need {
+    /// Whether even the blocks that no server tool wrote are needed.
+    pub(super) fn covers_every_block_of(&self, message: &MessageFields) -> bool {
+        // Whether a refusal is billed depends on whether it wrote anything.
+        matches!(self, Self::Everything) || message.stop_reason.as_deref() == Some("refusal")
+    }
 }
 
 /// What the readers of a log and of its sub-agents' logs share.

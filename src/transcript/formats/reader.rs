@@ -52,6 +52,12 @@ impl From<serde_json::Error> for Unreadable {
     }
 }
 
+impl From<json::Malformed> for Unreadable {
+    fn from(_: json::Malformed) -> Self {
+        Self::Shape
+    }
+}
+
 /// What is known of a file apart from its content.
 #[derive(Clone, Debug, Default)]
 pub struct FileContext {

@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Parent, digest};
+use super::record::Parent;
 use super::session::SessionState;
 use super::{Line, LogReader};
 use crate::model::{
@@ -68,9 +68,9 @@ impl Trail {
     pub fn note_line(&mut self, line: &Line) {
         let record = &line.record;
         self.ids_before_line = self.ids.len();
-        self.ids.extend(digest(&record.uuid).map(ShortId::from));
+        self.ids.extend(record.id().map(ShortId::from));
 
-        if &*record.kind == "assistant"
+        if record.kind() == "assistant"
             && let Some(message) = &record.message
         {
             self.note_id(Digest::of(message.id.as_deref()));
@@ -86,7 +86,7 @@ impl Trail {
             self.references.push(parent.into());
         }
         self.references
-            .extend(digest(&record.request_ref).map(ShortId::from));
+            .extend(record.request_ref.map(ShortId::from));
     }
 
     /// `session` is as it was before the line opened its request.

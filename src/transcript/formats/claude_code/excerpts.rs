@@ -3,24 +3,31 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::Line;
-use super::record::{Record, digest};
+use super::record::Record;
 use super::responses::Responses;
-use crate::json::Str;
+use crate::json::{self, Cursor, FromFields, Malformed};
 use crate::model::{Block, Change, Digest, Logged, Owner, Provenance, TurnKey};
 use crate::transcript::formats::output::RequestFacts;
 use crate::transcript::formats::{Output, Unreadable};
 
 /// The `data` of a `progress` record.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+#[derive(Default)]
 struct Progress<'a> {
-    agent_id: Option<Str<'a>>,
-    /// One of the sub-agent's own records.
-    message: Option<&'a RawValue>,
+    agent_id: Option<Digest>,
+    /// The JSON of one of the sub-agent's own records.
+    message: Option<&'a str>,
+}
+
+impl<'a> FromFields<'a> for Progress<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "agentId" => cursor.fill(&mut self.agent_id),
+            "message" => cursor.fill(&mut self.message),
+            _ => cursor.skip(),
+        }
+    }
 }
 
 /// One sub-agent's quoted records, all in one turn.
@@ -46,23 +53,23 @@ impl Excerpts {
         session: Option<Digest>,
         out: &mut Output,
     ) -> Result<bool, Unreadable> {
-        let data = progress.record.data.map_or("", RawValue::get);
+        let data = progress.record.data.unwrap_or_default();
         let Ok(Progress {
             agent_id,
             message: Some(quoted),
-        }) = serde_json::from_str(data)
+        }) = json::parse(data)
         else {
             return Ok(false);
         };
-        if !quoted.get().starts_with('{') {
+        if !quoted.starts_with('{') {
             return Ok(false);
         }
 
-        let record: Record = serde_json::from_str(quoted.get())?;
+        let record: Record = json::parse(quoted)?;
         let line = Line {
-            at: record.at().or(progress.at),
+            at: record.at.or(progress.at),
             record: &record,
-            text: quoted.get(),
+            text: quoted,
             origin: progress.origin,
         };
         if line.record.message.is_none() {
@@ -72,7 +79,7 @@ impl Excerpts {
         let call = progress.record.parent_call();
         let owner = Owner {
             session,
-            agent: digest(&agent_id),
+            agent: agent_id,
         };
         let key = owner.agent.or(call).unwrap_or_default();
         let excerpt = self
@@ -80,7 +87,10 @@ impl Excerpts {
             .entry(key)
             .or_insert_with(|| Excerpt::open(&line, owner, call, out));
 
-        let is_repeat = digest(&line.record.uuid).is_some_and(|uuid| !self.quoted.insert(uuid));
+        let is_repeat = line
+            .record
+            .id()
+            .is_some_and(|uuid| !self.quoted.insert(uuid));
         excerpt.read(&line, is_repeat, out);
         Ok(true)
     }
@@ -112,8 +122,8 @@ impl Excerpt {
         }
 
         let turn = self.turn;
-        let blocks = message.content.blocks(line.text);
-        if &*line.record.kind != "assistant" {
+        let blocks = message.blocks();
+        if line.record.kind() != "assistant" {
             self.responses.note_tool_result();
             for block in blocks {
                 out.input(
@@ -133,7 +143,7 @@ impl Excerpt {
             provenance: Provenance::Copied,
             logged: Logged {
                 owner: Some(Arc::clone(&self.owner)),
-                request_id: digest(&line.record.request_id),
+                request_id: line.record.request_id,
                 effort: line.record.effort(),
                 ..Logged::default()
             },
@@ -143,7 +153,7 @@ impl Excerpt {
                 .request_for(line, message, turn, || facts, out),
         );
         for block in blocks {
-            let block = Block::read(&block, line.origin);
+            let block = Block::read(block, line.origin);
             out.assistant_block(line.at, turn, request, block);
         }
         self.responses.end(out);

@@ -33,8 +33,8 @@ use super::client_records::unknown_record;
 use super::{FileContext, Format, FormatReader, Need, Output, Probe, Unreadable};
 use crate::json;
 use crate::model::{
-    Block, Change, Contents, Conversation, Digest, Kind, Marks, MessageFields, Notice, Origin,
-    Owner, Scanned, Skeleton,
+    Block, Change, Conversation, Digest, Kind, Marks, MessageFields, Notice, Origin, Owner,
+    Skeleton,
 };
 use crate::timestamp::Timestamp;
 
@@ -49,7 +49,7 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     fn new(record: &'a Record<'a>, text: &'a str, origin: &'a Origin) -> Self {
         Self {
-            at: record.at(),
+            at: record.at,
             record,
             text,
             origin,
@@ -237,7 +237,7 @@ impl LogReader {
             return Ok(());
         }
 
-        match (&*record.kind, &record.message) {
+        match (record.kind(), &record.message) {
             ("user", Some(message)) => self.read_user(line, message, out),
             ("assistant", Some(message)) => {
                 self.read_assistant(line, message, out);
@@ -254,9 +254,9 @@ impl LogReader {
         out: &mut Output,
     ) -> Result<(), Unreadable> {
         let harness = line.record.harness();
-        let scanned = message.content.blocks(line.text);
+        let scanned = message.blocks();
         let mut blocks = Vec::with_capacity(scanned.len());
-        for block in &scanned {
+        for block in scanned {
             let skeleton = if block.is_image() && !out.needs_everything() {
                 // Checking an image means passing over all of it again.
                 Skeleton::bare(Kind::Media)
@@ -287,8 +287,7 @@ impl LogReader {
 
         for block in blocks {
             self.reorder.note_block(&block.skeleton);
-            out.delegations
-                .note_result(&block.skeleton, line.record.tool_use_result);
+            out.delegations.note_result(&block.skeleton, line.record);
             out.input(line.at, turn, block);
         }
         if let Some(result) = result
@@ -333,16 +332,17 @@ impl LogReader {
             request = Some(key);
         }
 
-        // Whether a refusal is billed depends on whether it wrote anything.
-        let is_refusal = message.stop_reason.as_deref() == Some("refusal");
-        let blocks = if out.needs_everything() || is_refusal {
-            message.content.blocks(line.text)
-        } else {
-            self.blocks_for_the_bill(line, message)
-        };
+        let needs_every_block = out.need.covers_every_block_of(message);
+        if !needs_every_block {
+            self.learn_frame(line, message);
+        }
 
-        for scanned in blocks {
-            let mut block = Block::read(&scanned, line.origin);
+        for scanned in message.blocks() {
+            if !needs_every_block && !scanned.is_server_side() {
+                continue;
+            }
+
+            let mut block = Block::read(scanned, line.origin);
             self.reorder.note_block(&block.skeleton);
             out.delegations.note_call(&block.skeleton, scanned.json);
             if let Some(request) = request {
@@ -356,36 +356,25 @@ impl LogReader {
         }
     }
 
-    fn blocks_for_the_bill<'a>(
-        &mut self,
-        line: &Line<'a>,
-        message: &MessageFields<'a>,
-    ) -> Vec<Scanned<'a>> {
+    fn learn_frame(&mut self, line: &Line, message: &MessageFields) {
         if let Some(id) = &message.id
             && let Some(uuid) = &line.record.uuid
-            && let Some(content) = message.content.list_in(line.text)
+            && let Some(content) = &message.content
             && !message.is_synthetic()
         {
-            self.frame.learn(line.origin.text, id, content, uuid);
+            self.frame
+                .learn(line.origin.text, id, content.json, &uuid.text);
         }
-
-        // Content is left unread only if no bill depends on it.
-        if matches!(message.content, Contents::Unread(_)) {
-            return Vec::new();
-        }
-        let mut blocks = message.content.blocks(line.text);
-        blocks.retain(Scanned::is_server_side);
-        blocks
     }
 
     fn read_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let turn = self.tree.place(line, None, out).turn;
-        if &*line.record.kind == "api-request"
+        if line.record.kind() == "api-request"
             && let Some(id) = json::text_field(line.text, "id")
         {
             self.trail.note_id(Digest::of(&*id));
         }
-        if &*line.record.kind != "progress" {
+        if line.record.kind() != "progress" {
             return notices::read(line, turn, &self.tree, &mut self.session, out);
         }
 
@@ -403,8 +392,11 @@ impl LogReader {
 }
 
 fn is_of_a_model_call(record: &Record) -> bool {
-    if record.agent_id.as_deref() == Some(Owner::MODEL_CALLS) {
-        return &*record.kind != "assistant";
+    if record
+        .agent_id
+        .is_some_and(|agent| agent == Digest::of(Owner::MODEL_CALLS))
+    {
+        return record.kind() != "assistant";
     }
 
     let attachment = record.attachment();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Line;
-use super::record::{Parent, digest};
+use super::record::Parent;
 use crate::json;
 use crate::model::{
     Block, Change, Digest, Logged, MessageFields, Notice, Origin, Owner, Reply, RequestKey,
@@ -35,7 +35,7 @@ pub struct ModelCalls {
 impl ModelCalls {
     /// Reads one record of a request that the client made for itself, and opens or answers that request.
     pub fn read(&mut self, line: &Line, owner: Owner, out: &mut Output) {
-        let uuid = digest(&line.record.uuid);
+        let uuid = line.record.id();
         if uuid.is_some_and(|uuid| self.by_uuid.contains_key(&uuid)) {
             return;
         }
@@ -87,7 +87,7 @@ impl ModelCalls {
         // The record's own id tells this call from others, and finds it again in a copy of the file.
         let logged = Logged {
             owner: Some(Arc::new(owner)),
-            request_id: digest(&line.record.uuid),
+            request_id: line.record.id(),
             ..Logged::default()
         };
         let request = out.open_request(

@@ -34,13 +34,13 @@ pub fn read(
         Some(notice) => Block::record(notice, line.origin, line.text),
         None => unknown_record(line.text, line.origin)?,
     };
-    let becomes_a_message = &*record.kind == "attachment" || subtype == "local_command";
+    let becomes_a_message = record.kind() == "attachment" || subtype == "local_command";
     if record.uuid.is_some() && becomes_a_message {
         block.skeleton.marks |= Marks::IN_HISTORY;
     }
     out.notice(line.at, turn, block);
 
-    match (&*record.kind, subtype) {
+    match (record.kind(), subtype) {
         ("cost-state", _) => session.read_total(line, turn, out)?,
         ("fork-context-ref", _) => session.note_fork_of_parent(out),
         ("system", "compact_boundary") => {
@@ -58,7 +58,7 @@ pub fn read(
 
 /// `None` for a record that is bookkeeping unless it turns out to hold usage or a message.
 fn known_notice(line: &Line, subtype: &str) -> Option<Notice> {
-    Some(match (&*line.record.kind, subtype) {
+    Some(match (line.record.kind(), subtype) {
         ("system", "compact_boundary") => Notice::Compacted,
         ("system", "microcompact_boundary") => Notice::ClearedResults,
         ("system", "local_command") | ("attachment", "queued_command") => Notice::Command,
@@ -100,9 +100,8 @@ fn read_queued_prompt(line: &Line, turn: TurnKey, out: &mut Output) -> bool {
 
 fn preserve_messages(line: &Line, turn: TurnKey, tree: &Tree, out: &mut Output) {
     let metadata = json::field(line.text, "compactMetadata").unwrap_or_default();
-    if let Some(edit) = preserved(metadata, line.record.uuid.as_deref(), |uuid| {
-        tree.find(uuid)
-    }) {
+    let boundary = line.record.uuid.as_ref().map(|uuid| &*uuid.text);
+    if let Some(edit) = preserved(metadata, boundary, |uuid| tree.find(uuid)) {
         out.emit(
             line.at,
             Change::EditHistory {
@@ -140,7 +139,7 @@ fn replace_results(line: &Line, turn: TurnKey, out: &mut Output) {
 
 fn note_request_part(line: &Line, session: &mut Session, out: &mut Output) {
     let id_in = |field| json::text_field(line.text, field).map(|id| Digest::of(&*id));
-    let part = match &*line.record.kind {
+    let part = match line.record.kind() {
         "api-request" => id_in("id").map(RequestPart::Request),
         "api-request-shape" => id_in("shapeHash").map(RequestPart::Shape),
         _ => id_in("hash").map(RequestPart::Message),

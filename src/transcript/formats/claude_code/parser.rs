@@ -25,10 +25,7 @@ impl LineParser {
     /// `None` for a line with anything unusual, which is to be read in the ordinary way.
     pub fn parse<'a>(&'a self, bytes: &'a [u8]) -> Option<ParsedLine<'a>> {
         let text = simdutf8::basic::from_utf8(bytes).ok()?;
-        if text.len() < Self::MIN_LINE_BYTES
-            || !text.starts_with('{')
-            || !json::lone_surrogates(text).is_empty()
-        {
+        if text.len() < Self::MIN_LINE_BYTES || !json::lone_surrogates(text).is_empty() {
             return None;
         }
 
@@ -36,7 +33,7 @@ impl LineParser {
         Some(ParsedLine {
             text,
             fits_a_pattern: by_pattern.is_some(),
-            record: by_pattern.or_else(|| serde_json::from_str(text).ok())?,
+            record: by_pattern.or_else(|| json::parse(text).ok())?,
         })
     }
 

@@ -12,15 +12,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::glance::is_one_plain_block;
-use super::record::{Parent, Record};
+use super::record::{Parent, Record, Uuid};
 use crate::json::{self, Str};
 use crate::model::{Contents, Digest};
+use crate::timestamp::Timestamp;
 use crate::transcript::formats::Need;
 
 /// A response's first lines differ in shape from its last, and a consultation's from both.
 const MAX_PATTERNS: usize = 4;
 /// A pattern costs about as much to make as this many lines save with it.
-const MATCHES_PER_PATTERN: u32 = 4;
+const MATCHES_PER_PATTERN: u32 = 8;
+/// In a log with fewer responses, no pattern would be used often enough.
+const RESPONSES_BEFORE_A_PATTERN: u32 = 16;
 const MAX_NUMBERS: usize = 64;
 /// In a pattern's own record, its first number is this, its second one more, and so on.
 const FIRST_PLACEHOLDER: u32 = u32::MAX - MAX_NUMBERS as u32;
@@ -123,13 +126,14 @@ impl Patterns {
             .message
             .as_ref()
             .is_some_and(|message| message.usage.is_some());
-        if &*record.kind != "assistant" || !has_usage {
+        if record.kind() != "assistant" || !has_usage {
             return;
         }
 
         // A short log, or one whose lines are all unlike, must not pay for many.
         self.responses_parsed = self.responses_parsed.saturating_add(1);
-        let earned = self.matches / MATCHES_PER_PATTERN + self.responses_parsed.ilog2();
+        let doublings = (self.responses_parsed / RESPONSES_BEFORE_A_PATTERN * 2).checked_ilog2();
+        let earned = self.matches / MATCHES_PER_PATTERN + doublings.unwrap_or(0);
         if self.made >= earned {
             return;
         }
@@ -144,7 +148,7 @@ impl Patterns {
 
 impl Pattern {
     fn of(line: &str, record: &Record) -> Option<Self> {
-        let content = json::range_in(line, record.message.as_ref()?.content.list_in(line)?)?;
+        let content = json::range_in(line, record.message.as_ref()?.content.as_ref()?.json)?;
         let holes = holes_of(line, record, &content)?;
         let (before, after) =
             holes.split_at(holes.partition_point(|(at, _)| at.end <= content.start));
@@ -166,7 +170,7 @@ impl Pattern {
         tail.push(Piece::new(line.get(content.end..position)?, None));
 
         let text = prototype_text(&head, &tail);
-        let prototype = Prototype::try_new(text, |text| serde_json::from_str(text)).ok()?;
+        let prototype = Prototype::try_new(text, |text| json::parse(text)).ok()?;
         Some(Self {
             head,
             tail,
@@ -175,12 +179,6 @@ impl Pattern {
     }
 
     fn record_with<'a>(&'a self, values: &Values<'a>, need: &Need) -> Option<Record<'a>> {
-        let content = values.content;
-        let content = match need {
-            Need::Costs if is_one_plain_block(content.as_bytes()) => Contents::Unread(content),
-            Need::Costs | Need::Everything => serde_json::from_str(content).ok()?,
-        };
-
         let mut record = self.prototype.borrow_dependent().clone();
         for (field, text) in TextField::ALL.into_iter().zip(values.texts) {
             if let Some(text) = text {
@@ -189,7 +187,14 @@ impl Pattern {
         }
 
         let message = record.message.as_mut()?;
-        message.content = content;
+        let json = values.content;
+        if need.covers_every_block_of(message) || !is_one_plain_block(json.as_bytes()) {
+            message.content = Some(json::parse(json).ok()?);
+        } else {
+            let blocks = Vec::new();
+            message.content = Some(Contents { json, blocks });
+        }
+
         if let Some(usage) = &mut message.usage {
             usage.change_counts(&|count| values.number_for(count));
         }
@@ -301,9 +306,12 @@ fn holes_of(
         return None;
     }
 
+    let fields = json::fields(line);
     for field in TextField::ALL {
         // A value with an escape in it is no slice of the line, and stays a part of the pattern.
-        if let Some(range) = field.find(line, record) {
+        if let Some(value) = field.find(&fields, record)
+            && let Some(range) = json::range_in(line, &value)
+        {
             holes.push((range, Hole::Text(field)));
         }
     }
@@ -362,34 +370,31 @@ impl TextField {
         Self::StopReason,
     ];
 
-    /// Where its value lies in the line, without the quotes.
-    fn find(self, line: &str, record: &Record) -> Option<Range<usize>> {
-        let value = match self {
-            // A record keeps only its digest. The client writes it first.
-            Self::ParentUuid => {
-                let value = line.strip_prefix(r#"{"parentUuid":"#)?.trim_start();
-                value.strip_prefix('"')?.split('"').next()
+    /// Its value, given a line's fields and its record.
+    fn find<'a>(self, fields: &[(Cow<str>, &'a str)], record: &'a Record) -> Option<Cow<'a, str>> {
+        let name = match self {
+            Self::ParentUuid => "parentUuid",
+            Self::Uuid => "uuid",
+            Self::Timestamp => "timestamp",
+            Self::RequestId => "requestId",
+            Self::RequestRef => "requestRef",
+            Self::MessageId => return Some(record.message.as_ref()?.id.as_deref()?.into()),
+            Self::StopReason => {
+                return Some(record.message.as_ref()?.stop_reason.as_deref()?.into());
             }
-            Self::Uuid => record.uuid.as_deref(),
-            Self::Timestamp => record.timestamp.as_deref(),
-            Self::RequestId => record.request_id.as_deref(),
-            Self::RequestRef => record.request_ref.as_deref(),
-            Self::MessageId => record.message.as_ref()?.id.as_deref(),
-            Self::StopReason => record.message.as_ref()?.stop_reason.as_deref(),
         };
-        json::range_in(line, value?)
+        json::string(json::find(fields, name)?)
     }
 
     fn set<'a>(self, record: &mut Record<'a>, text: &'a str) -> Option<()> {
-        let value = Some(Str(Cow::Borrowed(text)));
         match self {
             Self::ParentUuid => record.parent_uuid = Parent::Record(Digest::of(text)),
-            Self::Uuid => record.uuid = value,
-            Self::Timestamp => record.timestamp = value,
-            Self::RequestId => record.request_id = value,
-            Self::RequestRef => record.request_ref = value,
-            Self::MessageId => record.message.as_mut()?.id = value,
-            Self::StopReason => record.message.as_mut()?.stop_reason = value,
+            Self::Uuid => record.uuid = Some(Uuid::new(text.into())),
+            Self::Timestamp => record.at = Timestamp::parse(text),
+            Self::RequestId => record.request_id = Some(Digest::of(text)),
+            Self::RequestRef => record.request_ref = Some(Digest::of(text)),
+            Self::MessageId => record.message.as_mut()?.id = Some(Str(text.into())),
+            Self::StopReason => record.message.as_mut()?.stop_reason = Some(Str(text.into())),
         }
         Some(())
     }
@@ -408,13 +413,13 @@ mod tests {
     );
 
     #[test]
-    fn a_pattern_reads_what_the_parser_does_or_nothing() -> serde_json::Result<()> {
+    fn a_pattern_reads_what_the_parser_does_or_nothing() -> Result<(), json::Malformed> {
         const CHARACTERS: &[u8] = b"0019a\"\\,:{}[] \t.-";
         let mut patterns = Patterns {
             matches: MATCHES_PER_PATTERN,
             ..Patterns::default()
         };
-        patterns.learn(LINE, &serde_json::from_str(LINE)?);
+        patterns.learn(LINE, &json::parse(LINE)?);
 
         let mut random = fastrand::Rng::with_seed(1);
         let mut matches = 0;
@@ -428,7 +433,7 @@ mod tests {
             }
 
             if let Some(record) = patterns.read(&line, &Need::Everything) {
-                let parsed: Record = serde_json::from_str(&line)?;
+                let parsed: Record = json::parse(&line)?;
                 assert_eq!(format!("{record:?}"), format!("{parsed:?}"), "{line}");
                 matches += 1;
             }

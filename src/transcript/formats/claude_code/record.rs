@@ -2,52 +2,102 @@
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
-
+use super::sub_agents::ToolUseResult;
 use crate::catalog::Effort;
-use crate::json::{self, Str};
+use crate::json::{self, Cursor, FromFields, FromJson, Malformed, Str};
 use crate::model::{Digest, Fact, Harness, MessageFields};
 use crate::timestamp::Timestamp;
 use crate::transcript::formats::client_records::is_of_another_type;
 
 /// One line of a log. Fields that few types have are read from the line when they are needed.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+#[derive(Clone, Debug, Default)]
 pub struct Record<'a> {
-    #[serde(rename = "type")]
-    pub kind: Str<'a>,
+    kind: Option<Str<'a>>,
     pub subtype: Option<Str<'a>>,
-    pub uuid: Option<Str<'a>>,
+    pub uuid: Option<Uuid<'a>>,
     pub parent_uuid: Parent,
     logical_parent_uuid: Parent,
     pub is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     pub is_api_error_message: Option<bool>,
-    pub timestamp: Option<Str<'a>>,
-    pub request_id: Option<Str<'a>>,
-    pub request_ref: Option<Str<'a>>,
+    /// `None` also for a `timestamp` that makes no sense.
+    pub at: Option<Timestamp>,
+    pub request_id: Option<Digest>,
+    pub request_ref: Option<Digest>,
     pub requested_model: Option<Str<'a>>,
     pub advisor_model: Option<Str<'a>>,
-    /// Raw, so that a form that we do not know cannot spoil the line.
-    effort: Option<&'a RawValue>,
-    pub agent_id: Option<Str<'a>>,
+    pub agent_id: Option<Digest>,
     pub session_id: Option<Str<'a>>,
-    pub forked_from: Option<IgnoredAny>,
     pub cwd: Option<Str<'a>>,
-    /// Raw, as `effort` is.
-    git_branch: Option<&'a RawValue>,
     pub message: Option<MessageFields<'a>>,
-    pub tool_use_result: Option<&'a RawValue>,
-    attachment: Option<&'a RawValue>,
-    pub data: Option<&'a RawValue>,
-    #[serde(rename = "parentToolUseID")]
-    parent_tool_use_id: Option<&'a RawValue>,
     custom_title: Option<Str<'a>>,
     ai_title: Option<Str<'a>>,
-    summary: Option<&'a RawValue>,
+    pub tool_use_result: Option<ToolUseResult<'a>>,
+    /// This and the rest are JSON, so that a form that we do not know cannot spoil the line.
+    effort: Option<&'a str>,
+    pub forked_from: Option<&'a str>,
+    git_branch: Option<&'a str>,
+    attachment: Option<&'a str>,
+    pub data: Option<&'a str>,
+    parent_tool_use_id: Option<&'a str>,
+    summary: Option<&'a str>,
+}
+
+impl<'a> FromFields<'a> for Record<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "type" => cursor.fill(&mut self.kind),
+            "subtype" => cursor.fill(&mut self.subtype),
+            "uuid" => cursor.fill(&mut self.uuid),
+            "parentUuid" => self.parent_uuid.fill(cursor),
+            "logicalParentUuid" => self.logical_parent_uuid.fill(cursor),
+            "isSidechain" => cursor.fill(&mut self.is_sidechain),
+            "isMeta" => cursor.fill(&mut self.is_meta),
+            "isCompactSummary" => cursor.fill(&mut self.is_compact_summary),
+            "isApiErrorMessage" => cursor.fill(&mut self.is_api_error_message),
+            "timestamp" => self.read_time(cursor),
+            "requestId" => cursor.fill(&mut self.request_id),
+            "requestRef" => cursor.fill(&mut self.request_ref),
+            "requestedModel" => cursor.fill(&mut self.requested_model),
+            "advisorModel" => cursor.fill(&mut self.advisor_model),
+            "agentId" => cursor.fill(&mut self.agent_id),
+            "sessionId" => cursor.fill(&mut self.session_id),
+            "cwd" => cursor.fill(&mut self.cwd),
+            "message" => cursor.fill(&mut self.message),
+            "customTitle" => cursor.fill(&mut self.custom_title),
+            "aiTitle" => cursor.fill(&mut self.ai_title),
+            "toolUseResult" => cursor.fill(&mut self.tool_use_result),
+            "effort" => cursor.fill(&mut self.effort),
+            "forkedFrom" => cursor.fill(&mut self.forked_from),
+            "gitBranch" => cursor.fill(&mut self.git_branch),
+            "attachment" => cursor.fill(&mut self.attachment),
+            "data" => cursor.fill(&mut self.data),
+            "parentToolUseID" => cursor.fill(&mut self.parent_tool_use_id),
+            "summary" => cursor.fill(&mut self.summary),
+            _ => cursor.skip(),
+        }
+    }
+}
+
+/// A record's own id.
+#[derive(Clone, Debug)]
+pub struct Uuid<'a> {
+    pub text: Cow<'a, str>,
+    digest: Digest,
+}
+
+impl<'a> Uuid<'a> {
+    pub fn new(text: Cow<'a, str>) -> Self {
+        let digest = Digest::of(&text);
+        Self { text, digest }
+    }
+}
+
+impl<'a> FromJson<'a> for Uuid<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> Result<Self, Malformed> {
+        cursor.string().map(Self::new)
+    }
 }
 
 /// What a record says about the one before it.
@@ -60,22 +110,22 @@ pub enum Parent {
     Record(Digest),
 }
 
-impl<'de> Deserialize<'de> for Parent {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Option::<Str>::deserialize(deserializer)? {
-            Some(uuid) => Ok(Self::Record(Digest::of(&*uuid))),
-            None => Ok(Self::Root),
+impl Parent {
+    fn fill(&mut self, cursor: &mut Cursor) -> Result<(), Malformed> {
+        if *self != Self::Unstated {
+            return Err(Malformed);
         }
+
+        let mut uuid = None;
+        cursor.fill(&mut uuid)?;
+        *self = uuid.map_or(Self::Root, Self::Record);
+        Ok(())
     }
 }
 
-pub fn digest(id: &Option<Str>) -> Option<Digest> {
-    id.as_deref().map(Digest::of)
-}
-
 impl<'a> Record<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        match serde_json::from_str(text) {
+    pub fn parse(text: &'a str) -> Result<Self, Malformed> {
+        match json::parse(text) {
             Err(_) if is_of_another_type(text) => Ok(Self::of_another_type(text)),
             parsed => parsed,
         }
@@ -83,31 +133,42 @@ impl<'a> Record<'a> {
 
     /// A record of a type that uses the usual names for other things. Only its place in the tree is read.
     fn of_another_type(text: &'a str) -> Self {
-        let parent = json::text_field(text, "parentUuid");
+        let field = |name| json::field(text, name).unwrap_or_default();
         Self {
-            uuid: json::text_field(text, "uuid").map(Str),
-            parent_uuid: parent.map_or(Parent::Unstated, |uuid| Parent::Record(Digest::of(&*uuid))),
+            uuid: json::parse(field("uuid")).ok(),
+            parent_uuid: json::parse(field("parentUuid")).map_or(Parent::Unstated, Parent::Record),
             ..Self::default()
         }
     }
 
-    pub fn at(&self) -> Option<Timestamp> {
-        Timestamp::parse(self.timestamp.as_deref()?)
+    /// Its `type`, or nothing.
+    pub fn kind(&self) -> &str {
+        self.kind.as_deref().unwrap_or_default()
+    }
+
+    pub fn id(&self) -> Option<Digest> {
+        Some(self.uuid.as_ref()?.digest)
+    }
+
+    fn read_time(&mut self, cursor: &mut Cursor) -> Result<(), Malformed> {
+        let mut time: Option<Str> = None;
+        cursor.fill(&mut time)?;
+        self.at = time.and_then(|time| Timestamp::parse(&time));
+        Ok(())
     }
 
     pub fn effort(&self) -> Option<Effort> {
-        json::string(self.effort?.get())?.parse().ok()
+        json::string(self.effort?)?.parse().ok()
     }
 
     /// Outside a repository the field is empty.
     pub fn git_branch(&self) -> Option<Cow<'a, str>> {
-        json::string(self.git_branch?.get()).filter(|branch| !branch.is_empty())
+        json::string(self.git_branch?).filter(|branch| !branch.is_empty())
     }
 
     /// The call that a `progress` record reports on.
     pub fn parent_call(&self) -> Option<Digest> {
-        let id = json::string(self.parent_tool_use_id?.get())?;
-        Some(Digest::of(&*id))
+        json::parse(self.parent_tool_use_id?).ok()
     }
 
     /// A compaction starts a new chain, and names the record that it follows on screen.
@@ -120,7 +181,7 @@ impl<'a> Record<'a> {
 
     /// Empty if it has none.
     pub fn attachment(&self) -> &'a str {
-        self.attachment.map_or("", RawValue::get)
+        self.attachment.unwrap_or_default()
     }
 
     /// What the record's flags say of its text, whatever the text itself looks like.
@@ -136,15 +197,15 @@ impl<'a> Record<'a> {
 
     /// The title that the record gives the session.
     pub fn title(&self) -> Option<Fact> {
-        let text = match &*self.kind {
+        let text = match self.kind() {
             "custom-title" => self.custom_title.as_deref()?.into(),
             "ai-title" => self.ai_title.as_deref()?.into(),
-            "summary" => json::string(self.summary?.get())?.into(),
+            "summary" => json::string(self.summary?)?.into(),
             _ => return None,
         };
         Some(Fact::Title {
             text,
-            chosen: &*self.kind == "custom-title",
+            chosen: self.kind() == "custom-title",
         })
     }
 }

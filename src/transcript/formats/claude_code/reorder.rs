@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use super::Line;
-use super::record::{Parent, digest};
+use super::record::Parent;
 use super::tree::Tree;
 use crate::model::{Digest, Kind, Origin, Skeleton, Span, Tool};
 
@@ -74,7 +74,7 @@ impl Reorder {
             text: line.text.to_owned(),
             span: line.origin.span_of(line.text),
             line: line.origin.line_of(line.text),
-            uuid: digest(&line.record.uuid),
+            uuid: line.record.id(),
             parent,
         });
         true
@@ -85,7 +85,7 @@ impl Reorder {
             return false;
         };
 
-        message.content.blocks(line.text).iter().any(|block| {
+        message.blocks().iter().any(|block| {
             let skeleton = block.skeleton();
             skeleton.kind == Kind::Result(Tool::Client)
                 && !self.unanswered_calls.contains(&skeleton.call)

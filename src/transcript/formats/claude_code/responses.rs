@@ -6,7 +6,6 @@ use foldhash::HashMap;
 
 use super::Line;
 use super::nodes::NodeId;
-use super::record::digest;
 use super::tree::{Placed, Tree};
 use crate::model::compact::{DigestIndex, keep_within};
 use crate::model::{
@@ -103,7 +102,7 @@ impl Responses {
         let mut latest = Response {
             message_id,
             request: RequestKey::default(),
-            request_id: digest(&line.record.request_id).map(|Digest(id)| Mark::of(id)),
+            request_id: line.record.request_id.map(|Digest(id)| Mark::of(id)),
             prompt_tokens: Mark::of_prompt(&reply),
             is_final: false,
             tokens: 0,

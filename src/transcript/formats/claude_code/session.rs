@@ -6,7 +6,6 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Line;
-use super::record::digest;
 use crate::catalog::is_regional;
 use crate::json;
 use crate::model::{
@@ -126,13 +125,11 @@ impl Session {
     fn learn_owner(&mut self, line: &Line, out: &mut Output) {
         let record = &line.record;
         let mut owner = self.owner();
-        owner.session = digest(&record.session_id).or(owner.session);
+        if let Some(session) = record.session_id.as_deref() {
+            owner.session = Some(Digest::of(session));
+        }
         if let Some(is_sidechain) = record.is_sidechain {
-            owner.agent = if is_sidechain {
-                digest(&record.agent_id)
-            } else {
-                None
-            };
+            owner.agent = if is_sidechain { record.agent_id } else { None };
         }
         if owner == self.owner() {
             return;
@@ -165,7 +162,7 @@ impl Session {
 
     pub fn note_compaction(&self, line: &Line, turn: TurnKey, out: &mut Output) {
         let compaction = LoggedCompaction {
-            identity: Digest::of((digest(&line.record.uuid), line.at)),
+            identity: Digest::of((line.record.id(), line.at)),
             owner: self.owner(),
             turn,
             line: line.origin.line,
@@ -180,8 +177,9 @@ impl Session {
         let record = &line.record;
         let is_another_sessions =
             self.named_after.is_some() && self.named_after != self.owner.session;
-        let request_is_elsewhere =
-            digest(&record.request_ref).is_some_and(|id| !self.described_requests.contains(&id));
+        let request_is_elsewhere = record
+            .request_ref
+            .is_some_and(|id| !self.described_requests.contains(&id));
         let predates_file = line.at.is_some() && line.at < self.created;
 
         record.forked_from.is_some() || is_another_sessions || request_is_elsewhere || predates_file
@@ -206,8 +204,8 @@ impl Session {
             },
             logged: Logged {
                 owner: Some(Arc::clone(&self.owner)),
-                request_id: digest(&record.request_id),
-                request_ref: digest(&record.request_ref),
+                request_id: record.request_id,
+                request_ref: record.request_ref,
                 is_regional: record.requested_model.as_deref().is_some_and(is_regional),
                 effort: record.effort(),
                 branch: self.branch.clone(),

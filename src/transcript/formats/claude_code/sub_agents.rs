@@ -1,14 +1,12 @@
 //! What a log says of its sub-agents: the calls that start them, and their results.
 
 use foldhash::{HashMap, HashSet};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::Line;
-use super::record::{Record, digest};
+use super::record::Record;
 use super::session::Session;
-use crate::json::{self, Str};
-use crate::model::{AgentReport, Digest, Marks, Owner, Reported, Skeleton, TurnKey, Usage};
+use crate::json::{self, Cursor, FromFields, FromJson, Malformed, Str};
+use crate::model::{AgentReport, Count, Digest, Marks, Owner, Reported, Skeleton, TurnKey, Usage};
 use crate::transcript::formats::Unreadable;
 
 /// No model writes more than this for a token, so a lower count is the one from the start of the stream.
@@ -37,12 +35,12 @@ impl Delegations {
         }
     }
 
-    pub(super) fn note_result(&mut self, skeleton: &Skeleton, details: Option<&RawValue>) {
-        if self.calls.contains(&skeleton.call)
-            && let Some(agent) =
-                details.and_then(|details| json::text_field(details.get(), "agentId"))
+    pub(super) fn note_result(&mut self, skeleton: &Skeleton, record: &Record) {
+        if let Some(ToolUseResult::OfAgent(details)) = record.tool_use_result
+            && self.calls.contains(&skeleton.call)
+            && let Some(agent) = json::text_field(details, "agentId")
         {
-            self.note_agent(Digest::of(&*agent), skeleton.call);
+            self.note_agent(Digest::of(agent), skeleton.call);
         }
     }
 
@@ -53,7 +51,10 @@ impl Delegations {
 
 /// The call that started the sub-agent whose first record this is.
 pub fn caller(delegations: &Delegations, first: &Record, prompt: Option<&str>) -> Option<Digest> {
-    if let Some(call) = digest(&first.agent_id).and_then(|agent| delegations.by_agent.get(&agent)) {
+    if let Some(call) = first
+        .agent_id
+        .and_then(|agent| delegations.by_agent.get(&agent))
+    {
         return Some(*call);
     }
 
@@ -62,16 +63,60 @@ pub fn caller(delegations: &Delegations, first: &Record, prompt: Option<&str>) -
     delegations.by_prompt.get(&Digest::of(&*text)).copied()
 }
 
+/// A record's `toolUseResult`, which has another shape for every tool.
+#[derive(Clone, Copy, Debug)]
+pub enum ToolUseResult<'a> {
+    /// The JSON of one that seems to be a sub-agent's.
+    OfAgent(&'a str),
+    Other,
+}
+
+impl<'a> FromJson<'a> for ToolUseResult<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> Result<Self, Malformed> {
+        if cursor.peek() != Some(b'{') {
+            cursor.skip()?;
+            return Ok(Self::Other);
+        }
+
+        let start = cursor.mark();
+        let mut is_of_agent = false;
+        cursor.open_object()?;
+        while let Some(key) = cursor.next_key()? {
+            is_of_agent |= matches!(key.json(), r#""agentId""# | r#""totalToolUseCount""#);
+            cursor.skip()?;
+        }
+
+        if is_of_agent {
+            return Ok(Self::OfAgent(cursor.since(start)));
+        }
+        Ok(Self::Other)
+    }
+}
+
 /// The `toolUseResult` of a call that ran a sub-agent.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+#[derive(Default)]
 struct AgentResult<'a> {
     status: Option<Str<'a>>,
-    agent_id: Option<Str<'a>>,
+    agent_id: Option<Digest>,
     resolved_model: Option<Str<'a>>,
-    total_tool_use_count: Option<u32>,
+    total_tool_use_count: Option<Count>,
     usage: Option<Reported<'a>>,
-    content: Option<&'a RawValue>,
+    /// As JSON.
+    content: Option<&'a str>,
+}
+
+impl<'a> FromFields<'a> for AgentResult<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "status" => cursor.fill(&mut self.status),
+            "agentId" => cursor.fill(&mut self.agent_id),
+            "resolvedModel" => cursor.fill(&mut self.resolved_model),
+            "totalToolUseCount" => cursor.fill(&mut self.total_tool_use_count),
+            "usage" => cursor.fill(&mut self.usage),
+            "content" => cursor.fill(&mut self.content),
+            _ => cursor.skip(),
+        }
+    }
 }
 
 /// What a tool result reports of the sub-agent that it ran, if it ran one.
@@ -81,16 +126,11 @@ pub fn report(
     turn: TurnKey,
     session: &Session,
 ) -> Result<Option<AgentReport>, Unreadable> {
-    let Some(details) = line.record.tool_use_result.map(RawValue::get) else {
+    let Some(ToolUseResult::OfAgent(details)) = line.record.tool_use_result else {
         return Ok(None);
     };
-    if !details.starts_with('{')
-        || !details.contains("\"agentId\"") && !details.contains("\"totalToolUseCount\"")
-    {
-        return Ok(None);
-    }
 
-    let result: AgentResult = match serde_json::from_str(details) {
+    let result: AgentResult = match json::parse(details) {
         Ok(result) => result,
         // Other tools have results of every shape.
         Err(_) if json::field(details, "usage").is_none() => return Ok(None),
@@ -106,18 +146,17 @@ pub fn report(
         return Ok(None);
     }
 
-    let answer_bytes = result.content.map_or(0, |content| {
-        content.get().len().saturating_sub(BLOCK_OVERHEAD)
-    });
+    let answer = result.content.unwrap_or_default();
+    let answer_bytes = answer.len().saturating_sub(BLOCK_OVERHEAD);
     let output = last_usage
         .as_ref()
         .map_or(0, |usage| usage.top_level().output);
 
     Ok(Some(AgentReport {
-        identity: Digest::of((call, digest(&result.agent_id), line.at)),
+        identity: Digest::of((call, result.agent_id, line.at)),
         owner: Owner {
             session: session.owner().session,
-            agent: digest(&result.agent_id),
+            agent: result.agent_id,
         },
         turn,
         line: line.origin.line,
@@ -126,6 +165,8 @@ pub fn report(
         model: result.resolved_model.as_deref().map(Into::into),
         last_usage,
         usage_is_final: output * MAX_OUTPUT_BYTES_PER_TOKEN >= answer_bytes as u64,
-        tool_calls: result.total_tool_use_count.unwrap_or(u32::MAX),
+        tool_calls: result
+            .total_tool_use_count
+            .map_or(u32::MAX, |Count(count)| count),
     }))
 }

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::nodes::{NodeId, Nodes, Place};
-use super::record::{Parent, Record, digest};
+use super::record::{Parent, Record};
 use super::{Line, sub_agents};
 use crate::model::{Block, Change, Digest, Fact, Notice, RecordRef, SourceId, Span, TurnKey};
 use crate::transcript::formats::Output;
@@ -88,7 +88,7 @@ impl Tree {
     ///
     /// Some hooks write one `uuid` again and again, each time under a new parent.
     pub fn is_repeat(&self, record: &Record) -> bool {
-        let Some(earlier) = digest(&record.uuid).and_then(|uuid| self.node_with(uuid)) else {
+        let Some(earlier) = record.id().and_then(|uuid| self.node_with(uuid)) else {
             return false;
         };
 
@@ -148,7 +148,7 @@ impl Tree {
         } else {
             self.latest_in_own_chain = Some(place);
         }
-        if let Some(uuid) = digest(&record.uuid) {
+        if let Some(uuid) = record.id() {
             let bytes = line.origin.span_of(line.text).unwrap_or_default();
             if bytes.len > 0 {
                 self.source = bytes.source;

@@ -130,7 +130,7 @@ impl Agent {
         line: &Line,
         out: &mut Output,
     ) -> Result<Option<RecordRef>, Unreadable> {
-        let message: MessageFields = serde_json::from_str(json)?;
+        let message: MessageFields = json::parse(json)?;
         if message.is_synthetic() {
             out.notice(
                 line.at,
@@ -172,8 +172,8 @@ impl Agent {
                 reply: reply.into(),
             },
         );
-        for block in message.content.blocks(json) {
-            let block = Block::read(&block, line.origin);
+        for block in message.blocks() {
+            let block = Block::read(block, line.origin);
             out.assistant_block(line.at, self.turn, Some(request), block);
         }
         Ok(None)
@@ -241,7 +241,7 @@ impl Agent {
         out: &mut Output,
     ) -> Option<()> {
         let usage = json::object([("iterations", iterations)]);
-        let parsed = Usage::from(&serde_json::from_str::<Reported>(&usage).ok()?);
+        let parsed = Usage::from(&json::parse::<Reported>(&usage).ok()?);
 
         let mut recent = self
             .responses

@@ -232,8 +232,7 @@ impl StreamConversation {
         let scope = match record.model_usage_since_last_result {
             Some(increment) => TotalScope::Increment(model_totals(increment.get())?),
             None => {
-                let own_turn =
-                    serde_json::from_str::<Reported>(record.usage.map_or("{}", RawValue::get))?;
+                let own_turn = json::parse::<Reported>(record.usage.map_or("{}", RawValue::get))?;
                 TotalScope::Process {
                     own_turn: own_turn.top_level(),
                     follows_another: record.result_index > Some(0),

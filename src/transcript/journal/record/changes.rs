@@ -143,8 +143,8 @@ fn emit_message(
     let reply = Reply::new(&message, json, origin).into();
     emit(Change::Reply { request, reply });
 
-    for block in message.content.blocks(json) {
-        let block = Block::read(&block, origin);
+    for block in message.blocks() {
+        let block = Block::read(block, origin);
         emit(Change::Entry {
             turn,
             role: Role::Assistant,

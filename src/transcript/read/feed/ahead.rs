@@ -1,8 +1,11 @@
-//! Reading and parsing the lines of a large log on a second thread, ahead of putting them together.
+//! Reading and parsing the lines of a large log on other threads, ahead of putting them together.
 
 use std::fs::File;
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use super::{BYTES_COMPARED, CHUNK, Feed};
 use crate::platform;
@@ -12,8 +15,10 @@ use crate::transcript::read::file_reader::RawRecord;
 
 /// A smaller part of a log is read before a second thread would have paid for itself.
 const MIN_BYTES_AHEAD: u64 = 1 << 20;
+/// More would only wait for the thread that puts the lines together.
+const MAX_THREADS: usize = 3;
 /// How many chunks may wait to be put together.
-const BACKLOG: usize = 2;
+const BACKLOG: usize = 4;
 
 /// What parsed lines borrow from.
 struct Text {
@@ -50,12 +55,43 @@ impl Chunk {
     }
 }
 
-/// The thread, which ends when this is dropped.
-///
-/// It stops early at anything unusual, such as an error or a line longer than a chunk.
-pub struct ReadAhead {
-    chunks: Receiver<Chunk>,
+/// A chunk, and the way back to the thread that made it.
+struct Delivery {
+    chunk: Chunk,
     used: Sender<Chunk>,
+}
+
+/// The part of the file that no thread has taken yet.
+struct Untaken {
+    file: Arc<File>,
+    part: Range<u64>,
+    queue: SyncSender<Receiver<Delivery>>,
+}
+
+/// The threads, which end when this is dropped.
+///
+/// They stop early at anything unusual, such as an error or a line longer than a chunk.
+pub struct ReadAhead {
+    /// Where each chunk will arrive, in the order of the file.
+    queue: Receiver<Receiver<Delivery>>,
+}
+
+impl ReadAhead {
+    fn start(file: Arc<File>, part: Range<u64>) -> Self {
+        let (queue, queued) = mpsc::sync_channel(BACKLOG);
+        let untaken = Arc::new(Mutex::new(Untaken { file, part, queue }));
+
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        for _ in 0..cores.min(MAX_THREADS) {
+            let untaken = Arc::clone(&untaken);
+            thread::spawn(move || parse(&untaken));
+        }
+        Self { queue: queued }
+    }
+
+    fn next(&self) -> Option<Delivery> {
+        self.queue.recv().ok()?.recv().ok()
+    }
 }
 
 impl Feed {
@@ -72,27 +108,22 @@ impl Feed {
         {
             self.filled = 0;
             self.searched = 0;
-
-            let part = self.offset..end;
-            let (sender, chunks) = mpsc::sync_channel(BACKLOG);
-            let (used, given_back) = mpsc::channel();
-            std::thread::spawn(move || parse(&file, part, &sender, &given_back));
-            self.ahead = Some(ReadAhead { chunks, used });
+            self.ahead = Some(ReadAhead::start(file, self.offset..end));
         }
     }
 
-    /// Takes the next chunk from the other thread. Returns false if there is none, or it has stopped.
+    /// Takes the next chunk from the other threads. Returns false if there are none, or they have stopped.
     pub(super) fn step_with_help(&mut self, out: &mut Output) -> Result<bool, ReadError> {
         let Some(ahead) = self.ahead.take() else {
             return Ok(false);
         };
-        let Ok(chunk) = ahead.chunks.recv() else {
+        let Some(Delivery { chunk, used }) = ahead.next() else {
             return Ok(false);
         };
         self.read_chunk(&chunk, out)?;
 
         // Freed here, its many small parts would have both threads wait for the allocator's lock.
-        let _ = ahead.used.send(chunk);
+        let _ = used.send(chunk);
         self.ahead = Some(ahead);
         Ok(true)
     }
@@ -119,36 +150,42 @@ impl Feed {
     }
 }
 
-fn parse(file: &File, mut part: Range<u64>, sender: &SyncSender<Chunk>, used: &Receiver<Chunk>) {
+fn parse(untaken: &Mutex<Untaken>) -> Option<()> {
     let mut parser = LineParser::default();
+    let (used, given_back) = mpsc::channel();
 
     loop {
-        let buffer = used.try_recv().map(|chunk| chunk.into_owner().bytes);
-        let Some(bytes) = whole_lines(file, &part, buffer.unwrap_or_default()) else {
-            return;
-        };
-        part.start += bytes.len() as u64;
+        let buffer = given_back
+            .try_recv()
+            .map(|chunk: Chunk| chunk.into_owner().bytes);
+        let mut bytes = buffer.unwrap_or_default();
+        let destination = untaken.lock().ok()?.take_lines(&mut bytes)?;
 
         let text = Text {
             bytes,
             parser: parser.clone(),
         };
         let chunk = Chunk::new(text, |text| lines_of(text, &mut parser));
-        if sender.send(chunk).is_err() {
-            return;
-        }
+        let used = used.clone();
+        destination.send(Delivery { chunk, used }).ok()?;
     }
 }
 
-/// As many as fit a chunk, from the start of `part`.
-fn whole_lines(file: &File, part: &Range<u64>, mut buffer: Vec<u8>) -> Option<Vec<u8>> {
-    let wanted = (part.end - part.start).min(CHUNK as u64);
-    buffer.resize(wanted as usize, 0);
-    let count = platform::read_at(file, &mut buffer, part.start).ok()?;
+impl Untaken {
+    /// Reads as many whole lines as fit a chunk. Returns where they are to be sent once parsed.
+    fn take_lines(&mut self, buffer: &mut Vec<u8>) -> Option<SyncSender<Delivery>> {
+        let wanted = (self.part.end - self.part.start).min(CHUNK as u64);
+        buffer.resize(wanted as usize, 0);
+        let count = platform::read_at(&self.file, buffer, self.part.start).ok()?;
 
-    let last_break = memchr::memrchr(b'\n', &buffer[..count])?;
-    buffer.truncate(last_break + 1);
-    Some(buffer)
+        let last_break = memchr::memrchr(b'\n', &buffer[..count])?;
+        buffer.truncate(last_break + 1);
+        self.part.start += buffer.len() as u64;
+
+        let (destination, arrival) = mpsc::sync_channel(1);
+        self.queue.send(arrival).ok()?;
+        Some(destination)
+    }
 }
 
 fn lines_of<'a>(text: &'a Text, learner: &mut LineParser) -> Lines<'a> {

@@ -1,102 +1,25 @@
-//! A response's `usage`, as the API reports it and as it is billed.
+//! A response's `usage`, as the API reports it.
 
-use std::num::ParseIntError;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-use strum::Display;
 
-use super::Tokens;
-use crate::json::Str;
-
-/// Who ran an iteration, and why.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize, Serialize)]
-#[strum(serialize_all = "lowercase")]
-pub enum IterationKind {
-    #[default]
-    #[serde(rename = "message")]
-    Executor,
-    #[serde(rename = "advisor_message")]
-    Advisor,
-    #[serde(rename = "compaction")]
-    Compaction,
-    #[serde(rename = "fallback_message")]
-    Fallback,
-    #[serde(other)]
-    Other,
-}
-
-/// A single model's run over the prompt.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Iteration {
-    pub kind: IterationKind,
-    pub model: Option<Arc<str>>,
-    pub tokens: Tokens,
-    /// Some cache writes came with no lifetime, and count as five-minute writes.
-    pub lifetime_assumed: bool,
-}
-
-impl Iteration {
-    pub fn is_executor(&self) -> bool {
-        matches!(self.kind, IterationKind::Executor | IterationKind::Fallback)
-    }
-
-    pub fn is_advisor(&self) -> bool {
-        self.kind == IterationKind::Advisor
-    }
-}
-
-/// The API's `service_tier`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Deserialize, Serialize)]
-#[strum(serialize_all = "lowercase")]
-pub enum Tier {
-    #[default]
-    Standard,
-    Priority,
-    Batch,
-    /// No tier of the API's: the response came from a replay, and no model ran.
-    Replay,
-}
-
-/// What holds for a whole response and changes its price.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Terms {
-    pub tier: Tier,
-    pub fast: bool,
-    pub us_routing: bool,
-    /// It went through one of Bedrock's regional endpoints.
-    pub regional: bool,
-}
-
-impl Terms {
-    pub fn is_replayed(self) -> bool {
-        self.tier == Tier::Replay
-    }
-}
-
-/// All that a response has reported of its usage.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Usage {
-    /// The top-level counts, which leave out the advisor.
-    top_level: Iteration,
-    iterations: Box<[Iteration]>,
-    pub web_searches: u32,
-    pub terms: Terms,
-}
+use super::{Iteration, IterationKind, Tier, Usage};
+use crate::json::{self, Cursor, FromFields, FromJson, Malformed, Str};
+use crate::model::Tokens;
 
 /// A `usage` object or one of its iterations, as JSON gives it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
+#[derive(Clone, Debug, Default)]
 pub struct Reported<'a> {
     input_tokens: Option<Count>,
     output_tokens: Option<Count>,
     cache_read_input_tokens: Option<Count>,
     cache_creation_input_tokens: Option<Count>,
     cache_creation: Option<Lifetimes>,
-    #[serde(rename = "type")]
     kind: Option<IterationKind>,
     model: Option<Str<'a>>,
     iterations: Option<Vec<Reported<'a>>>,
@@ -106,17 +29,62 @@ pub struct Reported<'a> {
     speed: Option<Str<'a>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+impl<'a> FromFields<'a> for Reported<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "input_tokens" => cursor.fill(&mut self.input_tokens),
+            "output_tokens" => cursor.fill(&mut self.output_tokens),
+            "cache_read_input_tokens" => cursor.fill(&mut self.cache_read_input_tokens),
+            "cache_creation_input_tokens" => cursor.fill(&mut self.cache_creation_input_tokens),
+            "cache_creation" => cursor.fill(&mut self.cache_creation),
+            "type" => cursor.fill(&mut self.kind),
+            "model" => cursor.fill(&mut self.model),
+            "iterations" => cursor.fill(&mut self.iterations),
+            "server_tool_use" => cursor.fill(&mut self.server_tool_use),
+            "service_tier" => cursor.fill(&mut self.service_tier),
+            "inference_geo" => cursor.fill(&mut self.inference_geo),
+            "speed" => cursor.fill(&mut self.speed),
+            _ => cursor.skip(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 struct Lifetimes {
     ephemeral_5m_input_tokens: Option<Count>,
     ephemeral_1h_input_tokens: Option<Count>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+impl FromFields<'_> for Lifetimes {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor) -> Result<(), Malformed> {
+        match name {
+            "ephemeral_5m_input_tokens" => cursor.fill(&mut self.ephemeral_5m_input_tokens),
+            "ephemeral_1h_input_tokens" => cursor.fill(&mut self.ephemeral_1h_input_tokens),
+            _ => cursor.skip(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 struct ServerToolUse {
     web_search_requests: Option<Count>,
+}
+
+impl FromFields<'_> for ServerToolUse {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor) -> Result<(), Malformed> {
+        match name {
+            "web_search_requests" => cursor.fill(&mut self.web_search_requests),
+            _ => cursor.skip(),
+        }
+    }
+}
+
+impl FromJson<'_> for IterationKind {
+    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+        let name = cursor.string()?;
+        let name = StrDeserializer::<serde_json::Error>::new(&name);
+        Self::deserialize(name).map_err(|_| Malformed)
+    }
 }
 
 /// A count of tokens. Some gateways and data tools write `12.0` or `"12"`.
@@ -125,15 +93,22 @@ struct ServerToolUse {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Count<T = u32>(pub T);
 
-impl<'de, T: FromStr<Err = ParseIntError>> Deserialize<'de> for Count<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = <&RawValue>::deserialize(deserializer)?.get();
-        if let Ok(count) = text.parse() {
+impl<T: FromStr> FromJson<'_> for Count<T> {
+    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+        let json = cursor.value()?;
+        if let Ok(count) = json.parse() {
             return Ok(Self(count));
         }
 
-        let digits = text.trim_matches('"').trim_end_matches(".0");
-        digits.parse().map(Self).map_err(serde::de::Error::custom)
+        let digits = json.trim_matches('"').trim_end_matches(".0");
+        digits.parse().map(Self).map_err(|_| Malformed)
+    }
+}
+
+impl<'de, T: FromStr> Deserialize<'de> for Count<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        json::parse(json).map_err(|_| serde::de::Error::custom("not a count of tokens"))
     }
 }
 
@@ -269,57 +244,6 @@ impl Usage {
         if let Some(geo) = reported.inference_geo.as_deref() {
             self.terms.us_routing = geo == "us";
         }
-    }
-
-    /// What is billed: the iterations, or the top level when there are none. Never both.
-    pub fn iterations(&self) -> &[Iteration] {
-        if self.iterations.is_empty() {
-            std::slice::from_ref(&self.top_level)
-        } else {
-            &self.iterations
-        }
-    }
-
-    pub fn has(&self, kind: IterationKind) -> bool {
-        self.iterations()
-            .iter()
-            .any(|iteration| iteration.kind == kind)
-    }
-
-    /// Every request has a prompt, so usage without one is a placeholder, or under other names.
-    pub fn has_prompt(&self) -> bool {
-        self.iterations()
-            .iter()
-            .any(|iteration| iteration.tokens.prompt() > 0)
-    }
-
-    pub fn top_level(&self) -> Tokens {
-        self.top_level.tokens
-    }
-
-    pub(super) fn top_level_mut(&mut self) -> &mut Tokens {
-        &mut self.top_level.tokens
-    }
-
-    /// Whether the iterations are listed, as opposed to being the top level.
-    pub(super) fn lists_iterations(&self) -> bool {
-        !self.iterations.is_empty()
-    }
-
-    /// The size of the prompt as it was sent, which is all that the start of a stream reports.
-    pub fn first_prompt(&self) -> u64 {
-        self.iterations()
-            .first()
-            .map_or(0, |first| first.tokens.prompt())
-    }
-
-    /// How full the window is. The top level would count the context once per iteration.
-    pub fn context(&self) -> u64 {
-        let last = self
-            .iterations()
-            .iter()
-            .rfind(|iteration| iteration.is_executor());
-        last.unwrap_or(&self.top_level).tokens.total()
     }
 }
 
