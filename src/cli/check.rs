@@ -21,7 +21,6 @@ const VALID: &str = "structurally valid";
 const CAVEAT: &str = "Only the API can confirm more. On models that bind thinking to what came \
 before it, an edit makes later thinking stale, and the client must let the API drop it.";
 
-/// Say why the API would reject a conversation, and repair it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

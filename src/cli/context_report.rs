@@ -23,7 +23,6 @@ const CHART_HEIGHT: usize = 8;
 /// A wider table puts a name too far from its figures.
 const MAX_WIDTH: usize = 120;
 
-/// Say which parts of the context the money went to
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

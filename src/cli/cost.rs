@@ -23,7 +23,6 @@ use crate::text::{Line, figures};
 
 const NOTHING_FOUND: &str = "No responses were found. Give a transcript or a folder of them, or widen --since, --until and --project.";
 
-/// Say what files or folders cost
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -16,7 +16,6 @@ use crate::transcript::{self, Transcript};
 /// How many damaged lines are named on standard error.
 const REPORTED_DAMAGE: usize = 10;
 
-/// Write a transcript in another form
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,6 @@ use crate::history::{self, Forgetting, Forgotten};
 use crate::present::plain;
 use crate::text::figures;
 
-/// Remove deleted logs from the history. No log is touched
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,6 @@ use crate::analysis::conversations;
 use crate::present::conversations as present;
 use crate::session::Detail;
 
-/// List conversations, newest first
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -99,7 +99,9 @@ impl Conversation {
     }
 }
 
+// Only the one that is used has its flags set up. A doc comment on its `Arguments` would replace the one here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Try counsel offline, against made-up replies
     #[command(after_help = "Example:\n  counsel demo --advisor opus-5-5")]
@@ -107,6 +109,7 @@ enum Command {
         #[command(flatten)]
         flags: Flags<flags::All>,
     },
+    /// Ask one question without the TUI
     Ask(ask::Arguments),
     /// Inspect a transcript, or with no FILE, see every conversation and what they cost
     #[command(
@@ -126,17 +129,29 @@ enum Command {
         #[command(flatten)]
         flags: Flags<flags::Screen>,
     },
+    /// Write a transcript in another form
     Export(export::Arguments),
+    /// Find what was said or done in any conversation
     Search(search::Arguments),
+    /// List conversations, newest first
     List(list::Arguments),
+    /// Say what files or folders cost
     Cost(cost::Arguments),
+    /// Print a status line for Claude Code, from the JSON that it puts on standard input
     Status(status::Arguments),
+    /// Remove deleted logs from the history. No log is touched
     Forget(forget::Arguments),
+    /// Say which parts of the context the money went to
     Context(context_report::Arguments),
+    /// Say why the API would reject a conversation, and repair it
     Check(check::Arguments),
+    /// Run tasks under several setups, grade the answers, and say whether an advisor pays
     Compare(compare::Arguments),
+    /// Send a captured request again, with changes
     Resend(resend::Arguments),
+    /// Watch another program's API traffic
     Tap(tap::Arguments),
+    /// List the tools, and try MCP servers without a chat
     Tools(tools::Arguments),
     /// List prices and valid advisor pairs
     #[command(after_help = "Examples:\n  counsel models\n  counsel models --json")]
@@ -170,9 +185,7 @@ enum Command {
     #[command(hide = true, name = crate::tui::clipboard::OWNER_COMMAND)]
     HoldClipboard,
     #[command(hide = true, name = mcp::guard::COMMAND)]
-    GuardServer {
-        command: Vec<OsString>,
-    },
+    GuardServer { command: Vec<OsString> },
 }
 
 /// Runs a future on this thread. Work that is still blocked when it ends is not waited for.

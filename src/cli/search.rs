@@ -18,7 +18,6 @@ use crate::transcript::search::{self, Hit, Query};
 /// A worker hands its hits over once it has this many.
 const HITS_PER_BATCH: usize = 256;
 
-/// Find what was said or done in any conversation
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -22,7 +22,6 @@ use crate::transcript::read::discover::{self, Selection};
 
 const MAX_ERROR_WIDTH: usize = 120;
 
-/// Print a status line for Claude Code, from the JSON that it puts on standard input
 #[derive(clap::Args)]
 #[command(after_help = "\
 In ~/.claude/settings.json:

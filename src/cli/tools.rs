@@ -8,7 +8,6 @@ use crate::config::Setting;
 use crate::present::tools::ToolChoices;
 use crate::tools::mcp::Servers;
 
-/// List the tools, and try MCP servers without a chat
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -18,7 +18,6 @@ use crate::session::Session;
 use crate::text::figures;
 use narrator::Narrator;
 
-/// Ask one question without the TUI
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -24,7 +24,6 @@ use crate::text::figures;
 use report::Results;
 use watcher::Watcher;
 
-/// Run tasks under several setups, grade the answers, and say whether an advisor pays
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   counsel compare 'Design a rate limiter' --setup sonnet-5 --setup sonnet-5+opus-4-8

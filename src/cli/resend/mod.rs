@@ -21,7 +21,6 @@ use crate::session::Session;
 use crate::transcript::Transcript;
 use report::Report;
 
-/// Send a captured request again, with changes
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

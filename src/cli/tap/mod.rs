@@ -24,7 +24,6 @@ use crate::transcript::{Journal, Transcript};
 const ANY_PORT: u16 = 0;
 const USUAL_PORT: u16 = 8484;
 
-/// Watch another program's API traffic
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
