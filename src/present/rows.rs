@@ -49,7 +49,8 @@ pub fn exchange_of(conversation: &Conversation, row: EntryId) -> Option<Exchange
 pub fn parts(conversation: &Conversation, row: EntryId) -> Vec<EntryId> {
     let entry = &conversation[row];
 
-    let mut parts = vec![row];
+    let mut parts = Vec::with_capacity(2);
+    parts.push(row);
     match entry.kind() {
         Kind::Call(_) => parts.extend(entry.partner),
         Kind::Text if !entry.is(Marks::BLANK) => parts.extend(joined_after(conversation, row)),

@@ -15,7 +15,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, Sleep};
 
 use super::display::Display;
-use super::keyboard::Typed;
+use super::keyboard::{Typed, may_be_a_cut_paste};
 use crate::api::{Backend, Credential};
 use crate::chat::{ChatEvent, Connector, Driver, Pace};
 use crate::platform::{self, Interruption, Interruptions, Suspend};
@@ -32,6 +32,8 @@ const FRAME: Duration = Duration::from_millis(100);
 const MAX_FRAME_WAIT: Duration = Duration::from_millis(7);
 /// The Ctrl+C that ended a program which had the terminal may reach us this long after its end.
 const LATE_SIGNAL: Duration = Duration::from_millis(500);
+/// How long to wait for the rest of a paste that may have been cut after a line.
+const PASTE_GAP: Duration = Duration::from_millis(3);
 
 const SIGNING_IN: &str = "counsel: signing in again after a 401; Ctrl+C gives up";
 
@@ -248,10 +250,11 @@ impl EventLoop<'_> {
                 return Ok(());
             }
             typed = self.keys.recv() => {
-                let Some(Typed::Events { at, events }) = typed else {
+                let Some(Typed::Events { at, mut events }) = typed else {
                     self.effects.push_back(Effect::Quit(None));
                     return Ok(());
                 };
+                self.add_rest_of_paste(&mut events).await;
                 self.resize_for(&events)?;
                 Arrival { message: Message::Input(events), at, urgency: Urgency::Now }
             }
@@ -269,6 +272,17 @@ impl EventLoop<'_> {
 
         self.deliver(chat_events, arrival);
         Ok(())
+    }
+
+    /// In a chat, the Enter at the end of a part would send half a prompt.
+    async fn add_rest_of_paste(&mut self, events: &mut Vec<Event>) {
+        while self.app.chat().is_some() && may_be_a_cut_paste(events) {
+            match tokio::time::timeout(PASTE_GAP, self.keys.recv()).await {
+                Ok(Some(Typed::Events { events: rest, .. })) => events.extend(rest),
+                Ok(Some(Typed::End) | None) => return self.effects.push_back(Effect::Quit(None)),
+                Err(_) => return,
+            }
+        }
     }
 
     fn on_interruption(&mut self, interruption: Interruption) {

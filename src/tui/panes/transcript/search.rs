@@ -369,6 +369,8 @@ fn count(query: &Query, blocks: &[Block], store: &Store) -> Counts {
 
 fn count_on_this_core(query: &Query, blocks: &[Block], store: &Store) -> Counts {
     let reader = store.sequential();
+    // Threads that share a regex wait for each other's scratch space.
+    let query = query.clone();
 
     let mut counts = Counts::new();
     for block in blocks {
