@@ -71,6 +71,10 @@ fn add_subtotals(survey: &mut Survey, stored: Vec<Stored>) -> Result<(), History
         .map(|stored| stored.blob.value())
         .collect();
 
+    let count = decoded.iter().flatten().map(Vec::len).sum();
+    survey.subtotals.reserve(count);
+    survey.labels.reserve(stored.len());
+
     for (Stored { file, log, .. }, subtotals) in stored.into_iter().zip(decoded) {
         for subtotal in subtotals? {
             survey.subtotals.push(Subtotal { file, ..subtotal });

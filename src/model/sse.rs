@@ -3,6 +3,8 @@
 //! One decoder serves the network, the proxy and files. Files need what stream crates do not give:
 //! line-by-line input, and a last event that has no blank line after it.
 
+use std::borrow::Cow;
+
 /// The most that one line, event or document may hold.
 pub const MAX_RECORD: usize = 128 << 20;
 
@@ -28,9 +30,9 @@ impl Decoder {
 
             if !self.unfinished_line.is_empty() {
                 let line = [&std::mem::take(&mut self.unfinished_line), &chunk[..end]].concat();
-                self.line(&String::from_utf8_lossy(&line), emit);
+                self.line(&text_of(&line), emit);
             } else if !ends_crlf {
-                self.line(&String::from_utf8_lossy(&chunk[..end]), emit);
+                self.line(&text_of(&chunk[..end]), emit);
             }
             chunk = &chunk[end + 1..];
         }
@@ -57,7 +59,7 @@ impl Decoder {
     /// Ends the input. Captures often lack the blank line that would end the last event.
     pub fn finish(&mut self, emit: &mut impl FnMut(&str)) {
         let line = std::mem::take(&mut self.unfinished_line);
-        self.line(&String::from_utf8_lossy(&line), emit);
+        self.line(&text_of(&line), emit);
         self.dispatch(emit);
     }
 
@@ -67,6 +69,10 @@ impl Decoder {
             self.data.clear();
         }
     }
+}
+
+fn text_of(line: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(line).0
 }
 
 /// What follows `data:`, if the line is a data line.

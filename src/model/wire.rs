@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use super::Kind;
-use crate::json::{self, Str};
+use super::{Count, Kind};
+use crate::json::{self, Cursor, FromFields, Malformed, Str};
 
 /// One event as it arrived, and what it means.
 #[derive(Clone, Debug)]
@@ -62,34 +59,58 @@ impl Delta {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
+/// Those that are no `Str` are JSON.
+#[derive(Default)]
 struct Fields<'a> {
-    #[serde(rename = "type")]
-    kind: Str<'a>,
-    index: Option<u32>,
-    message: Option<&'a RawValue>,
-    content_block: Option<&'a RawValue>,
+    kind: Option<Str<'a>>,
+    index: Option<Count>,
+    message: Option<&'a str>,
+    content_block: Option<&'a str>,
     delta: Option<DeltaFields<'a>>,
     incomplete: Option<bool>,
 }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
+impl<'a> FromFields<'a> for Fields<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "type" => cursor.fill(&mut self.kind),
+            "index" => cursor.fill(&mut self.index),
+            "message" => cursor.fill(&mut self.message),
+            "content_block" => cursor.fill(&mut self.content_block),
+            "delta" => cursor.fill(&mut self.delta),
+            "incomplete" => cursor.fill(&mut self.incomplete),
+            _ => cursor.skip(),
+        }
+    }
+}
+
+#[derive(Default)]
 struct DeltaFields<'a> {
-    #[serde(rename = "type")]
     kind: Option<Str<'a>>,
-    text: Option<Box<str>>,
-    thinking: Option<Box<str>>,
-    partial_json: Option<Box<str>>,
-    citation: Option<&'a RawValue>,
+    text: Option<Str<'a>>,
+    thinking: Option<Str<'a>>,
+    partial_json: Option<Str<'a>>,
+    citation: Option<&'a str>,
+}
+
+impl<'a> FromFields<'a> for DeltaFields<'a> {
+    fn read_field(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<(), Malformed> {
+        match name {
+            "type" => cursor.fill(&mut self.kind),
+            "text" => cursor.fill(&mut self.text),
+            "thinking" => cursor.fill(&mut self.thinking),
+            "partial_json" => cursor.fill(&mut self.partial_json),
+            "citation" => cursor.fill(&mut self.citation),
+            _ => cursor.skip(),
+        }
+    }
 }
 
 impl WireEvent {
     /// `None` unless `data` is a JSON object. An object of any other shape is an unknown event.
     pub fn parse(data: &str) -> Option<Self> {
         let data = json::fix_surrogates(data);
-        let kind = match serde_json::from_str::<Fields>(&data) {
+        let kind = match json::parse::<Fields>(&data) {
             Ok(fields) => fields.kind(&data).unwrap_or(StreamEventKind::Unknown),
             Err(_) if json::is_object(&data) => StreamEventKind::Unknown,
             Err(_) => return None,
@@ -103,18 +124,19 @@ impl WireEvent {
 
 impl Fields<'_> {
     fn kind(self, event: &str) -> Option<StreamEventKind> {
-        let kind = match &*self.kind {
-            "message_start" => StreamEventKind::MessageStart(on_one_line(self.message?.get())),
+        let index = self.index.map(|Count(index)| index);
+        let kind = match &*self.kind? {
+            "message_start" => StreamEventKind::MessageStart(on_one_line(self.message?)),
             "content_block_start" => StreamEventKind::BlockStart {
-                index: self.index?,
-                block: on_one_line(self.content_block?.get()),
+                index: index?,
+                block: on_one_line(self.content_block?),
             },
             "content_block_delta" => StreamEventKind::Delta {
-                index: self.index?,
+                index: index?,
                 delta: self.delta?.delta(event)?,
             },
             "content_block_stop" => StreamEventKind::BlockStop {
-                index: self.index?,
+                index: index?,
                 retracted: self.incomplete == Some(true),
             },
             "message_delta" => StreamEventKind::MessageDelta,
@@ -130,10 +152,10 @@ impl Fields<'_> {
 impl DeltaFields<'_> {
     fn delta(self, event: &str) -> Option<Delta> {
         let delta = match &*self.kind? {
-            "text_delta" => Delta::Text(self.text?),
-            "thinking_delta" => Delta::Thinking(self.thinking.unwrap_or_default()),
-            "input_json_delta" => Delta::Input(self.partial_json?),
-            "citations_delta" => Delta::Citation(on_one_line(self.citation?.get())),
+            "text_delta" => Delta::Text(self.text?.0.into()),
+            "thinking_delta" => Delta::Thinking(self.thinking.unwrap_or_default().0.into()),
+            "input_json_delta" => Delta::Input(self.partial_json?.0.into()),
+            "citations_delta" => Delta::Citation(on_one_line(self.citation?)),
             "signature_delta" | "compaction_delta" => {
                 Delta::Replace(on_one_line(json::field(event, "delta")?))
             }
