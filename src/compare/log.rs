@@ -70,12 +70,12 @@ impl Log {
         })
     }
 
-    /// Reads a log that has just been opened. A line that is torn or damaged is passed over.
+    /// Reads a log that has just been opened. A line that is torn is passed over.
     pub fn entries(&self) -> io::Result<impl Iterator<Item = io::Result<(Entry, Place)>> + use<>> {
         let lines = BufReader::new(self.file.try_clone()?).split(b'\n');
 
         let mut end = 0;
-        Ok(lines.filter_map(move |line| {
+        Ok(lines.zip(1..).filter_map(move |(line, number)| {
             let line = match line {
                 Ok(line) => line,
                 Err(error) => return Some(Err(error)),
@@ -85,7 +85,15 @@ impl Log {
                 len: line.len(),
             };
             end += line.len() as u64 + 1;
-            Some(Ok((serde_json::from_slice(&line).ok()?, place)))
+
+            match serde_json::from_slice(&line) {
+                Ok(entry) => Some(Ok((entry, place))),
+                // Passing over a run that is whole would have it paid for again.
+                Err(error) if str::from_utf8(&line).is_ok_and(json::is_object) => {
+                    Some(Err(unreadable(number, &error)))
+                }
+                Err(_) => None,
+            }
         }))
     }
 
@@ -113,4 +121,10 @@ impl Log {
             len: line.len(),
         })
     }
+}
+
+fn unreadable(line: usize, error: &serde_json::Error) -> io::Error {
+    io::Error::other(format!(
+        "line {line} of its {LOG} cannot be read ({error}); upgrade counsel, or delete that line to have its run made again"
+    ))
 }

@@ -45,6 +45,7 @@ pub struct Bought {
     #[serde(serialize_with = "save_amount", deserialize_with = "read_amount")]
     pub cost: Amount,
     #[serde(serialize_with = "save_amount", deserialize_with = "read_amount")]
+    #[serde(alias = "dearest_request")]
     pub costliest_request: Amount,
 }
 
@@ -57,6 +58,8 @@ impl Bought {
 }
 
 /// All that is kept of one attempt at a run. These stay on disk, since answers can be long.
+///
+/// Every release reads those of earlier ones, so a new field needs a default, and a renamed one an alias.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct RunRecord {
     pub status: Status,

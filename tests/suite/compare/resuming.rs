@@ -186,6 +186,43 @@ fn a_torn_log_loses_its_last_run_but_not_what_that_cost() {
 }
 
 #[test]
+fn the_runs_of_released_versions_are_shown_and_never_made_again() {
+    let bench = Bench::new(&levels("19"));
+    bench.home.write(
+        "out/design.json",
+        include_str!("../../fixtures/comparison-1/design.json"),
+    );
+    bench.home.write(
+        "out/runs.ndjson",
+        include_str!("../../fixtures/comparison-1/runs.ndjson"),
+    );
+
+    let shown = bench.home.run(&["out"]).with_status(0).out;
+    assert_eq!(shown.matches(" 1/2 ").count(), 2, "{shown}");
+
+    let setups = format!("--setup sonnet-5 --setup {}", bench::PAIR);
+    bench.compare(&setups).with_status(0);
+    assert_eq!(bench.requests(), 0);
+    assert_eq!(bench.column("setups", "passed"), "1 1");
+    assert_eq!(bench.report()["usd"], 0.012);
+}
+
+#[test]
+fn a_whole_run_that_cannot_be_read_is_not_paid_for_again() {
+    let bench = Bench::new(&levels("11"));
+    bench.compare("--setup sonnet-5").with_status(0);
+    let log = bench.home.read("out/runs.ndjson");
+    let of_a_later_version = log.replacen("passed", "excelled", 1);
+    bench.home.write("out/runs.ndjson", &of_a_later_version);
+
+    let refusal = bench.compare("--setup sonnet-5").with_status(2).errors;
+
+    assert_has(&refusal, "line 1 of its runs.ndjson cannot be read");
+    assert_eq!(bench.requests(), 2);
+    assert_eq!(bench.home.read("out/runs.ndjson"), of_a_later_version);
+}
+
+#[test]
 fn a_folder_with_someone_elses_report_is_left_alone() {
     let bench = Bench::new(&[json!({ "prompt": "a" })]);
     bench.home.write("out/report.html", "mine");
