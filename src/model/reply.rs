@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString};
 
+use super::compact::shared_name;
 use super::{Body, Contents, Iteration, IterationKind, Origin, Reported, Scanned, Usage};
 use crate::json::{self, Cursor, FromFields, Malformed, Str};
 
@@ -149,7 +150,7 @@ impl Reply {
 
         Self {
             id: message.id.as_deref().map(Arc::from),
-            model: message.model.as_deref().map(Arc::from),
+            model: message.model.as_deref().map(shared_name),
             usage,
             usage_is_final: stop.is_some() && has_output && has_prompt,
             stop,

@@ -7,7 +7,7 @@ mod time;
 
 pub use index::DigestIndex;
 pub use list::ShortList;
-pub use recent::Recent;
+pub use recent::{Recent, shared_name};
 pub use time::PackedTime;
 
 /// Stops the build if a type has grown. Each byte of one costs a megabyte on such a log.

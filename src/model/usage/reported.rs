@@ -1,7 +1,7 @@
 //! A response's `usage`, as the API reports it.
 
 use std::str::FromStr;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use serde::de::value::StrDeserializer;
@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use super::{Iteration, IterationKind, Tier, Usage};
 use crate::json::{self, Cursor, FromFields, FromJson, Malformed, Str};
 use crate::model::Tokens;
+use crate::model::compact::shared_name;
 
 /// A `usage` object or one of its iterations, as JSON gives it.
 #[derive(Clone, Debug, Default)]
@@ -187,7 +188,7 @@ impl Reported<'_> {
     fn to_iteration(&self, top_level: &Iteration) -> Iteration {
         let mut iteration = Iteration {
             kind: self.kind.unwrap_or_default(),
-            model: self.model.as_deref().map(Arc::from),
+            model: self.model.as_deref().map(shared_name),
             ..Iteration::default()
         };
         self.overwrite(&mut iteration);

@@ -1,6 +1,7 @@
 //! Where readers put their events.
 
 use super::claude_code::Delegations;
+use crate::model::compact::shared_name;
 use crate::model::{
     Block, Change, Failure, Logged, MessageFields, Origin, Provenance, RequestKey, RequestStart,
     Role, Span, ThreadKey, TurnKey, WireEvent,
@@ -102,7 +103,7 @@ impl Output {
             source: origin.source(),
             line: origin.line,
             provenance: facts.provenance,
-            advisor: facts.advisor.map(Into::into),
+            advisor: facts.advisor.map(shared_name),
             sent: None,
             logged: facts.logged,
         };

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Line;
 use crate::catalog::is_regional;
 use crate::json;
+use crate::model::compact::shared_name;
 use crate::model::{
     Change, Digest, Fact, Logged, LoggedCompaction, Owner, Provenance, RequestKey, RunningTotal,
     TotalScope, TurnKey,
@@ -27,8 +28,6 @@ pub struct Session {
     named_after: Option<Digest>,
     owner: Arc<Owner>,
     knows_project: bool,
-    /// One allocation serves a whole run of responses.
-    branch: Option<Arc<str>>,
     /// The time of the file's first dated record. A fork writes one before the records that it copies.
     created: Option<Timestamp>,
     /// The ids of the file's own `api-request` records.
@@ -190,11 +189,6 @@ impl Session {
         let record = &line.record;
         let is_copied = std::mem::take(&mut self.repeats_parent) || self.is_copied(line);
 
-        let branch = record.git_branch();
-        if branch.as_deref() != self.branch.as_deref() {
-            self.branch = branch.map(Arc::from);
-        }
-
         RequestFacts {
             advisor: record.advisor_model.as_deref(),
             provenance: if is_copied {
@@ -208,7 +202,7 @@ impl Session {
                 request_ref: record.request_ref,
                 is_regional: record.requested_model.as_deref().is_some_and(is_regional),
                 effort: record.effort(),
-                branch: self.branch.clone(),
+                branch: record.git_branch().as_deref().map(shared_name),
                 notes_offers: true,
             },
         }

@@ -18,7 +18,7 @@ const MIN_BYTES_AHEAD: u64 = 1 << 20;
 /// More would only wait for the thread that puts the lines together.
 const MAX_THREADS: usize = 3;
 /// How many chunks may wait to be put together.
-const BACKLOG: usize = 4;
+const BACKLOG: usize = 2;
 
 /// What parsed lines borrow from.
 struct Text {
