@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use crate::analysis::period::{Period, parse_day};
 use crate::session::{FileContent, ProjectFilter, Survey};
 
-/// `--since`, `--until` and `--project`.
+// `--since`, `--until` and `--project`. A doc comment here would replace the command's own.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Filter {

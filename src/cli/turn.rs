@@ -6,7 +6,7 @@ pub use crate::present::failure;
 use crate::session::Session;
 
 // There is nobody to ask, so local tools run only with `--yes`.
-/// The flag that lets local tools run where nobody can be asked.
+// The flag that lets local tools run where nobody can be asked. A doc comment here would replace the command's own.
 #[derive(clap::Args, Clone, Copy)]
 pub struct ConsentFlag {
     /// Let local tools and MCP tools run without asking

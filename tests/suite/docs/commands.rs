@@ -159,6 +159,21 @@ fn every_example_in_the_help_works() {
 }
 
 #[test]
+fn every_help_opens_with_what_the_list_of_commands_says() {
+    let words_of = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let list = words_of(&Home::new().run(&["--help"]).out);
+
+    for help in Help::all()
+        .iter()
+        .filter(|help| !help.subcommand.is_empty())
+    {
+        let (opening, _) = help.text.split_once("Usage:").unwrap();
+        let row = format!("{} {}", help.subcommand, words_of(opening));
+        assert!(list.contains(&row), "{row}");
+    }
+}
+
+#[test]
 fn every_flag_that_is_mentioned_exists() {
     let helps = Help::all();
     let has_flag =
