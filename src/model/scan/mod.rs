@@ -84,7 +84,8 @@ impl<'a> FromJson<'a> for Scanned<'a> {
                 block.kind = "text";
                 block.text = cursor.value()?;
             }
-            _ => cursor.skip()?,
+            Some(b'[' | b'n') => cursor.skip()?,
+            _ => return Err(Malformed),
         }
 
         block.json = cursor.since(start);
@@ -105,10 +106,11 @@ impl<'a> FromJson<'a> for Contents<'a> {
         let blocks = match cursor.peek() {
             Some(b'[') => Vec::read(cursor)?,
             Some(b'"') => vec![Scanned::read(cursor)?],
-            _ => {
+            Some(b'{') => {
                 cursor.skip()?;
                 Vec::new()
             }
+            _ => return Err(Malformed),
         };
 
         Ok(Self {

@@ -121,6 +121,17 @@ fn usage_that_is_not_understood_is_no_exact_zero() {
 }
 
 #[test]
+fn a_list_or_a_second_value_where_a_count_belongs_is_damage() {
+    let log = one_turn().turn("two", "Second").text();
+    let count = r#""input_tokens":1000"#;
+
+    for strange in [r#""cache_creation":[7]"#, r#""input_tokens":7"#] {
+        let damaged = log.replacen(count, &format!("{count},{strange}"), 1);
+        assert_eq!(total_of(&damaged), "≥0.003", "{strange}");
+    }
+}
+
+#[test]
 fn an_unknown_record_is_bookkeeping_unless_it_holds_usage() {
     let harmless = json!({ "type": "weather", "message": 7, "summary": [], "cwd": {} });
     let costly = json!({ "type": "speculation", "spent": usage(500, 5) });

@@ -151,6 +151,10 @@ impl<'a> Record<'a> {
     }
 
     fn read_time(&mut self, cursor: &mut Cursor) -> Result<(), Malformed> {
+        if self.at.is_some() {
+            return Err(Malformed);
+        }
+
         let mut time: Option<Str> = None;
         cursor.fill(&mut time)?;
         self.at = time.and_then(|time| Timestamp::parse(&time));
