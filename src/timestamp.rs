@@ -1,6 +1,6 @@
 //! Points in time as transcripts record them. Nothing here reads a clock.
 
-use std::ops::Add;
+use std::ops::{Add, Range};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    pub const ALL: Range<Self> = Self(i64::MIN)..Self(i64::MAX);
+
     pub fn parse(rfc3339: &str) -> Option<Self> {
         let time: jiff::Timestamp = rfc3339.parse().ok()?;
         Some(Self(time.as_millisecond()))

@@ -55,7 +55,7 @@ impl Period {
 
         let start = self.since.and_then(start_of);
         let end = self.until.and_then(|last| start_of(last.tomorrow().ok()?));
-        start.unwrap_or(Timestamp(i64::MIN))..end.unwrap_or(Timestamp(i64::MAX))
+        start.unwrap_or(Timestamp::ALL.start)..end.unwrap_or(Timestamp::ALL.end)
     }
 
     pub fn is_bounded(&self) -> bool {

@@ -102,7 +102,7 @@ fn of_many(context: &Context, arguments: &Arguments) -> Result<u8> {
     );
 
     let period = arguments.filter.period()?;
-    let mut survey = survey::run(context, &arguments.paths, Plan::of(Detail::Books));
+    let mut survey = survey::run(context, &arguments.paths, Plan::of(Detail::Books, &period));
     // What a deleted log's context held is not known.
     survey.keep_files(|label| !label.is_deleted);
     arguments.filter.keep_project(&mut survey);

@@ -148,6 +148,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
 
     let plan = Plan {
         detail: arguments.detail(analysis.as_deref()),
+        period: &period,
         analysis: analysis.as_deref().map(|analysis| (analysis, scope)),
     };
     let mut survey = survey::run(context, &arguments.paths, plan);

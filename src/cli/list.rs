@@ -34,7 +34,11 @@ pub struct Arguments {
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<u8> {
     let period = arguments.filter.period()?;
-    let mut survey = survey::run(context, &arguments.paths, Plan::of(Detail::Subtotals));
+    let mut survey = survey::run(
+        context,
+        &arguments.paths,
+        Plan::of(Detail::Subtotals, &period),
+    );
     let status = survey::report_failures(&survey);
     arguments.filter.keep_project(&mut survey);
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::output::{Progress, complain};
 use super::{Context, UNUSABLE};
+use crate::analysis::period::Period;
 use crate::cost::FileNumber;
 use crate::history;
 use crate::present::analyses::{Analysis, Scope};
@@ -16,14 +17,17 @@ use crate::transcript::read::discover::Selection;
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub detail: Detail,
+    /// The days that the detail is needed for.
+    pub period: &'a Period,
     /// It is shown each transcript, if the detail is that of transcripts.
     pub analysis: Option<(&'a dyn Analysis, Scope<'a>)>,
 }
 
-impl Plan<'_> {
-    pub fn of(detail: Detail) -> Self {
+impl<'a> Plan<'a> {
+    pub fn of(detail: Detail, period: &'a Period) -> Self {
         Self {
             detail,
+            period,
             analysis: None,
         }
     }
@@ -38,7 +42,8 @@ pub fn run(context: &Context, paths: &[PathBuf], plan: Plan) -> Survey {
     };
 
     if paths.is_empty() {
-        return history::survey(resources, plan.detail, &watcher);
+        let times = plan.period.times();
+        return history::survey_during(resources, plan.detail, times, &watcher);
     }
     let selection = Selection::EveryFile;
     Survey::of_paths(&resources.catalog, paths, selection, plan.detail, &watcher)
@@ -77,10 +82,7 @@ impl Watcher for PlanWatcher<'_> {
     }
 
     fn wants_to_visit(&self, label: &Label) -> bool {
-        let Some((_, scope)) = self.plan.analysis else {
-            return false;
-        };
-        scope.period.overlaps(label.started, label.ended)
+        self.plan.analysis.is_some() && self.plan.period.overlaps(label.started, label.ended)
     }
 
     fn visit(&self, file: FileNumber, path: &Path, transcript: &Transcript) {

@@ -1,11 +1,12 @@
 //! Making a survey of a history that is level with the folders.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Visit;
 use super::blob::Blob;
 use super::database::{Database, HistoryError};
-use super::logs::{Log, Part};
+use super::logs::{Log, LogId, Part};
 use super::sync::Synced;
 use crate::cost::{Account, FileNumber, Subtotal};
 use crate::session::{Detail, Survey, SurveyedFile};
@@ -28,28 +29,28 @@ pub fn survey(
     synced: Synced,
     detail: Detail,
 ) -> Result<Survey, HistoryError> {
-    let part = match detail {
-        Detail::Subtotals => Part::Subtotals,
-        Detail::Books | Detail::Transcripts => Part::Accounts,
-    };
+    let first_unreadable = synced.logs.len() as u32;
+    let groups_in_detail = groups_in_detail(visit, database, &synced.logs, detail)?;
+    let mut subtotals = database.all_parts(Part::Subtotals)?;
 
-    let mut blobs = database.all_parts(part)?;
-    let mut stored = Vec::with_capacity(synced.logs.len());
+    let mut summed = Vec::with_capacity(synced.logs.len());
+    let mut detailed = Vec::new();
     for (number, log) in (0..).zip(synced.logs) {
-        stored.push(Stored {
-            file: FileNumber(number),
-            blob: blobs.remove(&log.id).ok_or_else(|| part.is_missing())?,
-            log,
-        });
+        let file = FileNumber(number);
+        if groups_in_detail.contains(&log.group) {
+            let blob = database.part(log.id, Part::Accounts)?;
+            detailed.push(Stored { file, log, blob });
+        } else {
+            let blob = subtotals.remove(&log.id);
+            let blob = blob.ok_or_else(|| Part::Subtotals.is_missing())?;
+            summed.push(Stored { file, log, blob });
+        }
     }
     synced.transaction.commit()?;
 
-    let first_unreadable = stored.len() as u32;
     let mut survey = Survey::default();
-    match detail {
-        Detail::Subtotals => add_subtotals(&mut survey, stored)?,
-        Detail::Books | Detail::Transcripts => add_accounts(visit, &mut survey, &stored, detail)?,
-    }
+    add_subtotals(&mut survey, summed)?;
+    add_accounts(visit, &mut survey, &detailed, detail)?;
 
     // Reading one fails again, and is reported as any such failure is.
     for (number, path) in (first_unreadable..).zip(synced.unreadable) {
@@ -62,6 +63,39 @@ pub fn survey(
 
     survey.settle(visit.files.catalog);
     Ok(survey)
+}
+
+/// A group's accounts are only right together, so each group is loaded whole or not at all.
+fn groups_in_detail(
+    visit: &Visit,
+    database: &Database,
+    logs: &[Log],
+    detail: Detail,
+) -> Result<HashSet<LogId>, HistoryError> {
+    let mut groups = HashSet::default();
+    for log in logs {
+        if detail != Detail::Subtotals && has_wanted_times(visit, database, log)? {
+            groups.insert(log.group);
+        }
+    }
+    Ok(groups)
+}
+
+/// What has no time may be of any.
+fn has_wanted_times(visit: &Visit, database: &Database, log: &Log) -> Result<bool, HistoryError> {
+    let label = &log.facts.label;
+    let times = &visit.times;
+    let Some((first, last)) = label.started.zip(label.ended) else {
+        return Ok(true);
+    };
+    if first < times.end && last >= times.start {
+        return Ok(true);
+    }
+
+    // A sub-agent's report may come after the last response of the log itself.
+    let subtotals: Vec<Subtotal> = database.part(log.id, Part::Subtotals)?.value()?;
+    let is_wanted = |subtotal: &Subtotal| subtotal.at.is_none_or(|at| times.contains(&at));
+    Ok(subtotals.iter().any(is_wanted))
 }
 
 fn add_subtotals(survey: &mut Survey, stored: Vec<Stored>) -> Result<(), HistoryError> {

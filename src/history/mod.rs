@@ -17,6 +17,7 @@ mod recovery;
 mod sync;
 mod writer;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 pub use forget::{Forgetting, Forgotten, forget};
@@ -27,6 +28,7 @@ use crate::config::{History, Resources};
 use crate::cost::{Account, FileNumber};
 use crate::model::Digest;
 use crate::session::{Detail, FileSurveyor, Label, Survey, SurveyedFile, Watcher};
+use crate::timestamp::Timestamp;
 use crate::transcript::read::discover::{self, Selection};
 
 /// Changes with the code that reads and prices logs.
@@ -40,6 +42,8 @@ struct Visit<'a> {
     reader: Digest,
     /// Stands for the prices, and for the code that applies them.
     pricing: Digest,
+    /// Logs with nothing in these times give only their subtotals.
+    times: Range<Timestamp>,
 }
 
 /// Every conversation that counsel and Claude Code have saved, deleted ones included.
@@ -49,7 +53,20 @@ struct Visit<'a> {
 /// It reads what has changed, and remembers that. If the history cannot be written or read, the
 /// survey holds all that could be had, and a warning.
 pub fn survey(resources: &Resources, detail: Detail, watcher: &dyn Watcher) -> Survey {
-    let visit = Visit::new(resources, watcher);
+    survey_during(resources, detail, Timestamp::ALL, watcher)
+}
+
+/// As [`survey`], for a report that needs the detail only of some times. The subtotals are of all.
+pub fn survey_during(
+    resources: &Resources,
+    detail: Detail,
+    times: Range<Timestamp>,
+    watcher: &dyn Watcher,
+) -> Survey {
+    let visit = Visit {
+        times,
+        ..Visit::new(resources, watcher)
+    };
     let path = resources.folders.history();
 
     let has_nothing = visit.folders.is_empty() && !path.exists();
@@ -102,6 +119,7 @@ impl<'a> Visit<'a> {
                 .collect(),
             reader: Digest::of(READER),
             pricing: Digest::of((READER, catalog.source())),
+            times: Timestamp::ALL,
         }
     }
 

@@ -13,7 +13,7 @@ use crate::transcript::{Need, ReadError, Transcript};
 /// What some files cost, and what each of those files is.
 #[derive(Default)]
 pub struct Survey {
-    /// They may be empty in a survey of [`Detail::Subtotals`].
+    /// They may lack the files of which only subtotals were asked for.
     pub books: Books,
     pub subtotals: Vec<Subtotal>,
     pub labels: HashMap<FileNumber, Label>,

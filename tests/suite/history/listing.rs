@@ -2,9 +2,12 @@
 
 use std::time::{Duration, SystemTime};
 
+use counsel::history;
+use counsel::session::{Detail, Unwatched};
+use counsel::timestamp::Timestamp;
 use serde_json::{Value, json};
 
-use super::support::{conversation, cost, save};
+use super::support::{Remembering, conversation, cost, save};
 use crate::support::assert_has;
 use crate::support::log::{Log, working_session};
 use crate::support::program::Home;
@@ -27,6 +30,26 @@ fn home() -> Home {
     );
     save(&home, "early", &conversation("early", "web", &[2]));
     home
+}
+
+#[test]
+fn a_report_on_some_days_loads_only_their_logs_and_what_those_repeat() {
+    let remembering = Remembering::new();
+    let home = &remembering.home;
+    save(home, "other", &conversation("other", "web", &[1]));
+    save(home, "first", &conversation("one", "api", &[2]));
+    save(home, "resumed", &conversation("one", "api", &[2, 9]));
+
+    let since = Timestamp::parse("2026-03-09T00:00:00Z").unwrap();
+    let times = since..Timestamp::ALL.end;
+    let survey = history::survey_during(&remembering.resources, Detail::Books, times, &Unwatched);
+
+    let responses = survey
+        .subtotals
+        .iter()
+        .map(|subtotal| subtotal.sums.responses);
+    assert_eq!(responses.sum::<u64>(), 3);
+    assert_eq!(survey.books.postings().count(), 2);
 }
 
 #[test]

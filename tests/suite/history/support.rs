@@ -33,7 +33,7 @@ impl Watcher for Meter {
 /// The history of one home folder, used in this process.
 pub struct Remembering {
     pub home: Home,
-    resources: Resources,
+    pub resources: Resources,
 }
 
 impl Remembering {

@@ -2,8 +2,9 @@
 
 use ratatui::layout::Size;
 
-use super::saved::{at_home, four_conversations, selected};
+use super::saved::{at_home, four_conversations, save, selected};
 use crate::support::assert_has;
+use crate::support::log::{Log, working_session};
 use crate::support::program::Home;
 
 #[test]
@@ -62,6 +63,24 @@ fn an_advisor_call_leads_to_its_advice() {
     ui.keys("<enter>y");
     assert_has(&ui.copied[0], "Close the queue before the join.");
     ui.keys("<esc>").shows("30 days");
+}
+
+#[test]
+fn a_longer_period_has_the_older_logs_read() {
+    let home = Home::new();
+    save(&home, "pool", "/work/api", 60, working_session());
+    save(
+        &home,
+        "new",
+        "/work/api",
+        0,
+        Log::default().turn("Hello", "Hi."),
+    );
+    let mut ui = at_home(home);
+
+    ui.keys("<tab><tab>").shows("30 days").hides("in 1 call");
+    ui.keys("p").shows("The advisor cost $0.0150 in 1 call");
+    ui.keys("pppp").shows("30 days").hides("in 1 call");
 }
 
 #[test]

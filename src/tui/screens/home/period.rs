@@ -7,8 +7,8 @@ use crate::analysis::period::Period;
 use crate::analysis::timeline::{Calendar, Step};
 use crate::timestamp::Timestamp;
 
-/// A period that ends today.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+/// A period that ends today. A longer one is greater.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, strum::Display)]
 pub enum Recent {
     #[strum(to_string = "7 days")]
     Week,

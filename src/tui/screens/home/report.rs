@@ -41,6 +41,8 @@ struct Question {
 /// The Advisor view or the Cache view. It reads the logs when it is first shown.
 pub struct ReportView {
     read: Reader,
+    /// The longest period that has been asked for.
+    covers: Recent,
     reading: Option<JobHandle<Arc<dyn Report>>>,
     progress: Arc<Progress>,
     report: Option<Arc<dyn Report>>,
@@ -61,6 +63,7 @@ impl ReportView {
     pub fn new(read: Reader) -> Self {
         Self {
             read,
+            covers: Recent::Week,
             reading: None,
             progress: Arc::default(),
             report: None,
@@ -170,6 +173,12 @@ impl ReportView {
 
     /// Starts whatever job is needed next.
     fn catch_up(&mut self, recent: Recent, size: PageSize, context: &Context) {
+        if recent > self.covers {
+            self.forget(context.jobs);
+            self.covers = recent;
+        }
+
+        let today = day_of(context.now);
         let resources = context.session.resources.clone();
         if self.is_outdated && self.reading.is_none() {
             self.is_outdated = false;
@@ -177,13 +186,17 @@ impl ReportView {
             let read = self.read;
             let progress = self.progress.clone();
             let resources = resources.clone();
-            self.reading = Some(context.jobs.start(move || read(&resources, &progress)));
+            let period = self.covers.calendar(today, None).period;
+            self.reading = Some(
+                context
+                    .jobs
+                    .start(move || read(&resources, &period, &progress)),
+            );
         }
         let Some(report) = self.report.clone() else {
             return;
         };
 
-        let today = day_of(context.now);
         let question = Question {
             recent,
             today,

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::progress::Progress;
 use crate::analysis::advisor::AdvisorReport;
 use crate::analysis::cache::{CacheFindings, CacheReport};
+use crate::analysis::period::Period;
 use crate::analysis::timeline::{Calendar, Charge, Timeline};
 use crate::catalog::Catalog;
 use crate::config::Resources;
@@ -27,8 +28,8 @@ use crate::tui::landing::Destination;
 const MAX_ITEMS: usize = 200;
 const MIN_CHART_HEIGHT: usize = 4;
 
-/// Reads all that a report needs, for any period.
-pub type Reader = fn(&Resources, &Progress) -> Arc<dyn Report>;
+/// Reads all that a report needs, for a period or any part of it.
+pub type Reader = fn(&Resources, &Period, &Progress) -> Arc<dyn Report>;
 
 /// What has been read for a report.
 pub trait Report: Send + Sync {
@@ -67,8 +68,12 @@ struct AdvisorCalls {
     survey: Survey,
 }
 
-pub fn read_advisor(resources: &Resources, progress: &Progress) -> Arc<dyn Report> {
-    let survey = history::survey(resources, Detail::Books, progress);
+pub fn read_advisor(
+    resources: &Resources,
+    period: &Period,
+    progress: &Progress,
+) -> Arc<dyn Report> {
+    let survey = history::survey_during(resources, Detail::Books, period.times(), progress);
     Arc::new(AdvisorCalls { survey })
 }
 
@@ -151,13 +156,13 @@ impl Watcher for MissFinder<'_> {
     }
 }
 
-pub fn read_cache(resources: &Resources, progress: &Progress) -> Arc<dyn Report> {
+pub fn read_cache(resources: &Resources, period: &Period, progress: &Progress) -> Arc<dyn Report> {
     let finder = MissFinder {
         catalog: &resources.catalog,
         progress,
         findings: Mutex::default(),
     };
-    let survey = history::survey(resources, Detail::Transcripts, &finder);
+    let survey = history::survey_during(resources, Detail::Transcripts, period.times(), &finder);
 
     let findings = finder.findings.into_inner();
     Arc::new(CacheMisses {
