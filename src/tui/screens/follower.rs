@@ -15,7 +15,7 @@ use crate::tui::landing::{Destination, Landing};
 use crate::tui::panes::header::Heading;
 
 /// A key may wait for several reports to be folded, and a chunk of short lines has thousands of events.
-const MAX_EVENTS_AT_ONCE: usize = 1024;
+const MAX_EVENTS_AT_ONCE: usize = 256;
 
 pub const REPLACED: &str = "The file was replaced, and has been read again";
 
@@ -211,23 +211,24 @@ fn follow(loader: Loader, reporter: &Reporter<Update>) {
 }
 
 fn send_in_parts(
-    mut events: Vec<Event>,
+    events: Vec<Event>,
     file: usize,
     fraction: Option<f32>,
     reporter: &Reporter<Update>,
 ) {
+    let mut rest = events.into_iter();
+
+    // Even with no events, the fraction is news.
     loop {
-        let rest = events.split_off(events.len().min(MAX_EVENTS_AT_ONCE));
         let part = Update::Events {
-            events,
+            events: rest.by_ref().take(MAX_EVENTS_AT_ONCE).collect(),
             file,
             fraction,
         };
         reporter.send(part, Urgency::Progress);
 
-        if rest.is_empty() {
+        if rest.len() == 0 {
             return;
         }
-        events = rest;
     }
 }

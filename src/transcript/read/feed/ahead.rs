@@ -18,7 +18,7 @@ const MIN_BYTES_AHEAD: u64 = 1 << 20;
 /// More would only wait for the thread that puts the lines together.
 const MAX_THREADS: usize = 3;
 /// How many chunks may wait to be put together.
-const BACKLOG: usize = 2;
+const BACKLOG: usize = 4;
 
 /// What parsed lines borrow from.
 struct Text {
@@ -156,7 +156,8 @@ fn parse(untaken: &Mutex<Untaken>) -> Option<()> {
 
     loop {
         let buffer = given_back
-            .try_recv()
+            .try_iter()
+            .last()
             .map(|chunk: Chunk| chunk.into_owner().bytes);
         let mut bytes = buffer.unwrap_or_default();
         let destination = untaken.lock().ok()?.take_lines(&mut bytes)?;

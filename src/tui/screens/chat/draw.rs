@@ -29,10 +29,15 @@ impl ChatScreen {
             self.composer.mark_shown();
         }
 
+        let mut empty_state = Vec::new();
+        if self.viewer.transcript().rows().is_empty() {
+            empty_state = activity::empty_state(chat, context);
+        }
+
         let surroundings = Surroundings {
             is_loading: false,
             heading: activity::heading(chat),
-            empty_state: activity::empty_state(chat, context),
+            empty_state,
             trouble: self.save_trouble.as_deref(),
             clock: chat.is_busy().then_some(context.now),
             is_live: chat.is_busy(),
