@@ -2,6 +2,8 @@
 //!
 //! Most of a log is long strings that no reader decodes, and serde_json says neither where an
 //! object lies nor passes over such strings quickly. This accepts exactly what it does.
+//!
+//! The small steps run for every token of a log, so they are always inlined, and the rare ones never.
 
 use std::borrow::Cow;
 

@@ -132,8 +132,11 @@ impl Patterns {
 
         // A short log, or one whose lines are all unlike, must not pay for many.
         self.responses_parsed = self.responses_parsed.saturating_add(1);
-        let doublings = (self.responses_parsed / RESPONSES_BEFORE_A_PATTERN * 2).checked_ilog2();
-        let earned = self.matches / MATCHES_PER_PATTERN + doublings.unwrap_or(0);
+        let batches = self.responses_parsed / RESPONSES_BEFORE_A_PATTERN;
+
+        // The first batch earns one, and each doubling of the batches one more.
+        let earned_by_length = batches.checked_ilog2().map_or(0, |doublings| doublings + 1);
+        let earned = earned_by_length + self.matches / MATCHES_PER_PATTERN;
         if self.made >= earned {
             return;
         }
