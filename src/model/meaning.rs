@@ -24,15 +24,19 @@ pub fn meaning_without_thinking(message: &str) -> Digest {
     meaning_of(&value)
 }
 
-/// A `content` that is a bare string becomes the text block that it stands for.
+/// Reads a message or a field, [`with_blocks`].
 pub fn parse(json: &str) -> Option<Value> {
-    let mut value: Value = serde_json::from_str(json).ok()?;
+    serde_json::from_str(json).ok().map(with_blocks)
+}
+
+/// A `content` that is a bare string becomes the text block that it stands for.
+pub fn with_blocks(mut value: Value) -> Value {
     if let Some(content) = value.get_mut("content")
         && content.is_string()
     {
         *content = serde_json::json!([{ "type": "text", "text": content.take() }]);
     }
-    Some(value)
+    value
 }
 
 /// As [`meaning`], for what has been parsed.

@@ -6,7 +6,6 @@ pub mod http;
 pub mod journal;
 pub mod read;
 mod recording;
-mod request_settings;
 mod requests;
 pub mod search;
 mod store;
@@ -20,8 +19,7 @@ use std::sync::Arc;
 pub use formats::{Bookmark, Format, Need};
 pub use journal::Journal;
 pub use read::{Loader, ReadError, Update, decoded, is_standard_input};
-pub use request_settings::{RequestSettings, is_attribution};
-pub use requests::RebuiltRequest;
+pub use requests::{RebuiltRequest, RequestSettings, is_attribution};
 pub use store::{Sequential, Store};
 
 use crate::json;

@@ -204,3 +204,39 @@ fn a_request_is_rebuilt_only_where_its_hashes_confirm_it() {
         None
     );
 }
+
+#[test]
+fn every_request_is_rebuilt_across_compactions_and_repeated_messages() {
+    let message = |role: &str, words: &str| json!({ "content": [{ "text": words, "type": "text" }], "role": role });
+    let shape = json!({ "type": "api-request-shape", "shapeHash": "shape", "shape": {} });
+    let mut log = Log::default().add(shape);
+    let mut history = Vec::new();
+    let mut sent = Vec::new();
+
+    for number in 0..9 {
+        if number % 3 == 0 {
+            log = log.add(json!({ "type": "system", "subtype": "compact_boundary" }));
+            history.clear();
+        }
+        history.push(message("user", "Go on"));
+        sent.push(Value::from(history.clone()));
+
+        let id = format!("r{number}");
+        let answer = format!("Answer {number}");
+        let tail: Vec<_> = history.iter().map(|one| hash(&one.to_string())).collect();
+        log = log
+            .prompt("Go on")
+            .add(json!({ "type": "api-request", "id": id, "shapeHash": "shape", "params": {}, "tail": tail }))
+            .block(&format!("msg_{number}"), text(&answer))
+            .with("/requestRef", id);
+        history.push(message("assistant", &answer));
+    }
+
+    let transcript = read(&log.text());
+    let mut rebuilt = Vec::new();
+    for exchange in transcript.conversation.exchanges() {
+        let body = transcript.request_body(exchange).unwrap().unwrap();
+        rebuilt.push(serde_json::from_str::<Value>(&body).unwrap()["messages"].take());
+    }
+    assert_eq!(rebuilt, sent);
+}

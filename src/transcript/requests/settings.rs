@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::Transcript;
-use crate::model::{Digest, Exchange, RequestPart};
+use crate::json;
+use crate::model::{Bodies, Digest, Exchange, RequestPart};
+use crate::transcript::Transcript;
 
 /// How the first system block of Claude Code begins. The API strips that block before it looks at the cache.
 const ATTRIBUTION_OPENING: &str = "x-anthropic-billing-header:";
@@ -35,8 +36,8 @@ impl Transcript {
             return Some(Digest::of((sent.setup.system, sent.setup.tools)));
         }
 
-        let description = self.read_description(self.description_of(exchange)?)?;
-        Some(Digest::of(description.shape_hash))
+        let record = self.store.read(self.description_of(exchange)?).ok()?;
+        json::parse(json::field(&record, "shapeHash")?).ok()
     }
 
     /// The first message of the `earlier` request that a log says was not sent again in the `later` one.

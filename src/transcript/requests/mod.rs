@@ -4,20 +4,20 @@
 //! message. Some messages have a record of their own, and the rest are put together from the
 //! conversation. A request is only given out if every hash is met.
 
+mod messages;
+mod settings;
+
 use std::io;
 
-use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
-use sha2::{Digest as _, Sha256};
 
+pub use settings::{RequestSettings, is_attribution};
+
+use self::messages::Place;
 use super::Transcript;
 use crate::json;
-use crate::model::sendable::message_json;
-use crate::model::{
-    Bodies, Digest, EntryId, Exchange, Kind, Marks, RequestPart, Role, Span, ThreadId, TurnId,
-    meaning,
-};
+use crate::model::{Bodies, Digest, Exchange, RequestPart, Span, ThreadId};
 
 /// A request as a log describes it.
 pub struct RebuiltRequest {
@@ -29,14 +29,14 @@ pub struct RebuiltRequest {
 /// An `api-request` record.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Description {
-    pub shape_hash: String,
-    pub params: serde_json::Map<String, Value>,
+struct Description {
+    shape_hash: String,
+    params: serde_json::Map<String, Value>,
     /// The messages are the first `keep` of this earlier request's, and then `tail`.
-    pub base: Option<String>,
+    base: Option<String>,
     #[serde(default)]
-    pub keep: usize,
-    pub tail: Vec<String>,
+    keep: usize,
+    tail: Vec<String>,
     #[serde(default)]
     cache_control: Vec<Breakpoint>,
 }
@@ -54,9 +54,14 @@ impl Transcript {
             return request.to_json(&self.store.sequential()).map(Some);
         }
 
-        let rebuilt = self
-            .description_of(exchange)
-            .and_then(|record| self.rebuild(record, Some(exchange.turn)));
+        let Some(record) = self.description_of(exchange) else {
+            return Ok(None);
+        };
+        let place = Place {
+            leaf: Some(exchange.turn),
+            answer: exchange.blocks.first().copied(),
+        };
+        let rebuilt = self.rebuild(record, place);
         Ok(rebuilt.map(|request| request.body))
     }
 
@@ -90,20 +95,26 @@ impl Transcript {
         let mut spans = conversation
             .branch_entries(head)
             .filter_map(|id| conversation[id].span());
-        self.rebuild(spans.rfind(|span| records.contains(span))?, head)
+        let record = spans.rfind(|span| records.contains(span))?;
+
+        let place = Place {
+            leaf: head,
+            answer: None,
+        };
+        self.rebuild(record, place)
     }
 
-    pub(super) fn description_of(&self, exchange: &Exchange) -> Option<Span> {
+    fn description_of(&self, exchange: &Exchange) -> Option<Span> {
         self.conversation
             .request_part(RequestPart::Request(exchange.request_ref()?))
     }
 
-    pub(super) fn read_description(&self, record: Span) -> Option<Description> {
+    fn read_description(&self, record: Span) -> Option<Description> {
         serde_json::from_str(&self.store.read(record).ok()?).ok()
     }
 
     /// A field of the record that holds a part.
-    pub(super) fn read_part(&self, part: RequestPart, field: &str) -> Option<Value> {
+    fn read_part(&self, part: RequestPart, field: &str) -> Option<Value> {
         let record = self
             .store
             .read(self.conversation.request_part(part)?)
@@ -111,27 +122,14 @@ impl Transcript {
         serde_json::from_str(json::field(&record, field)?).ok()
     }
 
-    fn rebuild(&self, record: Span, leaf: Option<TurnId>) -> Option<RebuiltRequest> {
+    fn rebuild(&self, record: Span, place: Place) -> Option<RebuiltRequest> {
         let description = self.read_description(record)?;
         let shape = self.read_part(
             RequestPart::Shape(Digest::of(description.shape_hash.as_str())),
             "shape",
         )?;
 
-        let assembled = self.assemble_messages(leaf);
-        let mut messages = Vec::new();
-        for wanted in self.message_hashes(&description)? {
-            let message = match assembled.get(&wanted) {
-                Some(message) => message.clone(),
-                None => {
-                    self.read_part(RequestPart::Message(Digest::of(wanted.as_str())), "message")?
-                }
-            };
-            if hash_of(&message) != wanted {
-                return None;
-            }
-            messages.push(message);
-        }
+        let messages = self.messages_with(&self.message_hashes(&description)?, place)?;
 
         let mut body = description.params.clone();
         body.shift_remove("betas");
@@ -171,68 +169,6 @@ impl Transcript {
         backwards.reverse();
         Some(backwards)
     }
-
-    /// The messages that a branch may have been sent as, by their hash: each response, each record of
-    /// the user's, and each run of those records.
-    fn assemble_messages(&self, leaf: Option<TurnId>) -> HashMap<String, Value> {
-        let conversation = &self.conversation;
-        let mut blocks: Vec<EntryId> = conversation.branch_entries(leaf).collect();
-        blocks.retain(|&id| {
-            !matches!(conversation[id].kind(), Kind::Notice(_))
-                && !conversation[id].is(Marks::RETRACTED)
-        });
-
-        let mut groups: Vec<&[EntryId]> = Vec::new();
-        for turn in conversation.lineage(leaf) {
-            groups.extend(
-                conversation[turn]
-                    .exchanges
-                    .iter()
-                    .map(|&id| &*conversation[id].blocks),
-            );
-        }
-
-        // Results of parallel calls may lie between the lines of their response.
-        let mut user_runs: Vec<Vec<EntryId>> = Vec::new();
-        let mut latest_response = None;
-        for id in blocks {
-            let entry = &conversation[id];
-            if user_runs.is_empty()
-                || (entry.exchange.is_some() && entry.exchange != latest_response)
-            {
-                user_runs.push(Vec::new());
-                latest_response = entry.exchange;
-            }
-            if let (Role::User, Some(run)) = (entry.role, user_runs.last_mut()) {
-                run.push(id);
-            }
-        }
-        for run in &user_runs {
-            groups.push(run);
-            groups.extend(
-                run.chunk_by(|&one, &next| conversation[one].line == conversation[next].line)
-                    .filter(|record| record.len() < run.len()),
-            );
-        }
-
-        let bodies = self.store.sequential();
-        let messages = groups
-            .into_iter()
-            .filter_map(|group| self.message_of(group, &bodies));
-        messages
-            .map(|message| (hash_of(&message), message))
-            .collect()
-    }
-
-    fn message_of(&self, blocks: &[EntryId], bodies: &dyn Bodies) -> Option<Value> {
-        let role = self.conversation[*blocks.first()?].role;
-
-        let mut content = Vec::new();
-        for &block in blocks {
-            content.push(self.conversation[block].json(bodies).ok()?);
-        }
-        meaning::parse(&message_json(role, &content))
-    }
 }
 
 impl Description {
@@ -263,18 +199,4 @@ impl Breakpoint {
             .insert("cache_control".into(), self.value.clone());
         Some(())
     }
-}
-
-/// SHA-256 of a message as compact JSON, with its keys sorted and no cache markers.
-fn hash_of(message: &Value) -> String {
-    let mut canonical = meaning::parse(&message.to_string()).unwrap_or_default();
-    if let Some(Value::Array(blocks)) = canonical.get_mut("content") {
-        for block in blocks.iter_mut().filter_map(Value::as_object_mut) {
-            block.shift_remove("cache_control");
-        }
-    }
-    canonical.sort_all_objects();
-
-    let hash = Sha256::digest(canonical.to_string());
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
