@@ -27,6 +27,7 @@ mod elsewhere;
 mod executor;
 mod groups;
 mod iteration;
+mod lifetimes;
 mod measure;
 mod part;
 mod parts;
@@ -42,6 +43,7 @@ use std::cmp::Reverse;
 use rust_decimal::Decimal;
 
 pub use groups::{Figures, Group, Grouping, Groups};
+pub use lifetimes::Lifetimes;
 pub use part::{Category, Costs, Part, PartKind};
 pub use subject::PartSubject;
 pub use totals::PartTotals;
@@ -49,7 +51,7 @@ pub use walk::Sample;
 
 use crate::catalog::Catalog;
 use crate::cost::{Amount, Books, Certainty, FileNumber};
-use crate::model::{EntryId, ThreadId, Tokens, TurnId};
+use crate::model::{Tokens, TurnId};
 use crate::transcript::Transcript;
 use parts::Parts;
 
@@ -195,22 +197,6 @@ impl ContextReport {
     pub fn peak(&self) -> u64 {
         self.samples.iter().map(Sample::tokens).max().unwrap_or(0)
     }
-}
-
-/// The parts that some blocks of one thread are, with all that they cost in that thread.
-pub fn lifetimes(
-    catalog: &Catalog,
-    transcript: &Transcript,
-    books: &Books,
-    thread: ThreadId,
-    blocks: &[EntryId],
-) -> Vec<Part> {
-    let mut parts = Parts::default();
-    walk::thread(Source::of(catalog, transcript, books), thread, &mut parts);
-
-    let mut parts = parts.into_vec();
-    parts.retain(|part| part.entry.is_some_and(|entry| blocks.contains(&entry)));
-    parts
 }
 
 fn on_branch(

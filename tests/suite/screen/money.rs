@@ -32,6 +32,21 @@ fn enter_goes_to_the_block_whose_cost_tab_has_its_lifetime() {
 }
 
 #[test]
+fn a_block_that_came_after_the_cost_tab_was_opened_has_a_lifetime_too() {
+    let mut ui = Ui::chat();
+    ui.say("one")
+        .keys("<tab>G<enter><right><right>G")
+        .shows("turn 1/1")
+        .shows("written by the executor");
+
+    ui.keys("<tab>")
+        .say("two")
+        .keys("<tab>G<enter>G")
+        .shows("turn 2/2")
+        .shows("written by the executor");
+}
+
+#[test]
 fn tab_groups_the_parts() {
     let mut ui = viewing_a_long_log();
     ui.keys("%").shows("Read  schema.rs");

@@ -1,10 +1,12 @@
 //! The pane itself: its tab bar, and keeping its content in step with the selection.
 
 use std::io;
+use std::sync::Arc;
 
 use ratatui::layout::{Position, Rect};
 
 use super::content::Content;
+use super::kept_lifetimes::KeptLifetimes;
 use super::tab::{Selection, Tab, TabContent};
 use super::tabs::TABS;
 use crate::model::{Conversation, Digest, EntryId};
@@ -46,6 +48,7 @@ pub struct DetailPane {
     making: Option<JobHandle<io::Result<Option<TabContent>>>>,
     /// Whether the content is only a placeholder.
     is_loading: bool,
+    lifetimes: Arc<KeptLifetimes>,
     area: Rect,
 }
 
@@ -139,6 +142,7 @@ impl DetailPane {
     fn start_making(&mut self, row: EntryId, context: &Context) {
         let resources = context.session.resources.clone();
         let transcript = context.session.transcript.snapshot();
+        let lifetimes = Arc::clone(&self.lifetimes);
         let make = TABS[self.tab].make;
         let width = self.width();
 
@@ -146,6 +150,7 @@ impl DetailPane {
             make(&Selection {
                 catalog: &resources.catalog,
                 transcript: &transcript,
+                lifetimes: &lifetimes,
                 row,
                 width,
             })

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::kept_lifetimes::KeptLifetimes;
 use crate::catalog::Catalog;
 use crate::model::{Conversation, EntryId, Exchange};
 use crate::present::rows::exchange_of;
@@ -21,6 +22,7 @@ pub struct Tab {
 pub struct Selection<'a> {
     pub catalog: &'a Catalog,
     pub transcript: &'a Transcript,
+    pub lifetimes: &'a KeptLifetimes,
     pub row: EntryId,
     /// The width of the pane.
     pub width: usize,

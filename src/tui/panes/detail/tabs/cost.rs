@@ -2,8 +2,6 @@
 
 use std::io;
 
-use crate::analysis::context::lifetimes;
-use crate::cost::Books;
 use crate::present::rows::exchange_of;
 use crate::present::{arithmetic, context, heading, rows};
 use crate::text::Line;
@@ -41,33 +39,26 @@ fn make(selection: &Selection) -> io::Result<Option<TabContent>> {
 
 fn lifetime_lines(selection: &Selection) -> Vec<Line> {
     let conversation = selection.conversation();
-    let books = Books::of(selection.catalog, conversation);
     let thread = conversation[conversation[selection.row].turn].thread;
-    let blocks = rows::parts(conversation, selection.row);
+    let lifetimes = selection
+        .lifetimes
+        .of(selection.catalog, selection.transcript, thread);
 
-    let mut parts = lifetimes(
-        selection.catalog,
-        selection.transcript,
-        &books,
-        thread,
-        &blocks,
-    );
-    parts.retain(|part| !part.costs.total().is_zero());
+    let parts = lifetimes.of_blocks(&rows::parts(conversation, selection.row));
     if parts.is_empty() {
         return Vec::new();
     }
 
-    let certainty = books.total().total().certainty;
     let width = selection.width.min(arithmetic::MAX_SUM_WIDTH);
     let mut lines = vec![
         Line::default(),
         heading("Over the whole conversation", width),
     ];
-    for part in &parts {
+    for part in parts {
         lines.extend(context::lifetime(
             context::kind_name(part.kind),
             part,
-            certainty,
+            lifetimes.certainty,
             width,
         ));
     }
