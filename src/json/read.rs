@@ -44,9 +44,21 @@ pub fn fields(object: &str) -> Vec<(Cow<'_, str>, &str)> {
         .collect()
 }
 
-/// A field's value, unless it is absent or null.
+/// A field's value, unless it is absent or null, or the object is not sound.
 pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a str> {
-    find(&fields(object), name)
+    let mut cursor = Cursor::new(object);
+    let mut found = None;
+
+    cursor.open_object().ok()?;
+    while let Some(key) = cursor.next_key().ok()? {
+        let value = cursor.value().ok()?;
+        if found.is_none() && value != "null" && key.text().is_ok_and(|key| key == name) {
+            found = Some(value);
+        }
+    }
+
+    let is_at_end = cursor.peek().is_none();
+    found.filter(|_| is_at_end)
 }
 
 /// The value of a field, among fields that were taken apart before.

@@ -53,7 +53,7 @@ pub fn glance(line: &[u8]) -> Glance {
         | b"server_tool_use"
         | b"advisor_tool_result" => return Glance::Wanted,
         b"ai-title" | b"custom-title" | b"summary" | b"cost-state" | b"model_call"
-        | b"fork-context-ref" => return Glance::Wanted,
+        | b"fork-context-ref" | b"api-request" => return Glance::Wanted,
         _ => Glance::Irrelevant,
     };
 

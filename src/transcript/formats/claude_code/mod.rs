@@ -369,10 +369,9 @@ impl LogReader {
 
     fn read_other(&mut self, line: &Line, out: &mut Output) -> Result<(), Unreadable> {
         let turn = self.tree.place(line, None, out).turn;
-        if line.record.kind() == "api-request"
-            && let Some(id) = json::text_field(line.text, "id")
-        {
-            self.trail.note_id(Digest::of(&*id));
+        if let Some(id) = line.record.described_request() {
+            self.trail.note_id(id);
+            self.session.note_described_request(id);
         }
         if line.record.kind() != "progress" {
             return notices::read(line, turn, &self.tree, &mut self.session, out);

@@ -48,8 +48,8 @@ pub fn read(
             session.note_compaction(line, turn, out);
         }
         ("content-replacement", _) => replace_results(line, turn, out),
-        ("api-request" | "api-request-shape" | "api-request-blob", _) => {
-            note_request_part(line, session, out)
+        ("api-request" | "api-request-shape" | "api-request-blob", _) if out.needs_everything() => {
+            note_request_part(line, out)
         }
         _ => {}
     }
@@ -137,17 +137,14 @@ fn replace_results(line: &Line, turn: TurnKey, out: &mut Output) {
     }
 }
 
-fn note_request_part(line: &Line, session: &mut Session, out: &mut Output) {
+fn note_request_part(line: &Line, out: &mut Output) {
     let id_in = |field| json::text_field(line.text, field).map(|id| Digest::of(&*id));
     let part = match line.record.kind() {
-        "api-request" => id_in("id").map(RequestPart::Request),
+        "api-request" => line.record.described_request().map(RequestPart::Request),
         "api-request-shape" => id_in("shapeHash").map(RequestPart::Shape),
         _ => id_in("hash").map(RequestPart::Message),
     };
 
-    if let Some(RequestPart::Request(id)) = part {
-        session.note_described_request(id);
-    }
     if let Some((part, record)) = part.zip(line.origin.span_of(line.text)) {
         out.emit(line.at, Change::RequestPart { part, record });
     }

@@ -42,6 +42,7 @@ pub struct Record<'a> {
     pub data: Option<&'a str>,
     parent_tool_use_id: Option<&'a str>,
     summary: Option<&'a str>,
+    described_request: Option<&'a str>,
 }
 
 impl<'a> FromFields<'a> for Record<'a> {
@@ -75,6 +76,7 @@ impl<'a> FromFields<'a> for Record<'a> {
             "data" => cursor.fill(&mut self.data),
             "parentToolUseID" => cursor.fill(&mut self.parent_tool_use_id),
             "summary" => cursor.fill(&mut self.summary),
+            "id" => cursor.fill(&mut self.described_request),
             _ => cursor.skip(),
         }
     }
@@ -173,6 +175,14 @@ impl<'a> Record<'a> {
     /// The call that a `progress` record reports on.
     pub fn parent_call(&self) -> Option<Digest> {
         json::parse(self.parent_tool_use_id?).ok()
+    }
+
+    /// The id of an `api-request` record, which a response's `requestRef` names.
+    pub fn described_request(&self) -> Option<Digest> {
+        if self.kind() != "api-request" {
+            return None;
+        }
+        json::parse(self.described_request?).ok()
     }
 
     /// A compaction starts a new chain, and names the record that it follows on screen.
