@@ -20,5 +20,5 @@ pub use indexed::Indexed;
 pub use layout::{indented, with_bytes_of};
 pub use read::{field, fields, find, is_object, items, range_in, string, text_field};
 pub use structure::{MAX_DEPTH, change_strings, one_line, too_deep};
-pub use surrogates::{fix_surrogates, lone_surrogates};
+pub use surrogates::{fix_surrogates, lone_surrogates, text_of_body};
 pub use typed::{FromFields, FromJson, Str, parse};

@@ -37,12 +37,21 @@ pub fn lone_surrogates(json: &str) -> Vec<usize> {
 
 /// Replaces each with an escape of the same length, so that offsets still hold.
 pub fn fix_surrogates(json: &str) -> Cow<'_, str> {
-    let mut fixed = Cow::Borrowed(json);
-    for at in lone_surrogates(json) {
+    replace_lone_surrogates(json.into())
+}
+
+/// The text of an HTTP body, with U+FFFD for each bad byte and each such escape.
+pub fn text_of_body(body: &[u8]) -> Cow<'_, str> {
+    let (text, _had_errors) = encoding_rs::UTF_8.decode_without_bom_handling(body);
+    replace_lone_surrogates(text)
+}
+
+fn replace_lone_surrogates(mut json: Cow<'_, str>) -> Cow<'_, str> {
+    for at in lone_surrogates(&json) {
         let escape = at..at + ESCAPE_LEN;
-        fixed.to_mut().replace_range(escape, REPLACEMENT);
+        json.to_mut().replace_range(escape, REPLACEMENT);
     }
-    fixed
+    json
 }
 
 /// Whether the backslash at `at` is itself escaped, and so is only text.

@@ -264,8 +264,7 @@ impl Exchange {
         };
 
         let bytes = request.body.take();
-        let body = String::from_utf8_lossy(&bytes);
-        let body = json::fix_surrogates(&body);
+        let body = json::text_of_body(&bytes);
         self.key = threader.route(
             sink,
             Some(self.began),

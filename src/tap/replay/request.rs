@@ -50,8 +50,7 @@ fn answer(recording: &Mutex<Recording>, head: &Parts, body: &[u8]) -> Answer {
     // The recording has its client's credentials masked, and so must what is compared with it.
     let secrets = Secrets::from_headers(text_headers(&head.headers));
     let body = plain.take();
-    let body = String::from_utf8_lossy(&body);
-    let mut body = secrets.mask_json(&json::fix_surrogates(&body)).into_owned();
+    let mut body = secrets.mask_json(&json::text_of_body(&body)).into_owned();
     if let Some(model) = &route.model
         && json::field(&body, "model").is_none()
     {

@@ -62,7 +62,7 @@ impl FormatReader for BodiesReader {
         origin: &Origin,
         out: &mut Output,
     ) -> Result<(), Unreadable> {
-        serde_json::from_str::<IgnoredAny>(document)?;
+        json::parse::<&str>(document)?;
         if !document.starts_with('[') {
             return self.read_object(document, origin, out);
         }

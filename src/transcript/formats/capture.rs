@@ -33,34 +33,36 @@ impl FormatReader for CaptureReader {
     }
 
     fn read(&mut self, record: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
-        let har = json::field(record, "log").unwrap_or_default();
-        let Some(entries) = json::field(har, "entries") else {
-            return read_entry(record, origin, out);
+        let fields = json::fields(record);
+        let har = json::find(&fields, "log").unwrap_or_default();
+        let Some(listed) = json::field(har, "entries") else {
+            return read_entry(&fields, origin, out);
         };
 
-        let mut entries = json::items(entries);
-        entries.sort_by_cached_key(|entry| {
-            Timestamp::parse(&json::text_field(entry, "startedDateTime")?)
-        });
+        let mut entries = Vec::new();
+        for entry in json::items(listed) {
+            entries.push((origin.line_of(entry), json::fields(entry)));
+        }
+        entries
+            .sort_by_cached_key(|(_, entry)| Timestamp::parse(&text(entry, &["startedDateTime"])?));
 
         // One entry of another shape is no reason to lose the rest.
         let mut outcome = Ok(());
-        for entry in entries {
+        for (line, entry) in entries {
             let origin = Origin {
-                line: origin.line_of(entry),
+                line,
                 breaks: &[],
                 ..*origin
             };
-            outcome = outcome.and(read_entry(entry, &origin, out));
+            outcome = outcome.and(read_entry(&entry, &origin, out));
         }
         outcome
     }
 }
 
-fn read_entry(entry: &str, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
-    let entry = json::fields(entry);
-    let request = json::fields(json::find(&entry, "request").ok_or(Unreadable::Shape)?);
-    let response = json::fields(json::find(&entry, "response").unwrap_or_default());
+fn read_entry(entry: &Fields, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {
+    let request = json::fields(json::find(entry, "request").ok_or(Unreadable::Shape)?);
+    let response = json::fields(json::find(entry, "response").unwrap_or_default());
 
     let method = text(&request, &["method"]).unwrap_or("POST".into());
     let url = text(&request, &["url", "path"]).unwrap_or("/v1/messages".into());
@@ -69,8 +71,8 @@ fn read_entry(entry: &str, origin: &Origin, out: &mut Output) -> Result<(), Unre
     };
 
     let began = epoch_seconds(&request)
-        .or_else(|| Timestamp::parse(&text(&entry, &["startedDateTime", "timestamp"])?));
-    let ended = epoch_seconds(&response).or_else(|| Some(began? + duration(&entry)?));
+        .or_else(|| Timestamp::parse(&text(entry, &["startedDateTime", "timestamp"])?));
+    let ended = epoch_seconds(&response).or_else(|| Some(began? + duration(entry)?));
     let status = first_of(&response, &["status", "status_code"]).and_then(recorded::status_of);
 
     let exchange = RecordedExchange {
@@ -131,11 +133,12 @@ fn body<'a>(message: &Fields<'a>, har_name: &str) -> Cow<'a, [u8]> {
         return into_bytes(json::string(body).unwrap_or(body.into()));
     };
 
-    let text = json::text_field(content, "text").unwrap_or_default();
-    if json::text_field(content, "encoding").as_deref() == Some("base64") {
-        return recorded::from_base64(&text).into();
+    let content = json::fields(content);
+    let body = text(&content, &["text"]).unwrap_or_default();
+    if text(&content, &["encoding"]).as_deref() == Some("base64") {
+        return recorded::from_base64(&body).into();
     }
-    into_bytes(text)
+    into_bytes(body)
 }
 
 fn into_bytes(text: Cow<'_, str>) -> Cow<'_, [u8]> {

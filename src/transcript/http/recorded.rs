@@ -99,8 +99,7 @@ impl RecordedExchange<'_> {
         sink.add_secrets(&secrets);
 
         let headers = recordable_headers(self.request_headers.pairs());
-        let body = String::from_utf8_lossy(&self.request_body);
-        let body = json::fix_surrogates(&body);
+        let body = json::text_of_body(&self.request_body);
         let Some(request) = threader.route(sink, self.began, &self.route, &body, &headers, origin)
         else {
             return;

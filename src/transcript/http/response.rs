@@ -109,8 +109,7 @@ impl ResponseRecorder {
             Form::EventStream(_) | Form::Broken => {}
             Form::Undecided | Form::Whole => {
                 if failure.is_none() || self.status >= 300 {
-                    let body = String::from_utf8_lossy(&self.held);
-                    let body = json::fix_surrogates(&body);
+                    let body = json::text_of_body(&self.held);
                     threader.body(
                         sink,
                         at,
