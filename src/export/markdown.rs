@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use super::Export;
-use super::parts::{Part, Row, entry_places, places, render_parts};
+use super::parts::{Part, Place, Row, entry_places, places, render_parts};
 use crate::present::view::{Look, View};
 use crate::text::markdown::{fenced, inline_code, self_contained, separator_between};
 use crate::text::sanitise::{inert, inert_line};
@@ -18,16 +18,21 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
         Block::heading(&export.title()),
         Block::line(&export.cost_line()),
     ])?;
-    render_parts(export, &places(export), blocks_of, |blocks| {
-        writer.write(blocks)
-    })
+    write_places(export, &places(export), writer)
 }
 
 pub fn write_blocks(export: &Export, out: &mut dyn Write) -> io::Result<()> {
-    let mut writer = BlockWriter::new(out);
-    render_parts(export, &entry_places(export), blocks_of, |blocks| {
-        writer.write(blocks)
-    })
+    write_places(export, &entry_places(export), BlockWriter::new(out))
+}
+
+fn write_places(export: &Export, places: &[Place], mut writer: BlockWriter) -> io::Result<()> {
+    render_parts(
+        export,
+        places,
+        |_| (),
+        |part, ()| blocks_of(part),
+        |blocks| writer.write(blocks),
+    )
 }
 
 /// Markdown that is inert and self-contained.

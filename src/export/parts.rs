@@ -10,7 +10,7 @@ use crate::model::{Bodies, EntryId, ThreadId, TurnId};
 use crate::present::view::{self, Look, View};
 use crate::present::{captions, rows};
 
-/// How many places one thread renders at a time, which lets it read ahead in the file.
+/// How many places one thread describes at a time, which lets it read ahead in the file.
 const BATCH_PLACES: usize = 64;
 /// How many places are rendered before any is written, which bounds the memory in use.
 const WINDOW_PLACES: usize = BATCH_PLACES * 32;
@@ -46,38 +46,41 @@ pub enum Place {
 type Consultations = HashMap<EntryId, Vec<String>>;
 
 /// Has all cores `render` the parts, and hands the results to `write` in order.
-pub fn render_parts<T: Send>(
+///
+/// `plan` sees the parts in order too, for what depends on the parts before.
+pub fn render_parts<Plan: Send, T: Send>(
     export: &Export,
     places: &[Place],
-    render: impl Fn(Part) -> T + Sync,
+    mut plan: impl FnMut(&Part) -> Plan,
+    render: impl Fn(Part, Plan) -> T + Sync,
     mut write: impl FnMut(T) -> io::Result<()>,
 ) -> io::Result<()> {
     let consultations = captions::consultations(export.catalog, &export.transcript.conversation);
 
     for window in places.chunks(WINDOW_PLACES) {
-        let batches: Vec<Vec<T>> = window
+        let parts: Vec<Part> = window
             .par_chunks(BATCH_PLACES)
-            .map(|batch| render_batch(export, &consultations, batch, &render))
+            .flat_map_iter(|batch| parts_at(export, &consultations, batch))
             .collect();
+        let plans: Vec<Plan> = parts.iter().map(&mut plan).collect();
 
-        for rendered in batches.into_iter().flatten() {
-            write(rendered)?;
+        let rendered: Vec<T> = parts
+            .into_par_iter()
+            .zip(plans)
+            .map(|(part, plan)| render(part, plan))
+            .collect();
+        for part in rendered {
+            write(part)?;
         }
     }
     Ok(())
 }
 
-fn render_batch<T>(
-    export: &Export,
-    consultations: &Consultations,
-    batch: &[Place],
-    render: impl Fn(Part) -> T,
-) -> Vec<T> {
+fn parts_at(export: &Export, consultations: &Consultations, batch: &[Place]) -> Vec<Part> {
     let bodies = export.transcript.store.sequential();
     batch
         .iter()
         .filter_map(|&place| part_at(export, consultations, &bodies, place))
-        .map(render)
         .collect()
 }
 

@@ -1,5 +1,6 @@
 //! One self-contained page. Outside text stays text: no tag of its own, no script, nothing fetched.
 
+mod allowance;
 mod comparison;
 mod head;
 mod money;
@@ -10,6 +11,7 @@ use std::io::{self, Write};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
+use self::allowance::Allowance;
 pub use self::comparison::write_comparison;
 use self::sections::{SectionWriter, escaped};
 use super::Export;
@@ -34,12 +36,15 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
 
     let page = Page {
         transcript: export.transcript,
-        sections: SectionWriter::new(),
     };
+    let mut allowance = Allowance::default();
     render_parts(
         export,
         &places(export),
-        |part| page.part_html(part),
+        |part| SectionWriter {
+            highlights: allowance.covers(part),
+        },
+        |part, sections| page.part_html(part, &sections),
         |html| out.write_all(html.as_bytes()),
     )?;
 
@@ -62,21 +67,20 @@ fn cost_html(export: &Export) -> String {
 /// What the threads that render a page share.
 struct Page<'a> {
     transcript: &'a Transcript,
-    sections: SectionWriter,
 }
 
 impl Page<'_> {
-    fn part_html(&self, part: Part) -> String {
+    fn part_html(&self, part: Part, sections: &SectionWriter) -> String {
         match part {
             Part::ThreadHeading(heading) => format!("<h1>{}</h1>\n", escaped(&heading)),
-            Part::Row(row) => self.row_html(&row),
+            Part::Row(row) => self.row_html(&row, sections),
             Part::TurnFooter(facts) => {
                 format!("<footer class=\"facts\">{}</footer>\n", escaped(&facts))
             }
         }
     }
 
-    fn row_html(&self, row: &Row) -> String {
+    fn row_html(&self, row: &Row, sections: &SectionWriter) -> String {
         let view = &row.view;
         let element = if view.starts_folded() {
             "details"
@@ -107,7 +111,7 @@ impl Page<'_> {
             if is_tucked_away {
                 html.push_str("<details><summary>result</summary>");
             }
-            self.sections.write(section, &mut html);
+            sections.write(section, &mut html);
             if is_tucked_away {
                 html.push_str("</details>");
             }

@@ -1,7 +1,6 @@
 //! Sections of outside text as HTML. Every byte of such text passes through here.
 
 use std::iter;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pulldown_cmark::html::push_html;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
@@ -10,9 +9,6 @@ use crate::text::highlight::Highlighter;
 use crate::text::markdown::{CodeBlock, OPTIONS, is_too_complex};
 use crate::text::sanitise::inert;
 use crate::text::{Form, Line, Section, SourceLine, ThemeColor};
-
-/// Highlighting is a thousand times slower than copying, so a huge page has it only this far.
-const HIGHLIGHTED_BYTES: usize = 256 << 10;
 
 const LINK_PREFIXES: [&str; 3] = ["https://", "http://", "mailto:"];
 
@@ -27,22 +23,12 @@ fn push_escaped(text: &str, html: &mut String) {
     push_html(html, iter::once(Event::Text(inert(text).into())));
 }
 
-/// Writes the sections of one page, from any number of threads.
+/// Writes the sections of one row.
 pub struct SectionWriter {
-    /// How much code the page has had so far.
-    code_bytes: AtomicUsize,
-    /// Files that were read count apart, or they would leave no colour for answers and changes.
-    listed_bytes: AtomicUsize,
+    pub highlights: bool,
 }
 
 impl SectionWriter {
-    pub fn new() -> Self {
-        Self {
-            code_bytes: AtomicUsize::new(0),
-            listed_bytes: AtomicUsize::new(0),
-        }
-    }
-
     pub fn write(&self, section: &Section, html: &mut String) {
         let text = &section.text;
         match &section.form {
@@ -76,20 +62,13 @@ impl SectionWriter {
     }
 
     fn write_code(&self, form: &Form, code: &str, html: &mut String) {
-        let counter = match form {
-            Form::Listing { .. } => &self.listed_bytes,
-            _ => &self.code_bytes,
-        };
-        let earlier_bytes = counter.fetch_add(code.len(), Ordering::Relaxed);
-        let is_highlighted = earlier_bytes + code.len() <= HIGHLIGHTED_BYTES;
-
         let mut highlighter = match form.language() {
-            Some(language) if is_highlighted => Highlighter::new(language),
+            Some(language) if self.highlights => Highlighter::new(language),
             _ => Highlighter::default(),
         };
 
         html.push_str("<pre>");
-        if is_highlighted || matches!(form, Form::Diff(_)) {
+        if self.highlights || matches!(form, Form::Diff(_)) {
             for line in code.lines() {
                 write_line(&SourceLine::new(form, line, &mut highlighter), html);
             }

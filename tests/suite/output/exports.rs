@@ -3,7 +3,7 @@
 use counsel::export::Format;
 use serde_json::json;
 
-use crate::support::log::{Log, working_session};
+use crate::support::log::{Log, text, working_session};
 use crate::support::program::Home;
 use crate::support::{assert_has, assert_lacks, export, read};
 
@@ -118,6 +118,23 @@ fn dropped_thinking_is_said_in_words() {
 
     let markdown = export_log(&log, Format::Markdown);
     assert_has(&markdown, "> Claude Code left earlier thinking out");
+}
+
+#[test]
+fn a_huge_page_highlights_its_first_code_whichever_thread_gets_there_first() {
+    let comments = format!("//{}\n", "-".repeat(97)).repeat(20);
+    let mut log = Log::default().prompt("Write it");
+    for number in 0..400 {
+        let answer = format!("```rust\n{comments}// {number:03}\n```");
+        log = log.block(&format!("msg_{number}"), text(&answer));
+    }
+
+    let page = export_log(&log, Format::Html);
+    let blocks = page.split("<pre>").skip(1);
+    let highlighted: Vec<bool> = blocks.map(|block| block.starts_with("<span")).collect();
+
+    // Each block is 2,006 bytes, and 130 of them fit in 256 KB.
+    assert_eq!(highlighted, [vec![true; 130], vec![false; 270]].concat());
 }
 
 #[test]
