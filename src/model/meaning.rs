@@ -34,9 +34,14 @@ pub fn with_blocks(mut value: Value) -> Value {
     if let Some(content) = value.get_mut("content")
         && content.is_string()
     {
-        *content = serde_json::json!([{ "type": "text", "text": content.take() }]);
+        *content = as_blocks(content.take());
     }
     value
+}
+
+/// The list of one text block that a bare string stands for.
+pub fn as_blocks(text: Value) -> Value {
+    serde_json::json!([{ "type": "text", "text": text }])
 }
 
 /// As [`meaning`], for what has been parsed.

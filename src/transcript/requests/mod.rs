@@ -17,7 +17,7 @@ pub use settings::{RequestSettings, is_attribution};
 use self::messages::Place;
 use super::Transcript;
 use crate::json;
-use crate::model::{Bodies, Digest, Exchange, RequestPart, Span, ThreadId};
+use crate::model::{Bodies, Digest, Exchange, RequestPart, Span, ThreadId, meaning};
 
 /// A request as a log describes it.
 pub struct RebuiltRequest {
@@ -190,7 +190,13 @@ impl Breakpoint {
         for step in &self.path {
             target = match step {
                 Value::String(name) => target.get_mut(name)?,
-                position => target.get_mut(position.as_u64()? as usize)?,
+                position => {
+                    // A message is recorded once, maybe as a bare string, and only a block takes a marker.
+                    if target.is_string() {
+                        *target = meaning::as_blocks(target.take());
+                    }
+                    target.get_mut(position.as_u64()? as usize)?
+                }
             };
         }
 

@@ -240,3 +240,29 @@ fn every_request_is_rebuilt_across_compactions_and_repeated_messages() {
     }
     assert_eq!(rebuilt, sent);
 }
+
+#[test]
+fn a_message_recorded_as_a_string_is_sent_as_one_until_it_has_a_breakpoint() {
+    let hash = hash(r#"{"content":[{"text":"one","type":"text"}],"role":"user"}"#);
+    let marker = json!({ "type": "ephemeral" });
+    let content_sent_with = |breakpoints: Value| {
+        let log = Log::default()
+            .prompt("one")
+            .add(json!({ "type": "api-request-shape", "shapeHash": "shape", "shape": {} }))
+            .add(json!({ "type": "api-request-blob", "hash": hash, "message": { "role": "user", "content": "one" } }))
+            .add(json!({ "type": "api-request", "id": "r1", "shapeHash": "shape", "params": {}, "tail": [hash], "cacheControl": breakpoints }))
+            .block("msg_1", text("First"))
+            .with("/requestRef", "r1");
+
+        let transcript = read(&log.text());
+        let exchange = &transcript.conversation.exchanges()[0];
+        let body = transcript.request_body(exchange).unwrap().unwrap();
+        serde_json::from_str::<Value>(&body).unwrap()["messages"][0]["content"].take()
+    };
+
+    assert_eq!(content_sent_with(json!([])), "one");
+    assert_eq!(
+        content_sent_with(json!([{ "path": ["messages", 0, "content", 0], "value": marker }])),
+        json!([{ "type": "text", "text": "one", "cache_control": marker }])
+    );
+}
