@@ -109,6 +109,43 @@ fn damage_across_lines_of_a_long_log_is_seen_by_the_quick_reading_too() {
 }
 
 #[test]
+fn a_line_that_joins_the_ends_of_two_others_makes_a_lower_bound() {
+    let mut log = Log::default();
+    for number in 0..24 {
+        log = log
+            .turn(&format!("{number:02}"), "An answer")
+            .user(json!([result("t", "The output")]));
+    }
+    let log = log.text();
+    let home = Home::new();
+
+    // Each cut begins inside a string and ends before one, late enough for patterns to be in use.
+    for (from, to) in [
+        ("output", r#""The output"#),
+        ("answer", r#""An answer"#),
+        ("output", r#""uuid""#),
+    ] {
+        let (start, _) = log.match_indices(from).nth(20).unwrap();
+        let (end, _) = log.rmatch_indices(to).next().unwrap();
+        home.write("s.jsonl", [&log[..start], &log[end..]].concat());
+
+        let total = agreed_total(&home, "s.jsonl");
+        assert!(total.starts_with('≥'), "{from} to {to}: {total}");
+    }
+}
+
+#[test]
+fn a_stray_byte_in_a_tool_result_leaves_the_total_exact() {
+    let log = one_turn().user(json!([result("t", "caf~")])).text();
+    let mut bytes = log.clone().into_bytes();
+    bytes[log.find('~').unwrap()] = 0xe9;
+
+    let home = Home::new();
+    home.write("s.jsonl", bytes);
+    assert_eq!(agreed_total(&home, "s.jsonl"), "0.003");
+}
+
+#[test]
 fn usage_that_is_not_understood_is_no_exact_zero() {
     for strange in [
         json!({ "promptTokenCount": 12, "candidatesTokenCount": 3 }),

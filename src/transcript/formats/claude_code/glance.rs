@@ -1,4 +1,4 @@
-//! Byte searches that tell which lines a bill has no need to parse.
+//! Quick checks that tell which lines a bill has no need to take apart.
 //!
 //! Quotes inside strings are escaped, so a quoted word matches only the structure of a record.
 
@@ -17,7 +17,6 @@ static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call
 static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
 static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\""));
 static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
-static NEXT_RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"message\":"));
 
 /// The result of a call that starts a background agent is short, so its status comes within this.
 const BACKGROUND_RESULT_BYTES: usize = 4096;
@@ -59,24 +58,28 @@ pub fn glance(line: &[u8]) -> Glance {
 
     let start = &line[..line.len().min(BACKGROUND_RESULT_BYTES)];
     if !is_in_its_place(name, head)
-        || !line.ends_with(b"}")
         || TOKEN_COUNT.find(line).is_some()
         || BACKGROUND_AGENT.find(start).is_some()
-        || has_a_hole(line)
+        || !is_in_one_piece(line)
     {
         return Glance::Wanted;
     }
     glance
 }
 
-/// A crash or a bad disk can blank a stretch of a file, line breaks and whole records included.
-/// Neither byte is valid in JSON, and any long stretch of noise has one of them too.
-fn has_a_hole(text: &[u8]) -> bool {
-    memchr::memchr2(0x00, 0xff, text).is_some()
+/// Whether this is one JSON value. If not, it may join the start of one record to the end of a
+/// later one, with whole responses lost between them.
+fn is_in_one_piece(bytes: &[u8]) -> bool {
+    let text = match simdutf8::basic::from_utf8(bytes) {
+        Ok(text) => text.into(),
+        // A stray byte loses no record, but a bad disk blanks whole stretches with this one.
+        Err(_) if bytes.contains(&0xff) => return false,
+        Err(_) => String::from_utf8_lossy(bytes),
+    };
+    json::parse::<&str>(&text).is_ok()
 }
 
-/// Whether a type lies as deep as such a type does. After a torn write it lies deeper, since it is
-/// that of a whole record behind the stump of another.
+/// Whether a type lies as deep as such a type does. Anywhere else, it says nothing of its record.
 fn is_in_its_place(name: &[u8], head: &[u8]) -> bool {
     let depth = memchr::memchr_iter(b'{', head).count();
     match depth {
@@ -100,9 +103,7 @@ fn first_type(line: &[u8]) -> Option<FirstType<'_>> {
 
     let value = rest.trim_ascii_start().strip_prefix(b"\"")?;
     let name = &value[..memchr::memchr(b'"', value)?];
-    // A type that was cut runs on into the next record.
-    let is_whole = !name.contains(&b'{');
-    (is_whole && line.starts_with(b"{")).then_some(FirstType { name, head })
+    line.starts_with(b"{").then_some(FirstType { name, head })
 }
 
 /// What surrounds the content on a response's line, from its id to its uuid. The lines of one
@@ -163,9 +164,5 @@ pub fn is_one_plain_block(content: &[u8]) -> bool {
         || kind.starts_with(br#""thinking""#)
         || kind.starts_with(br#""tool_use""#);
 
-    is_plain
-        && content.ends_with(b"}]")
-        && NEXT_BLOCK.find(content).is_none()
-        && NEXT_RECORD.find(content).is_none()
-        && !has_a_hole(content)
+    is_plain && NEXT_BLOCK.find(content).is_none() && is_in_one_piece(content)
 }
