@@ -57,8 +57,10 @@ pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a str> {
         }
     }
 
-    let is_at_end = cursor.peek().is_none();
-    found.filter(|_| is_at_end)
+    if cursor.peek().is_some() {
+        return None;
+    }
+    found
 }
 
 /// The value of a field, among fields that were taken apart before.

@@ -34,17 +34,17 @@ pub fn write(export: &Export, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(money::section(export).as_bytes())?;
     }
 
-    let page = Page {
-        transcript: export.transcript,
-    };
     let mut allowance = Allowance::default();
     render_parts(
         export,
         &places(export),
-        |part| SectionWriter {
-            highlights: allowance.covers(part),
+        |part| PartWriter {
+            transcript: export.transcript,
+            sections: SectionWriter {
+                highlights: allowance.covers(part),
+            },
         },
-        |part, sections| page.part_html(part, &sections),
+        |part, writer| writer.part_html(part),
         |html| out.write_all(html.as_bytes()),
     )?;
 
@@ -64,23 +64,24 @@ fn cost_html(export: &Export) -> String {
     html
 }
 
-/// What the threads that render a page share.
-struct Page<'a> {
+/// Writes one part of a page.
+struct PartWriter<'a> {
     transcript: &'a Transcript,
+    sections: SectionWriter,
 }
 
-impl Page<'_> {
-    fn part_html(&self, part: Part, sections: &SectionWriter) -> String {
+impl PartWriter<'_> {
+    fn part_html(&self, part: Part) -> String {
         match part {
             Part::ThreadHeading(heading) => format!("<h1>{}</h1>\n", escaped(&heading)),
-            Part::Row(row) => self.row_html(&row, sections),
+            Part::Row(row) => self.row_html(&row),
             Part::TurnFooter(facts) => {
                 format!("<footer class=\"facts\">{}</footer>\n", escaped(&facts))
             }
         }
     }
 
-    fn row_html(&self, row: &Row, sections: &SectionWriter) -> String {
+    fn row_html(&self, row: &Row) -> String {
         let view = &row.view;
         let element = if view.starts_folded() {
             "details"
@@ -111,7 +112,7 @@ impl Page<'_> {
             if is_tucked_away {
                 html.push_str("<details><summary>result</summary>");
             }
-            sections.write(section, &mut html);
+            self.sections.write(section, &mut html);
             if is_tucked_away {
                 html.push_str("</details>");
             }

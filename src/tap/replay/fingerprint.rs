@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regex::bytes::{Regex, RegexBuilder};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::catalog::normalise;
 use crate::json;
@@ -88,7 +88,7 @@ fn essence_of_field(name: &str, value: &str) -> Value {
 
     match (name, value) {
         ("model", Value::String(id)) => normalise(&id).into(),
-        ("system", Value::String(text)) => json!([{ "type": "text", "text": text }]),
+        ("system", text @ Value::String(_)) => meaning::as_blocks(text),
         ("system", Value::Array(mut blocks)) => {
             blocks.retain(|block| !is_attribution(block));
             blocks.into()

@@ -19,6 +19,16 @@ fn one_turn() -> Log {
     Log::default().turn("one", "First")
 }
 
+fn turns_with_results(count: usize) -> String {
+    let mut log = Log::default();
+    for number in 0..count {
+        log = log
+            .turn(&format!("{number:02}"), "An answer")
+            .user(json!([result("t", "The output")]));
+    }
+    log.text()
+}
+
 #[test]
 fn a_damaged_sub_agent_is_named_with_its_own_file_and_line() {
     let home = Home::new();
@@ -75,13 +85,7 @@ fn a_write_torn_at_any_byte_never_passes_for_exact_with_a_response_missing() {
 #[test]
 fn damage_across_lines_of_a_long_log_is_seen_by_the_quick_reading_too() {
     // Long enough for responses to be read by their likeness to earlier ones.
-    let mut log = Log::default();
-    for number in 0..12 {
-        log = log
-            .turn(&format!("{number:02}"), "An answer")
-            .user(json!([result("t", "The output")]));
-    }
-    let log = log.text();
+    let log = turns_with_results(12);
     let middles_of = |words: &str| -> Vec<_> {
         let found = log.match_indices(words);
         found.map(|(at, _)| at + words.len()).collect()
@@ -110,13 +114,7 @@ fn damage_across_lines_of_a_long_log_is_seen_by_the_quick_reading_too() {
 
 #[test]
 fn a_line_that_joins_the_ends_of_two_others_makes_a_lower_bound() {
-    let mut log = Log::default();
-    for number in 0..24 {
-        log = log
-            .turn(&format!("{number:02}"), "An answer")
-            .user(json!([result("t", "The output")]));
-    }
-    let log = log.text();
+    let log = turns_with_results(24);
     let home = Home::new();
 
     // Each cut begins inside a string and ends before one, late enough for patterns to be in use.

@@ -70,12 +70,12 @@ pub fn glance(line: &[u8]) -> Glance {
 /// Whether this is one JSON value. If not, it may join the start of one record to the end of a
 /// later one, with whole responses lost between them.
 fn is_in_one_piece(bytes: &[u8]) -> bool {
-    let text = match simdutf8::basic::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        // A stray byte loses no record, but a bad disk blanks whole stretches with this one.
-        Err(_) if bytes.contains(&0xff) => return false,
-        Err(_) => String::from_utf8_lossy(bytes),
-    };
+    let (text, has_stray_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
+
+    // A stray byte loses no record, but a bad disk blanks whole stretches with this one.
+    if has_stray_bytes && bytes.contains(&0xff) {
+        return false;
+    }
     json::parse::<&str>(&text).is_ok()
 }
 
