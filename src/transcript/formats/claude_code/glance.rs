@@ -164,5 +164,8 @@ pub fn is_one_plain_block(content: &[u8]) -> bool {
         || kind.starts_with(br#""thinking""#)
         || kind.starts_with(br#""tool_use""#);
 
-    is_plain && NEXT_BLOCK.find(content).is_none() && is_in_one_piece(content)
+    is_plain
+        && content.ends_with(b"}]")
+        && NEXT_BLOCK.find(content).is_none()
+        && is_in_one_piece(content)
 }
