@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::compact::{DigestIndex, Recent};
 use super::exchange::Common;
+use super::request_parts::RequestParts;
 use super::thread::{Thread, Turn};
 use super::{
     AgentReport, Digest, Entry, Exchange, HistoryEdit, LoggedCompaction, RequestKey, RequestPart,
@@ -100,7 +101,7 @@ pub struct Conversation {
     pub(super) history_edits: HashMap<EntryId, HistoryEdit>,
     /// For a tool result, the entry that is sent in its place. That one is in no turn.
     pub(super) replacements: HashMap<EntryId, EntryId>,
-    pub(super) request_parts: HashMap<RequestPart, Span>,
+    pub(super) request_parts: RequestParts,
     pub(super) links: Links,
     pub(super) revised: Vec<ExchangeId>,
     pub(super) other_revisions: u32,
@@ -209,16 +210,12 @@ impl Conversation {
     }
 
     pub fn request_part(&self, part: RequestPart) -> Option<Span> {
-        self.request_parts.get(&part).copied()
+        self.request_parts.record_of(part)
     }
 
-    /// The records of every request that a log describes, in no order.
+    /// The records of every request that a log describes.
     pub fn request_records(&self) -> impl Iterator<Item = Span> {
-        let requests = self
-            .request_parts
-            .iter()
-            .filter(|(part, _)| matches!(part, RequestPart::Request(_)));
-        requests.map(|(_, &record)| record)
+        self.request_parts.records_of_requests()
     }
 
     /// A log of the exchanges whose price may have changed, for ledgers to catch up on.

@@ -30,17 +30,6 @@ pub struct SentField {
     pub value: Option<Body>,
 }
 
-/// A record of a Claude Code log that holds a part of its requests, by the id that others use for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum RequestPart {
-    /// The parameters, and the hashes of the messages.
-    Request(Digest),
-    /// The system prompt and the tools.
-    Shape(Digest),
-    /// A message that the log's other records do not give.
-    Message(Digest),
-}
-
 impl Sent {
     /// Completes the setup with the fields that are the same as in the extended request.
     pub(super) fn inherit(&mut self, earlier: &RequestSetup) {
