@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::model::compact::{DigestIndex, keep_within};
 use crate::model::{Digest, ThreadKey, TurnKey};
 
-/// The offset of a node is found by adding up the lengths before it in its run.
-const MAX_RUN: NodeId = 64;
+/// The offset of a node is found by adding up the lengths before it in its stretch.
+const MAX_STRETCH: NodeId = 64;
 
 /// The position of a record among those with a `uuid`. A parent's is always lower than its child's.
 pub type NodeId = u32;
@@ -27,12 +27,19 @@ struct Node {
 
 const _: () = keep_within::<Node>(12);
 
-/// Nodes in one place, each the child of the one before it and on the next line.
+/// Nodes in one place, each the child of the one before it.
 struct Run {
     first: NodeId,
     place: Place,
-    /// These two are those of its first node.
+    /// That of its first node.
     parent: Option<NodeId>,
+}
+
+/// Nodes on lines that follow each other. Any record without a `uuid` ends one.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct Stretch {
+    first: NodeId,
     offset: u64,
 }
 
@@ -41,6 +48,7 @@ struct Run {
 pub struct Nodes {
     list: Vec<Node>,
     runs: Vec<Run>,
+    stretches: Vec<Stretch>,
     by_uuid: DigestIndex<NodeId>,
     /// Where the line after the latest node's begins.
     next_offset: u64,
@@ -61,15 +69,21 @@ impl Nodes {
     /// `bytes` are those of the record in its file.
     pub fn add(&mut self, uuid: Digest, place: Place, parent: Option<NodeId>, bytes: Range<u64>) {
         let id = self.list.len() as NodeId;
-        let goes_on = self
-            .runs
-            .last()
-            .is_some_and(|run| run.place == place && id - run.first < MAX_RUN);
-        if !goes_on || parent != self.latest() || bytes.start != self.next_offset {
+
+        let is_in_same_place = self.runs.last().is_some_and(|run| run.place == place);
+        if !is_in_same_place || parent != self.latest() {
             self.runs.push(Run {
                 first: id,
                 place,
                 parent,
+            });
+        }
+
+        let stretch = self.stretches.last();
+        let has_room = stretch.is_some_and(|stretch| id - stretch.first < MAX_STRETCH);
+        if !has_room || bytes.start != self.next_offset {
+            self.stretches.push(Stretch {
+                first: id,
                 offset: bytes.start,
             });
         }
@@ -102,11 +116,57 @@ impl Nodes {
     }
 
     pub fn bytes(&self, id: NodeId) -> Range<u64> {
-        let run = self.run_of(id);
-        let mut start = run.offset;
-        for before in &self.list[run.first as usize..id as usize] {
+        let begun = self
+            .stretches
+            .partition_point(|stretch| stretch.first <= id);
+        let stretch = self.stretches[begun - 1];
+
+        let mut start = stretch.offset;
+        for before in &self.list[stretch.first as usize..id as usize] {
             start += u64::from(before.len) + 1;
         }
         start..start + u64::from(self.list[id as usize].len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_node_gives_back_what_it_was_added_with() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut nodes = Nodes::default();
+        let mut added = Vec::new();
+        let mut turn = 0;
+        let mut offset = 0;
+
+        for id in 0..5_000 {
+            // Each break is rare, so that runs and stretches also grow long.
+            let mut parent = nodes.latest();
+            match random.u32(..200) {
+                0 => turn += 1,
+                1 => parent = random.choice(0..id),
+                2 => offset += random.u64(1..500),
+                _ => {}
+            }
+
+            let place = Place {
+                thread: ThreadKey::default(),
+                turn: TurnKey(turn),
+            };
+            let bytes = offset..offset + random.u64(1..500);
+            offset = bytes.end + 1;
+
+            nodes.add(Digest::of(id), place, parent, bytes.clone());
+            added.push((id, place.turn, parent, bytes));
+        }
+
+        for (id, turn, parent, bytes) in added {
+            assert_eq!(nodes.find(Digest::of(id)), Some(id));
+            assert_eq!(nodes.place(id).turn, turn);
+            assert_eq!(nodes.parent(id), parent);
+            assert_eq!(nodes.bytes(id), bytes);
+        }
     }
 }
