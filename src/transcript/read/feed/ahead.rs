@@ -17,8 +17,6 @@ use crate::transcript::read::file_reader::RawRecord;
 const MIN_BYTES_AHEAD: u64 = 1 << 20;
 /// More would only wait for the thread that puts the lines together.
 const MAX_THREADS: usize = 3;
-/// How many chunks may wait to be put together.
-const BACKLOG: usize = 4;
 
 /// What parsed lines borrow from.
 struct Text {
@@ -78,11 +76,14 @@ pub struct ReadAhead {
 
 impl ReadAhead {
     fn start(file: Arc<File>, part: Range<u64>) -> Self {
-        let (queue, queued) = mpsc::sync_channel(BACKLOG);
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = cores.min(MAX_THREADS);
+
+        // One chunk for each thread keeps them all busy, and more would only take memory.
+        let (queue, queued) = mpsc::sync_channel(threads);
         let untaken = Arc::new(Mutex::new(Untaken { file, part, queue }));
 
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        for _ in 0..cores.min(MAX_THREADS) {
+        for _ in 0..threads {
             let untaken = Arc::clone(&untaken);
             thread::spawn(move || parse(&untaken));
         }
