@@ -1,6 +1,6 @@
 //! Where a Claude Code log has the records that describe its requests.
 
-use super::compact::{DigestIndex, keep_within};
+use super::compact::{Keyed, KeyedList, keep_within};
 use super::{Digest, Span};
 
 /// A record of a Claude Code log that holds a part of its requests, by the id that others use for it.
@@ -24,44 +24,40 @@ struct Located {
 
 const _: () = keep_within::<Located>(24);
 
+impl Keyed for Located {
+    fn key(&self) -> Digest {
+        self.key
+    }
+}
+
 /// The latest record of each part. A recent log has one for every response.
 #[derive(Clone, Debug, Default)]
 pub(super) struct RequestParts {
-    list: Vec<Located>,
-    by_key: DigestIndex<u32>,
+    list: KeyedList<Located>,
 }
 
 impl RequestParts {
     pub fn insert(&mut self, part: RequestPart, record: Span) {
-        let key = Digest::of(part);
-        if let Some(position) = self.position_of(key) {
-            self.list[position].record = record;
-            return;
-        }
-
-        let key_at = |position: u32| self.list[position as usize].key;
-        self.by_key.insert(key, self.list.len() as u32, key_at);
-        self.list.push(Located {
-            key,
+        let latest = Located {
+            key: Digest::of(part),
             is_request: matches!(part, RequestPart::Request(_)),
             record,
-        });
+        };
+
+        match self.list.position_of(latest.key) {
+            Some(position) => self.list[position] = latest,
+            None => self.list.push(latest),
+        }
     }
 
     pub fn record_of(&self, part: RequestPart) -> Option<Span> {
-        let position = self.position_of(Digest::of(part))?;
+        let position = self.list.position_of(Digest::of(part))?;
         Some(self.list[position].record)
     }
 
     pub fn records_of_requests(&self) -> impl Iterator<Item = Span> {
         let requests = self.list.iter().filter(|located| located.is_request);
         requests.map(|located| located.record)
-    }
-
-    fn position_of(&self, key: Digest) -> Option<usize> {
-        let key_at = |position: u32| self.list[position as usize].key;
-        let position = self.by_key.find(key, key_at)?;
-        Some(position as usize)
     }
 }
 

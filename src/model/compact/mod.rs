@@ -1,11 +1,13 @@
 //! Small forms for what is kept of every line, since a log may have a million of them.
 
 mod index;
+mod keyed;
 mod list;
 mod recent;
 mod time;
 
 pub use index::DigestIndex;
+pub use keyed::{Keyed, KeyedList};
 pub use list::ShortList;
 pub use recent::{Recent, shared_name};
 pub use time::PackedTime;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::compact::{DigestIndex, keep_within};
+use crate::model::compact::{Keyed, KeyedList, keep_within};
 use crate::model::{Digest, ThreadKey, TurnKey};
 
 /// The offset of a node is found by adding up the lengths before it in its stretch.
@@ -27,6 +27,12 @@ struct Node {
 
 const _: () = keep_within::<Node>(12);
 
+impl Keyed for Node {
+    fn key(&self) -> Digest {
+        self.uuid
+    }
+}
+
 /// Nodes in one place, each the child of the one before it.
 struct Run {
     first: NodeId,
@@ -46,10 +52,9 @@ struct Stretch {
 /// The records that have a `uuid`, in the order in which they were read.
 #[derive(Default)]
 pub struct Nodes {
-    list: Vec<Node>,
+    list: KeyedList<Node>,
     runs: Vec<Run>,
     stretches: Vec<Stretch>,
-    by_uuid: DigestIndex<NodeId>,
     /// Where the line after the latest node's begins.
     next_offset: u64,
 }
@@ -61,9 +66,10 @@ impl Nodes {
 
     /// The latest with this `uuid`.
     pub fn find(&self, uuid: Digest) -> Option<NodeId> {
-        let uuid_at = |id: NodeId| self.list[id as usize].uuid;
-        let latest = self.latest().filter(|&id| uuid_at(id) == uuid);
-        latest.or_else(|| self.by_uuid.find(uuid, uuid_at))
+        if self.list.last().is_some_and(|node| node.key() == uuid) {
+            return self.latest();
+        }
+        Some(self.list.position_of(uuid)? as NodeId)
     }
 
     /// `bytes` are those of the record in its file.
@@ -89,8 +95,6 @@ impl Nodes {
         }
         self.next_offset = bytes.end + 1;
 
-        let uuid_at = |id: NodeId| self.list[id as usize].uuid;
-        self.by_uuid.insert(uuid, id, uuid_at);
         let len = (bytes.end - bytes.start) as u32;
         self.list.push(Node { uuid, len });
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Line;
 use super::nodes::NodeId;
 use super::tree::{Placed, Tree};
-use crate::model::compact::{DigestIndex, keep_within};
+use crate::model::compact::{Keyed, KeyedList, keep_within};
 use crate::model::{
     Change, Completeness, Digest, Kind, Marks, MessageFields, Reply, RequestKey, Skeleton, Tool,
     TurnKey,
@@ -53,6 +53,12 @@ struct Response {
 
 const _: () = keep_within::<Response>(40);
 
+impl Keyed for Response {
+    fn key(&self) -> Digest {
+        self.message_id
+    }
+}
+
 /// The server calls that await their results. Only the latest response to make any can have them.
 #[derive(Default)]
 struct PendingCalls {
@@ -64,8 +70,7 @@ struct PendingCalls {
 #[derive(Default)]
 pub struct Responses {
     /// The latest one with each message id.
-    list: Vec<Response>,
-    by_message_id: DigestIndex<u32>,
+    list: KeyedList<Response>,
     unended: Option<RequestKey>,
     pending_calls: PendingCalls,
     user_lines: UserLines,
@@ -110,7 +115,7 @@ impl Responses {
         };
 
         let has_an_id = message.id.is_some() || latest.request_id.is_some();
-        let position = self.position_of(message_id);
+        let position = self.list.position_of(message_id);
         let earlier = position
             .map(|position| &self.list[position])
             .filter(|earlier| has_an_id && self.is_continued(earlier, &latest));
@@ -134,23 +139,10 @@ impl Responses {
         latest.report(reply, line.at, out);
         match position {
             Some(position) => self.list[position] = latest,
-            None => self.add(latest),
+            None => self.list.push(latest),
         }
         self.unended = Some(request);
         request
-    }
-
-    fn position_of(&self, message_id: Digest) -> Option<usize> {
-        let id_at = |position: u32| self.list[position as usize].message_id;
-        let position = self.by_message_id.find(message_id, id_at)?;
-        Some(position as usize)
-    }
-
-    fn add(&mut self, response: Response) {
-        let id_at = |position: u32| self.list[position as usize].message_id;
-        self.by_message_id
-            .insert(response.message_id, self.list.len() as u32, id_at);
-        self.list.push(response);
     }
 
     /// Lines share a message id, but so may all of a gateway's responses.
@@ -180,7 +172,7 @@ impl Responses {
         message: &MessageFields<'a>,
         out: &mut Output,
     ) {
-        let Some(position) = self.position_of(Digest::of(message.id.as_deref())) else {
+        let Some(position) = self.list.position_of(Digest::of(message.id.as_deref())) else {
             return;
         };
         let response = &mut self.list[position];
