@@ -3,11 +3,12 @@
 //! Most of a log is long strings that no reader decodes, and serde_json says neither where an
 //! object lies nor passes over such strings quickly. This accepts exactly what it does.
 //!
-//! The small steps run for every token of a log, so they are always inlined, and the rare ones never.
+//! The small steps run for every token of a log, so they are always inlined.
 
 use std::borrow::Cow;
 
 use super::quoted::Quoted;
+use super::skip::{end_of_value, is_white_space};
 
 /// The text is not JSON, or not of the shape that was asked for.
 #[derive(Debug)]
@@ -19,8 +20,6 @@ pub struct Cursor<'a> {
     at: usize,
     /// An object or an array has just been opened, so no comma comes next.
     is_at_first: bool,
-    /// What closes each object and array that is being passed over. No nesting can overflow this.
-    closings: Vec<u8>,
 }
 
 impl<'a> Cursor<'a> {
@@ -29,7 +28,6 @@ impl<'a> Cursor<'a> {
             text,
             at: 0,
             is_at_first: false,
-            closings: Vec::new(),
         }
     }
 
@@ -38,7 +36,7 @@ impl<'a> Cursor<'a> {
     pub fn peek(&mut self) -> Option<u8> {
         loop {
             let byte = self.byte()?;
-            if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
+            if !is_white_space(byte) {
                 return Some(byte);
             }
             self.at += 1;
@@ -66,14 +64,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn skip(&mut self) -> Result<(), Malformed> {
-        match self.peek() {
-            Some(b'"') => self.quoted().map(drop),
-            Some(b'{' | b'[') => self.skip_nested(),
-            Some(b't') => self.skip_word(b"true"),
-            Some(b'f') => self.skip_word(b"false"),
-            Some(b'n') => self.skip_word(b"null"),
-            _ => self.skip_number(),
+        if self.peek() == Some(b'"') {
+            return self.quoted().map(drop);
         }
+        self.at = end_of_value(self.text.as_bytes(), self.at)?;
+        Ok(())
     }
 
     /// The text that the next value stands for, which must be a string.
@@ -93,7 +88,10 @@ impl<'a> Cursor<'a> {
         if !self.has_next(b'}')? {
             return Ok(None);
         }
-        self.key().map(Some)
+
+        let key = self.quoted()?;
+        self.expect(b':')?;
+        Ok(Some(key))
     }
 
     pub fn open_array(&mut self) -> Result<(), Malformed> {
@@ -139,91 +137,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn key(&mut self) -> Result<Quoted<'a>, Malformed> {
-        let key = self.quoted()?;
-        self.expect(b':')?;
-        Ok(key)
-    }
-
-    #[inline(always)]
     fn quoted(&mut self) -> Result<Quoted<'a>, Malformed> {
         self.expect(b'"')?;
         let quoted = Quoted::starting_at(self.text, self.at)?;
         self.at = quoted.end();
         Ok(quoted)
-    }
-
-    #[inline(never)]
-    fn skip_nested(&mut self) -> Result<(), Malformed> {
-        loop {
-            match self.peek() {
-                Some(b'{') => {
-                    self.open_object()?;
-                    self.closings.push(b'}');
-                }
-                Some(b'[') => {
-                    self.open_array()?;
-                    self.closings.push(b']');
-                }
-                _ => self.skip()?,
-            }
-
-            while let Some(&closing) = self.closings.last()
-                && !self.has_next(closing)?
-            {
-                self.closings.pop();
-            }
-            match self.closings.last() {
-                Some(b'}') => _ = self.key()?,
-                Some(_) => {}
-                None => return Ok(()),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn skip_word(&mut self, word: &[u8]) -> Result<(), Malformed> {
-        if !self.text.as_bytes()[self.at..].starts_with(word) {
-            return Err(Malformed);
-        }
-        self.at += word.len();
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn skip_number(&mut self) -> Result<(), Malformed> {
-        self.skip_one_of(b"-");
-        if !self.skip_one_of(b"0") {
-            self.skip_digits()?;
-        }
-
-        if self.skip_one_of(b".") {
-            self.skip_digits()?;
-        }
-        if self.skip_one_of(b"eE") {
-            self.skip_one_of(b"+-");
-            self.skip_digits()?;
-        }
-        Ok(())
-    }
-
-    /// Returns whether one of these bytes came next.
-    #[inline(always)]
-    fn skip_one_of(&mut self, bytes: &[u8]) -> bool {
-        let is_next = self.byte().is_some_and(|next| bytes.contains(&next));
-        self.at += usize::from(is_next);
-        is_next
-    }
-
-    #[inline(always)]
-    fn skip_digits(&mut self) -> Result<(), Malformed> {
-        let rest = &self.text.as_bytes()[self.at..];
-        let count = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        if count == 0 {
-            return Err(Malformed);
-        }
-        self.at += count;
-        Ok(())
     }
 }
 

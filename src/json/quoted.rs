@@ -1,13 +1,17 @@
-//! Finding the end of a JSON string, many bytes at a time.
+//! A JSON string, where it lies in its text.
 
 use std::borrow::Cow;
 
-use wide::u8x32;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x32};
 
 use super::cursor::Malformed;
+use super::skip::end_of_value;
+use super::string_ends::padded;
 
 const STRIDE: usize = 32;
-const EVEN_BITS: u32 = 0x5555_5555;
+/// Keys and ids are no longer.
+const MAX_SHORT_BYTES: usize = 2 * STRIDE;
 
 /// A sound JSON string, as a part of a larger text.
 #[derive(Clone, Copy)]
@@ -16,36 +20,29 @@ pub struct Quoted<'a> {
     /// What lies between its quotes.
     start: usize,
     closing: usize,
-    has_escape: bool,
+    /// It is known to have no escape.
+    is_plain: bool,
 }
 
 impl<'a> Quoted<'a> {
     /// `start` is the position after a quote.
     #[inline(always)]
     pub(super) fn starting_at(holder: &'a str, start: usize) -> Result<Self, Malformed> {
-        let bytes = holder.as_bytes();
+        let rest = &holder.as_bytes()[start..];
 
-        // Keys and ids have no escapes.
-        let mut stride_start = start;
-        let first_stop = loop {
-            let stride = Stride::at(bytes, stride_start);
-            match stride.any_of(*b"\"\\") | stride.controls() {
-                0 => stride_start += STRIDE,
-                stops => break stride_start + stops.trailing_zeros() as usize,
-            }
+        // For a key or an id, choosing wider vectors would cost more than they save.
+        let stop = dispatch!(Level::baseline(), simd => first_stop(simd, rest));
+        let plain_length = stop.filter(|&stop| rest.get(stop) == Some(&b'"'));
+        let closing = match plain_length {
+            Some(length) => start + length,
+            None => end_of_value(holder.as_bytes(), start - 1)? - 1,
         };
 
-        let has_escape = bytes.get(first_stop) != Some(&b'"');
-        let closing = if has_escape {
-            closing_quote(bytes, first_stop)?
-        } else {
-            first_stop
-        };
         Ok(Self {
             holder,
             start,
             closing,
-            has_escape,
+            is_plain: plain_length.is_some(),
         })
     }
 
@@ -62,10 +59,11 @@ impl<'a> Quoted<'a> {
     /// The text that it stands for. Half of a surrogate pair stands for none.
     #[inline(always)]
     pub fn text(self) -> Result<Cow<'a, str>, Malformed> {
-        if self.has_escape {
-            return decoded(self.json()).map(Cow::Owned);
+        let between = &self.holder[self.start..self.closing];
+        if self.is_plain || memchr::memchr(b'\\', between.as_bytes()).is_none() {
+            return Ok(Cow::Borrowed(between));
         }
-        Ok(Cow::Borrowed(&self.holder[self.start..self.closing]))
+        decoded(self.json()).map(Cow::Owned)
     }
 }
 
@@ -74,97 +72,23 @@ fn decoded(json: &str) -> Result<String, Malformed> {
     serde_json::from_str(json).map_err(|_| Malformed)
 }
 
-/// Where a string ends, given a position inside it and outside any escape.
-///
-/// Source code has an escape on every line, and a branch for each would take most of the time.
-/// So the common ones are settled for a whole stride at once.
-#[inline(never)]
-fn closing_quote(bytes: &[u8], mut start: usize) -> Result<usize, Malformed> {
-    let mut first_escaped = 0;
-
-    loop {
-        let stride = Stride::at(bytes, start);
-        let escaping = escaping_of(stride.any_of(*b"\\") & !first_escaped);
-        let escaped = (escaping << 1) | first_escaped;
-
-        let quotes = stride.any_of(*b"\"") & !escaped;
-        let rare_escapes = escaped & !stride.any_of(*b"\"\\nt");
-        let mut stops = quotes | rare_escapes | stride.controls();
-
-        while stops != 0 {
-            let offset = stops.trailing_zeros();
-            let at = start + offset as usize;
-            let bit = 1 << offset;
-            if quotes & bit != 0 {
-                return Ok(at);
-            }
-            if rare_escapes & bit == 0 || !is_rare_escape(bytes.get(at..)) {
-                return Err(Malformed);
-            }
-            stops &= !bit;
-        }
-
-        first_escaped = escaping >> (STRIDE - 1);
-        start += STRIDE;
-    }
-}
-
-/// The backslashes that begin an escape: the first of each run, the third, and so on.
+/// The first quote, backslash or control character, if it is among the first bytes.
 #[inline(always)]
-fn escaping_of(backslashes: u32) -> u32 {
-    let run_starts = backslashes & !(backslashes << 1);
+fn first_stop<S: Simd>(simd: S, bytes: &[u8]) -> Option<usize> {
+    for start in (0..MAX_SHORT_BYTES).step_by(STRIDE) {
+        let rest = bytes.get(start..)?;
+        let stride = match rest.first_chunk() {
+            Some(whole) => u8x32::load_array_ref(simd, whole),
+            None => u8x32::load_array_ref(simd, &padded(rest)),
+        };
 
-    // Adding one at the start of a run carries through it, and so clears it.
-    let without_even_runs = backslashes.wrapping_add(run_starts & EVEN_BITS);
-    let odd_runs = backslashes & without_even_runs;
-    let even_runs = backslashes & !odd_runs;
-
-    (even_runs & EVEN_BITS) | (odd_runs & !EVEN_BITS)
-}
-
-/// `rest` is what follows a backslash.
-fn is_rare_escape(rest: Option<&[u8]>) -> bool {
-    match rest {
-        Some([b'/' | b'b' | b'f' | b'r', ..]) => true,
-        Some([b'u', a, b, c, d, ..]) => [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit),
-        _ => false,
-    }
-}
-
-/// Some bytes that are compared at once. A comparison gives a bit for each, the first byte's lowest.
-#[derive(Clone, Copy)]
-struct Stride(u8x32);
-
-impl Stride {
-    /// What lies past the end counts as control characters.
-    #[inline(always)]
-    fn at(bytes: &[u8], start: usize) -> Self {
-        let rest = bytes.get(start..).unwrap_or_default();
-        let stride = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
-        Self(u8x32::from_array(stride))
-    }
-
-    #[inline(always)]
-    fn any_of<const N: usize>(self, wanted: [u8; N]) -> u32 {
-        let mut found = u8x32::splat(0);
-        for byte in wanted {
-            found |= self.0.simd_eq(u8x32::splat(byte));
+        let stops = stride.simd_eq(b'"') | stride.simd_eq(b'\\') | stride.simd_lt(b' ');
+        match stops.to_bitmask() {
+            0 => {}
+            stops => return Some(start + stops.trailing_zeros() as usize),
         }
-        found.to_bitmask()
     }
-
-    #[inline(always)]
-    fn controls(self) -> u32 {
-        let lowered = self.0.min(u8x32::splat(0x1f));
-        self.0.simd_eq(lowered).to_bitmask()
-    }
-}
-
-#[cold]
-fn padded(rest: &[u8]) -> [u8; STRIDE] {
-    let mut stride = [0; STRIDE];
-    stride[..rest.len()].copy_from_slice(rest);
-    stride
+    None
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ const TABLES: usize = 32;
 
 /// Most lists are shorter, and filling one table takes far fewer allocations than filling them all.
 const MAX_IN_ONE_TABLE: usize = 8192;
+const SMALL_GROWTH: usize = 7;
 
 /// Positions in a list, by the ids of the items there.
 ///
@@ -48,7 +49,15 @@ impl<P: Copy> DigestIndex<P> {
         }
 
         let table = match self {
-            Self::Small(table) => table,
+            Self::Small(table) => {
+                // Growing looks up every id again, and a small table can afford to do so seldom.
+                if table.len() == table.capacity() {
+                    let room =
+                        (SMALL_GROWTH * table.len()).clamp(1, MAX_IN_ONE_TABLE - table.len());
+                    table.reserve(room, |&known| id_at(known).0);
+                }
+                table
+            }
             Self::Large(tables) => &mut tables[table_of(id)],
         };
         table

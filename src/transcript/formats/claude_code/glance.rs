@@ -8,18 +8,11 @@ use memchr::memmem::Finder;
 
 use crate::json;
 
-/// Every name of a token count ends so, in snake case and in camel case.
-static TOKEN_COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new("okens\""));
 static TYPE_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"type\":"));
 static TOOL_RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"tool_result\""));
-static BACKGROUND_AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"async_launched\""));
 static MODEL_CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"model_call\""));
 static COMPACTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"compact_boundary\""));
 static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\""));
-static NEXT_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new("},{"));
-
-/// The result of a call that starts a background agent is short, so its status comes within this.
-const BACKGROUND_RESULT_BYTES: usize = 4096;
 
 /// What a line looks like, without parsing it.
 #[derive(Debug, PartialEq)]
@@ -56,27 +49,21 @@ pub fn glance(line: &[u8]) -> Glance {
         _ => Glance::Irrelevant,
     };
 
-    let start = &line[..line.len().min(BACKGROUND_RESULT_BYTES)];
-    if !is_in_its_place(name, head)
-        || TOKEN_COUNT.find(line).is_some()
-        || BACKGROUND_AGENT.find(start).is_some()
-        || !is_in_one_piece(line)
-    {
-        return Glance::Wanted;
+    // A broken line may join the start of one record to the end of a later one, with whole
+    // responses lost between them.
+    if is_in_its_place(name, head) && json::is_one_value_without(line, is_sign_of_spending) {
+        return glance;
     }
-    glance
+    Glance::Wanted
 }
 
-/// Whether this is one JSON value. If not, it may join the start of one record to the end of a
-/// later one, with whole responses lost between them.
-fn is_in_one_piece(bytes: &[u8]) -> bool {
-    let (text, has_stray_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
-
-    // A stray byte loses no record, but a bad disk blanks whole stretches with this one.
-    if has_stray_bytes && bytes.contains(&0xff) {
-        return false;
-    }
-    json::parse::<&str>(&text).is_ok()
+/// `string` is a key or a value, with its quotes.
+#[inline(always)]
+fn is_sign_of_spending(string: &[u8]) -> bool {
+    // Every name of a token count ends so, in snake case and in camel case.
+    let names_a_count = string.ends_with(b"okens\"");
+    let starts_a_background_agent = string == b"\"async_launched\"";
+    names_a_count || starts_a_background_agent
 }
 
 /// Whether a type lies as deep as such a type does. Anywhere else, it says nothing of its record.
@@ -159,13 +146,13 @@ impl Frame {
 
 /// Whether a message's `content` is a single block, of a type that no bill depends on.
 pub fn is_one_plain_block(content: &[u8]) -> bool {
-    let kind = content.strip_prefix(br#"[{"type":"#).unwrap_or_default();
+    let [b'[', block @ .., b']'] = content else {
+        return false;
+    };
+
+    let kind = block.strip_prefix(br#"{"type":"#).unwrap_or_default();
     let is_plain = kind.starts_with(br#""text""#)
         || kind.starts_with(br#""thinking""#)
         || kind.starts_with(br#""tool_use""#);
-
-    is_plain
-        && content.ends_with(b"}]")
-        && NEXT_BLOCK.find(content).is_none()
-        && is_in_one_piece(content)
+    is_plain && json::is_one_value(block)
 }
