@@ -21,7 +21,7 @@ pub use edit::{with_field, with_items, without_field};
 pub use indexed::Indexed;
 pub use layout::{indented, with_bytes_of};
 pub use read::{field, fields, find, is_object, items, range_in, string, text_field};
-pub use skip::{is_one_value, is_one_value_without};
+pub use skip::{end_of_value, is_one_value, is_one_value_without};
 pub use structure::{MAX_DEPTH, change_strings, one_line, too_deep};
 pub use surrogates::{fix_surrogates, lone_surrogates, text_of_body};
 pub use typed::{FromFields, FromJson, Str, parse};

@@ -25,7 +25,7 @@ fn is_at_the_end(bytes: &[u8], at: usize) -> bool {
 
 /// The position after the value that comes next from `start`.
 #[inline(never)]
-pub(super) fn end_of_value(bytes: &[u8], start: usize) -> Result<usize, Malformed> {
+pub fn end_of_value(bytes: &[u8], start: usize) -> Result<usize, Malformed> {
     skip(Level::new(), bytes, start, |_| false)
 }
 

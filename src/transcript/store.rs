@@ -74,6 +74,16 @@ impl Store {
         Ok(())
     }
 
+    /// A span as it is stored, with nothing masked.
+    pub(super) fn raw_bytes(&self, span: Span) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.bytes(span.source, span.offset, span.len as usize, &mut bytes)?;
+        if bytes.len() < span.len as usize {
+            return Err(changed());
+        }
+        Ok(bytes)
+    }
+
     /// The same files, read with these credentials masked. Another program's log may hold the user's key.
     pub fn concealing(&self, secrets: Secrets) -> Self {
         Self {
@@ -102,9 +112,7 @@ fn changed() -> io::Error {
 
 impl Bodies for Store {
     fn read(&self, span: Span) -> io::Result<String> {
-        let mut bytes = Vec::new();
-        self.bytes(span.source, span.offset, span.len as usize, &mut bytes)?;
-        self.decode(bytes.get(..span.len as usize).ok_or_else(changed)?)
+        self.decode(&self.raw_bytes(span)?)
     }
 
     fn conceal<'a>(&self, json: &'a str) -> Cow<'a, str> {

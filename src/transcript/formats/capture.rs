@@ -39,25 +39,27 @@ impl FormatReader for CaptureReader {
             return read_entry(&fields, origin, out);
         };
 
-        let mut entries = Vec::new();
-        for entry in json::items(listed) {
-            entries.push((origin.line_of(entry), json::fields(entry)));
-        }
-        entries
-            .sort_by_cached_key(|(_, entry)| Timestamp::parse(&text(entry, &["startedDateTime"])?));
+        // A file that begins with a HAR comes an entry at a time, so this one lies inside some other.
+        let mut entries = json::items(listed);
+        entries.sort_by_cached_key(|entry| har_entry_time(entry));
 
         // One entry of another shape is no reason to lose the rest.
         let mut outcome = Ok(());
-        for (line, entry) in entries {
+        for entry in entries {
             let origin = Origin {
-                line,
+                line: origin.line_of(entry),
                 breaks: &[],
                 ..*origin
             };
-            outcome = outcome.and(read_entry(&entry, &origin, out));
+            outcome = outcome.and(read_entry(&json::fields(entry), &origin, out));
         }
         outcome
     }
+}
+
+/// When its request began. Entries are read in that order.
+pub fn har_entry_time(entry: &str) -> Option<Timestamp> {
+    Timestamp::parse(&json::text_field(entry, "startedDateTime")?)
 }
 
 fn read_entry(entry: &Fields, origin: &Origin, out: &mut Output) -> Result<(), Unreadable> {

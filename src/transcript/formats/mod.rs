@@ -12,6 +12,7 @@ mod reader;
 mod sse;
 mod stream_json;
 
+pub use capture::{CaptureReader, har_entry_time};
 pub use claude_code::{Bookmark, LineParser, LogReader, ParsedLine};
 pub use output::{Need, Output};
 pub use reader::{FileContext, Format, FormatReader, Framing, Probe, Unreadable};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::decode::{decoded, is_compressed};
-use crate::model::SourceId;
+use crate::model::{SourceId, Span};
 use crate::platform;
 use crate::transcript::store::{SourceFile, Spool, Store};
 
@@ -17,6 +17,7 @@ pub struct Input {
     /// Where the text begins, after any byte order mark.
     pub start: u64,
     bytes: Bytes,
+    store: Store,
     /// The file as it was last seen, if it is a regular one.
     watched: Option<Watched>,
 }
@@ -114,6 +115,7 @@ impl Input {
                 file: Some(file),
                 path: path.into(),
             },
+            store: store.clone(),
             watched,
         })
     }
@@ -127,6 +129,7 @@ impl Input {
                 text: Box::new(decoded(bytes)),
                 spool,
             },
+            store: store.clone(),
             watched: None,
         })
     }
@@ -165,6 +168,11 @@ impl Input {
                 Ok(count)
             }
         }
+    }
+
+    /// Bytes that have been read before.
+    pub fn read_again(&self, span: Span) -> io::Result<Vec<u8>> {
+        self.store.raw_bytes(span)
     }
 
     /// Gives the descriptor back until there is more to read.

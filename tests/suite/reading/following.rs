@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use counsel::transcript::{Loader, Transcript, Update};
 
+use super::har_files::{entry, har};
 use crate::support::log::{Log, many_turns, text, working_session};
 use crate::support::program::Home;
 use crate::support::{lines, total};
@@ -58,6 +59,21 @@ fn a_file_is_followed_as_it_grows_and_when_it_is_replaced() {
 
     home.write("log", Log::default().turn("other", "ok").text());
     follower.catch_up_to("0.003");
+}
+
+#[test]
+fn a_har_file_is_read_again_when_its_recorder_writes_it_anew() {
+    let home = Home::new();
+    let path = home.write("capture.har", format!("{}\n", har([entry(1)])));
+    let mut follower = Follower::of(&path);
+    follower.catch_up_to("0.003");
+
+    let longer = format!("{:#}\n", har([1, 2, 3].map(entry)));
+    home.write("capture.har", &longer[..longer.len() - 200]);
+    follower.catch_up_to("≥0.006");
+
+    home.write("capture.har", longer);
+    follower.catch_up_to("0.009");
 }
 
 #[test]

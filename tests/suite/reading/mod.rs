@@ -15,6 +15,7 @@ mod counted_once;
 mod effort;
 mod following;
 mod formats;
+mod har_files;
 mod large_logs;
 mod log_structure;
 mod lower_bounds;

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod forgetting;
+mod har;
 
 use std::io;
 
@@ -9,6 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use self::ahead::ReadAhead;
+use self::har::Har;
 use super::ReadError;
 use super::file_reader::{FileReader, RawRecord};
 use super::input::{Growth, Input};
@@ -27,7 +29,7 @@ const BYTES_COMPARED: usize = 256;
 enum Layout {
     Undecided,
     Lines,
-    /// Values that run over many lines, which are read once the whole file is in.
+    /// Values that run over many lines. Unless they are a HAR, they are read once the whole file is in.
     Pretty,
 }
 
@@ -56,6 +58,9 @@ pub struct Feed {
     limit: u64,
     /// The reader has lost what it knew of the lines before `offset`.
     has_forgotten: bool,
+    har: Option<Har>,
+    /// How much the buffer held when it was last searched for the entries of a HAR.
+    unfinished_bytes: usize,
 }
 
 impl Feed {
@@ -76,6 +81,8 @@ impl Feed {
             has_advanced_alone: false,
             limit: u64::MAX,
             has_forgotten: false,
+            har: None,
+            unfinished_bytes: 0,
         }
     }
 
@@ -87,7 +94,7 @@ impl Feed {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.offset
+        self.offset - self.har.as_ref().map_or(0, |har| har.unread_bytes)
     }
 
     /// Whether more records can be appended to the file as it is.
@@ -99,6 +106,9 @@ impl Feed {
 
     /// Reads one chunk. Returns false at the end of the input.
     pub fn step(&mut self, out: &mut Output) -> Result<bool, ReadError> {
+        if let Some(har) = self.har.take_if(|har| har.is_listed()) {
+            return self.read_har_entries(har, out);
+        }
         if std::mem::take(&mut self.has_forgotten) {
             self.recall()?;
         }
@@ -144,6 +154,9 @@ impl Feed {
 
         if has_more && std::mem::take(&mut self.has_reported_torn_line) {
             out.sink.emit(None, Change::Healed { line: self.line });
+        }
+        if self.list_har_entries(has_more) {
+            return Ok(true);
         }
         if self.layout == Layout::Undecided {
             self.layout = self.choose_layout(has_more);
@@ -268,6 +281,7 @@ impl Feed {
     fn read_documents(&mut self, out: &mut Output) -> Result<(), ReadError> {
         let text = &self.buffer[..self.filled];
         let mut values = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
+        let lines_before = self.line - 1;
         let mut counted = 0;
 
         while let Some(value) = values.next() {
@@ -279,7 +293,7 @@ impl Feed {
                 }
                 Err(error) => {
                     self.reader.damage(
-                        error.line() as u32,
+                        lines_before.saturating_add(error.line() as u32),
                         "is not valid JSON, and the rest was left out",
                         out,
                     )?;
