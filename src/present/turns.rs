@@ -1,5 +1,6 @@
-//! The numbers by which the header, the outline and `export --turns` name the turns of a branch.
+//! The numbers by which every view and `export --turns` name the turns of a branch.
 
+use crate::cost::{Ledger, Tally};
 use crate::model::{Conversation, EntryId, TurnId};
 
 /// Turns count from 1, by their prompts. One that has no prompt shares the number before it.
@@ -9,6 +10,8 @@ pub struct TurnNumbers {
     prompts: Vec<EntryId>,
     /// The turn of each of those.
     turns: Vec<TurnId>,
+    /// The other turns, such as one that only an image began.
+    without_prompt: Vec<TurnId>,
 }
 
 impl TurnNumbers {
@@ -23,9 +26,16 @@ impl TurnNumbers {
     /// Takes the next entry of the branch.
     pub fn note(&mut self, conversation: &Conversation, id: EntryId) {
         let entry = &conversation[id];
-        if entry.is_prompt() && self.turns.last() != Some(&entry.turn) {
+        if self.turns.last() == Some(&entry.turn) {
+            return;
+        }
+
+        self.without_prompt.pop_if(|last| *last == entry.turn);
+        if entry.is_prompt() {
             self.prompts.push(id);
             self.turns.push(entry.turn);
+        } else {
+            self.without_prompt.push(entry.turn);
         }
     }
 
@@ -42,6 +52,24 @@ impl TurnNumbers {
     pub fn number_of(&self, turn: TurnId) -> usize {
         let up_to_it = self.turns.partition_point(|&other| other <= turn);
         up_to_it.max(1)
+    }
+
+    /// What all the turns that have this number cost.
+    pub fn cost_of(&self, number: usize, conversation: &Conversation, ledger: &Ledger) -> Tally {
+        let others = &self.without_prompt;
+        let start = others.partition_point(|&turn| self.number_of(turn) < number);
+        let end = others.partition_point(|&turn| self.number_of(turn) <= number);
+
+        let mut tally = Tally::default();
+        for &turn in self
+            .turns
+            .get(number - 1)
+            .into_iter()
+            .chain(&others[start..end])
+        {
+            tally += ledger.turn(conversation, turn);
+        }
+        tally
     }
 }
 

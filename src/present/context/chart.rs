@@ -1,5 +1,7 @@
 //! The context over time, stacked by category, with a legend of where the dollars went.
 
+use std::cmp::Reverse;
+
 use rust_decimal::Decimal;
 use strum::{EnumCount, VariantArray};
 
@@ -107,8 +109,11 @@ pub fn lines(report: &ContextReport, height: usize, width: usize) -> Vec<Line> {
 pub fn legend_with_bars(items: &[LegendItem], width: usize) -> Vec<Line> {
     let largest = items.iter().map(|item| item.share).fold(0.0, f64::max);
 
+    let mut ranked = Vec::from_iter(items);
+    ranked.sort_by_key(|item| Reverse(item.amount.usd));
+
     let mut table = Table::new(&["", ">", ">"]);
-    for item in items {
+    for item in ranked {
         let cells = [
             plain(category_name(item.category)),
             plain(item.amount.to_string()),

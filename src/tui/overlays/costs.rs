@@ -10,7 +10,8 @@ use crate::analysis::period::Period;
 use crate::analysis::spending::{Grouping, SpendingReport};
 use crate::catalog::Catalog;
 use crate::cost::{Ledger, Tally};
-use crate::model::TurnId;
+use crate::model::EntryId;
+use crate::present::turns::TurnNumbers;
 use crate::present::{advisor, cache, cost_bar, heading, muted, note, plain, spending, title};
 use crate::session::Survey;
 use crate::text::{Line, Table};
@@ -48,7 +49,7 @@ struct Costs {
 
 struct TurnCost {
     number: usize,
-    turn: TurnId,
+    prompt_entry: EntryId,
     tally: Tally,
     prompt: String,
 }
@@ -137,18 +138,20 @@ impl PageText for Costs {
     }
 }
 
-/// The turns of the current branch that sent a request, without their prompts.
+/// The turns of the current branch that cost anything, without their prompts.
 fn turn_costs(catalog: &Catalog, transcript: &Transcript) -> Vec<TurnCost> {
     let conversation = &transcript.conversation;
     let ledger = Ledger::of(catalog, conversation);
+    let numbers = TurnNumbers::of(conversation, conversation.head());
 
     let mut turns = Vec::new();
-    for (turn, _) in conversation.branch(conversation.head()) {
-        if !conversation[turn].exchanges.is_empty() {
+    for (number, &prompt_entry) in (1..).zip(numbers.prompts()) {
+        let tally = numbers.cost_of(number, conversation, &ledger);
+        if tally != Tally::default() {
             turns.push(TurnCost {
-                number: turns.len() + 1,
-                turn,
-                tally: ledger.turn(conversation, turn),
+                number,
+                prompt_entry,
+                tally,
                 prompt: String::new(),
             });
         }
@@ -164,10 +167,8 @@ fn costliest_with_prompts(mut turns: Vec<TurnCost>, transcript: &Transcript) -> 
 
     let conversation = &transcript.conversation;
     for cost in &mut turns {
-        if let Some(prompt) = conversation.prompt_of(cost.turn) {
-            let gist = conversation.gist(prompt, &transcript.store);
-            cost.prompt = gist.unwrap_or_default();
-        }
+        let gist = conversation.gist(cost.prompt_entry, &transcript.store);
+        cost.prompt = gist.unwrap_or_default();
     }
     turns
 }

@@ -4,9 +4,10 @@ use ratatui::layout::Rect;
 
 use super::listing::OverlayListing;
 use crate::catalog::Catalog;
-use crate::cost::{Amount, Ledger};
-use crate::model::{Conversation, EntryId, TurnId};
+use crate::cost::{Amount, Ledger, Tally};
+use crate::model::{EntryId, TurnId};
 use crate::present::cost_bar;
+use crate::present::turns::TurnNumbers;
 use crate::text::{Line, ThemeColor, figures};
 use crate::transcript::Transcript;
 use crate::tui::component::{Context, Overlay, Place, Reply, Request};
@@ -55,37 +56,30 @@ fn prompts(
     let bodies = transcript.store.sequential();
     let ledger = Ledger::of(catalog, conversation);
 
-    let turns = conversation.branch(leaf).into_iter();
-    let costs = turns.map(|(turn, _)| ledger.turn(conversation, turn).total());
-    let costliest = costs.max_by_key(|cost| cost.usd).unwrap_or_default();
+    let numbers = TurnNumbers::of(conversation, leaf);
+    let selected = selected.map(|turn| numbers.number_of(turn));
+
+    let cost_of = |number| numbers.cost_of(number, conversation, &ledger);
+    let totals = (1..=numbers.count()).map(|number| cost_of(number).total());
+    let costliest = totals.max_by_key(|cost| cost.usd).unwrap_or_default();
 
     let mut choices = Vec::new();
-    for (turn, _) in conversation.branch(leaf) {
-        let Some(prompt) = conversation.prompt_of(turn) else {
-            continue;
-        };
-
+    for (number, &prompt) in (1..).zip(numbers.prompts()) {
         let gist = conversation.gist(prompt, &bodies).unwrap_or_default();
-        let choice = Choice::new(format!("{}. {gist}", choices.len() + 1), prompt)
-            .tagged(calls_and_cost(&ledger, conversation, turn, costliest))
-            .current_if(Some(turn) == selected);
+        let choice = Choice::new(format!("{number}. {gist}"), prompt)
+            .tagged(calls_and_cost(cost_of(number), costliest))
+            .current_if(Some(number) == selected);
         choices.push(choice);
     }
     choices
 }
 
-fn calls_and_cost(
-    ledger: &Ledger,
-    conversation: &Conversation,
-    turn: TurnId,
-    costliest: Amount,
-) -> Line {
+fn calls_and_cost(tally: Tally, costliest: Amount) -> Line {
     let mut line = Line::default();
-    if conversation[turn].exchanges.is_empty() {
+    if tally == Tally::default() {
         return line;
     }
 
-    let tally = ledger.turn(conversation, turn);
     if tally.advisor_calls > 0 {
         line.push(&format!("◆ {}", tally.advisor_calls), ThemeColor::Advisor);
     }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Size;
 use serde_json::json;
 
 use super::saved::{at_home, first_frame, four_conversations, save, selected};
+use crate::reading::sized_log::SizedLog;
 use crate::support::log::{Log, call, working_session};
 use crate::support::program::{Home, KEY};
 use crate::support::ui::Ui;
@@ -130,6 +132,32 @@ fn the_preview_is_of_the_selected_conversation() {
     ui.keys("<down>")
         .shows("The queue of rules")
         .hides("You are welcome.");
+}
+
+#[test]
+fn the_preview_ranks_where_the_money_went() {
+    let log = SizedLog::new().prompt().read("schema", 100).consult("s");
+    let home = Home::new();
+    home.write("claude/projects/p/a.jsonl", log.text());
+    let mut ui = at_home(home);
+    ui.size = Size::new(160, 50);
+
+    let screen = ui.screen();
+    let (_, table) = screen.split_once("Where the money went").unwrap();
+    let mut shares = Vec::new();
+    for row in table.lines().filter_map(|row| row.split_once('%')) {
+        shares.push(
+            row.0
+                .rsplit([' ', '<'])
+                .next()
+                .unwrap()
+                .parse::<u32>()
+                .unwrap(),
+        );
+    }
+
+    assert!(shares.len() > 2, "{screen}");
+    assert!(shares.is_sorted_by(|one, next| one >= next), "{screen}");
 }
 
 #[test]

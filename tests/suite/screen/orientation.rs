@@ -50,6 +50,31 @@ fn the_header_has_the_turn_and_the_time_of_the_selection() {
 }
 
 #[test]
+fn every_list_of_turns_gives_a_turn_the_same_number_and_cost() {
+    let source = json!({ "type": "url", "url": "https://example.test/a.png" });
+    let log = Log::default()
+        .turn("One", "First")
+        .prompt("Unanswered")
+        .turn("Three", "Third")
+        .user(json!([{ "type": "image", "source": source }]))
+        .block("msg_image", text("A picture, with no prompt."));
+    let mut ui = Ui::viewing(&log.text());
+    ui.size = Size::new(160, 60);
+
+    // The sidebar, and two popups that cover its list.
+    for keys in ["", "o", "<esc>$"] {
+        let screen = ui
+            .keys(keys)
+            .screen()
+            .replace("3. ", "3 ")
+            .replace("3  ", "3 ");
+        let rows = screen.lines().filter_map(|row| row.split_once("3 Three"));
+        let costs: Vec<_> = rows.map(|(_, rest)| rest.contains("$0.0060")).collect();
+        assert_eq!(costs, [true], "{screen}");
+    }
+}
+
+#[test]
 fn a_click_on_a_mark_selects_its_block() {
     let mut ui = long_conversation();
     for mark in ['◆', '✗'] {

@@ -44,8 +44,8 @@ impl TurnList {
         let listed = &prompts[first..first + count];
 
         let ledger = &source.session().ledger;
-        let cost_of = |&prompt: &EntryId| ledger.turn(conversation, conversation[prompt].turn);
-        let costs: Vec<_> = listed.iter().map(cost_of).collect();
+        let cost_of = |number| source.branch.turns.cost_of(number, conversation, ledger);
+        let costs: Vec<_> = (first + 1..=first + count).map(cost_of).collect();
         let costliest = costs.iter().map(|cost| cost.total().usd).max();
         let costliest = Amount::exact(costliest.unwrap_or_default());
         let digits = (first + count).to_string().len();
