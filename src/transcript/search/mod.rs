@@ -1,6 +1,7 @@
 //! Finding what was said and done, without decoding the JSON that cannot hold it.
 
 mod files;
+mod fragment;
 mod in_order;
 mod query;
 mod snippet;

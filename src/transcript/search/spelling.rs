@@ -3,7 +3,6 @@
 //! Any character can be written as `\uXXXX`. A pattern that allowed for that everywhere would have
 //! no literal text left to look for quickly, so those escapes are looked for on their own.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -12,12 +11,10 @@ use memchr::{memchr, memrchr};
 use regex::bytes::Regex;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 
+use super::fragment::Fragment;
 use super::strings::{self, SHORT_ESCAPES};
 
 static UNICODE_ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(r"\u"));
-
-/// With more ways for its escapes to begin, a pattern gains nothing from a single pass.
-const MAX_ESCAPE_STARTS: usize = 8;
 
 /// Finds the places in JSON where a pattern may match the text. It misses none.
 #[derive(Clone, Debug)]
@@ -26,8 +23,7 @@ pub struct Spelling {
     plain: Regex,
     /// Every character that the pattern can match.
     alphabet: ClassUnicode,
-    /// `plain`, or the start of an escape. For a few words, that takes no longer than `plain` alone.
-    single_pass: Option<Regex>,
+    fragment: Option<Fragment>,
 }
 
 impl Spelling {
@@ -35,21 +31,17 @@ impl Spelling {
         let mut alphabet = ClassUnicode::empty();
         let plain = spelled(pattern, &mut alphabet);
 
-        let mut single_pass = None;
-        if plain.properties().maximum_len().is_some()
-            && let Some(starts) = escape_starts(&alphabet)
-        {
-            single_pass = Some(Regex::new(&format!("{plain}|{starts}"))?);
-        }
         Ok(Self {
             plain: Regex::new(&plain.to_string())?,
             alphabet,
-            single_pass,
+            fragment: Fragment::of(pattern),
         })
     }
 
     pub fn may_match(&self, json: &[u8]) -> bool {
-        self.plain.is_match(json) || self.find_escape(json).is_some()
+        let fragment = self.fragment.as_ref();
+        let has_fragment = fragment.is_none_or(|fragment| fragment.find(json).is_some());
+        (has_fragment && self.plain.is_match(json)) || self.find_escape(json).is_some()
     }
 
     /// The first stretch that may match and has no `\uXXXX`.
@@ -59,20 +51,14 @@ impl Spelling {
 
     /// The lines of a text that may match.
     pub fn lines(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        // The end of a match is quicker to find than its start, and is on the same line.
-        let pattern = self.single_pass.as_ref().unwrap_or(&self.plain);
-        let find_pattern = |from: usize| Some(from + pattern.shortest_match(text.get(from..)?)?);
+        let find_pattern = |from: usize| Some(from + self.find_candidate(text.get(from..)?)?);
         let find_escape = |from: usize| Some(from + self.find_escape(text.get(from..)?)?);
 
         let mut next_match = find_pattern(0);
-        let mut next_escape = match self.single_pass {
-            Some(_) => None,
-            None => find_escape(0),
-        };
+        let mut next_escape = find_escape(0);
         std::iter::from_fn(move || {
             let at = next_match.into_iter().chain(next_escape).min()?;
-            let start = memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-            let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+            let Range { start, end } = line_around(text, at);
 
             if next_match.is_some_and(|at| at <= end) {
                 next_match = find_pattern(end + 1);
@@ -84,6 +70,24 @@ impl Spelling {
         })
     }
 
+    /// A position in the first line that `plain` matches.
+    fn find_candidate(&self, text: &[u8]) -> Option<usize> {
+        let Some(fragment) = &self.fragment else {
+            // The end of a match is quicker to find than its start, and is on the same line.
+            return self.plain.shortest_match(text);
+        };
+
+        let mut from = 0;
+        loop {
+            let at = from + fragment.find(text.get(from..)?)?;
+            let line = line_around(text, at);
+            from = line.end + 1;
+            if self.plain.is_match(&text[line]) {
+                return Some(at);
+            }
+        }
+    }
+
     /// The first `\uXXXX` that may be a part of a match.
     pub fn find_escape(&self, json: &[u8]) -> Option<usize> {
         UNICODE_ESCAPE.find_iter(json).find(|&at| {
@@ -93,21 +97,11 @@ impl Spelling {
     }
 }
 
-/// A pattern for `\u` and the first two digits of each of these characters, if there are few.
-fn escape_starts(alphabet: &ClassUnicode) -> Option<String> {
-    let mut high_bytes = BTreeSet::new();
-    for character in alphabet
-        .iter()
-        .flat_map(|range| range.start()..=range.end())
-    {
-        high_bytes.insert(character.encode_utf16(&mut [0; 2])[0] >> 8);
-        if high_bytes.len() > MAX_ESCAPE_STARTS {
-            return None;
-        }
-    }
-
-    let starts = high_bytes.iter().map(|byte| format!(r"\\u(?i:{byte:02x})"));
-    (!high_bytes.is_empty()).then(|| starts.collect::<Vec<_>>().join("|"))
+/// Without its line break.
+fn line_around(text: &[u8], at: usize) -> Range<usize> {
+    let start = memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+    let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+    start..end
 }
 
 /// The pattern for the JSON of what `pattern` matches. Its characters are added to `alphabet`.
