@@ -170,8 +170,16 @@ impl Inquiry<'_> {
 
     /// In the order in which the cache sees them.
     fn change_of_settings(&self) -> Option<Reason> {
-        let old = self.transcript.request_settings(self.before.exchange())?;
-        let new = self.transcript.request_settings(self.now.exchange())?;
+        let before = self.before.exchange();
+        let now = self.now.exchange();
+        let read = if self.transcript.preamble_id(before)? == self.transcript.preamble_id(now)? {
+            Transcript::request_parameters
+        } else {
+            Transcript::request_settings
+        };
+
+        let old = read(self.transcript, before)?;
+        let new = read(self.transcript, now)?;
         let difference_in = |name| first_difference(name, old.get(name), new.get(name));
 
         if let Some(difference) = difference_in("tools") {

@@ -1,4 +1,4 @@
-//! All of a request but its messages, which is cheap to get for every request of a long transcript.
+//! All of a request but its messages.
 
 use serde_json::{Map, Value};
 
@@ -16,7 +16,7 @@ impl Transcript {
     /// `None` where the transcript does not have the request.
     pub fn request_settings(&self, exchange: &Exchange) -> Option<RequestSettings> {
         let mut settings = match exchange.sent() {
-            Some(_) => self.recorded_settings(exchange)?,
+            Some(_) => self.recorded_fields(exchange, |_| true)?,
             None => self.described_settings(exchange)?,
         };
 
@@ -28,6 +28,17 @@ impl Transcript {
             *first = Value::Null;
         }
         Some(settings)
+    }
+
+    /// The settings without the system prompt and the tools, which take far longer to read than the rest.
+    pub fn request_parameters(&self, exchange: &Exchange) -> Option<RequestSettings> {
+        if exchange.sent().is_some() {
+            return self.recorded_fields(exchange, |name| !matches!(name, "system" | "tools"));
+        }
+        Some(
+            self.read_description(self.description_of(exchange)?)?
+                .params,
+        )
     }
 
     /// The same for two requests with the same system prompt and tools.
@@ -50,11 +61,17 @@ impl Transcript {
         (extends_earlier && drops_some).then_some(new.keep)
     }
 
-    fn recorded_settings(&self, exchange: &Exchange) -> Option<RequestSettings> {
+    fn recorded_fields(
+        &self,
+        exchange: &Exchange,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Option<RequestSettings> {
         let mut settings = Map::new();
 
         for (name, body) in self.conversation.request_fields(exchange.sent()?) {
-            if let Some(body) = body {
+            if let Some(body) = body
+                && is_wanted(name)
+            {
                 let value = serde_json::from_str(&body.json(&self.store).ok()?).ok()?;
                 settings.insert(name.into(), value);
             }

@@ -85,6 +85,22 @@ fn a_miss_in_a_capture_gets_its_cause_and_its_price() {
 }
 
 #[test]
+fn a_changed_setting_is_the_cause_unless_the_preamble_changed_too() {
+    let with_system = |system: &str| {
+        capture(10, |body| {
+            body["system"] = system.into();
+            body["thinking"] = json!({ "type": "adaptive" });
+        })
+    };
+
+    assert_eq!(
+        only_miss(&with_system("A"))["difference"]["path"],
+        "thinking"
+    );
+    assert_eq!(only_miss(&with_system("B"))["difference"]["path"], "system");
+}
+
+#[test]
 fn spelling_out_the_default_effort_is_no_change() {
     let with_effort = |effort: &str| {
         capture(10, |body| {
