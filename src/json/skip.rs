@@ -246,10 +246,14 @@ impl Nesting {
 
     #[inline(always)]
     fn innermost(&self) -> Option<Container> {
-        match (self.depth, self.inner & 1) {
-            (0, _) => None,
-            (_, 0) => Some(Container::Array),
-            (_, _) => Some(Container::Object),
+        if self.depth == 0 {
+            return None;
+        }
+
+        if self.inner & 1 == 1 {
+            Some(Container::Object)
+        } else {
+            Some(Container::Array)
         }
     }
 }

@@ -61,12 +61,10 @@ impl TurnNumbers {
         let end = others.partition_point(|&turn| self.number_of(turn) <= number);
 
         let mut tally = Tally::default();
-        for &turn in self
-            .turns
-            .get(number - 1)
-            .into_iter()
-            .chain(&others[start..end])
-        {
+        if let Some(&prompted) = self.turns.get(number - 1) {
+            tally += ledger.turn(conversation, prompted);
+        }
+        for &turn in &others[start..end] {
             tally += ledger.turn(conversation, turn);
         }
         tally

@@ -39,7 +39,7 @@ impl FormatReader for CaptureReader {
             return read_entry(&fields, origin, out);
         };
 
-        // A file that begins with a HAR comes an entry at a time, so this one lies inside some other.
+        // Only a HAR with no entries, or one that does not begin its file with `log`, comes whole.
         let mut entries = json::items(listed);
         entries.sort_by_cached_key(|entry| har_entry_time(entry));
 

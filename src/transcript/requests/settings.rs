@@ -35,10 +35,9 @@ impl Transcript {
         if exchange.sent().is_some() {
             return self.recorded_fields(exchange, |name| !matches!(name, "system" | "tools"));
         }
-        Some(
-            self.read_description(self.description_of(exchange)?)?
-                .params,
-        )
+
+        let description = self.read_description(self.description_of(exchange)?)?;
+        Some(description.params)
     }
 
     /// The same for two requests with the same system prompt and tools.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::strings::Place;
 use super::{Query, Snippet, searchable};
@@ -16,7 +16,9 @@ use crate::model::{Harness, Kind};
 use crate::transcript::Transcript;
 use crate::transcript::formats::{self, FileContext, Format, Need};
 use crate::transcript::read::sub_agent_files::{self, Layouts};
-use crate::transcript::read::{Loader, ReadError, decoded, discover, is_standard_input};
+use crate::transcript::read::{
+    Loader, ReadError, count_lines, decoded, discover, is_standard_input,
+};
 
 /// Small enough to stay in the processor's cache between the passes over it.
 const CHUNK: usize = 128 << 10;
@@ -116,10 +118,6 @@ fn search_log(
             return Ok(());
         }
     }
-}
-
-fn count_lines(text: &[u8]) -> u32 {
-    memchr_iter(b'\n', text).count() as u32
 }
 
 fn first_match(line: &[u8], query: &Query) -> Option<Snippet> {

@@ -1,6 +1,6 @@
 //! A run of plain characters that every match of a pattern holds.
 //!
-//! Looking for it in either case is several times as quick as the regular expression's own search.
+//! Looking for it in either case is quicker than the regular expression's own search.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
@@ -101,7 +101,10 @@ fn letter_of(class: &Class) -> Option<u8> {
 
     let is_one_letter =
         upper.len() == 1 && lower.len() == 1 && upper.start().eq_ignore_ascii_case(&lower.start());
-    u8::try_from(lower.start()).ok().filter(|_| is_one_letter)
+    if !is_one_letter {
+        return None;
+    }
+    u8::try_from(lower.start()).ok()
 }
 
 fn is_plain(byte: u8) -> bool {

@@ -145,15 +145,9 @@ fn the_preview_ranks_where_the_money_went() {
     let screen = ui.screen();
     let (_, table) = screen.split_once("Where the money went").unwrap();
     let mut shares = Vec::new();
-    for row in table.lines().filter_map(|row| row.split_once('%')) {
-        shares.push(
-            row.0
-                .rsplit([' ', '<'])
-                .next()
-                .unwrap()
-                .parse::<u32>()
-                .unwrap(),
-        );
+    for (start_of_row, _) in table.lines().filter_map(|row| row.split_once('%')) {
+        let digits = start_of_row.rsplit([' ', '<']).next().unwrap();
+        shares.push(digits.parse::<u32>().unwrap());
     }
 
     assert!(shares.len() > 2, "{screen}");

@@ -10,8 +10,8 @@ use crate::model::Span;
 use crate::model::sse::MAX_RECORD;
 use crate::timestamp::Timestamp;
 use crate::transcript::formats::{CaptureReader, Output, har_entry_time};
-use crate::transcript::read::ReadError;
 use crate::transcript::read::file_reader::RawRecord;
+use crate::transcript::read::{ReadError, count_lines};
 
 /// With this before them, the bytes after the last entry are one JSON value.
 const BEFORE_THE_ENTRIES: &[u8] = br#"{"log":{"entries":["#;
@@ -219,8 +219,4 @@ fn after(token: &[u8], text: &[u8], at: usize) -> Option<usize> {
 
 fn after_white_space(text: &[u8], at: usize) -> usize {
     text.len() - text[at..].trim_ascii_start().len()
-}
-
-fn count_lines(text: &[u8]) -> u32 {
-    memchr::memchr_iter(b'\n', text).count() as u32
 }

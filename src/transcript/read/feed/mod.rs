@@ -11,9 +11,9 @@ use serde_json::value::RawValue;
 
 use self::ahead::ReadAhead;
 use self::har::Har;
-use super::ReadError;
 use super::file_reader::{FileReader, RawRecord};
 use super::input::{Growth, Input};
+use super::{ReadError, count_lines};
 use crate::model::sse::MAX_RECORD;
 use crate::model::{Change, Notice, Span};
 use crate::transcript::formats::{FileContext, Format, Framing, Output};
@@ -303,7 +303,7 @@ impl Feed {
 
             let end = values.byte_offset();
             let start = end - value.get().len();
-            self.line += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u32;
+            self.line += count_lines(&text[counted..start]);
             counted = start;
 
             let bytes = &text[start..end];
